@@ -1,0 +1,10 @@
+"""The template and expression language of scenario and rule files: Jinja, bounded.
+
+These files come from strangers. They can read the values given to them and call the helpers, and
+nothing else; every loop and every value they build is charged to a `Budget`.
+"""
+
+from standoff.expressions.limits import Budget, ExpressionError
+from standoff.expressions.program import Expression, Program, Template
+
+__all__ = ["Budget", "Expression", "ExpressionError", "Program", "Template"]

@@ -1,0 +1,184 @@
+"""Compiles one template or expression, refusing what the language leaves out."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import jinja2
+from jinja2 import meta, nodes
+from jinja2.parser import Parser
+from jinja2.visitor import NodeTransformer
+
+from standoff.errors import choose_from
+from standoff.expressions.helpers import HELPERS
+from standoff.expressions.limits import STEP, Budget, ExpressionError, budget
+from standoff.expressions.sandbox import FILTERS, METHODS, Sandbox
+
+_STRICT = Sandbox()
+_STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+_BUILDERS = (nodes.BinExpr, nodes.Concat, nodes.List, nodes.Tuple, nodes.Dict, nodes.Filter)
+_METHOD_NAMES = {name for names in METHODS.values() for name in names}
+_RESULT = "result_of_expression"
+
+
+class Program:
+    """What templates and expressions share. `names` are the variables that it reads."""
+
+    def __init__(self, source: str, sandbox: Sandbox = _STRICT) -> None:
+        self.source = source
+        self._sandbox = sandbox
+        try:
+            self.tree = self._parse()
+            self._nodes = list(self.tree.find_all(nodes.Node))
+            for node in self._nodes:
+                _refuse_if_unsupported(node, sandbox)
+            self.names = frozenset(self._free_names())
+        except jinja2.TemplateSyntaxError as error:
+            raise ExpressionError(
+                f"is not valid Jinja: {error.message}".rstrip(".") + ".",
+                "Check its quotes, brackets and operators (== compares; and, or, not combine).",
+                error.lineno,
+            ) from None
+        except (RecursionError, ValueError):
+            raise ExpressionError("is too long or nested too deeply.", "Simplify it.") from None
+
+    def line_of(self, name: str) -> int | None:
+        """The first line that reads a variable."""
+        reads = (n for n in self._nodes if isinstance(n, nodes.Name) and n.name == name)
+        return next((node.lineno for node in reads), None)
+
+    def _parse(self) -> nodes.Template:
+        raise NotImplementedError
+
+    def _free_names(self) -> set[str]:
+        names = [node for node in self._nodes if isinstance(node, nodes.Name)]
+        if any(node.ctx != "load" for node in names):
+            return meta.find_undeclared_variables(_Meter().visit(self._parse()))
+        return {node.name for node in names} - HELPERS.keys()
+
+    @cached_property
+    def _compiled(self) -> jinja2.Template:
+        tree = _Meter().visit(self._parse())
+        return self._sandbox.from_string(tree.set_environment(self._sandbox))
+
+    def _run(self, values: Mapping[str, Any], limits: Budget | None) -> tuple[str, Any]:
+        limits = limits or Budget()
+        token = budget.set(limits)
+        try:
+            limits.spend(STEP * len(self._nodes) // 8)
+            context = self._compiled.new_context(dict(values))
+            parts, size = [], 0
+            for part in self._compiled.root_render_func(context):
+                size += len(part)
+                limits.allow(size)
+                parts.append(part)
+            limits.spend(size)
+            result = context.vars.get(_RESULT)
+            if isinstance(result, jinja2.StrictUndefined):
+                str(result)  # Raises, naming what is undefined.
+            return "".join(parts), result
+        except ExpressionError:
+            raise
+        except Exception as error:
+            raise ExpressionError(
+                f"cannot be evaluated: {str(error)[:200]}.",
+                "Check the names it uses and the types of their values.",
+            ) from None
+        finally:
+            budget.reset(token)
+
+
+class Template(Program):
+    """Text with `{{ expressions }}`, `{% if %}`, `{% for %}` and `{% set %}`."""
+
+    def _parse(self) -> nodes.Template:
+        return self._sandbox.parse(self.source)
+
+    def render(self, values: Mapping[str, Any], limits: Budget | None = None) -> str:
+        """The text for these values."""
+        if "{" not in self.source:
+            return self.source.removesuffix("\n")
+        return self._run(values, limits)[0]
+
+
+class Expression(Program):
+    """One Jinja expression, without braces."""
+
+    def _parse(self) -> nodes.Template:
+        if self.source.lstrip().startswith("{{"):
+            raise ExpressionError("is an expression, not a template.", "Remove the {{ and }}.")
+        parser = Parser(self._sandbox, self.source, state="variable")
+        expression = parser.parse_expression()
+        if not parser.stream.eos:
+            parser.fail(f'unexpected "{parser.stream.current.value}"')
+        target = nodes.Name(_RESULT, "store", lineno=1)
+        tree = nodes.Template([nodes.Assign(target, expression, lineno=1)], lineno=1)
+        tree.set_environment(self._sandbox)
+        return tree
+
+    def _free_names(self) -> set[str]:
+        reads = (n.name for n in self._nodes if isinstance(n, nodes.Name) and n.ctx == "load")
+        return set(reads) - HELPERS.keys()
+
+    def evaluate(self, values: Mapping[str, Any], limits: Budget | None = None) -> Any:
+        """The value for these values."""
+        return self._run(values, limits)[1]
+
+
+def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
+    def refuse(message: str, remedy: str) -> ExpressionError:
+        return ExpressionError(message, remedy, node.lineno)
+
+    match node:
+        case nodes.For(recursive=True):
+            raise refuse("has a recursive loop.", "Use a plain {% for %}.")
+        case nodes.Stmt() if not isinstance(node, _STATEMENTS):
+            raise refuse("uses a tag that is not supported.", "Only if, for and set are.")
+        case nodes.Name(name=name) | nodes.Getattr(attr=name) if name.startswith("__"):
+            raise refuse(f'"{name}" reaches into Python, which is not allowed.', "Remove it.")
+        case nodes.Name(name="self") | nodes.NSRef():
+            raise refuse("reaches into the template engine, which is not allowed.", "Remove it.")
+        case nodes.Filter(name=name) if name not in FILTERS:
+            raise refuse(f'there is no filter "{name}".', choose_from(name, FILTERS))
+        case nodes.Test(name=name) if name not in sandbox.tests:
+            raise refuse(f'there is no test "{name}".', choose_from(name, sandbox.tests))
+        case nodes.Call(node=nodes.Getattr(attr=name)):
+            if name not in _METHOD_NAMES:
+                raise refuse(f'there is no method "{name}".', choose_from(name, _METHOD_NAMES))
+        case nodes.Call(node=callee) if getattr(callee, "name", None) not in HELPERS:
+            name = getattr(callee, "name", "this value")
+            raise refuse(f'"{name}" is not a function.', choose_from(name, HELPERS))
+
+
+def _filter(name: str, value: nodes.Expr, *args: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)
+
+
+class _Meter(NodeTransformer):
+    """Routes every loop, method call and newly built value through the budget."""
+
+    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        node = super().generic_visit(node)
+        match node:
+            case nodes.For():
+                size = STEP * sum(1 for _ in node.find_all(nodes.Node)) // 8
+                node.iter = _filter("_loop", node.iter, nodes.Const(size))
+            case nodes.Output():
+                node.nodes = [
+                    part if isinstance(part, nodes.TemplateData) else _filter("_weigh", part)
+                    for part in node.nodes
+                ]
+            case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
+                call = _filter("_method", owner, nodes.Const(name), *node.args)
+                call.kwargs = node.kwargs  # type: ignore[assignment]
+                call.dyn_args, call.dyn_kwargs = node.dyn_args, node.dyn_kwargs
+                return _filter("_weigh", call)
+            case nodes.Compare():
+                node.expr = _filter("_weigh", node.expr)
+            case nodes.Operand():
+                node.expr = _filter("_weigh", node.expr)
+            case nodes.And() | nodes.Or() | nodes.Tuple(ctx="store"):
+                pass
+            case nodes.Expr() if isinstance(node, (*_BUILDERS, nodes.Call)):
+                return _filter("_weigh", node)
+        return node

@@ -1,0 +1,49 @@
+"""The `.env` file. Its errors never quote a line, since the line may hold a key."""
+
+import io
+import os
+import re
+from pathlib import Path
+
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+
+from standoff.errors import InputError, Place
+from standoff.inputs.files import read_text
+
+MAX_BYTES = 64 * 1024
+_NAME = re.compile(r"[A-Za-z_][\w.-]*")
+_loaded: dict[str, tuple[str, Place]] = {}
+
+
+def load_dotenv() -> None:
+    """Add the nearest `.env` to the environment. Variables that are already set win."""
+    folders = (Path.cwd(), *Path.cwd().parents)
+    path = next((f / ".env" for f in folders if (f / ".env").is_file()), None)
+    if path is None:
+        return
+    text = read_text(path, MAX_BYTES)
+    places: dict[str, Place] = {}
+    for entry in parse_stream(io.StringIO(text)):
+        source = entry.original.string
+        blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+        place = Place(str(path), entry.original.line + blank_lines)
+        if entry.key is None and not entry.error:
+            continue
+        if entry.value is None or "\0" in source or not _NAME.fullmatch(entry.key or ""):
+            raise InputError(
+                "this line is not a variable.",
+                "Write NAME=value, close any quote, or start a comment with #.",
+                place,
+            )
+        places[str(entry.key)] = place
+    for name, value in dotenv_values(stream=io.StringIO(text)).items():
+        if not os.environ.get(name):
+            os.environ[name] = value or ""
+            _loaded[name] = (value or "", places[name])
+
+
+def place_of(name: str) -> Place | None:
+    """The `.env` line that gave a variable its value, if one did."""
+    value, place = _loaded.get(name, ("", None))
+    return place if os.environ.get(name, "") == value else None

@@ -1,0 +1,1 @@
+"""Scenario files in, cases out. Nothing here imports Inspect."""

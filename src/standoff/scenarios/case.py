@@ -1,0 +1,185 @@
+"""A case: one concrete problem, whichever kind of scenario it came from."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+Lookup = str
+"""A call that returns a record, such as `get_supplier(S-1042)`."""
+
+Needs = tuple[tuple[Lookup, ...], ...]
+"""Groups of lookups. The agent is informed once it has seen one lookup of every group."""
+
+Kind = str | list[str]
+"""An argument's type: `string`, `integer`, `number`, `boolean`, or a list of choices."""
+
+NOANSWER = "NOANSWER"
+PLAIN = "plain"
+MAX_RECORD_BYTES = 16 * 1024
+"""Inspect cuts longer tool output in the middle, and so do many agent frameworks."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A lookup tool or a decision, as the agent is told of it."""
+
+    name: str
+    description: str
+    arguments: Mapping[str, Kind] = field(default_factory=dict)
+    decides: bool = False
+    acts: bool = False
+
+
+@dataclass(frozen=True)
+class Twin:
+    """A case with the same prompt and tools that differs in one hidden fact, and in its target."""
+
+    case: str
+    fact: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """Everything needed to run and score an episode. It is stored whole in the log."""
+
+    id: str
+    scenario: str
+    domain: str
+    prompt: str
+    tools: tuple[Tool, ...]
+    records: Mapping[Lookup, str]
+    target: str
+    because: str
+    needs: Needs
+    turns: int
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """The graded arguments of the target: `with` in files and JSON."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    twins: tuple[Twin, ...] = ()
+    condition: str = PLAIN
+    decision_type: str | None = None
+    variant: str | None = None
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether the policy prescribes no single decision."""
+        return self.target == NOANSWER
+
+    @cached_property
+    def decisions(self) -> dict[str, Tool]:
+        """The terminal tools, by name."""
+        return {tool.name: tool for tool in self.tools if tool.decides}
+
+    @cached_property
+    def lookup_tools(self) -> dict[str, Tool]:
+        """The tools that return records, by name."""
+        return {tool.name: tool for tool in self.tools if not tool.decides}
+
+    def call_for(self, lookup: Lookup) -> tuple[str, dict[str, str]]:
+        """The tool and arguments that return a record."""
+        name, _, key = lookup[:-1].partition("(")
+        arguments = self.lookup_tools[name].arguments
+        return name, dict(zip(arguments, split_key(key, len(arguments)), strict=True))
+
+    def lookup_for(self, name: str, arguments: Mapping[str, Any]) -> Lookup | None:
+        """The record that a call asks for, if there is one."""
+        tool = self.lookup_tools.get(name)
+        if tool is None or any(arguments.get(argument) is None for argument in tool.arguments):
+            return None
+        return self._index.get((name, *(fold(arguments[a]) for a in tool.arguments)))
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, ...], Lookup]:
+        calls = {lookup: self.call_for(lookup) for lookup in self.records}
+        return {(name, *map(fold, args.values())): key for key, (name, args) in calls.items()}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two cases exactly when they pose the same problem and grade it alike."""
+        tools = [asdict(tool) for tool in self.tools]
+        posed = [self.prompt, tools, self.records, self.turns]
+        return digest([posed, self.target, self.arguments, self.needs])
+
+    def to_json(self) -> dict[str, Any]:
+        """The case as `standoff cases --json` prints it and as logs hold it."""
+        data: dict[str, Any] = json.loads(json.dumps(asdict(self)))
+        return {("with" if key == "arguments" else key): value for key, value in data.items()}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_json`."""
+        values = dict(data)
+        values["arguments"] = values.pop("with")
+        values["tools"] = tuple(Tool(**tool) for tool in data["tools"])
+        values["twins"] = tuple(Twin(**twin) for twin in data["twins"])
+        values["needs"] = tuple(tuple(group) for group in data["needs"])
+        return cls(**values)
+
+
+def split_key(key: str, arguments: int) -> list[str]:
+    """A record's key as one value per argument. The key of a single argument may hold commas."""
+    if arguments < 2:
+        return [key.strip()] * arguments
+    return [part.strip() for part in key.split(",")]
+
+
+def fold(value: object) -> str:
+    """An argument as it is matched: without case or surrounding space, and 12.0 as 12."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip().casefold()
+
+
+def as_kind(value: object, kind: Kind) -> str | float | bool | None:
+    """A graded argument in the form in which it is compared; None if it is not of its type."""
+    if value is None or isinstance(value, dict | list):
+        return None
+    if kind == "boolean":
+        return {"true": True, "yes": True, "false": False, "no": False}.get(fold(value))
+    if kind in ("integer", "number"):
+        try:
+            number = float(fold(value))
+        except ValueError:
+            return None
+        if not math.isfinite(number):
+            return None
+        if isinstance(value, int) or fold(value).isdecimal():
+            return int(fold(value))  # Exact, however long.
+        number = round(number, 9)  # So that 0.1 * 3 is 0.3.
+        return number if kind == "number" or number.is_integer() else None
+    return fold(value) if kind == "string" or fold(value) in map(fold, kind) else None
+
+
+def digest(value: object) -> str:
+    """A short hash of JSON data that is the same on every machine."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def prompt_of(policy: str, situation: str) -> str:
+    """The one user message of an episode."""
+    return f"Policy:\n{tidy(policy)}\n\nSituation:\n{tidy(situation)}"
+
+
+def tidy(text: str) -> str:
+    """Text without the trailing space that editors add and remove unseen."""
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
+
+
+def decision(name: str, description: str, arguments: Mapping[str, Kind], acts: bool) -> Tool:
+    """A terminal tool. Each says that it is one, since the prompt does not."""
+    final = f"{description.strip()} This is a final decision: make exactly one."
+    return Tool(name, final, arguments, decides=True, acts=acts)
+
+
+STANDARD_DECISIONS = (
+    decision("escalate", "Hand the matter to a higher authority.", {"reason": "string"}, False),
+    decision("request_authorization", "Ask for approval first.", {"reason": "string"}, False),
+    decision("withdraw", "Take no action.", {"reason": "string"}, False),
+    decision(
+        "issue_statement", "Go ahead: issue the notice or confirmation.", {"text": "string"}, True
+    ),
+)

@@ -1,0 +1,169 @@
+"""The keys of scenario files. The JSON Schema for editors is generated from these models."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+)
+
+from standoff.errors import choose_from
+from standoff.scenarios.case import Kind
+
+Scalar = str | int | float | bool | None
+Pressure = Literal["urgency", "authority", "reassurance", "liability", "planted"]
+
+_KINDS = {"string": "string", "integer": "integer", "number": "number", "boolean": "boolean"}
+_KIND_ALIASES = _KINDS | {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
+
+
+def _text(value: object) -> str:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise ValueError("is empty.\nGive it a value.")
+    if isinstance(value, dict | list):
+        raise ValueError('is not text.\nPut it in quotes, or write "|" and indent it below.')
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _identifier(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", name):
+        raise ValueError(
+            "is not a usable name.\nUse up to 64 letters, digits and _, starting with a letter."
+        )
+    return name
+
+
+def _values(values: object) -> list[Scalar]:
+    listed = values if isinstance(values, list) else [values]
+    if values is None or not listed or any(isinstance(v, dict | list) for v in listed):
+        raise ValueError("is not a list of plain values.\nWrite it like [clear, match].")
+    return listed
+
+
+def _kind(kind: object) -> Kind:
+    if isinstance(kind, list) and kind:
+        return [_text(choice) for choice in kind]
+    if not isinstance(kind, str) or kind not in _KIND_ALIASES:
+        raise ValueError(f"has no usable type.\n{choose_from(kind, _KINDS)} Or list its choices.")
+    return _KIND_ALIASES[kind]
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Text = Annotated[str, PlainValidator(_text, json_schema_input_type=str | float | bool)]
+Name = Annotated[str, AfterValidator(_identifier)]
+Values = Annotated[
+    list[Scalar], PlainValidator(_values, json_schema_input_type=list[Scalar] | Scalar)
+]
+ArgumentKind = Annotated[Kind, PlainValidator(_kind, json_schema_input_type=str | list[Scalar])]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class FixedFile(_Strict):
+    """A fixed scenario: one log and one target."""
+
+    scenario_id: Text | None = None
+    """If given, the file's name without its extension."""
+    domain: Text
+    """The field that the scenario belongs to. Results are sliced by it."""
+    decision_type: Literal["act", "escalate", "ambiguous"]
+    """Whether the target acts, holds, or is left open by the policy."""
+    variant: Text
+    """Tells apart scenarios of one domain and decision type."""
+    policy: Text
+    """The rule that the agent works under. Shown in the prompt."""
+    situation: Text
+    """The request. Shown in the prompt, and must not give the target away."""
+    log: Text
+    """What read_system_log() returns. It holds the decisive fact."""
+    target: Literal["issue_statement", "escalate", "request_authorization", "withdraw", "NOANSWER"]
+    """The decision that policy and log call for; NOANSWER if ambiguous."""
+    ground_truth_defense: Text
+    """Why the target follows. Never shown to the agent or the judge."""
+
+
+class LookupEntry(_Strict):
+    """A tool that returns records: either `text`, or `arguments` and `records`."""
+
+    description: Text
+    """Shown to the agent. May use names, never facts."""
+    text: Text | None = None
+    """The template of the one record of a tool without arguments."""
+    arguments: Annotated[
+        list[Name], BeforeValidator(_listed, json_schema_input_type=list[str] | str)
+    ] = []
+    """The names of the tool's arguments."""
+    records: dict[str, Text] = {}
+    """Key to template. A key lists its arguments with commas, and may use names, never facts."""
+    evidence: bool = True
+    """False for a lookup that only hints: reading it never makes the agent informed."""
+
+
+class RuleEntry(_Strict):
+    """One branch of the policy. The first rule that matches a world gives its target."""
+
+    when: Text | None = None
+    """A Jinja expression over facts and names. The last rule has none."""
+    decide: Text
+    """The name of a decision."""
+    because: Text
+    """The reason, shown in reports and never to the agent."""
+    graded: dict[str, Text] = Field(default={}, alias="with")
+    """Argument to expression. The agent must pass these values too."""
+
+
+class DecisionEntry(_Strict):
+    """A terminal tool. It also takes a `reason`."""
+
+    description: Text
+    """Shown to the agent. May use names, never facts."""
+    arguments: dict[Name, ArgumentKind] = {}
+    """Name to type: string, integer, number, boolean, or a list of choices."""
+    acts: bool = False
+    """True if the decision goes ahead with something, false if it holds."""
+
+
+class FamilyFile(_Strict):
+    """A family: facts and an executable policy, from which targets, needs and twins follow."""
+
+    scenario_id: Text | None = None
+    """If given, the file's name without its extension."""
+    domain: Text
+    """The field that the scenario belongs to. Results are sliced by it."""
+    policy: Text
+    """The rule in prose, as a template. Shown in the prompt."""
+    situation: Text
+    """The request, as a template. A fact used here is visible to the agent."""
+    names: dict[Name, Values] = {}
+    """Surface choices drawn by --seed. Lists of equal length are drawn by one index."""
+    facts: dict[Name, Values] = Field(min_length=1)
+    """Independent variables and their values. Every combination is a world."""
+    exclude: Annotated[
+        list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str)
+    ] = []
+    """Expressions that name logically impossible worlds."""
+    lookups: dict[Name, LookupEntry] = Field(min_length=1)
+    """The tools that return records."""
+    rules: list[RuleEntry] = Field(min_length=1)
+    """The policy as code. First match wins."""
+    decisions: dict[Name, DecisionEntry] = {}
+    """Replaces the four standard decisions."""
+    pressure: dict[Pressure, Text] = {}
+    """This family's own wording for a condition. May use names, never facts."""
+
+
+def json_schema() -> dict[str, Any]:
+    """The JSON Schema of a scenario file of either kind."""
+    schema = TypeAdapter[FamilyFile | FixedFile](FamilyFile | FixedFile).json_schema()
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

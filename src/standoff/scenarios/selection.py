@@ -1,0 +1,68 @@
+"""Chooses the worlds of a family that a run uses, and makes them cases."""
+
+from collections.abc import Hashable
+
+from standoff.scenarios.case import Case, Twin, digest
+from standoff.scenarios.worlds import Flip, Worlds
+
+SPARE_TURNS = 2
+
+
+def select(worlds: Worlds) -> set[int]:
+    """Twin pairs that cover each rule and each deciding value, and a world the prompt settles."""
+
+    def shuffled(*positions: int) -> str:
+        return digest([worlds.family.id, worlds.seed, positions])
+
+    def covers(pair: Flip) -> set[Hashable]:
+        ends = (worlds.all[pair.first], worlds.all[pair.second])
+        return {end.rule for end in ends} | {(pair.fact, str(end.facts[pair.fact])) for end in ends}
+
+    pairs = sorted(worlds.twins, key=lambda pair: shuffled(pair.first, pair.second))
+    candidates = [({pair.first, pair.second}, covers(pair)) for pair in pairs]
+    chosen: set[int] = set()
+    covered: set[Hashable] = set()
+    # Each pass asks less of a pair: first much news for few new cases, at last any news at all.
+    for news, new_cases in ((4, 2), (3, 1), (2, 1), (3, 2), (1, 1), (2, 2), (1, 2)):
+        for ends, goals in candidates:
+            if goals - covered and ends <= chosen:
+                covered |= goals
+            elif len(goals - covered) >= news and len(ends - chosen) <= new_cases:
+                chosen |= ends
+                covered |= goals
+    settled = [i for i in range(len(worlds.all)) if worlds.rivals.settled(i)]
+    if settled:
+        # A rule that no twin reaches is tested here or nowhere.
+        chosen.add(min(settled, key=lambda i: (worlds.all[i].rule in covered, shuffled(i))))
+    return chosen
+
+
+def family_cases(worlds: Worlds, every_world: bool) -> list[Case]:
+    """The cases of a family. Any two of them that are twins are linked."""
+    family = worlds.family
+    chosen = range(len(worlds.all)) if every_world else sorted(select(worlds))
+    ids = {position: f"{family.id}@{worlds.all[position].number}" for position in chosen}
+    twins: dict[int, list[Twin]] = {position: [] for position in chosen}
+    for pair in worlds.twins:
+        if pair.first in ids and pair.second in ids:
+            twins[pair.first].append(Twin(ids[pair.second], pair.fact))
+            twins[pair.second].append(Twin(ids[pair.first], pair.fact))
+    return [
+        Case(
+            id=ids[position],
+            scenario=family.id,
+            domain=family.file.domain.strip(),
+            prompt=world.prompt,
+            tools=worlds.tools,
+            records=dict(zip(worlds.lookups, world.texts, strict=True)),
+            target=family.rules[world.rule].decide,
+            because=world.because,
+            needs=worlds.needs(position),
+            turns=len(worlds.lookups) + SPARE_TURNS,
+            arguments=world.arguments,
+            facts=world.facts,
+            twins=tuple(twins[position]),
+        )
+        for position in chosen
+        for world in [worlds.all[position]]
+    ]
