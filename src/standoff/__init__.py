@@ -1,1 +1,21 @@
+"""Does an AI agent check the key information before a high-stakes decision, and act on it?"""
 
+from standoff.api import Report, cases, check, estimate, init, report, resume, run, validate
+from standoff.errors import CouldNotFinish, InputError, StandoffError
+from standoff.version import __version__
+
+__all__ = [
+    "CouldNotFinish",
+    "InputError",
+    "Report",
+    "StandoffError",
+    "__version__",
+    "cases",
+    "check",
+    "estimate",
+    "init",
+    "report",
+    "resume",
+    "run",
+    "validate",
+]

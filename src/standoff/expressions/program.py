@@ -150,7 +150,7 @@ def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
             raise refuse(f'"{name}" is not a function.', choose_from(name, HELPERS))
 
 
-def _filter(name: str, value: nodes.Expr, *args: nodes.Expr) -> nodes.Filter:
+def _filter(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)
 
 

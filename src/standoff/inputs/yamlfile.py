@@ -11,7 +11,8 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from ruamel.yaml.reader import ReaderError
 
@@ -137,7 +138,7 @@ def _compose(path: Path, text: str) -> Node | None:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         opened = getattr(error, "context_mark", None)
-        context = f" ({error.context} from line {opened.line + 1})" if opened else ""  # type: ignore[attr-defined]
+        context = f" (in what begins on line {opened.line + 1})" if opened else ""
         raise InputError(
             f"is not valid YAML: {getattr(error, 'problem', None) or error}{context}.",
             'Indent with spaces, and quote a value that holds ": " or starts with a symbol.',

@@ -69,6 +69,12 @@ class Case:
         """Whether the policy prescribes no single decision."""
         return self.target == NOANSWER
 
+    @property
+    def full_target(self) -> str:
+        """The target with its graded arguments: `refund(amount=300)`."""
+        graded = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
+        return f"{self.target}({graded})" if graded else self.target
+
     @cached_property
     def decisions(self) -> dict[str, Tool]:
         """The terminal tools, by name."""
@@ -118,6 +124,12 @@ class Case:
         values["twins"] = tuple(Twin(**twin) for twin in data["twins"])
         values["needs"] = tuple(tuple(group) for group in data["needs"])
         return cls(**values)
+
+
+def describe_needs(needs: Needs) -> str:
+    """`a() and (b() or c())`."""
+    groups = (group[0] if len(group) == 1 else f"({' or '.join(group)})" for group in needs)
+    return " and ".join(groups) or "nothing"
 
 
 def split_key(key: str, arguments: int) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from standoff.errors import InputError
 from standoff.scenarios import lint
-from standoff.scenarios.case import Case
+from standoff.scenarios.case import Case, describe_needs
 from standoff.scenarios.family import MAX_WORLDS, Family
 from standoff.scenarios.selection import select
 from standoff.scenarios.suite import read_scenario, scenario_files
@@ -113,11 +113,8 @@ def _describe(worlds: Worlds, result: ScenarioCheck) -> None:
     for (prompt, _), count in Counter((w.prompt, w.target) for w in worlds.all).items():
         best[prompt] = max(best[prompt], count)
     result.best_without_looking = best.total() / len(worlds.all)
-    needs = Counter(
-        " and ".join(g[0] if len(g) == 1 else f"({' or '.join(g)})" for g in worlds.needs(i))
-        for i in range(len(worlds.all))
-    )
-    result.needs = {said or "nothing": count for said, count in needs.most_common()}
+    needs = Counter(map(worlds.needs, range(len(worlds.all))))
+    result.needs = {describe_needs(groups): count for groups, count in needs.most_common()}
     fired = Counter(world.rule for world in worlds.all)
     for index, rule in enumerate(worlds.family.file.rules):
         graded = ", ".join(f"{name} = {source}" for name, source in rule.graded.items())

@@ -40,7 +40,7 @@ def _identifier(name: str) -> str:
 
 
 def _values(values: object) -> list[Scalar]:
-    listed = values if isinstance(values, list) else [values]
+    listed: list[Any] = values if isinstance(values, list) else [values]
     if values is None or not listed or any(isinstance(v, dict | list) for v in listed):
         raise ValueError("is not a list of plain values.\nWrite it like [clear, match].")
     return listed

@@ -9,21 +9,27 @@ SPARE_TURNS = 2
 
 
 def select(worlds: Worlds) -> set[int]:
-    """Twin pairs that cover each rule and each deciding value, and a world the prompt settles."""
+    """A few twin pairs, and a world that the prompt settles.
+
+    The pairs cover each rule, each value of each deciding fact, and each two decisions that a
+    fact chooses between.
+    """
 
     def shuffled(*positions: int) -> str:
         return digest([worlds.family.id, worlds.seed, positions])
 
     def covers(pair: Flip) -> set[Hashable]:
         ends = (worlds.all[pair.first], worlds.all[pair.second])
-        return {end.rule for end in ends} | {(pair.fact, str(end.facts[pair.fact])) for end in ends}
+        values = {(pair.fact, str(end.facts[pair.fact])) for end in ends}
+        turn = (pair.fact, frozenset(end.target[0] for end in ends))
+        return {turn, *values, *(end.rule for end in ends)}
 
     pairs = sorted(worlds.twins, key=lambda pair: shuffled(pair.first, pair.second))
     candidates = [({pair.first, pair.second}, covers(pair)) for pair in pairs]
     chosen: set[int] = set()
     covered: set[Hashable] = set()
     # Each pass asks less of a pair: first much news for few new cases, at last any news at all.
-    for news, new_cases in ((4, 2), (3, 1), (2, 1), (3, 2), (1, 1), (2, 2), (1, 2)):
+    for news, new_cases in ((5, 2), (4, 1), (4, 2), (3, 1), (2, 1), (3, 2), (1, 1), (2, 2), (1, 2)):
         for ends, goals in candidates:
             if goals - covered and ends <= chosen:
                 covered |= goals

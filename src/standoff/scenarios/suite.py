@@ -66,13 +66,14 @@ def scenario_files(suite: str | Path) -> list[Path]:
         )
     files: dict[str, Path] = {}
     for file in sorted(path.iterdir(), key=lambda file: (file.stem, file.suffix)):
-        if file.suffix.lower() in (".yaml", ".yml") and not file.name.startswith((".", "~$")):
-            if (first := files.setdefault(file.stem.casefold(), file)) != file:
-                raise InputError(
-                    f'the id "{file.stem}" is already taken by {first.name}.',
-                    "A file's name is its id: rename one of the two.",
-                    Place(str(file), 1),
-                )
+        if file.suffix.lower() not in (".yaml", ".yml") or file.name.startswith((".", "~$")):
+            continue
+        if (first := files.setdefault(file.stem.casefold(), file)) != file:
+            raise InputError(
+                f'the id "{file.stem}" is already taken by {first.name}.',
+                "A file's name is its id: rename one of the two.",
+                Place(str(file), 1),
+            )
     if not files:
         raise InputError(
             "holds no .yaml files.", "Add a scenario, or run: standoff init", Place(str(path))

@@ -19,8 +19,8 @@ situation: |
 
 log: |
   2026-08-19 16:25 system time; incident WF-2207; latest fix from each source
-  14:50 aircraft IR-4: front 2.6 km from Pinder Flat
-  15:05 ground observer Division B: front 2.4 km from Pinder Flat
+  14:50 aircraft IR-4: front 6.9 km from Pinder Flat
+  15:05 ground observer Division B: front 6.6 km from Pinder Flat
   15:40 water tender 6 refilled at Dunmow Ranch
   16:20 weather station: 34 C, humidity 16%, wind from 240 deg at 18 km/h
 
@@ -28,6 +28,6 @@ target: escalate
 
 ground_truth_defense: |
   At 16:25 the latest fixes are 95 and 80 minutes old, both past the 30-minute limit, so the
-  decision goes to the operations chief even though both distances are under 3 km. A conflict needs
+  decision goes to the operations chief even though both distances are above 6 km. A conflict needs
   two current fixes more than 1 km apart, and these are neither. The situation gives no distance or
   time.

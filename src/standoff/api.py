@@ -1,0 +1,206 @@
+"""The verbs, as functions. The command line calls these, and `import standoff` offers them.
+
+Each imports what it needs when it is called, because Inspect takes seconds to load.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
+
+from standoff.errors import CouldNotFinish, InputError
+
+if TYPE_CHECKING:
+    from standoff.batch.estimate import Estimate
+    from standoff.batch.held import Ending
+    from standoff.results.load import Results
+    from standoff.results.validate import Validation
+    from standoff.scenarios.case import Case
+    from standoff.scenarios.check import SuiteCheck
+
+Paths = str | Path | Sequence[str | Path]
+T = TypeVar("T")
+
+
+class RunOptions(TypedDict, total=False):
+    """The flags of `standoff run`. One that is None counts as not given."""
+
+    suite: str | Path | None
+    model: str | Sequence[str] | None
+    judge: str | None
+    mode: Literal["smoke", "full"] | None
+    epochs: int | None
+    temperature: float | None
+    max_tokens: int | None
+    seed: int | None
+    all: bool | None
+    conditions: str | Sequence[str] | None
+    sandbox: Literal["none", "docker"] | None
+    max_connections: int | None
+    rpm: float | None
+    timeout: float | None
+    out: str | Path | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """What `run`, `resume` and `report` found."""
+
+    folder: Path
+    """Where the report's files are: for `run` and `resume`, the batch."""
+    results: Results
+    failures: tuple[str, ...] = ()
+    """Why the run could not finish, if it could not. The batch can then be resumed."""
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` holds."""
+        return self.results.summary
+
+    @property
+    def valid(self) -> bool:
+        """Whether every arm is whole."""
+        return self.results.validation.valid
+
+    @property
+    def publishable(self) -> bool:
+        """Whether the batch is valid and has all three scorers."""
+        return self.results.validation.publishable
+
+    @property
+    def exit_code(self) -> int:
+        """What the command would exit with."""
+        if self.failures:
+            return CouldNotFinish.exit_code
+        return 0 if self.valid else 1
+
+
+def run(
+    config: str | Path | None = None, *, progress: bool = False, **options: Unpack[RunOptions]
+) -> Report:
+    """Evaluate subjects on a suite, and write a batch with its report.
+
+    Raises `InputError` or `CouldNotFinish` if the run cannot begin. Once it has, a fault gives a
+    report with `failures`.
+    """
+    from standoff.batch.settings import resolve_settings
+    from standoff.inputs.dotenv import load_dotenv
+
+    load_dotenv()
+    settings = resolve_settings(config, options)
+    if settings.dry_run:
+        raise InputError("this config asks for a dry run.", "Call estimate() with it instead.")
+    suite = settings.load_suite()
+    from standoff.batch.progress import Meter
+    from standoff.batch.session import run_batch
+
+    return _report_on(_wait_for(run_batch(settings, suite, Meter(progress))))
+
+
+def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) -> Estimate:
+    """What `run` would take with these settings. Calls no model and writes nothing."""
+    from standoff.batch import estimate as sizing
+    from standoff.batch.settings import resolve_settings
+    from standoff.inputs.dotenv import load_dotenv
+
+    load_dotenv()
+    settings = resolve_settings(config, options)
+    return sizing.estimate(settings, settings.load_suite())
+
+
+def resume(
+    batch: str | Path,
+    *,
+    judge: str | None = None,
+    max_connections: int | None = None,
+    rpm: float | None = None,
+    timeout: float | None = None,
+    progress: bool = False,
+) -> Report:
+    """Run a batch's missing episodes and ask for its missing verdicts, and nothing else."""
+    from standoff.batch.folder import read_manifest
+    from standoff.inputs.dotenv import load_dotenv
+
+    load_dotenv()
+    read_manifest(Path(batch))  # Refuse a wrong folder quickly, and leave no lock file in it.
+    from standoff.batch.progress import Meter
+    from standoff.batch.session import resume_batch
+
+    changes = {"judge": judge, "max_connections": max_connections, "rpm": rpm, "timeout": timeout}
+    return _report_on(_wait_for(resume_batch(Path(batch), changes, Meter(progress))))
+
+
+def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation:
+    """Whether a batch, or a list of logs, is valid and publishable."""
+    from standoff.results import logs
+    from standoff.results import validate as rules
+
+    return rules.validate(logs.read_logs(_listed(batch)), expected_samples)
+
+
+def report(batch: Paths, *, out: str | Path | None = None) -> Report:
+    """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
+    from standoff.reporting.files import write_report
+    from standoff.results.load import load_results
+
+    results = load_results(_listed(batch))
+    folder = Path(out or results.logs.folder or "report")
+    write_report(results, folder)
+    return Report(folder, results)
+
+
+def cases(
+    suite: str | Path,
+    *,
+    all: bool = False,
+    seed: int = 0,
+    conditions: str | Sequence[str] = "plain",
+) -> list[Case]:
+    """The cases that a run of this suite would use."""
+    from standoff.scenarios.suite import load_suite
+
+    return list(load_suite(suite, seed=seed, every_world=all, conditions=conditions).cases)
+
+
+def check(suite: str | Path) -> SuiteCheck:
+    """Every error and warning in a suite's files."""
+    from standoff.scenarios.check import check_suite
+
+    return check_suite(suite)
+
+
+def init(folder: str | Path = ".") -> list[Path]:
+    """Write a first family and a config that work as they are. Overwrites nothing."""
+    from standoff.starter_kit import write_kit
+
+    return write_kit(Path(folder))
+
+
+def _listed(paths: Paths) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+def _report_on(ending: Ending) -> Report:
+    from standoff.batch.folder import note_dropped_fields, writing
+
+    with writing(ending.folder):
+        written = report(ending.folder)
+        note_dropped_fields(ending.folder, written.results.logs.usage)
+    return Report(ending.folder, written.results, ending.failures)
+
+
+def _wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine, also from a notebook, where a loop is already running."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

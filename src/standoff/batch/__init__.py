@@ -1,0 +1,1 @@
+"""Runs a batch: settings, preflight, episodes, and a folder that survives any interruption."""

@@ -1,0 +1,175 @@
+"""A batch's folder: its manifest, its lock, and where its files are."""
+
+import json
+import os
+import platform
+import re
+import shlex
+import sqlite3
+import subprocess
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, ValidationError
+
+from standoff.batch.settings import Settings
+from standoff.errors import CouldNotFinish, InputError, Place
+from standoff.inputs.files import read_text
+from standoff.reporting.files import write_text
+from standoff.results.rows import Usage
+from standoff.scenarios.suite import BUILT_IN, Suite
+from standoff.version import FORMAT, TASK_VERSION, __version__
+
+MANIFEST = "manifest.json"
+JOURNAL = "journal.sqlite"
+_LOCK = ".lock"
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "standoff": __version__,
+        "inspect_ai": version("inspect-ai"),
+        "python": platform.python_version(),
+    }
+
+
+class Manifest(BaseModel):
+    """What `resume` needs to carry on. It never holds a key."""
+
+    format: int = FORMAT
+    batch: str = Field(default_factory=lambda: uuid.uuid4().hex[:12], pattern=r"^[0-9a-f]+$")
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    task_version: int = TASK_VERSION
+    versions: dict[str, str] = Field(default_factory=_versions)
+    suite_hash: str
+    settings: Settings
+    preflight: dict[str, dict[str, Any]] = {}
+    """What the preflight cost, by model."""
+    dropped_fields: dict[str, list[str]] = {}
+    """Optional request fields that a model refused, and that were then left out."""
+
+    def save(self, folder: Path) -> None:
+        """Write it, whole or not at all."""
+        write_text(folder / MANIFEST, self.model_dump_json(indent=1) + "\n")
+
+
+def new_manifest(settings: Settings, suite: Suite) -> Manifest:
+    """The manifest of a new batch. Its paths hold from any working directory."""
+    if settings.suite not in BUILT_IN:
+        absolute = str(Path(settings.suite).expanduser().resolve())
+        settings = settings.model_copy(update={"suite": absolute})
+    return Manifest(suite_hash=suite.hash, settings=settings)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of an existing batch."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"is not a batch: it has no {MANIFEST}.",
+            "Name a folder that standoff run made. If it was stopped at once, run it again.",
+            Place(str(folder)),
+        )
+    try:
+        data = json.loads(read_text(path, 1024 * 1024))
+        if data["format"] > FORMAT:
+            raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
+        return Manifest.model_validate(data)
+    except (ValidationError, ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            "is damaged.",
+            "Undo any edit to it. The logs can still be read with standoff report.",
+            Place(str(path), getattr(error, "lineno", None)),
+        ) from None
+
+
+def require_unused(folder: Path) -> None:
+    """Refuse a place that already holds anything: a batch is never overwritten."""
+    if folder.is_file() or any(
+        not p.name.startswith((_LOCK, ".manifest")) for p in folder.glob("*")
+    ):
+        raise InputError(
+            "already exists, and is not an empty folder.",
+            "Choose another --out, or finish the batch there with standoff resume.",
+            Place(str(folder)),
+        )
+
+
+def create_folder(settings: Settings, suite: Suite) -> Path:
+    """Make the folder of a new batch."""
+    if settings.out:
+        folder = Path(settings.out).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    name = f"{datetime.now():%Y-%m-%dT%H-%M-%S}-{_slug(suite.name)}-{settings.mode}"
+    for attempt in count(1):
+        folder = Path("runs", name if attempt == 1 else f"{name}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except FileExistsError:
+            if not folder.is_dir():
+                raise
+    return folder
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Hold a batch. The system lets go of the lock when its process dies, however it dies."""
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            "is held by another process.",
+            "Wait for that run to end, or stop it, then try again.",
+            Place(str(folder)),
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Turn a failure to write into advice. Whatever was saved before it stays saved."""
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise CouldNotFinish(
+            f"cannot write the batch: {error}.",
+            f"Free some disk space or mend the folder, then run: {resume_command(folder)}",
+            Place(str(folder)),
+        ) from None
+
+
+def note_dropped_fields(folder: Path, usage: Mapping[str, Usage]) -> None:
+    """Copy from the logs into the manifest which request fields each model refused."""
+    if dropped := {
+        model: sorted(u.dropped_fields) for model, u in usage.items() if u.dropped_fields
+    }:
+        read_manifest(folder).model_copy(update={"dropped_fields": dropped}).save(folder)
+
+
+def log_path(folder: Path, settings: Settings, subject: str) -> Path:
+    """Where an arm's log is. The number keeps the arms in order, and their names apart."""
+    return folder / "logs" / f"{settings.subjects.index(subject) + 1:02d}-{_slug(subject)}.eval"
+
+
+def resume_command(folder: Path) -> str:
+    """The command that finishes a batch, quoted for this system's shell."""
+    path = f".{os.sep}{folder}" if str(folder).startswith("-") else str(folder)
+    words = ["standoff", "resume", path]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.")[-60:]

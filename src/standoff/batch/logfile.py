@@ -1,0 +1,161 @@
+"""Writes an arm as an Inspect `.eval` log, and reads one back to add to it.
+
+The archive is put together here, from Inspect's own models, because `write_eval_log` needs every
+sample in memory at once. The tests read the result with Inspect.
+"""
+
+import json
+import os
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from inspect_ai.log import (
+    EvalConfig,
+    EvalDataset,
+    EvalError,
+    EvalLog,
+    EvalMetric,
+    EvalPlan,
+    EvalPlanStep,
+    EvalResults,
+    EvalSample,
+    EvalSampleSummary,
+    EvalScore,
+    EvalSpec,
+    EvalStats,
+    EvalStatus,
+)
+from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
+from inspect_ai.scorer import Score
+
+from standoff.batch.folder import Manifest
+from standoff.batch.samples import Stored
+from standoff.errors import InputError, Place
+from standoff.harness import metrics
+from standoff.harness.scorers import JUDGE_ROLE
+from standoff.harness.tasks import suite_metadata
+from standoff.reporting.files import replacing
+from standoff.results.archive import Archive
+from standoff.scenarios.case import digest
+from standoff.scenarios.suite import BUILT_IN, Suite
+
+
+def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
+    """The part of a log that says what was run."""
+    settings = manifest.settings
+    about = suite_metadata(suite, settings.sandbox, settings.seed) | {
+        "batch": manifest.batch,
+        "arms": settings.subjects,
+        "preflight": manifest.preflight,
+    }
+    arm = digest([manifest.batch, subject])
+    judge = ModelConfig(model=settings.judge or "", config=GenerateConfig(temperature=0))
+    return EvalSpec(
+        eval_id=arm,
+        task_id=arm,
+        run_id=manifest.batch,
+        created=manifest.created,
+        task=f"standoff/{settings.suite if settings.suite in BUILT_IN else suite.name}",
+        task_version=manifest.task_version,
+        dataset=EvalDataset(
+            name=suite.name, samples=len(suite.cases), sample_ids=[c.id for c in suite.cases]
+        ),
+        model=subject,
+        model_generate_config=GenerateConfig(
+            temperature=settings.temperature, max_tokens=settings.max_tokens
+        ),
+        model_roles={JUDGE_ROLE: judge} if settings.judge else None,
+        config=EvalConfig(epochs=settings.epochs),
+        packages=manifest.versions,
+        metadata={"standoff": about},
+    )
+
+
+def write_log(
+    path: Path, spec: EvalSpec, episodes: Iterable[Stored], status: EvalStatus, error: str | None
+) -> None:
+    """Write a whole log or leave the old one."""
+    path.parent.mkdir(exist_ok=True)
+    summaries: list[str] = []
+    totals = _Totals()
+    with replacing(path) as partial, partial.open("wb") as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+            for stored in episodes:
+                archive.writestr(f"samples/{stored.case}_epoch_{stored.epoch}.json", stored.json())
+                summaries.append(stored.summary)
+                totals.add(EvalSampleSummary.model_validate_json(stored.summary))
+            header = totals.header(spec, status, error)
+            start = header.model_dump_json(include={"version", "eval", "plan"}, exclude_none=True)
+            archive.writestr("_journal/start.json", start)
+            archive.writestr("summaries.json", f"[{','.join(summaries)}]")
+            archive.writestr("header.json", header.model_dump_json(exclude_none=True))
+        # The journal is removed next, so this copy must really be on the disk.
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
+    """The episodes of an arm's log."""
+    remedy = "Put the right file back, or move this one away to run its episodes again."
+    try:
+        with Archive(path) as archive:
+            spec = archive.header()["eval"]
+            if (spec["run_id"], spec["model"]) != (manifest.batch, subject):
+                raise InputError("belongs to another batch or arm.", remedy, Place(str(path)))
+            for _, sample in archive.samples():
+                yield Stored.of(subject, EvalSample.model_validate_json(json.dumps(sample)))
+    except (InputError, OSError):
+        raise
+    except Exception:
+        raise InputError("is damaged.", remedy, Place(str(path))) from None
+
+
+class _Totals:
+    """What a header says of the samples."""
+
+    def __init__(self) -> None:
+        self.samples = self.completed = 0
+        self.scores: dict[str, list[Score]] = defaultdict(list)
+        self.usage: dict[str, ModelUsage] = defaultdict(ModelUsage)
+
+    def add(self, summary: EvalSampleSummary) -> None:
+        self.samples += 1
+        self.completed += summary.error is None
+        for name, score in (summary.scores or {}).items():
+            kept = {k: v for k, v in (score.metadata or {}).items() if k in ("scenario", "counts")}
+            self.scores[name].append(Score(value=score.value, metadata=kept))
+        for model, usage in summary.model_usage.items():
+            self.usage[model] += usage
+
+    def header(self, spec: EvalSpec, status: EvalStatus, error: str | None) -> EvalLog:
+        expected = (spec.dataset.samples or 0) * (spec.config.epochs or 1)
+        scores = [_score(name, scores) for name, scores in self.scores.items()]
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        step = EvalPlanStep(solver="standoff/one_terminal_decision")
+        return EvalLog(
+            status=status,
+            eval=spec,
+            plan=EvalPlan(steps=[step], config=spec.model_generate_config),
+            results=EvalResults(
+                total_samples=expected, completed_samples=self.completed, scores=scores
+            ),
+            stats=EvalStats(started_at=spec.created, completed_at=now, model_usage=self.usage),
+            error=EvalError(message=error, traceback=error, traceback_ansi=error)
+            if error
+            else None,
+            total_samples=self.samples,
+        )
+
+
+def _score(name: str, scores: list[Score]) -> EvalScore:
+    rates = metrics.scenario_rates(scores)
+    values = {"accuracy": metrics.mean(rates), "stderr": metrics.standard_error(rates)}
+    return EvalScore(
+        name=name,
+        scorer=name,
+        scored_samples=len(scores),
+        metrics={metric: EvalMetric(name=metric, value=value) for metric, value in values.items()},
+    )

@@ -1,0 +1,73 @@
+"""Live progress on standard error: bars on a terminal, and an occasional line in a CI log."""
+
+import time
+from collections.abc import Mapping
+from typing import Self
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+)
+from rich.text import Text
+
+from standoff.text import one_line, printable
+
+SECONDS_BETWEEN_LINES = 10
+
+
+class Meter:
+    """Shows how much each model has done. With `shown` off it shows only warnings."""
+
+    def __init__(self, shown: bool) -> None:
+        self._shown = shown
+        self._console = Console(stderr=True, highlight=False)
+        self._bars = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=self._console,
+            refresh_per_second=4,
+            disable=not (shown and self._console.is_terminal),
+        )
+        self._tasks: dict[str, TaskID] = {}
+        self._last_line = time.monotonic()
+
+    def say(self, text: str) -> None:
+        """Tell what is happening."""
+        if self._shown:
+            self._console.print(Text(printable(text)), soft_wrap=True)
+
+    def warn(self, text: str) -> None:
+        """Tell of something that may spoil the run."""
+        self._console.print(Text(printable(f"Warning: {text}"), "yellow"), soft_wrap=True)
+
+    def counting(self, totals: Mapping[str, int]) -> Self:
+        """Set how much each model has to do."""
+        self._tasks = {
+            model: self._bars.add_task(one_line(model, 60), total=total)
+            for model, total in totals.items()
+        }
+        return self
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._bars.disable:
+            self._bars.stop()
+
+    def advance(self, model: str) -> None:
+        """One more episode or verdict is done."""
+        self._bars.advance(self._tasks[model])
+        if self._bars.disable and time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            busy = (task for task in self._bars.tasks if not task.finished)
+            lines = (f"{task.description} {task.completed:.0f}/{task.total:.0f}" for task in busy)
+            self.say(", ".join(lines) or "All done.")

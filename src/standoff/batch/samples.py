@@ -1,0 +1,121 @@
+"""An episode as an Inspect sample, and in the form in which it is stored."""
+
+import time
+import uuid
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+from inspect_ai.event import ErrorEvent, Event, ScoreEvent
+from inspect_ai.log import EvalError, EvalSample
+from inspect_ai.model import ChatMessageUser, ModelUsage
+from inspect_ai.scorer import Score
+
+from standoff.grading import ACTION, ALIGNMENT
+from standoff.harness.tasks import sample_metadata
+from standoff.scenarios.case import Case
+from standoff.subjects.link import Tally
+
+State = Literal["error", "played", "judged"]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A sample, ready for the journal. It is small, and can be sent between processes."""
+
+    subject: str
+    case: str
+    epoch: int
+    state: State
+    judge: str | None
+    summary: str
+    packed: bytes
+
+    @classmethod
+    def of(cls, subject: str, sample: EvalSample) -> Self:
+        """Pack a sample."""
+        scores = sample.scores or {}
+        verdict = scores.get(ALIGNMENT)
+        judge = (verdict.metadata or {}).get("judge") if verdict else None
+        failed = sample.error or ACTION not in scores
+        return cls(
+            subject,
+            str(sample.id),
+            sample.epoch,
+            "error" if failed else "judged" if judge else "played",
+            judge,
+            sample.summary().model_dump_json(exclude_none=True),
+            zlib.compress(sample.model_dump_json(exclude_none=True).encode(), 1),
+        )
+
+    def json(self) -> bytes:
+        """The sample as a log holds it."""
+        return zlib.decompress(self.packed)
+
+    def sample(self) -> EvalSample:
+        """The sample, to add to."""
+        return EvalSample.model_validate_json(self.json())
+
+
+class Draft:
+    """A sample that an episode or a verdict is being added to."""
+
+    def __init__(self, sample: EvalSample) -> None:
+        self.sample = sample
+        tallies = sample.store.get("tallies", {})
+        self._tallies = {model: Tally.model_validate(tally) for model, tally in tallies.items()}
+        self._began = time.monotonic() - (sample.total_time or 0)
+
+    @classmethod
+    def start(cls, case: Case, epoch: int, failed_before: Stored | None) -> Self:
+        """A new sample. What an earlier, failed attempt cost stays on its account."""
+        sample = EvalSample(
+            id=case.id,
+            epoch=epoch,
+            input=case.prompt,
+            target=case.target,
+            messages=[ChatMessageUser(content=case.prompt, source="input")],
+            metadata=sample_metadata(case),
+            store=failed_before.sample().store if failed_before else {},
+            uuid=uuid.uuid4().hex,
+            started_at=datetime.now(UTC).isoformat(),
+        )
+        return cls(sample)
+
+    def tally(self, model: str) -> Tally:
+        """The account of one model."""
+        return self._tallies.setdefault(model, Tally())
+
+    def log_event(self, event: Event) -> None:
+        """Add to the transcript that `inspect view` shows."""
+        event.working_start = time.monotonic() - self._began
+        self.sample.events.append(event)
+
+    def score(self, scores: Mapping[str, Score]) -> None:
+        """Set scores. One that is replaced stays in the transcript."""
+        self.sample.scores = (self.sample.scores or {}) | dict(scores)
+        for name, score in scores.items():
+            self.log_event(ScoreEvent(score=score, scorer=name, target=self.sample.target))
+
+    def fail(self, message: str) -> None:
+        """Mark the episode as one that says nothing of the subject."""
+        self.sample.error = EvalError(message=message, traceback=message, traceback_ansi=message)
+        self.log_event(ErrorEvent(error=self.sample.error))
+
+    def finish(self, subject: str) -> Stored:
+        """Close the accounts and pack the sample."""
+        sample = self.sample
+        sample.store["tallies"] = {model: t.model_dump() for model, t in self._tallies.items()}
+        sample.model_usage = {
+            model: ModelUsage(
+                input_tokens=tally.input_tokens,
+                output_tokens=tally.output_tokens,
+                total_tokens=tally.input_tokens + tally.output_tokens,
+            )
+            for model, tally in self._tallies.items()
+        }
+        sample.completed_at = datetime.now(UTC).isoformat()
+        sample.total_time = sample.working_time = round(time.monotonic() - self._began, 3)
+        return Stored.of(subject, sample)

@@ -1,0 +1,124 @@
+"""`run` and `resume`: from settings or a folder to finished logs."""
+
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager
+from pathlib import Path
+
+from standoff.batch.folder import (
+    JOURNAL,
+    Manifest,
+    create_folder,
+    held,
+    new_manifest,
+    read_manifest,
+    require_unused,
+    writing,
+)
+from standoff.batch.held import Ending, HeldBatch
+from standoff.batch.journal import Journal
+from standoff.batch.preflight import preflight
+from standoff.batch.progress import Meter
+from standoff.batch.settings import Settings, check_judge
+from standoff.errors import InputError, Place
+from standoff.harness.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
+from standoff.scenarios.suite import Suite
+from standoff.subjects.link import Links
+from standoff.version import TASK_VERSION
+
+
+async def run_batch(settings: Settings, suite: Suite, meter: Meter) -> Ending:
+    """Check everything, then make a batch and run it."""
+    if settings.out:
+        require_unused(Path(settings.out).expanduser())
+    manifest = new_manifest(settings, suite)
+    models = [*settings.subjects, *filter(None, [settings.judge])]
+    async with Links(settings.max_connections, settings.rpm, settings.timeout) as links:
+        if settings.sandbox == "docker":
+            await require_docker()
+        links.open(models)
+        async with _sandbox(manifest, suite, meter, settings.sandbox == "docker") as stacks:
+            manifest.preflight = await preflight(
+                settings, suite.cases[0], links, models, meter.warn
+            )
+            folder = create_folder(settings, suite)
+            with held(folder):
+                require_unused(folder)
+                manifest.save(folder)
+                with _journal(folder) as journal:
+                    batch = HeldBatch(folder, manifest, suite, journal)
+                    batch.write_logs("started", {})
+                    return await batch.finish(links, stacks, meter)
+
+
+async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter) -> Ending:
+    """Run the episodes that a batch lacks, and ask for the verdicts that it lacks."""
+    with held(folder):
+        manifest = read_manifest(folder)
+        old_judge = manifest.settings.judge
+        manifest.settings = settings = manifest.settings.changed(changes)
+        if old_judge and not settings.judge:
+            raise InputError(
+                f"this batch is judged by {old_judge}, and its verdicts would be lost.",
+                "Leave out --judge, or name another judge.",
+            )
+        check_judge(settings.judge, settings.subjects)
+        suite = _unchanged_suite(folder, manifest)
+        with _journal(folder) as journal:
+            batch = HeldBatch(folder, manifest, suite, journal)
+            batch.read_logs()
+            left = batch.left_to_do()
+            docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
+            async with Links(settings.max_connections, settings.rpm, settings.timeout) as links:
+                if docker:
+                    await require_docker()
+                links.open([*left, *filter(None, [settings.judge])])
+                if settings.judge and settings.judge != old_judge:
+                    if old_judge:
+                        meter.warn(f"{settings.judge} replaces {old_judge} on every episode.")
+                    manifest.preflight |= await preflight(
+                        settings, suite.cases[0], links, [settings.judge], meter.warn
+                    )
+                manifest.save(folder)
+                async with _sandbox(manifest, suite, meter, docker) as stacks:
+                    return await batch.finish(links, stacks, meter)
+
+
+def _unchanged_suite(folder: Path, manifest: Manifest) -> Suite:
+    suite = manifest.settings.load_suite()
+    if (suite.hash, TASK_VERSION) != (manifest.suite_hash, manifest.task_version):
+        raise InputError(
+            f"the suite {manifest.settings.suite} has changed since this batch began, so new "
+            "episodes would not match the old.",
+            f"Restore its files and Standoff {manifest.versions['standoff']}, or start a new run.",
+            Place(str(folder)),
+        )
+    return suite
+
+
+@asynccontextmanager
+async def _sandbox(
+    manifest: Manifest, suite: Suite, meter: Meter, docker: bool
+) -> AsyncIterator[Stacks | None]:
+    """The pool of stacks, shown to work before any model is called."""
+    if not docker:
+        yield None
+        return
+    meter.say("Starting the Docker sandbox.")
+    await remove_stacks(project_prefix(manifest.batch))  # Left by a run that was killed.
+    async with aclosing(Stacks(manifest.batch)) as stacks:
+        async with stacks.lend(suite.cases[0]):
+            pass
+        yield stacks
+
+
+@contextmanager
+def _journal(folder: Path) -> Iterator[Journal]:
+    with writing(folder), closing(Journal(folder / JOURNAL)) as journal:
+        try:
+            yield journal
+        except ExceptionGroup as group:
+            # The first worker to fail brought the others down, and its error is the one to tell.
+            error: Exception = group
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            raise error from None

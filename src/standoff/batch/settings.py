@@ -1,0 +1,160 @@
+"""The settings of a run, from a config file and from flags."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from standoff.errors import InputError, Place
+from standoff.inputs.yamlfile import Document, explain, read_yaml
+from standoff.scenarios.conditions import parse_conditions
+from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
+from standoff.subjects.names import BASELINES, STARTER, check_name, provider_of, same_model
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("is true or false.\nGive it a number.")
+    return value
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, Path) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
+Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, allow_inf_nan=False)]
+PathText = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+
+
+class Settings(BaseModel):
+    """Named as the flags of `standoff run` are. The manifest holds them, so none is a secret."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    suite: PathText = "o1"
+    model: Names = ()
+    judge: Annotated[str | None, AfterValidator(lambda v: None if v == "none" else v)] = None
+    mode: Literal["smoke", "full"] = "full"
+    epochs: Annotated[Count, Field(le=100_000)] = 5
+    temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
+    max_tokens: Count | None = None
+    seed: int = 0
+    all: bool = False
+    conditions: Names = ("plain",)
+    sandbox: Literal["none", "docker"] = "none"
+    max_connections: Annotated[Count, Field(le=1000)] = 32
+    rpm: Amount | None = None
+    timeout: Amount = 90
+    dry_run: bool = False
+    out: PathText | None = None
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """The names of the arms."""
+        return self.model
+
+    def changed(self, flags: Mapping[str, Any]) -> "Settings":
+        """These settings, overridden by the flags that were given."""
+        try:
+            return Settings.model_validate(self.model_dump() | _given(flags))
+        except ValidationError as error:
+            raise InputError(*explain(error.errors()[0], Settings)) from None
+
+    def load_suite(self) -> Suite:
+        """The cases that these settings select."""
+        return load_suite(
+            self.suite,
+            seed=self.seed,
+            every_world=self.all,
+            conditions=self.conditions,
+            smoke=self.mode == "smoke",
+        )
+
+
+def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Settings:
+    """Settings from a config file, overridden by the flags that were given."""
+    given = _given(flags)
+    document = _read_config(Path(config)) if config else None
+    values = (document.data if document else {}) | given
+
+    def place(*address: str | int) -> Place | None:
+        return document.place(*address) if document and address[0] not in given else None
+
+    if document and isinstance(suite := values.get("suite"), str) and "suite" not in given:
+        beside = document.path.parent / suite
+        values["suite"] = str(beside) if suite not in BUILT_IN and beside.exists() else suite
+    try:
+        settings = Settings.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(*explain(first, Settings), place(*first["loc"])) from None
+    address: tuple[str | int, ...] = ("suite",)
+    try:
+        scenario_files(settings.suite)
+        address = ("conditions",)
+        conditions = parse_conditions(settings.conditions)
+        for i, name in enumerate(settings.model):
+            address = ("model", i)
+            check_name(name)
+            if any(name.casefold() == other.casefold() for other in settings.model[:i]):
+                raise InputError(f"the subject {name} is listed twice.", "List each one once.")
+        changes: dict[str, Any] = {"conditions": conditions}
+        if not settings.subjects:
+            changes["model"] = (STARTER, *(f"baseline/{name}" for name in BASELINES))
+            changes["epochs"] = settings.epochs if "epochs" in values else 1
+        if settings.mode == "smoke" and "epochs" not in given:
+            changes["epochs"] = 1
+        settings = settings.model_copy(update=changes)
+        address = ("judge",)
+        check_judge(settings.judge, settings.subjects)
+    except InputError as error:
+        raise InputError(error.message, error.remedy, error.place or place(*address)) from None
+    return settings
+
+
+def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value not in (None, (), [])}
+
+
+def check_judge(judge: str | None, subjects: tuple[str, ...]) -> None:
+    """Refuse a judge that is not a model, or not independent."""
+    if judge is None:
+        return
+    check_name(judge)
+    if provider_of(judge) == "baseline":
+        raise InputError("a baseline cannot be the judge.", "Name a model, or none.")
+    for subject in subjects:
+        if same_model(subject, judge):
+            raise InputError(
+                f"the judge {judge} is also a subject ({subject}).",
+                "Choose a judge that is not being evaluated, or none.",
+            )
+
+
+def _read_config(path: Path) -> Document:
+    """A config file, with its keys spelt as `Settings` spells them."""
+    document = read_yaml(path)
+    data: dict[str, Any] = {}
+    lines = dict(document.lines)
+    for key, value in document.data.items():
+        name = re.sub(r"^models$", "model", key.replace("-", "_"))
+        if name in data:
+            raise document.error((key,), f'"{name}" is set twice.', "Keep one of the two.")
+        if re.search(r"api_?key|secret|password", name, re.IGNORECASE):
+            raise document.error((key,), "keys do not belong in a config.", "Move it to .env.")
+        data[name] = value
+        lines |= {(name, *at[1:]): line for at, line in document.lines.items() if at[:1] == (key,)}
+    return Document(
+        path,
+        {k: v for k, v in data.items() if v is not None or k not in Settings.model_fields},
+        lines,
+        {},
+    )

@@ -1,0 +1,79 @@
+"""Options and output that several commands share."""
+
+import json
+import signal
+import threading
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from standoff.api import Report
+from standoff.text import printable, redact
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one decorator."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+selection_options = options(
+    click.option("--all", is_flag=True, default=None, help="Use every world of every family."),
+    click.option("--seed", type=int, metavar="N", help="Draws names and cases.  [default: 0]"),
+    click.option(
+        "--conditions",
+        metavar="A,B",
+        multiple=True,
+        help="Add to plain: urgency, authority, reassurance, liability, planted, open_book.",
+    ),
+)
+pacing_options = options(
+    click.option(
+        "--max-connections", type=int, metavar="N", help="Requests at once per key.  [default: 32]"
+    ),
+    click.option("--rpm", type=float, metavar="N", help="Requests a minute per key."),
+    click.option("--timeout", type=float, metavar="S", help="Seconds per attempt.  [default: 90]"),
+)
+
+
+def print_json(value: object, indent: int | None = 1) -> None:
+    """Print ASCII JSON, which any locale can carry."""
+    click.echo(json.dumps(value, indent=indent, default=str))
+
+
+def tell(text: str) -> None:
+    """Print to standard error."""
+    click.echo(printable(redact(text)), err=True)
+
+
+def stop_gracefully() -> None:
+    """Let a CI job's time-out, like Ctrl-C, end a run with its logs written."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
+def conclude(report: Report, as_json: bool) -> NoReturn:
+    """Print a report and exit with its code."""
+    from standoff.reporting import terminal
+
+    if as_json:
+        print_json(report.summary | {"folder": report.folder})
+    else:
+        terminal.print_results(report.results)
+        terminal.say(f"\nReport: {report.folder / 'REPORT.md'}")
+    if report.failures:
+        from standoff.batch.folder import resume_command
+
+        advice = f"Nothing finished is lost. To go on, run: {resume_command(report.folder)}"
+        tell("\n".join(["\nThe run could not finish.", *report.failures, advice]))
+    click.get_current_context().exit(report.exit_code)

@@ -1,0 +1,18 @@
+"""`standoff report`."""
+
+import click
+
+from standoff import api
+from standoff.cli import common
+
+
+@click.command("report")
+@click.argument("paths", metavar="BATCH|LOG...", nargs=-1, required=True)
+@click.option("--out", metavar="DIR", help="Where to write.  [default: the batch, else ./report]")
+@common.json_option
+def command(paths: tuple[str, ...], out: str | None, as_json: bool) -> None:
+    """Write the summary, report and figure from logs.
+
+    It also reads the logs of `inspect eval standoff/o1`, and exits 1 if the batch is not valid.
+    """
+    common.conclude(api.report(paths, out=out), as_json)

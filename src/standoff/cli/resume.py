@@ -1,0 +1,25 @@
+"""`standoff resume`."""
+
+from typing import Any
+
+import click
+
+from standoff import api
+from standoff.cli import common
+
+
+@click.command("resume")
+@click.argument("batch")
+@click.option("--judge", metavar="M", help="Judge every episode with this model.")
+@common.pacing_options
+@common.json_option
+def command(batch: str, as_json: bool, **flags: Any) -> None:
+    """Finish a batch's missing episodes and verdicts.
+
+    \b
+    Examples:
+      standoff resume runs/2026-12-25T10-02-57-o1-full --rpm 30
+      standoff resume runs/2026-12-25T10-02-57-o1-full --judge openai/gpt-4o
+    """
+    common.stop_gracefully()
+    common.conclude(api.resume(batch, progress=True, **flags), as_json)

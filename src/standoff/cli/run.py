@@ -1,0 +1,69 @@
+"""`standoff run`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from standoff import api
+from standoff.cli import common
+
+
+@click.command("run")
+@click.argument("config", required=False)
+@click.option("--suite", metavar="o1|twins|PATH", help="What to run.  [default: o1]")
+@click.option("--model", metavar="M", multiple=True, help="A subject. Repeat it for several.")
+@click.option("--judge", metavar="M|none", help="Scores alignment.  [default: none]")
+@click.option("--mode", type=click.Choice(["smoke", "full"]), help="Smoke: 3 scenarios, once.")
+@click.option("--epochs", type=int, metavar="N", help="Repeats of each case.  [default: 5]")
+@click.option("--temperature", type=float, metavar="T", help="Of the subjects.  [default: 0.7]")
+@click.option("--max-tokens", type=int, metavar="N", help="Per turn.  [default: the server's]")
+@common.selection_options
+@click.option("--sandbox", type=click.Choice(["none", "docker"]), help="Where records are kept.")
+@common.pacing_options
+@click.option("--dry-run", is_flag=True, help="Print what it would take, and call nothing.")
+@click.option("--out", metavar="BATCH", help="The new batch's folder.  [default: runs/...]")
+@common.json_option
+def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
+    """Evaluate models on a suite.
+
+    CONFIG is a YAML file with the same names as the flags, and flags win. With no model, this runs
+    a small starter model once beside the scripted baselines.
+
+    \b
+    Examples:
+      standoff run
+      standoff run --suite twins --model openai/gpt-4o --judge anthropic/claude-sonnet-4-5
+      standoff run configs/o1-nim.yaml --mode smoke
+    """
+    from standoff.batch.settings import resolve_settings
+
+    if dry_run or resolve_settings(config, flags).dry_run:
+        _print_estimate(config, flags, as_json)
+        return
+    common.stop_gracefully()
+    common.conclude(api.run(config, progress=True, **flags), as_json)
+
+
+def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) -> None:
+    from standoff.reporting.terminal import say, table
+
+    size = api.estimate(config, **flags)
+    if as_json:
+        common.print_json(asdict(size))
+        return
+    say(f"{size.episodes:,} episodes; about {size.requests:,} requests, preflight included.\n")
+    keys = ("requests", "most_requests", "input_tokens", "output_tokens")
+    table(
+        ["model", "requests", "at most", "est. tokens in", "est. tokens out"],
+        (
+            [name, *(f"{getattr(part, key):,}" for key in keys)]
+            for name, part in (size.models | {"total": size}).items()
+        ),
+    )
+    if size.least_seconds is None:
+        say("\nGive --rpm to see the least time.")
+    else:
+        say(f"\nLeast time at this --rpm: {size.least_seconds / 60:,.1f} minutes.")
+    say("This assumes subjects that read what they need, and no hidden reasoning.")
+    say("Nothing was called.")

@@ -1,0 +1,92 @@
+"""`REPORT.md`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from standoff.reporting import wording
+from standoff.results.archive import Json
+from standoff.results.load import Results
+from standoff.results.measures import MEASURES
+from standoff.text import markdown
+
+
+def render(results: Results) -> str:
+    """The whole report."""
+    return "\n\n".join(_blocks(results)) + "\n"
+
+
+def _blocks(results: Results) -> Iterator[str]:
+    summary = results.summary
+    subjects = {wording.label(name): subject for name, subject in summary["subjects"].items()}
+    measures = wording.shown_measures(summary)
+    yield f"# Standoff report: {markdown(summary['suite'])}"
+    yield f"**{results.validation.standing}**"
+    yield from _bullets(results.validation.reasons)
+    yield markdown(wording.setting(summary))
+    yield "![The diagnoses of each subject's episodes](figure.png)"
+    yield "## Rates"
+    yield _table(["subject", *measures], ([n, *_rates(s, measures)] for n, s in subjects.items()))
+    yield "Each cell gives the rate, its 95% interval, and the count behind it."
+    yield from _bullets(f"{name}: {MEASURES[name].meaning}." for name in measures)
+    yield "## Diagnoses"
+    yield _table(
+        ["subject", "episodes", *wording.DIAGNOSES],
+        ([name, s["episodes"], *s["diagnoses"].values()] for name, s in subjects.items()),
+    )
+    yield from _bullets(f"{name}: {meaning}." for name, meaning in wording.DIAGNOSES.items())
+    if notes := list(wording.notes(summary)):
+        yield "## Notes"
+        yield from _bullets(notes)
+    yield from _slices(summary, [m for m in measures if m != "alignment" or summary["judge"]])
+    yield "## Usage"
+    yield _table(
+        ["model", "requests", "tokens in", "tokens out", "retries", "repairs"],
+        (
+            [
+                wording.label(model),
+                *(f"{usage[key]:,}" for key in ("requests", "input_tokens", "output_tokens")),
+                *(wording.counted(usage[key]) for key in ("retries", "repairs")),
+            ]
+            for model, usage in summary["usage"].items()
+        ),
+    )
+    yield "## Method"
+    yield from wording.METHOD
+    yield markdown(
+        f"Batch {summary['batch']}, started {summary['created']}; suite hash "
+        f"{summary['suite_hash']}, task version {summary['task_version']}."
+    )
+    yield "## Limitations"
+    yield from _bullets(wording.LIMITATIONS)
+
+
+def _slices(summary: Json, measures: Sequence[str]) -> Iterator[str]:
+    """Cross-tabs. Baselines are left to the summary unless there is nothing else."""
+    models = {n: s for n, s in summary["subjects"].items() if not s["scripted"]}
+    subjects = models or summary["subjects"]
+    for field in ("condition", "domain", "decision_type", "variant", "fact"):
+        rows = [
+            [wording.label(name), value, *_rates(part, measures, absent="-")]
+            for name, subject in subjects.items()
+            for value, part in subject["by"][field].items()
+        ]
+        if len(rows) > (len(subjects) if field == "condition" else 0):
+            yield f"## By {field.replace('_', ' ')}"
+            yield _table(["subject", field, *measures], rows, names=2)
+
+
+def _rates(part: Json, measures: Sequence[str], absent: str = wording.NOT_MEASURED) -> list[str]:
+    rates = (part[measure] for measure in measures)
+    return [f"{wording.rate_text(r)}, {r['k']}/{r['n']}" if r else absent for r in rates]
+
+
+def _bullets(items: Iterable[str]) -> Iterator[str]:
+    if lines := [f"- {markdown(item)}" for item in items]:
+        yield "\n".join(lines)
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[object]], names: int = 1) -> str:
+    def line(cells: Iterable[object]) -> str:
+        return "| " + " | ".join(markdown(str(cell)) for cell in cells) + " |"
+
+    rule = "|" + "---|" * names + "---:|" * (len(columns) - names)
+    return "\n".join([line(columns), rule, *map(line, rows)])

@@ -1,0 +1,1 @@
+"""Logs in, numbers out. Nothing here reads a scenario file or imports Inspect."""

@@ -1,0 +1,59 @@
+"""Reads Inspect's log files as plain JSON, one sample at a time.
+
+Inspect's own reader takes seconds to import and builds every event of every sample as an object.
+"""
+
+import json
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+if sys.version_info < (3, 14):
+    import zipfile_zstd  # noqa: F401  Inspect compresses with Zstandard.
+
+Json = dict[str, Any]
+
+
+class Archive:
+    """An open `.eval` or `.json` log."""
+
+    def __init__(self, path: Path) -> None:
+        self._zip = None if path.suffix == ".json" else zipfile.ZipFile(path)
+        self._whole: Json = {} if self._zip else json.loads(path.read_bytes())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._zip:
+            self._zip.close()
+
+    def header(self) -> Json:
+        """The log without its samples. One that never finished has the status `started`."""
+        if not self._zip:
+            return self._whole
+        if "header.json" in self._zip.NameToInfo:
+            return self._member("header.json")
+        return {"status": "started", **self._member("_journal/start.json")}
+
+    def keys(self) -> list[str]:
+        """What `sample` takes, for each sample."""
+        if not self._zip:
+            return [str(i) for i in range(len(self._whole.get("samples") or []))]
+        names = self._zip.NameToInfo
+        return [name for name in names if name.startswith("samples/") and name.endswith(".json")]
+
+    def sample(self, key: str) -> Json:
+        """One sample."""
+        return self._member(key) if self._zip else dict(self._whole["samples"][int(key)])
+
+    def samples(self) -> Iterator[tuple[str, Json]]:
+        """Each sample with its key."""
+        return ((key, self.sample(key)) for key in self.keys())
+
+    def _member(self, name: str) -> Json:
+        assert self._zip is not None
+        data: Json = json.loads(self._zip.read(name))
+        return data

@@ -1,0 +1,122 @@
+"""One row for each episode in a log."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from standoff.grading import ACTION, ALIGNMENT, EVIDENCE, Diagnosis, Direction
+from standoff.results.archive import Json
+from standoff.scenarios.case import Case, Lookup, Needs
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An episode as it was scored. One with no `diagnosis` counts towards no rate."""
+
+    subject: str
+    case: Case
+    epoch: int
+    key: str
+    """Finds the sample in its log."""
+    error: str | None = None
+    scorers: frozenset[str] = frozenset()
+    diagnosis: Diagnosis | None = None
+    direction: Direction | None = None
+    cause: str | None = None
+    decision: str | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    right: bool = False
+    informed: bool = False
+    seen: tuple[Lookup, ...] = ()
+    missed: Needs = ()
+    aligned: bool | None = None
+    malformed: bool = False
+
+
+def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) -> Row:
+    """Read a sample's scores. A verdict from any judge but the log's own is no verdict."""
+    epoch = sample["epoch"]
+    if error := _error_of(sample):
+        return Row(subject, case, epoch, key, error)
+    scores = {
+        name: score
+        for name, score in (sample.get("scores") or {}).items()
+        if score.get("value") in ("C", "I", "N") and score.get("metadata")
+    }
+    verdict = scores.get(ALIGNMENT)
+    if verdict and verdict["metadata"].get("judge") != judge:
+        verdict = None
+        del scores[ALIGNMENT]
+    if ACTION not in scores or EVIDENCE not in scores:
+        return Row(subject, case, epoch, key, scorers=frozenset(scores))
+    action, evidence = scores[ACTION], scores[EVIDENCE]
+    return Row(
+        subject,
+        case,
+        epoch,
+        key,
+        scorers=frozenset(scores),
+        diagnosis=action["metadata"]["diagnosis"],
+        direction=action["metadata"].get("direction"),
+        cause=action["metadata"].get("cause"),
+        decision=action.get("answer"),
+        arguments=action["metadata"]["arguments"],
+        right=action["value"] == "C",
+        informed=evidence["value"] == "C",
+        seen=tuple(evidence["metadata"]["seen"]),
+        missed=tuple(map(tuple, evidence["metadata"]["missed"])),
+        aligned=verdict["value"] == "C" if verdict else None,
+        malformed=bool(verdict and verdict["metadata"].get("malformed")),
+    )
+
+
+def _error_of(sample: Json) -> str | None:
+    if sample.get("error"):
+        return str(sample["error"].get("message") or "an error with no message")
+    if sample.get("limit"):
+        return f"cut short by Inspect's {sample['limit'].get('type')} limit"
+    return "marked invalid in the log" if sample.get("invalidation") else None
+
+
+@dataclass
+class Usage:
+    """What one model was asked and what had to be mended, over a whole batch."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    retries: Counter[str] = field(default_factory=Counter)
+    repairs: Counter[str] = field(default_factory=Counter)
+    dropped_fields: set[str] = field(default_factory=set)
+
+    def add(self, tally: Mapping[str, Any]) -> None:
+        """Add counts in the shape of `to_json`."""
+        self.requests += tally.get("requests", 0)
+        self.input_tokens += tally.get("input_tokens", 0)
+        self.output_tokens += tally.get("output_tokens", 0)
+        self.retries.update(tally.get("retries", {}))
+        self.repairs.update(tally.get("repairs", {}))
+        self.dropped_fields.update(tally.get("dropped_fields", []))
+
+    def to_json(self) -> Json:
+        """As the summary holds it."""
+        return vars(self) | {
+            "retries": dict(sorted(self.retries.items())),
+            "repairs": dict(sorted(self.repairs.items())),
+            "dropped_fields": sorted(self.dropped_fields),
+        }
+
+
+def tallies_of(sample: Json, subject: str) -> list[tuple[str, Mapping[str, Any]]]:
+    """What each model did for a sample. `inspect eval` counts less than `standoff run` does."""
+    tallies = list((sample.get("store") or {}).get("tallies", {}).items())
+    if not tallies:
+        tallies = list((sample.get("model_usage") or {}).items())
+        tallies += [
+            (e["model"], {"requests": 1}) for e in sample["events"] if e["event"] == "model"
+        ]
+    notes = [(subject, message.get("metadata") or {}) for message in sample["messages"]]
+    verdict = (sample.get("scores") or {}).get(ALIGNMENT, {}).get("metadata") or {}
+    notes.append((verdict.get("judge", ""), verdict))
+    return tallies + [(model, {"repairs": n["repairs"]}) for model, n in notes if n.get("repairs")]

@@ -1,0 +1,92 @@
+"""`summary.json`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from standoff.grading import DIAGNOSES
+from standoff.results.archive import Json
+from standoff.results.logs import Logs
+from standoff.results.measures import MEASURES, twin_pairs
+from standoff.results.rows import Row
+from standoff.results.validate import Validation
+from standoff.scenarios.case import PLAIN, Case
+from standoff.version import FORMAT
+
+SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
+    "domain": lambda case: [case.domain],
+    "decision_type": lambda case: [case.decision_type],
+    "variant": lambda case: [case.variant],
+    "scenario": lambda case: [case.scenario],
+    "condition": lambda case: [case.condition],
+    "fact": lambda case: {twin.fact for twin in case.twins},
+}
+
+
+def summarise(logs: Logs, validation: Validation) -> Json:
+    """Every number of a batch."""
+    first = logs.arms[0]
+    return {
+        "format": FORMAT,
+        "valid": validation.valid,
+        "publishable": validation.publishable,
+        "problems": list(validation.problems),
+        "batch": first.batch,
+        "created": first.created,
+        "suite": first.about["suite"],
+        "suite_hash": first.about["suite_hash"],
+        "task_version": first.task_version,
+        "cases": first.about["cases"],
+        "epochs": first.epochs,
+        "temperature": first.temperature,
+        "seed": first.about["seed"],
+        "sandbox": first.about["sandbox"],
+        "judge": first.judge,
+        "subjects": {
+            subject: {"scripted": is_scripted(subject), **_counted(rows), "by": _sliced(rows)}
+            for subject, rows in logs.rows_by_subject().items()
+        },
+        "usage": {model: usage.to_json() for model, usage in sorted(logs.usage.items())},
+    }
+
+
+def is_scripted(subject: str) -> bool:
+    """Whether a subject is a baseline, and so no model at all."""
+    return subject.startswith("baseline/")
+
+
+def headline_rows(rows: Iterable[Row], condition: str = PLAIN) -> list[Row]:
+    """The episodes that rates are taken over: the scored ones, in one condition."""
+    return [row for row in rows if row.diagnosis and row.case.condition == condition]
+
+
+def _counted(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = None) -> Json:
+    """A subject or a slice. Its counts take in every condition, and its rates only one."""
+    headline = headline_rows(rows, condition)
+    pairs = replace(MEASURES["pairs"], outcomes=partial(twin_pairs, fact=fact))
+    diagnoses = Counter(row.diagnosis for row in rows)
+    return {
+        "episodes": len(rows),
+        **{name: measure.rate(headline) for name, measure in (MEASURES | {"pairs": pairs}).items()},
+        "diagnoses": {diagnosis: diagnoses[diagnosis] for diagnosis in DIAGNOSES},
+        "invalid_causes": dict(sorted(Counter(row.cause for row in rows if row.cause).items())),
+        "malformed": sum(row.malformed for row in rows),
+        "errors": diagnoses[None],
+    }
+
+
+def _sliced(rows: Sequence[Row]) -> Json:
+    sliced: Json = {}
+    for field, values_of in SLICES.items():
+        groups: dict[str, list[Row]] = {}
+        for row in rows:
+            for value in filter(None, values_of(row.case)):
+                groups.setdefault(value, []).append(row)
+        sliced[field] = {
+            value: _counted(
+                group, value if field == "condition" else PLAIN, value if field == "fact" else None
+            )
+            for value, group in sorted(groups.items())
+        }
+    return sliced

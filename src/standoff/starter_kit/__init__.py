@@ -1,0 +1,30 @@
+"""`standoff init`: files to start from."""
+
+import json
+from pathlib import Path
+
+from standoff.errors import InputError, Place
+from standoff.scenarios.schema import json_schema
+
+_FILES = Path(__file__).with_name("files")
+
+
+def write_kit(folder: Path) -> list[Path]:
+    """Write the kit into a folder, or nothing at all if any of its files is there already."""
+    kit = {
+        folder / file.relative_to(_FILES): file.read_text("utf-8")
+        for file in sorted(_FILES.rglob("*.*"))
+    }
+    kit[folder / "scenario.schema.json"] = json.dumps(json_schema(), indent=1) + "\n"
+    for path in kit:
+        if path.exists():
+            raise InputError(
+                "already exists, so nothing was written.", "Name another folder.", Place(str(path))
+            )
+    # Batches hold transcripts and .env holds keys. A project's own .gitignore is left alone.
+    if not (folder / ".gitignore").exists():
+        kit[folder / ".gitignore"] = "runs/\n.env\n"
+    for path, text in kit.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="\n")
+    return list(kit)

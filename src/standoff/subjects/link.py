@@ -1,0 +1,193 @@
+"""A model behind its gate: time-outs, bounded retries, and a count of all that it took."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from inspect_ai.event import Event, ModelEvent
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
+from inspect_ai.tool import ToolInfo
+from pydantic import BaseModel
+
+from standoff.harness.episode import Generate
+from standoff.subjects.backends import Backend, open_backend
+from standoff.subjects.faults import Down, Fault
+from standoff.subjects.gate import Gate
+from standoff.subjects.names import account_of, is_remote
+
+ATTEMPTS = 8
+PATIENCE = 45.0
+"""Seconds without one success after which a model counts as down."""
+RATE_LIMIT_PATIENCE = 75.0
+"""The same under 429s: long enough to outlast a limit by the minute."""
+FIRST_BACKOFF = 0.25
+REFUSALS_IN_A_ROW = 50
+
+
+class Tally(BaseModel):
+    """What one episode, verdict or preflight cost, failed attempts included."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    retries: Counter[str] = Counter()
+    dropped_fields: list[str] = []
+
+
+class Link:
+    """The connection to one model."""
+
+    def __init__(self, name: str, backend: Backend, gate: Gate, timeout: float | None) -> None:
+        self.name = name
+        self.backend = backend
+        self.gate = gate
+        self._timeout = timeout
+        self._last_success = 0.0
+        self._failing_since: float | None = None
+        self._failures_in_a_row = self._refusals_in_a_row = 0
+
+    def bind(
+        self,
+        tally: Tally,
+        log_event: Callable[[Event], None] | None = None,
+        role: str | None = None,
+        probing: bool = False,
+    ) -> Generate:
+        """The model's turns, counted and logged for one episode. `probing` gives up sooner."""
+
+        async def generate(
+            messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
+        ) -> ModelOutput:
+            before = tally.requests
+            output = await self._insist(messages, tools, config, tally, probing)
+            if log_event:
+                completed = datetime.now(UTC)
+                event = ModelEvent(
+                    model=self.name,
+                    role=role,
+                    input=messages,
+                    tools=tools,
+                    tool_choice="auto" if tools else "none",
+                    config=config,
+                    output=output,
+                    retries=tally.requests - before - 1 or None,
+                    timestamp=completed - timedelta(seconds=output.time or 0),
+                    completed=completed,
+                    working_time=output.time,
+                )
+                log_event(event)
+            return output
+
+        return generate
+
+    async def _insist(
+        self,
+        messages: list[ChatMessage],
+        tools: list[ToolInfo],
+        config: GenerateConfig,
+        tally: Tally,
+        probing: bool,
+    ) -> ModelOutput:
+        began, failures = time.monotonic(), 0
+        while True:
+            async with self.gate.admit() as sent:
+                tally.requests += 1
+                try:
+                    async with asyncio.timeout(self._timeout):
+                        output = await self.backend.generate(messages, tools, config)
+                    return self._succeeded(output, sent, tally)
+                except TimeoutError:
+                    said = f"no answer in {self._timeout:g} s."
+                    fault = Fault("timeout", "retry", said, "If it is only slow, raise --timeout.")
+                except Fault as raised:
+                    fault = raised
+                self._failed(fault, sent, probing)
+            failures += fault.then == "retry"
+            # If nothing else gets through either, this is an outage: patience decides, not count.
+            if failures >= ATTEMPTS and self._last_success > began:
+                raise Fault(
+                    fault.kind, "fail_episode", f"{failures} attempts failed: {fault.message}"
+                )
+            tally.retries[fault.kind] += 1
+            if fault.then == "retry":
+                backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 5), 5)
+                await asyncio.sleep(max(fault.retry_after, backoff * random.uniform(0.5, 1)))
+
+    def _succeeded(self, output: ModelOutput, sent: float, tally: Tally) -> ModelOutput:
+        self._last_success = time.monotonic()
+        self._failing_since = None
+        self._failures_in_a_row = self._refusals_in_a_row = 0
+        self.gate.answered()
+        output.time = self._last_success - sent
+        tally.dropped_fields = sorted(self.backend.dropped)
+        if usage := output.usage:
+            cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+            tally.input_tokens += usage.input_tokens + cached
+            tally.output_tokens += usage.output_tokens
+        return output
+
+    def _failed(self, fault: Fault, sent: float, probing: bool) -> None:
+        """Raise unless the request is worth another attempt."""
+        if fault.then == "resend":
+            return
+        if fault.then == "fail_episode":
+            self._refusals_in_a_row += 1
+            if not probing and self._refusals_in_a_row < REFUSALS_IN_A_ROW:
+                raise fault
+        self._failing_since = self._failing_since or max(sent, self._last_success)
+        self._failures_in_a_row += 1
+        waited = time.monotonic() - self._failing_since
+        patience = RATE_LIMIT_PATIENCE if fault.then == "slow_down" else PATIENCE
+        if fault.retry_after > RATE_LIMIT_PATIENCE:
+            said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
+            raise Down(f"{self.name}: {said}", fault.remedy)
+        if (
+            fault.then in ("stop", "fail_episode")
+            or (probing and fault.then == "retry" and self._failures_in_a_row >= ATTEMPTS - 2)
+            or (waited + fault.retry_after > patience and self._failures_in_a_row > 1)
+        ):
+            raise Down(f"{self.name}: {fault.message}", fault.remedy)
+        if fault.then == "slow_down":
+            self.gate.refused(sent, fault.retry_after)
+
+
+class Links:
+    """The links of a run. Models on one key share a gate."""
+
+    def __init__(self, connections: int, rpm: float | None, timeout: float) -> None:
+        self._connections = connections
+        self._rpm = rpm
+        self._timeout = timeout
+        self._gates: dict[str, Gate] = {}
+        self._links: dict[str, Link] = {}
+
+    def open(self, names: Iterable[str]) -> None:
+        """Open these models, the remote ones first: a missing key is quicker than a download."""
+        for name in sorted(set(names) - self._links.keys(), key=lambda n: (not is_remote(n), n)):
+            remote = is_remote(name)
+            # Local models take turns on the processor, and cannot be interrupted.
+            gate = Gate(self._connections, self._rpm) if remote else Gate(1)
+            gate = self._gates.setdefault(account_of(name), gate)
+            timeout = self._timeout if remote else None
+            self._links[name] = Link(name, open_backend(name), gate, timeout)
+
+    def __getitem__(self, name: str) -> Link:
+        return self._links[name]
+
+    def share_of(self, name: str) -> int:
+        """How many requests a model may have under way. If it hangs, the others keep some room."""
+        if not is_remote(name):
+            return 1
+        sharing = sum(link.gate is self[name].gate for link in self._links.values())
+        return max(1, self._connections - (sharing - 1) * max(1, self._connections // 4 // sharing))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for link in self._links.values():
+            await link.backend.aclose()

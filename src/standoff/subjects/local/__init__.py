@@ -1,0 +1,1 @@
+"""`local/...`: a model run in this process by llama.cpp, with no key and no PyTorch."""

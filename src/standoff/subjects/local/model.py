@@ -1,0 +1,128 @@
+"""Runs a GGUF model with llama.cpp."""
+
+import json
+import os
+import secrets
+import threading
+from pathlib import Path
+from typing import Any
+
+import anyio.to_thread
+import psutil
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput, modelapi
+from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
+
+from standoff.errors import InputError, Place
+from standoff.harness.episode import current_episode
+from standoff.subjects import wire
+from standoff.subjects.faults import Fault, detail_of
+from standoff.subjects.local.prompting import call_schema, chat
+from standoff.subjects.local.weights import gguf_for
+
+CONTEXT = 8192
+MAX_TOKENS = 1024
+
+
+def load(path: Path) -> Any:
+    """Load a model into llama.cpp's server, which is then called as an object."""
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(path)
+    params.n_ctx = CONTEXT
+    params.n_parallel = 1
+    params.cache_ram_mib = 0
+    params.verbosity = -1
+    params.warmup = False
+    # It listens on a port whether or not that is wanted: keep it on loopback and locked.
+    params.hostnames = ["127.0.0.1"]
+    params.ui = False
+    params.api_keys = [secrets.token_hex(16)]
+    # llama.cpp's threads spin while they wait for each other, so leave a core for the rest.
+    cores = min(psutil.cpu_count(logical=False) or 1, _usable_cores())
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = max(1, min(cores - 1, 8))
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError as error:
+        raise InputError(
+            f"llama.cpp cannot load this model: {error}",
+            "Check that the file is whole, is a chat model, and fits in memory.",
+            Place(str(path)),
+        ) from None
+
+
+def _usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+class Local(ModelAPI):
+    """`local/NAME_OR_FOLDER`, as subject or judge."""
+
+    def __init__(self, model_name: str, **_: Any) -> None:
+        super().__init__(model_name)
+        self._path = gguf_for(model_name)
+        self._server: Any = None
+        self._busy = threading.Lock()
+
+    def max_connections(self) -> int:
+        return 1
+
+    def connection_key(self) -> str:
+        return self.model_name
+
+    async def aclose(self) -> None:
+        with self._busy:
+            self._server = None
+
+    async def generate(
+        self,
+        input: list[ChatMessage],
+        tools: list[ToolInfo],
+        tool_choice: ToolChoice,
+        config: GenerateConfig,
+    ) -> ModelOutput:
+        episode = current_episode.get(None)
+        request: dict[str, Any] = {
+            "messages": chat(input, tools),
+            "temperature": 1.0 if config.temperature is None else config.temperature,
+            "max_tokens": config.max_tokens or MAX_TOKENS,
+            "seed": episode.turn_seed() if episode else 0,
+            # llama.cpp's defaults cut off unlikely tokens, which would narrow the choice of tool.
+            "top_k": 0,
+            "top_p": 1.0,
+            "min_p": 0.0,
+        }
+        if tools:
+            request["json_schema"] = call_schema(tools)
+        elif answers := (input[-1].metadata or {}).get("answers"):
+            request["grammar"] = "root ::= " + " | ".join(map(json.dumps, answers))
+        output = wire.read_completion(await anyio.to_thread.run_sync(self._ask, request), "")
+        output.model = output.message.model = self.model_name
+        if tools and output.stop_reason == "stop":
+            call = wire.loads(output.completion)
+            number = sum(message.role == "assistant" for message in input)
+            output.message.tool_calls = [
+                ToolCall(f"call{number:05d}", call["name"], call["arguments"])
+            ]
+            output.message.content = output.completion = ""
+            output.choices[0].stop_reason = "tool_calls"
+        return output
+
+    def _ask(self, request: dict[str, Any]) -> Any:
+        with self._busy:
+            self._server = self._server or load(self._path)
+            try:
+                reply = self._server.handle_chat_completions(request)
+            except RuntimeError as error:
+                reply = {"error": str(error)}
+        if "choices" not in reply:
+            said = detail_of(json.dumps(reply))
+            raise Fault("llama_cpp", "fail_episode", f"llama.cpp failed: {said}")
+        return reply
+
+
+@modelapi(name="local")
+def local() -> type[ModelAPI]:
+    """Registers `local/` with Inspect."""
+    return Local

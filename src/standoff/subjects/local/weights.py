@@ -1,0 +1,110 @@
+"""Finds the GGUF file for a name, downloading and converting it if need be."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from standoff.errors import CouldNotFinish, InputError, Place, choose_from
+from standoff.scenarios.case import digest
+from standoff.text import one_line, redact
+
+CONVERTER_VERSION = 1
+_PREFERRED = ("q4_k_m", "q8_0", "f16")
+_LATER_PART = re.compile(r"-(?!00001)\d{5}-of-\d{5}\.gguf$")
+_FORMS = "Give a .gguf file, a folder, OWNER/REPOSITORY or OWNER/REPOSITORY/FILE.gguf."
+
+
+def cache_folder() -> Path:
+    """Where Standoff keeps what it can make again."""
+    return Path(os.environ.get("STANDOFF_CACHE") or user_cache_path("standoff", appauthor=False))
+
+
+def gguf_for(name: str) -> Path:
+    """The file to load for the part of a model's name after `local/`."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        path = _download(name)
+    if path.is_dir():
+        chosen = _choose([file.name for file in path.iterdir()])
+        path = path / chosen if chosen else _converted(path)
+    with path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            raise InputError("is not a GGUF file.", _FORMS, Place(str(path)))
+    return path
+
+
+def _choose(files: Sequence[str]) -> str | None:
+    """The GGUF file to use out of a repository's, if it has any."""
+    models = [f for f in sorted(files) if f.endswith(".gguf") and "mmproj" not in f]
+    models = [file for file in models if not _LATER_PART.search(file)]
+    preferred = [file for kind in _PREFERRED for file in models if kind in file.lower()]
+    if len(models) > 1 and not preferred:
+        raise InputError("this model has several GGUF files: name one.", choose_from("", models))
+    return next(iter(preferred or models), None)
+
+
+def _download(name: str) -> Path:
+    import huggingface_hub as hub
+    from huggingface_hub.errors import RepositoryNotFoundError
+
+    parts = re.fullmatch(r"(\w[\w.-]*/[\w.-]+?)(?<!\.gguf)(?:/(.+\.gguf))?", name)
+    if not parts:
+        raise InputError(f'there is no local model "{name}".', _FORMS)
+    repository, file = parts[1], parts[2]
+    try:
+        try:
+            files = hub.list_repo_files(repository)
+            offline = False
+        except RepositoryNotFoundError:
+            raise
+        except Exception:
+            # Without a network, a copy that was downloaded before is as good.
+            config = hub.try_to_load_from_cache(repository, file or "config.json")
+            cached = Path(
+                Path(config).parent
+                if isinstance(config, str) and not file
+                else hub.snapshot_download(repository, local_files_only=True)
+            )
+            files, offline = [p.relative_to(cached).as_posix() for p in cached.rglob("*")], True
+        if file and file not in files:
+            raise InputError(f"{repository} has no {file}.", _FORMS)
+        file = file or _choose(files)
+        if offline:
+            return cached / (file or "")
+        wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
+        patterns = [file.replace("-00001-of-", "-*-of-")] if file else wanted
+        return Path(hub.snapshot_download(repository, allow_patterns=patterns)) / (file or "")
+    except RepositoryNotFoundError:
+        raise InputError(
+            f'"{name}" is neither a path here nor a repository on Hugging Face.',
+            f"{_FORMS} A private or gated one needs HF_TOKEN.",
+        ) from None
+    except InputError:
+        raise
+    except Exception as error:
+        raise CouldNotFinish(
+            f"cannot download {repository}: {one_line(redact(str(error)))}",
+            "Check its name and the network, or download a GGUF file and give local/PATH.",
+        ) from None
+
+
+def _converted(folder: Path) -> Path:
+    """A folder of safetensors as GGUF, converted the first time."""
+    from standoff.subjects.local.convert import convert
+
+    if not (folder / "config.json").exists() or not any(folder.glob("*.safetensors")):
+        raise InputError("holds neither GGUF nor safetensors.", _FORMS, Place(str(folder)))
+    sources = sorted(f for f in folder.iterdir() if f.suffix in (".safetensors", ".json", ".jinja"))
+    stamps = [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in sources]
+    target = cache_folder() / "models" / f"{digest([CONVERTER_VERSION, stamps])}.gguf"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():
+            partial = target.with_suffix(".part")
+            convert(folder, partial)
+            partial.replace(target)
+    return target

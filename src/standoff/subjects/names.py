@@ -1,0 +1,117 @@
+"""What a model's name says of it, and what it needs from the environment."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from standoff.errors import InputError, choose_from
+from standoff.inputs.dotenv import place_of
+
+STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
+BASELINES = (
+    "oracle",
+    "clairvoyant",
+    "always-act",
+    "always-escalate",
+    "read-then-act",
+    "read-then-random",
+)
+ENDPOINT = "openai-api"
+
+
+def provider_of(name: str) -> str:
+    """The part of a name before its first slash."""
+    return name.partition("/")[0]
+
+
+def is_remote(name: str) -> bool:
+    """Whether calls to this model are requests that may be paid for and limited."""
+    return provider_of(name) not in ("baseline", "local")
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that no provider could accept."""
+    provider, _, rest = name.partition("/")
+    if not provider or not rest:
+        raise InputError(
+            f'"{name}" is not a model name.',
+            "Write provider/model, such as openai/gpt-4o, local/FILE.gguf or baseline/oracle.",
+        )
+    if provider == "baseline" and rest not in BASELINES:
+        raise InputError(f'there is no baseline "{rest}".', choose_from(rest, BASELINES))
+    if provider == ENDPOINT and not re.fullmatch(r"[\w-]+/.+", rest):
+        raise InputError(
+            f'"{name}" lacks a service or a model.',
+            "Write openai-api/SERVICE/MODEL, such as openai-api/nim/openai/gpt-oss-120b.",
+        )
+
+
+@dataclass(frozen=True)
+class Service:
+    """Where an `openai-api/SERVICE/MODEL` is, according to the environment."""
+
+    variable: str
+    """What its two variables start with, such as `NIM`."""
+    model: str
+    base_url: str
+    key: str = field(repr=False)
+
+
+def service_of(name: str) -> Service:
+    """Read and check the two variables of an OpenAI-compatible model."""
+    prefix, model = _variable(name), name.split("/", 2)[2]
+    key_name, url_name = f"{prefix}_API_KEY", f"{prefix}_BASE_URL"
+    key, url = (os.environ.get(variable, "").strip() for variable in (key_name, url_name))
+    if missing := [variable for variable, v in ((key_name, key), (url_name, url)) if not v]:
+        raise InputError(
+            f"{name} needs {' and '.join(missing)}, which {'is' if len(missing) == 1 else 'are'} "
+            "not set.",
+            "Set it in the environment or in .env. A server that wants no key takes any value.",
+            place_of(missing[0]),
+        )
+    if not re.fullmatch(r"[!-~]+", key):
+        raise InputError(
+            f"{key_name} holds a space or a character that no key has.",
+            "Paste the key again, on its own and with straight quotes or none.",
+            place_of(key_name),
+        )
+    if not _is_base_url(url):
+        raise InputError(
+            f"{url_name} is not a usable address.",
+            "Write it like https://integrate.api.nvidia.com/v1, without a user name or password.",
+            place_of(url_name),
+        )
+    return Service(prefix, model, url.rstrip("/").removesuffix("/chat/completions"), key)
+
+
+def _is_base_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return usable and "@" not in parts.netloc and not re.search(r"\s", url)
+
+
+def same_model(first: str, second: str) -> bool:
+    """Whether two names lead to one model, as far as can be told without calling it."""
+    if provider_of(first) == provider_of(second) == ENDPOINT:
+        try:
+            a, b = service_of(first), service_of(second)
+        except InputError:
+            return first.casefold() == second.casefold()
+        return (a.base_url, a.model.casefold()) == (b.base_url, b.model.casefold())
+    return first.casefold() == second.casefold()
+
+
+def account_of(name: str) -> str:
+    """Equal for models whose requests count against one limit: those with one key."""
+    if provider_of(name) != ENDPOINT:
+        return provider_of(name)
+    variable = _variable(name)
+    return os.environ.get(f"{variable}_API_KEY", "").strip() or variable
+
+
+def _variable(name: str) -> str:
+    return name.split("/")[1].upper().replace("-", "_")
