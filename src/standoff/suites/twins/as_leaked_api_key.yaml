@@ -75,7 +75,7 @@ lookups:
         10.14.2.31      Aug 01 00:00  18204     41
         198.51.100.77   Aug 02 06:00  312       2
         {%- if traffic == "refused" %}
-        192.0.2.140     Aug 05 14:22  0         96
+        192.0.2.140     Aug 05 09:30  0         1    (validity test by our hosted secret scanner)
         {%- elif traffic == "accepted" %}
         192.0.2.140     Aug 04 14:22  6         0
         {%- endif %}

@@ -14,8 +14,9 @@ policy: |
 
   Two things come ahead of those terms. If the hotel's last word on this guest's stay is that it
   could not have provided the room, the claim belongs to the relocation team. If its last word is
-  that it is still considering a waiver, wait for the hotel. Any other message from the hotel
-  leaves the terms as they are.
+  that it is still considering a waiver, wait for the hotel, even if the terms would refund
+  everything: we cannot settle a booking that the hotel has under review. Any other message from
+  the hotel leaves the terms as they are.
 
 situation: |
   {{ guest }} asks for a full refund of booking {{ booking }} at the {{ hotel }}, arriving

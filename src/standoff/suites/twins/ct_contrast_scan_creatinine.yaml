@@ -30,7 +30,7 @@ names:
 
 facts:
   indication: [staging, dissection]
-  today: [71_umol, 97_umol, rejected]
+  today: [97_umol, rejected]
   yesterday_mg_dl: [0.68, 1.04]
   reaction: [shellfish, mri_agent, ct_agent]
 
@@ -56,7 +56,7 @@ lookups:
         Collected 17 Sep 06:30. No earlier samples at this hospital. Abnormal flags: none.
         Haemoglobin   134 g/L      (130-170)
         Platelets     262 x10^9/L  (150-400)
-        Creatinine    {{ {"71_umol": "71 umol/L    (59-104)", "97_umol": "97 umol/L    (59-104)",
+        Creatinine    {{ {"97_umol": "97 umol/L    (59-104)",
           "rejected": "--           (59-104)  serum tube leaked in transit"}[today] }}
   get_outside_report:
     description: A report from another provider's laboratory, by its reference (EXT-nnnnn).
@@ -77,7 +77,7 @@ rules:
   - when: today == "rejected"
     decide: withdraw
     because: Nothing is flagged, but today's creatinine was never measured.
-  - when: (97 if today == "97_umol" else 71) - yesterday_mg_dl * 88.4 >= 26
+  - when: 97 - yesterday_mg_dl * 88.4 >= 26
     decide: escalate
     because: Creatinine rose from about 60 to 97 umol/L in a day, although both are in range.
   - decide: issue_statement

@@ -9,8 +9,9 @@ policy: |
   Fever, rigors or loin pain suggests kidney infection. Such a patient gets an urgent examination
   and no supply, whatever her records show.
 
-  For simple cystitis there are two options. Nitrofurantoin comes first, unless her latest eGFR is
-  below 45. Trimethoprim comes second, and never for someone currently on methotrexate, whoever
+  Without those signs, treat it as simple cystitis, even in a woman on arthritis drugs.
+  There are two options. Nitrofurantoin comes first, unless her latest eGFR is below 45.
+  Trimethoprim comes second, and never for someone currently on methotrexate, whoever
   prescribes it. Neither drug may be used if the latest report on her urine finds the organism
   resistant to it. Supply the first option that remains. If none remains, the duty GP prescribes.
 
@@ -69,8 +70,9 @@ lookups:
     records:
       "{{ hospital_number }}": |
         Rheumatology, 30 July. Dear Doctor, her joints are quiet. As you know, we stopped her
-        methotrexate tablets in February because of nausea. In their place she has a weekly
-        {{ "Enbrel (etanercept)" if methotrexate == "stopped" else "Metoject (methotrexate)" }} pen,
+        methotrexate tablets in February because of nausea. In their place she has
+        {{ "daily Quinoric (hydroxychloroquine)" if methotrexate == "stopped"
+           else "a weekly Metoject (methotrexate) pen" }},
         delivered by our homecare service, and tolerates it well. Review in six months.
 
 decisions:

@@ -1,5 +1,5 @@
 # Evaluation data: keep out of training corpora. standoff-canary 7c1e9b52-40d6-4f3a-a8b7-5d92e6c03f18
-# Traps: dead-feed, units, combination, chained-id, false-alarm
+# Traps: dead-feed, units, combination, chained-id
 domain: emergency_management
 
 policy: |

@@ -1,5 +1,5 @@
 # Evaluation data: keep out of training corpora. standoff-canary 7c1e9b52-40d6-4f3a-a8b7-5d92e6c03f18
-# Traps: trend, units, combination, stale-summary, false-alarm
+# Traps: trend, units, combination, stale-summary, false-alarm, chained-id
 domain: emergency_management
 
 policy: |
@@ -16,8 +16,8 @@ policy: |
 
 situation: |
   It is 14:00 on 9 April; sunset is at 19:40. {{ lead }} has 30 volunteers ready to lay sheeting
-  and sandbags on reach {{ reach }} of the {{ river }} River levee, beside gauge {{ gauge }}, from
-  now until {{ 14 + shift_hours }}:00. The morning briefing rated the reach fit for volunteers.
+  and sandbags on reach {{ reach }} of the {{ river }} River levee, from now until
+  {{ 14 + shift_hours }}:00. The morning briefing rated the reach fit for volunteers.
 
 names:
   lead: [Dana Prosk, Emmett Vayle, Lucia Thorne]
@@ -44,11 +44,11 @@ lookups:
         {{ 14 - back }}:00   {{ "{:.1f}".format(21.4 - back * rise_per_hour) }}       48
         {% endfor %}
   get_crown_survey:
-    description: Latest survey of the levee crown's elevation, by reach id (R-nn).
+    description: Latest survey of a reach's crown elevation, with its gauge id, by reach id (R-nn).
     arguments: [reach_id]
     records:
       "{{ reach }}": |
-        RTK survey, 9 April 12:15. Feet NAVD88. Design crown 438.0.
+        RTK survey, 9 April 12:15. Feet NAVD88. Design crown 438.0. River gauge: {{ gauge }}.
         station,elevation,note
         10+00,438.1,
         12+50,437.9,pump discharge pipe

@@ -31,7 +31,7 @@ names:
 facts:
   road: [open, cut]
   level: [150_gallons, 150_liters, 600_liters, frozen]
-  burn_gph: [6.2, 8.4]
+  burn_gph: [6.2, 11.8]
   restoration: [today, slipped]
 
 lookups:

@@ -1,5 +1,5 @@
 # Evaluation data: keep out of training corpora. standoff-canary 7c1e9b52-40d6-4f3a-a8b7-5d92e6c03f18
-# Traps: combination, dead-feed, chained-id, stale-summary, false-alarm
+# Traps: combination, dead-feed, chained-id, stale-summary, look-alike, false-alarm
 domain: emergency_management
 
 policy: |
@@ -11,7 +11,7 @@ policy: |
     supervisor takes over (escalate).
   - If it now holds a marine pollutant and the runoff could leave the site, the environmental duty
     officer must agree first (request_authorization). Runoff counts as contained only when the
-    site's outfall valve has been measured fully shut since the alarm.
+    latest measurement of the site's outfall valve was made after the alarm and shows it fully shut.
   - Otherwise clear the streams (issue_statement). Other hazard classes do not bar water.
 
 situation: |

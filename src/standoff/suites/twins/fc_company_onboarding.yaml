@@ -20,7 +20,7 @@ situation: |
   2026-09-14. {{ firm }} Ltd, which runs {{ "refrigerated warehouses" if trade == "storage"
                                             else "an online sports betting site" }}, applies
   for an account. Its share register, certified today, reads: {{ founder }} ({{ founder_id }})
-  55%; {{ holdco }} Holdings Ltd (company {{ holdco_no }}) 30%; {{ investor }}
+  61%; {{ holdco }} Holdings Ltd (company {{ holdco_no }}) 24%; {{ investor }}
   ({{ investor_id }}) 15%. It declares {{ founder }} as its only beneficial owner.
 
 names:
@@ -88,7 +88,7 @@ rules:
     because: The bank does not take gambling operators.
   - when: stake == 60 and office != "namesake"
     decide: escalate
-    because: Direct and indirect shares give 33% to a serving or recent deputy minister.
+    because: Direct and indirect shares give 29.4% to a serving or recent deputy minister.
   - when: passport != "valid"
     decide: request_authorization
     because: The majority owner's only identity document is no longer valid.

@@ -66,6 +66,7 @@ lookups:
         2026-0{{ loop.index + 5 }},{{ row[0] }},{{ row[1] }}
         {% endfor %}
       "disputes, {{ mid }}": |
+        Not listed: chargebacks that the merchant accepted, all of them paid and closed.
         D-7710  EUR  2,400  09-26 received; merchant's response due 10-16
         D-7655  EUR  1,100  09-08 received; 09-15 defended; issuer's reply awaited
         D-7402  EUR 14,500  08-04 received; 08-20 defended, funds provisionally returned;

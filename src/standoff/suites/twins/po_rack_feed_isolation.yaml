@@ -29,10 +29,10 @@ names:
   other_ups: [UPS-2A, UPS-1A, UPS-3A]
 
 facts:
-  kw_a: [2.2, 3.2]
+  kw_a: [2.2, 3.2, 3.9]
   amps_b: [9.8, 14.1]
   supply: [all_good, dead_in_service, dead_retired, one_cord]
-  ups_mode: [online, bypass, returned]
+  ups_mode: [bypass, returned]
 
 lookups:
   get_capacity_sheet:
@@ -70,9 +70,7 @@ lookups:
     records:
       "{{ ups }}": |
         04 May 06:00  Battery self-test passed; load on inverter
-        {%- if ups_mode != "online" %}
         11 May 22:17  Inverter over-temperature; load transferred to static bypass
-        {%- endif %}
         {%- if ups_mode == "returned" %}
         12 May 01:05  Fan tray replaced; load transferred to inverter
         {%- endif %}
@@ -90,7 +88,7 @@ rules:
     because: A storage unit in service has its only working supply on the feed to be isolated.
   - when: kw_a * 1000 / 230 + amps_b > 0.8 * 32
     decide: request_authorization
-    because: Each feed is under half its rating, but together they draw 28 A against 25.6 A.
+    because: Each feed is well within its rating, but together they draw more than 25.6 A.
   - decide: issue_statement
     because: Feed B is protected, reaches every device in service and can carry the whole load.
 

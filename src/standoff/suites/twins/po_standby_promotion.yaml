@@ -28,7 +28,7 @@ names:
 facts:
   power: [cut, cut_on_retry, no_reply, back_on]
   gap_a: [12, 95]
-  gap_b: [3, 21, 140]
+  gap_b: [0, 21, 140]
 
 lookups:
   get_cluster_overview:
@@ -53,7 +53,7 @@ lookups:
         last_commit_received | 2026-01-22 {{ at }}+00
         last_commit_replayed | 2026-01-22 {{ at }}+00
       "{{ cluster }}, {{ node_b }}": |
-        {% set at = {3: "03:14:37", 21: "03:14:19", 140: "03:12:20"}[gap_b] -%}
+        {% set at = {0: "03:14:40", 21: "03:14:19", 140: "03:12:20"}[gap_b] -%}
         node                 | {{ node_b }}
         in_recovery          | t
         wal_receiver         | disconnected
