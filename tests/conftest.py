@@ -1,0 +1,91 @@
+import os
+import shutil
+import subprocess
+from functools import cache
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from standoff.cli import main
+from standoff.errors import StandoffError
+from standoff.subjects import link
+from standoff.subjects.local.weights import gguf_for
+from standoff.subjects.names import STARTER
+from tests.support.endpoint import Endpoint
+from tests.support.tools import SHARED
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@cache
+def why_unavailable(marker):
+    if marker == "docker":
+        if not shutil.which("docker"):
+            return "Docker is not installed"
+        asked = subprocess.run(["docker", "info", "-f", "{{.OSType}}"], capture_output=True)
+        return None if b"linux" in asked.stdout else "no Docker engine for Linux containers answers"
+    if marker == "shared":
+        return None if SHARED.is_dir() else "there is no ../shared"
+    if marker == "browser":
+        return None if chromium() else "no Chromium is on the PATH"
+    if marker == "starter":
+        try:
+            gguf_for(STARTER.removeprefix("local/"))
+        except StandoffError as error:
+            return f"the starter model is not to be had: {error.message}"
+    return None
+
+
+def chromium():
+    return next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chrome"])), None)
+
+
+def pytest_runtest_setup(item):
+    """Skip a test whose real parts are missing, unless STANDOFF_TEST_ALL says that they must run."""
+    for marker in item.iter_markers():
+        if reason := why_unavailable(marker.name):
+            (pytest.fail if os.environ.get("STANDOFF_TEST_ALL") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def own_folder_and_environment(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = dict(os.environ)
+    for name in [name for name in before if name.endswith(("_API_KEY", "_BASE_URL"))]:
+        del os.environ[name]
+    os.environ["NO_PROXY"] = "127.0.0.1,localhost"
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def endpoint():
+    server = Endpoint()
+    os.environ.update(server.environment)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """The same retry logic, on a shorter clock."""
+    monkeypatch.setattr(link, "PATIENCE", 2.0)
+    monkeypatch.setattr(link, "RATE_LIMIT_PATIENCE", 3.0)
+    monkeypatch.setattr(link, "FIRST_BACKOFF", 0.002)
+
+
+@pytest.fixture
+def cli():
+    def invoke(*arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+    return invoke
