@@ -1,0 +1,41 @@
+"""Writes one self-contained HTML page from the templates in `pages/`."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from standoff.reporting import wording
+from standoff.reporting.files import write_text
+
+_PAGES = Path(__file__).with_name("pages")
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(_PAGES, encoding="utf-8"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"percent": wording.percent}
+
+
+def write_page(template: str, path: Path, *, title: str, data: object, **context: Any) -> None:
+    """Render `pages/TEMPLATE`, with `common.js` and the script of the same name inlined.
+
+    The script finds `data` as `DATA`. The page's policy lets nothing else run and nothing load.
+    """
+    scripts = (_PAGES / "common.js", (_PAGES / template).with_suffix(".js"))
+    script = "\n".join(file.read_text("utf-8") for file in scripts)
+    page = _TEMPLATES.get_template(template).render(
+        title=title,
+        style=Markup((_PAGES / "style.css").read_text("utf-8")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")),
+        **context,
+    )
+    write_text(path, page)
