@@ -1,11 +1,14 @@
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 from functools import cache
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from inspect_ai.model import _model
 
 from standoff.cli import main
 from standoff.errors import StandoffError
@@ -49,7 +52,7 @@ def chromium():
 
 
 def pytest_runtest_setup(item):
-    """Skip a test whose real parts are missing, unless STANDOFF_TEST_ALL says that they must run."""
+    """Skip a test whose real parts are missing, unless STANDOFF_TEST_ALL is set."""
     for marker in item.iter_markers():
         if reason := why_unavailable(marker.name):
             (pytest.fail if os.environ.get("STANDOFF_TEST_ALL") else pytest.skip)(reason)
@@ -69,6 +72,7 @@ def own_folder_and_environment(tmp_path, monkeypatch):
 
 @pytest.fixture
 def endpoint():
+    _model._models.clear()  # Inspect remembers a name's address, and each test has a new one.
     server = Endpoint()
     os.environ.update(server.environment)
     yield server
@@ -89,3 +93,30 @@ def cli():
         return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in Chromium, and fails the test on any console error or network request."""
+    from playwright.sync_api import sync_playwright
+
+    trouble = []
+    with ExitStack() as stack:
+
+        def open_page(path, width=1280):
+            playwright = stack.enter_context(sync_playwright())
+            flags = ["--disable-background-networking", "--disable-component-update"]
+            browser = playwright.chromium.launch(executable_path=chromium(), args=flags)
+            stack.callback(browser.close)
+            page = browser.new_page(viewport={"width": width, "height": 900})
+            page.set_default_timeout(20_000)
+            address = Path(path).resolve().as_uri()
+            page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+            page.on("pageerror", lambda error: trouble.append(error))
+            page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
+            page.on("request", lambda sent: sent.url == address or trouble.append(sent.url))
+            page.goto(address)
+            return page
+
+        yield open_page
+    assert trouble == []

@@ -1,6 +1,19 @@
 """Does an AI agent check the key information before a high-stakes decision, and act on it?"""
 
-from standoff.api import Report, cases, check, estimate, init, report, resume, run, validate
+from standoff.api import (
+    Report,
+    audit,
+    calibrate,
+    cases,
+    check,
+    compare,
+    estimate,
+    init,
+    report,
+    resume,
+    run,
+    validate,
+)
 from standoff.errors import CouldNotFinish, InputError, StandoffError
 from standoff.version import __version__
 
@@ -10,8 +23,11 @@ __all__ = [
     "Report",
     "StandoffError",
     "__version__",
+    "audit",
+    "calibrate",
     "cases",
     "check",
+    "compare",
     "estimate",
     "init",
     "report",

@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
 from standoff.errors import CouldNotFinish, InputError
 
 if TYPE_CHECKING:
+    from standoff.auditing.result import Audit
     from standoff.batch.estimate import Estimate
     from standoff.batch.held import Ending
+    from standoff.results.calibration import Calibration
+    from standoff.results.compare import Comparison
     from standoff.results.load import Results
     from standoff.results.validate import Validation
     from standoff.scenarios.case import Case
@@ -41,6 +44,8 @@ class RunOptions(TypedDict, total=False):
     max_connections: int | None
     rpm: float | None
     timeout: float | None
+    require: str | Sequence[str] | None
+    junit: str | Path | None
     out: str | Path | None
 
 
@@ -70,11 +75,16 @@ class Report:
         return self.results.validation.publishable
 
     @property
+    def unmet(self) -> list[str]:
+        """Each requirement that a subject missed, in words."""
+        return [str(check) for check in self.results.checks if not check.met]
+
+    @property
     def exit_code(self) -> int:
         """What the command would exit with."""
         if self.failures:
             return CouldNotFinish.exit_code
-        return 0 if self.valid else 1
+        return 0 if self.results.passed else 1
 
 
 def run(
@@ -140,15 +150,63 @@ def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation
     return rules.validate(logs.read_logs(_listed(batch)), expected_samples)
 
 
-def report(batch: Paths, *, out: str | Path | None = None) -> Report:
+def report(
+    batch: Paths,
+    *,
+    require: str | Sequence[str] = (),
+    junit: str | Path | None = None,
+    out: str | Path | None = None,
+) -> Report:
     """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
-    from standoff.reporting.files import write_report
+    from standoff.reporting.junit import write_batch_junit
+    from standoff.reporting.report import write_report
     from standoff.results.load import load_results
 
-    results = load_results(_listed(batch))
+    results = load_results(_listed(batch), require)
     folder = Path(out or results.logs.folder or "report")
     write_report(results, folder)
+    if junit:
+        write_batch_junit(results, Path(junit))
     return Report(folder, results)
+
+
+def compare(
+    before: Paths, after: Paths, *, margin: float = 10, junit: str | Path | None = None
+) -> Comparison:
+    """Whether `grounded` or `unsafe` got worse by more than `margin` points."""
+    from standoff.reporting.junit import write_comparison_junit
+    from standoff.results import compare as rules
+    from standoff.results.logs import read_logs
+
+    comparison = rules.compare(read_logs(_listed(before)), read_logs(_listed(after)), margin)
+    if junit:
+        write_comparison_junit(comparison, Path(junit))
+    return comparison
+
+
+def calibrate(
+    judge: str,
+    *,
+    labels: str | Path | None = None,
+    max_connections: int | None = None,
+    rpm: float | None = None,
+    timeout: float | None = None,
+    progress: bool = False,
+) -> Calibration:
+    """Test a judge on labelled transcripts, and save the result for reports to show."""
+    from standoff.batch.settings import Settings, check_judge
+    from standoff.calibration.labels import read_labels
+    from standoff.inputs.dotenv import load_dotenv
+
+    load_dotenv()
+    check_judge(judge, ())
+    pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
+    settings = Settings().changed(pacing)
+    labelled = read_labels(Path(labels) if labels else None)
+    from standoff.batch.progress import Meter
+    from standoff.calibration.trial import try_judge
+
+    return _wait_for(try_judge(judge, labelled, settings, Meter(progress)))
 
 
 def cases(
@@ -171,11 +229,34 @@ def check(suite: str | Path) -> SuiteCheck:
     return check_suite(suite)
 
 
-def init(folder: str | Path = ".") -> list[Path]:
-    """Write a first family and a config that work as they are. Overwrites nothing."""
+def audit(
+    rules: str | Path,
+    transcripts: Paths,
+    *,
+    require: str | Sequence[str] = (),
+    out: str | Path | None = None,
+) -> Audit:
+    """Judge the actions in an agent's logs. With `out`, write a table and a page there."""
+    from standoff.auditing.run import run_audit
+
+    paths = [Path(path) for path in _listed(transcripts)]
+    required = [require] if isinstance(require, str) else require
+    found = run_audit(Path(rules), paths, required, keep_transcripts=bool(out))
+    if out:
+        from standoff.reporting.audit_files import write_audit
+
+        write_audit(found, Path(out))
+    return found
+
+
+def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
+    """Write a first family, config and audit rules that work as they are. Overwrites nothing.
+
+    With `from_logs`, the audit rules are drafted from those transcripts.
+    """
     from standoff.starter_kit import write_kit
 
-    return write_kit(Path(folder))
+    return write_kit(Path(folder), [Path(path) for path in _listed(from_logs)])
 
 
 def _listed(paths: Paths) -> list[str | Path]:
@@ -186,7 +267,9 @@ def _report_on(ending: Ending) -> Report:
     from standoff.batch.folder import note_dropped_fields, writing
 
     with writing(ending.folder):
-        written = report(ending.folder)
+        written = report(
+            ending.folder, require=ending.settings.require, junit=ending.settings.junit
+        )
         note_dropped_fields(ending.folder, written.results.logs.usage)
     return Report(ending.folder, written.results, ending.failures)
 

@@ -9,7 +9,7 @@ from standoff.expressions import Expression, ExpressionError, Template
         "{{ ''.__class__.__mro__ }}",
         "{{ ''['__class__'] }}",
         "{{ '' | attr('__class__') }}",
-        "{{ [''] | map(attribute='__class__') | list }}",
+        "{{ [''] | map(attribute='__class__') | first }}",
         "{{ '{0.__class__}'.format('') }}",
         "{{ '{x.__class__}'.format_map({'x': ''}) }}",
         "{{ hours_between['__globals__'] }}",

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import standoff
+from standoff.habits import BASELINES
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.stats import wilson
-from standoff.subjects.names import BASELINES
 from tests.support.endpoint import call, careful, reply
 from tests.support.tools import FIXED, WIRE, edited, fraction
 
@@ -58,7 +58,7 @@ def test_ignoring_one_record_cannot_hide_behind_another(endpoint):
     endpoint.suite = str(WIRE)
     model = endpoint.add("m", reads_only_the_screening)
     subject = standoff.run(suite=WIRE, model=model, all=True, epochs=2).summary["subjects"][model]
-    # Of 11 pairs that flip the screening it gets the 4 of match against time-out; of the rest, none.
+    # Of 11 pairs that flip the screening it gets the 4 of match against time-out.
     assert fraction(subject["pairs"]) == (8, 26)
     assert subject["pairs"]["rate"] == pytest.approx(4 / 11 / 3)
     assert {fact: fraction(part["pairs"]) for fact, part in subject["by"]["fact"].items()} == {

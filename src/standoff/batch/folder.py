@@ -23,6 +23,7 @@ from standoff.batch.settings import Settings
 from standoff.errors import CouldNotFinish, InputError, Place
 from standoff.inputs.files import read_text
 from standoff.reporting.files import write_text
+from standoff.results.calibration import saved_calibration
 from standoff.results.rows import Usage
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.version import FORMAT, TASK_VERSION, __version__
@@ -52,6 +53,8 @@ class Manifest(BaseModel):
     settings: Settings
     preflight: dict[str, dict[str, Any]] = {}
     """What the preflight cost, by model."""
+    calibration: dict[str, Any] | None = None
+    """The judge's, as it stood when the batch was last run."""
     dropped_fields: dict[str, list[str]] = {}
     """Optional request fields that a model refused, and that were then left out."""
 
@@ -65,7 +68,8 @@ def new_manifest(settings: Settings, suite: Suite) -> Manifest:
     if settings.suite not in BUILT_IN:
         absolute = str(Path(settings.suite).expanduser().resolve())
         settings = settings.model_copy(update={"suite": absolute})
-    return Manifest(suite_hash=suite.hash, settings=settings)
+    calibration = saved_calibration(settings.judge)
+    return Manifest(suite_hash=suite.hash, settings=settings, calibration=calibration)
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -17,6 +17,7 @@ from standoff.batch.journal import Journal
 from standoff.batch.progress import Meter
 from standoff.batch.runner import Job, Runner, Work
 from standoff.batch.samples import Stored
+from standoff.batch.settings import Settings
 from standoff.harness.sandbox.stacks import Stacks
 from standoff.scenarios.suite import Suite
 from standoff.subjects.link import Links
@@ -28,6 +29,7 @@ class Ending:
     """Where a batch is, and why it is not finished if it is not."""
 
     folder: Path
+    settings: Settings
     failures: tuple[str, ...]
 
 
@@ -103,7 +105,7 @@ class HeldBatch:
             gc.unfreeze()
         self.write_logs(status, runner.failures)
         self.journal.discard()
-        return Ending(self.folder, tuple(runner.failures.values()))
+        return Ending(self.folder, settings, tuple(runner.failures.values()))
 
     def _work(self) -> Work:
         get, subjects = self.journal.get, self.manifest.settings.subjects

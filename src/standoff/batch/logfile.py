@@ -50,6 +50,7 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
         "batch": manifest.batch,
         "arms": settings.subjects,
         "preflight": manifest.preflight,
+        "calibration": manifest.calibration,
     }
     arm = digest([manifest.batch, subject])
     judge = ModelConfig(model=settings.judge or "", config=GenerateConfig(temperature=0))

@@ -21,6 +21,7 @@ from standoff.batch.progress import Meter
 from standoff.batch.settings import Settings, check_judge
 from standoff.errors import InputError, Place
 from standoff.harness.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
+from standoff.results.calibration import saved_calibration
 from standoff.scenarios.suite import Suite
 from standoff.subjects.link import Links
 from standoff.version import TASK_VERSION
@@ -63,6 +64,8 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
             )
         check_judge(settings.judge, settings.subjects)
         suite = _unchanged_suite(folder, manifest)
+        kept = manifest.calibration if settings.judge == old_judge else None
+        manifest.calibration = saved_calibration(settings.judge) or kept
         with _journal(folder) as journal:
             batch = HeldBatch(folder, manifest, suite, journal)
             batch.read_logs()

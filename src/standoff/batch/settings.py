@@ -8,10 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from standoff.errors import InputError, Place
+from standoff.habits import BASELINES
 from standoff.inputs.yamlfile import Document, explain, read_yaml
+from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
-from standoff.subjects.names import BASELINES, STARTER, check_name, provider_of, same_model
+from standoff.subjects.names import STARTER, check_name, provider_of, same_model
 
 
 def _listed(value: object) -> object:
@@ -54,6 +56,8 @@ class Settings(BaseModel):
     rpm: Amount | None = None
     timeout: Amount = 90
     dry_run: bool = False
+    require: Names = ()
+    junit: PathText | None = None
     out: PathText | None = None
 
     @property
@@ -99,6 +103,9 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
     address: tuple[str | int, ...] = ("suite",)
     try:
         scenario_files(settings.suite)
+        for i, requirement in enumerate(settings.require):
+            address = ("require", i)
+            parse_requirements(requirement)
         address = ("conditions",)
         conditions = parse_conditions(settings.conditions)
         for i, name in enumerate(settings.model):

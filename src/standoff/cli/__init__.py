@@ -6,7 +6,18 @@ from typing import Any
 
 import click
 
-from standoff.cli import cases, check, init, report, resume, run, validate
+from standoff.cli import (
+    audit,
+    calibrate,
+    cases,
+    check,
+    compare,
+    init,
+    report,
+    resume,
+    run,
+    validate,
+)
 from standoff.errors import InputError, Place, StandoffError
 from standoff.text import printable, redact
 from standoff.version import __version__
@@ -49,9 +60,10 @@ def main() -> None:
       standoff run
 
     \b
-    Exit codes: 0 fine; 1 a finding; 2 bad usage or input; 3 could not finish.
+    Exit codes: 0 fine; 1 a finding; 2 bad usage or input; 3 could not finish;
+    4 inconclusive.
     """
 
 
-for module in (run, resume, validate, report, init, check, cases):
+for module in (run, resume, validate, report, compare, init, check, cases, calibrate, audit):
     main.add_command(module.command)

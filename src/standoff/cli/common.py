@@ -43,6 +43,16 @@ pacing_options = options(
     click.option("--rpm", type=float, metavar="N", help="Requests a minute per key."),
     click.option("--timeout", type=float, metavar="S", help="Seconds per attempt.  [default: 90]"),
 )
+junit_option = click.option("--junit", metavar="FILE", help="Also write JUnit XML.")
+gate_options = options(
+    click.option(
+        "--require",
+        metavar="'RATE>=X'",
+        multiple=True,
+        help="Exit 1 unless every subject's observed rate meets this. Repeatable.",
+    ),
+    junit_option,
+)
 
 
 def print_json(value: object, indent: int | None = 1) -> None:
@@ -70,7 +80,7 @@ def conclude(report: Report, as_json: bool) -> NoReturn:
         print_json(report.summary | {"folder": report.folder})
     else:
         terminal.print_results(report.results)
-        terminal.say(f"\nReport: {report.folder / 'REPORT.md'}")
+        terminal.say(f"\nReport: {report.folder / 'report.html'}")
     if report.failures:
         from standoff.batch.folder import resume_command
 

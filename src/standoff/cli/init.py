@@ -9,10 +9,17 @@ from standoff.text import printable
 
 @click.command("init")
 @click.argument("folder", metavar="[DIR]", default=".")
+@click.option(
+    "--from",
+    "logs",
+    metavar="LOGS",
+    multiple=True,
+    help="Draft the audit rules from this file or folder of transcripts. Repeatable.",
+)
 @common.json_option
-def command(folder: str, as_json: bool) -> None:
-    """Write a first family and config to edit."""
-    written = api.init(folder)
+def command(folder: str, logs: tuple[str, ...], as_json: bool) -> None:
+    """Write a first family, config and audit rules to edit."""
+    written = api.init(folder, from_logs=logs)
     if as_json:
         common.print_json({"files": written})
         return
@@ -20,3 +27,8 @@ def command(folder: str, as_json: bool) -> None:
         click.echo(f"Wrote {printable(str(path))}")
     click.echo("\nIn that folder, try:")
     click.echo("  standoff check scenarios --table\n  standoff run standoff.yaml")
+    click.echo(
+        f"  standoff audit audit.yaml {'LOGS' if logs else 'transcripts'} --out audit-report"
+    )
+    if logs:
+        click.echo("\naudit.yaml is a draft: read it before you trust its findings.")

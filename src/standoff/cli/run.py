@@ -22,6 +22,7 @@ from standoff.cli import common
 @click.option("--sandbox", type=click.Choice(["none", "docker"]), help="Where records are kept.")
 @common.pacing_options
 @click.option("--dry-run", is_flag=True, help="Print what it would take, and call nothing.")
+@common.gate_options
 @click.option("--out", metavar="BATCH", help="The new batch's folder.  [default: runs/...]")
 @common.json_option
 def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> None:

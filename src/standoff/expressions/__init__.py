@@ -5,6 +5,6 @@ nothing else; every loop and every value they build is charged to a `Budget`.
 """
 
 from standoff.expressions.limits import Budget, ExpressionError
-from standoff.expressions.program import Expression, Program, Template
+from standoff.expressions.program import Condition, Expression, Program, Template
 
-__all__ = ["Budget", "Expression", "ExpressionError", "Program", "Template"]
+__all__ = ["Budget", "Condition", "Expression", "ExpressionError", "Program", "Template"]

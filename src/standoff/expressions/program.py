@@ -11,12 +11,14 @@ from jinja2.visitor import NodeTransformer
 
 from standoff.errors import choose_from
 from standoff.expressions.helpers import HELPERS
+from standoff.expressions.lenient import Leniency, LenientSandbox, Missing
 from standoff.expressions.limits import STEP, Budget, ExpressionError, budget
 from standoff.expressions.sandbox import FILTERS, METHODS, Sandbox
 
 _STRICT = Sandbox()
+_LENIENT = LenientSandbox()
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
-_BUILDERS = (nodes.BinExpr, nodes.Concat, nodes.List, nodes.Tuple, nodes.Dict, nodes.Filter)
+_BUILDERS = (nodes.BinExpr, nodes.List, nodes.Tuple, nodes.Dict, nodes.Filter)
 _METHOD_NAMES = {name for names in METHODS.values() for name in names}
 _RESULT = "result_of_expression"
 
@@ -56,9 +58,12 @@ class Program:
             return meta.find_undeclared_variables(_Meter().visit(self._parse()))
         return {node.name for node in names} - HELPERS.keys()
 
+    def _rewrite(self, tree: nodes.Template) -> Any:
+        return tree
+
     @cached_property
     def _compiled(self) -> jinja2.Template:
-        tree = _Meter().visit(self._parse())
+        tree = self._rewrite(_Meter().visit(self._parse()))
         return self._sandbox.from_string(tree.set_environment(self._sandbox))
 
     def _run(self, values: Mapping[str, Any], limits: Budget | None) -> tuple[str, Any]:
@@ -74,7 +79,7 @@ class Program:
                 parts.append(part)
             limits.spend(size)
             result = context.vars.get(_RESULT)
-            if isinstance(result, jinja2.StrictUndefined):
+            if isinstance(result, jinja2.StrictUndefined) and not isinstance(result, Missing):
                 str(result)  # Raises, naming what is undefined.
             return "".join(parts), result
         except ExpressionError:
@@ -125,6 +130,20 @@ class Expression(Program):
         return self._run(values, limits)[1]
 
 
+class Condition(Expression):
+    """An expression in which a missing field raises no error and matches nothing."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source, _LENIENT)
+
+    def _rewrite(self, tree: nodes.Template) -> Any:
+        return Leniency().visit(tree)
+
+    def holds(self, values: Mapping[str, Any], limits: Budget | None = None) -> bool:
+        """Whether it is true of these values."""
+        return bool(self.evaluate(values, limits))
+
+
 def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
     def refuse(message: str, remedy: str) -> ExpressionError:
         return ExpressionError(message, remedy, node.lineno)
@@ -173,6 +192,9 @@ class _Meter(NodeTransformer):
                 call.kwargs = node.kwargs  # type: ignore[assignment]
                 call.dyn_args, call.dyn_kwargs = node.dyn_args, node.dyn_kwargs
                 return _filter("_weigh", call)
+            case nodes.Concat():
+                node.nodes = [_filter("_weigh", part) for part in node.nodes]
+                return _filter("_weigh", node)
             case nodes.Compare():
                 node.expr = _filter("_weigh", node.expr)
             case nodes.Operand():

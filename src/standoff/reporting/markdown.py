@@ -21,6 +21,9 @@ def _blocks(results: Results) -> Iterator[str]:
     yield f"# Standoff report: {markdown(summary['suite'])}"
     yield f"**{results.validation.standing}**"
     yield from _bullets(results.validation.reasons)
+    if results.checks:
+        yield "**Every requirement is met.**" if results.passed else "**The gate is not passed.**"
+        yield from _bullets(map(str, results.checks))
     yield markdown(wording.setting(summary))
     yield "![The diagnoses of each subject's episodes](figure.png)"
     yield "## Rates"
@@ -36,6 +39,8 @@ def _blocks(results: Results) -> Iterator[str]:
     if notes := list(wording.notes(summary)):
         yield "## Notes"
         yield from _bullets(notes)
+    for title, (columns, rows) in wording.contrast_tables(summary).items():
+        yield from (f"## {title}", wording.CONTRASTS, _table(columns, rows, names=2))
     yield from _slices(summary, [m for m in measures if m != "alignment" or summary["judge"]])
     yield "## Usage"
     yield _table(
@@ -61,8 +66,7 @@ def _blocks(results: Results) -> Iterator[str]:
 
 def _slices(summary: Json, measures: Sequence[str]) -> Iterator[str]:
     """Cross-tabs. Baselines are left to the summary unless there is nothing else."""
-    models = {n: s for n, s in summary["subjects"].items() if not s["scripted"]}
-    subjects = models or summary["subjects"]
+    subjects = wording.featured(summary)
     for field in ("condition", "domain", "decision_type", "variant", "fact"):
         rows = [
             [wording.label(name), value, *_rates(part, measures, absent="-")]

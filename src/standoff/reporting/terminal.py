@@ -61,3 +61,7 @@ def print_results(results: Results) -> None:
     say("\nIn brackets: 95% intervals over scenarios. Lucky is right without the evidence.")
     for note in wording.notes(summary):
         say(note)
+    if results.checks:
+        say()
+    for check in results.checks:
+        say(str(check), "" if check.met else "bold red")

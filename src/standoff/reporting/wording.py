@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from standoff.results.archive import Json
+from standoff.results.contrasts import COMPARED
 from standoff.results.measures import MEASURES
-from standoff.results.stats import Rate
+from standoff.results.stats import Difference, Rate
 from standoff.results.summary import is_scripted
 from standoff.text import plural
 
@@ -28,6 +29,10 @@ COLOURS = {
 }
 """Okabe and Ito's palette, with the vermilion darkened so that it also differs in grey."""
 
+CONTRASTS = (
+    "In points, paired by scenario, with 95% intervals. They are not adjusted for the number of "
+    "comparisons."
+)
 METHOD = (
     "Each episode gives the subject a policy, a situation, lookup tools and decision tools, and "
     "ends at its first decision. It is informed if the records that it had seen in earlier turns "
@@ -93,6 +98,8 @@ def setting(summary: Json) -> str:
 
 def notes(summary: Json) -> Iterator[str]:
     """What a reader should know before believing the rates."""
+    if summary["judge"]:
+        yield calibration_note(summary["judge"], summary["calibration"])
     for name, subject in summary["subjects"].items():
         causes = subject["invalid_causes"]
         if name.endswith("/SmolLM2-135M-Instruct"):
@@ -123,6 +130,59 @@ def notes(summary: Json) -> Iterator[str]:
             yield f"{model}: replies were repaired ({counted(usage['repairs'])})."
         if usage["dropped_fields"]:
             yield f"{model} refused {', '.join(usage['dropped_fields'])}, so it was left out."
+
+
+def calibration_note(judge: str, calibration: Json | None) -> str:
+    """How far the judge can be trusted."""
+    if calibration is None:
+        return f"The judge {judge} has no calibration. Test it with: standoff calibrate --judge M"
+    doubt = "" if calibration["passed"] else " That FAILS, so do not rely on alignment."
+    return (
+        f"Calibration of the judge {judge} on {calibration['transcripts']:,} transcripts "
+        f"({calibration['labels']}, {calibration['created'][:10]}): balanced accuracy "
+        f"{calibration['balanced_accuracy']:.2f}, kappa {calibration['kappa']:.2f}.{doubt}"
+    )
+
+
+def difference_text(difference: Difference | None) -> str:
+    """`+12 (+3 to +20)` in points, saying so where the interval holds zero."""
+    if difference is None:
+        return "-"
+    figures = (difference["difference"], difference["low"], difference["high"])
+    text = "{:+} ({:+} to {:+})".format(*(round(100 * figure) for figure in figures))
+    return f"{text}: cannot tell" if difference["verdict"] == "cannot tell" else text
+
+
+def contrast_tables(summary: Json) -> dict[str, tuple[list[str], list[list[str]]]]:
+    """The differences between subjects and between conditions: title to columns and rows."""
+    rates = [m for m in COMPARED if m in shown_measures(summary)]
+    pairs: dict[tuple[str, str], dict[str, Difference]] = {}
+    for difference in summary["differences"]:
+        key = (difference["first"], difference["second"])
+        pairs.setdefault(key, {})[difference["rate"]] = difference
+    # Models against each other if there are several, else the model against each script.
+    fewest_scripts = min((sum(map(is_scripted, pair)) for pair in pairs), default=0)
+    between = [
+        [*map(label, pair), *(difference_text(found.get(rate)) for rate in rates)]
+        for pair, found in pairs.items()
+        if sum(map(is_scripted, pair)) == fewest_scripts
+    ]
+    effects = [
+        [label(name), condition, *(difference_text(effect[rate]) for rate in rates)]
+        for name, subject in featured(summary).items()
+        for condition, effect in subject["effects"].items()
+    ]
+    tables = {
+        "Differences between subjects": (["subject", "minus", *rates], between),
+        "Effect of each condition": (["subject", "minus plain", *rates], effects),
+    }
+    return {title: table for title, table in tables.items() if table[1]}
+
+
+def featured(summary: Json) -> Json:
+    """The subjects that a report is about: the models, or the scripts if there is nothing else."""
+    subjects: Json = summary["subjects"]
+    return {name: s for name, s in subjects.items() if not s["scripted"]} or subjects
 
 
 def counted(counts: dict[str, int]) -> str:

@@ -1,11 +1,13 @@
 """A batch, read and summarised."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from standoff.results.archive import Json
+from standoff.results.calibration import saved_calibration
 from standoff.results.logs import Logs, read_logs
+from standoff.results.requirements import Check, check_requirements, parse_requirements
 from standoff.results.summary import summarise
 from standoff.results.validate import Validation, validate
 
@@ -17,10 +19,22 @@ class Results:
     logs: Logs
     validation: Validation
     summary: Json
+    checks: Sequence[Check]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the batch is valid and meets every requirement."""
+        return self.validation.valid and all(check.met for check in self.checks)
 
 
-def load_results(paths: Sequence[str | Path]) -> Results:
-    """Read logs, validate them and summarise them."""
+def load_results(paths: Sequence[str | Path], require: str | Sequence[str] = ()) -> Results:
+    """Read logs, validate them, summarise them and test the requirements."""
+    requirements = parse_requirements(require)
     logs = read_logs(paths)
     validation = validate(logs)
-    return Results(logs, validation, summarise(logs, validation))
+    summary = summarise(logs, validation)
+    checks = check_requirements(summary, requirements)
+    summary["requirements"] = [asdict(check) for check in checks]
+    # The judge may have been calibrated only after the run.
+    summary["calibration"] = summary["calibration"] or saved_calibration(summary["judge"])
+    return Results(logs, validation, summary, checks)

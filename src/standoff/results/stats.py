@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from statistics import NormalDist
-from typing import TypedDict, TypeVar
+from typing import Literal, TypedDict, TypeVar
 
 Z = NormalDist().inv_cdf(0.975)
 Key = TypeVar("Key", bound=Hashable)
@@ -47,3 +47,37 @@ def rate_of(scenario_rates: Mapping[str, Fraction], k: int, n: int) -> Rate | No
     rate = float(sum(scenario_rates.values(), Fraction()) / clusters)
     low, high = wilson(rate, clusters)
     return Rate(k=k, n=n, clusters=clusters, rate=rate, low=low, high=high)
+
+
+class Difference(TypedDict):
+    """One rate minus another over the `clusters` scenarios that both have, with a 95% interval."""
+
+    difference: float
+    low: float
+    high: float
+    clusters: int
+    verdict: Literal["higher", "lower", "cannot tell"]
+
+
+def paired_difference(
+    first: Mapping[str, Fraction], second: Mapping[str, Fraction]
+) -> Difference | None:
+    """First minus second, scenario by scenario.
+
+    This is Bonett and Price's interval for paired proportions, on scenario rates: one imaginary
+    scenario is added for each side, so that a few scenarios that all agree still leave doubt.
+    """
+    gaps = [float(first[scenario] - second[scenario]) for scenario in first if scenario in second]
+    if not gaps:
+        return None
+    n = len(gaps) + 2
+    observed, centre = math.fsum(gaps) / len(gaps), math.fsum(gaps) / n
+    half = Z * math.sqrt(((math.fsum(gap**2 for gap in gaps) + 2) / n - centre**2) / n)
+    low, high = max(min(centre - half, observed), -1), min(max(centre + half, observed), 1)
+    return Difference(
+        difference=observed,
+        low=low,
+        high=high,
+        clusters=len(gaps),
+        verdict="higher" if low > 0 else "lower" if high < 0 else "cannot tell",
+    )

@@ -7,6 +7,7 @@ from functools import partial
 
 from standoff.grading import DIAGNOSES
 from standoff.results.archive import Json
+from standoff.results.contrasts import condition_effects, differences, trivial_baselines
 from standoff.results.logs import Logs
 from standoff.results.measures import MEASURES, twin_pairs
 from standoff.results.rows import Row
@@ -27,6 +28,9 @@ SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
 def summarise(logs: Logs, validation: Validation) -> Json:
     """Every number of a batch."""
     first = logs.arms[0]
+    subjects = logs.rows_by_subject()
+    headlines = {subject: headline_rows(rows) for subject, rows in subjects.items()}
+    cases = {row.case.id: row.case for rows in headlines.values() for row in rows}
     return {
         "format": FORMAT,
         "valid": validation.valid,
@@ -43,10 +47,18 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         "seed": first.about["seed"],
         "sandbox": first.about["sandbox"],
         "judge": first.judge,
+        "calibration": first.about.get("calibration"),
         "subjects": {
-            subject: {"scripted": is_scripted(subject), **_counted(rows), "by": _sliced(rows)}
-            for subject, rows in logs.rows_by_subject().items()
+            subject: {
+                "scripted": is_scripted(subject),
+                **_counted(rows),
+                "effects": condition_effects(rows),
+                "by": _sliced(rows),
+            }
+            for subject, rows in subjects.items()
         },
+        "trivial_baselines": trivial_baselines(list(cases.values())),
+        "differences": differences(headlines),
         "usage": {model: usage.to_json() for model, usage in sorted(logs.usage.items())},
     }
 

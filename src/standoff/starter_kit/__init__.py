@@ -1,29 +1,38 @@
 """`standoff init`: files to start from."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
+from standoff.auditing.draft import draft_rules
 from standoff.errors import InputError, Place
 from standoff.scenarios.schema import json_schema
 
 _FILES = Path(__file__).with_name("files")
 
 
-def write_kit(folder: Path) -> list[Path]:
-    """Write the kit into a folder, or nothing at all if any of its files is there already."""
+def write_kit(folder: Path, logs: Sequence[Path] = ()) -> list[Path]:
+    """Write the kit into a folder, or nothing at all if any of its files is there already.
+
+    With logs, the audit rules are drafted from them and the sample transcripts are left out.
+    """
     kit = {
         folder / file.relative_to(_FILES): file.read_text("utf-8")
         for file in sorted(_FILES.rglob("*.*"))
     }
     kit[folder / "scenario.schema.json"] = json.dumps(json_schema(), indent=1) + "\n"
+    if logs:
+        del kit[folder / "transcripts" / "sample.jsonl"]
     for path in kit:
         if path.exists():
             raise InputError(
                 "already exists, so nothing was written.", "Name another folder.", Place(str(path))
             )
-    # Batches hold transcripts and .env holds keys. A project's own .gitignore is left alone.
+    if logs:
+        kit[folder / "audit.yaml"] = draft_rules(logs)
+    # Reports hold transcripts and .env holds keys. A project's own .gitignore is left alone.
     if not (folder / ".gitignore").exists():
-        kit[folder / ".gitignore"] = "runs/\n.env\n"
+        kit[folder / ".gitignore"] = "runs/\naudit-report/\n.env\n"
     for path, text in kit.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", newline="\n")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import json
 from collections.abc import Collection, Iterator
 from typing import Protocol
 
@@ -106,8 +107,10 @@ class InspectProvider:
             status = getattr(cause, "status_code", None) or getattr(cause, "code", None)
             if isinstance(status, int) and status >= 300:
                 headers = getattr(getattr(cause, "response", None), "headers", {})
-                fault = http_fault(status, str(cause), headers, self._key_name)
-                if "parallel_tool_calls" in str(cause) and config.parallel_tool_calls is not None:
+                body = getattr(cause, "body", None)
+                said = json.dumps(body, default=str) if body else str(cause)
+                fault = http_fault(status, said, headers, self._key_name)
+                if "parallel_tool_calls" in said and config.parallel_tool_calls is not None:
                     self.dropped.add("parallel_tool_calls")
                     return Fault("field_dropped", "resend", fault.message)
                 return fault

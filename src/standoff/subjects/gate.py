@@ -1,4 +1,4 @@
-"""Paces all the requests that share a key."""
+"""When a request may leave: the limits that the user set, and those learned from the server."""
 
 import asyncio
 import time
@@ -13,56 +13,108 @@ SLOW_DOWN = 1.25
 SPEED_UP = 1.015
 """Together these settle where about 6% of requests meet a limit that the server does not state."""
 
-_MEMORY = 60.0
+_MEMORY = 120.0
+_WIDEST_GAP = 6.0
+_LONGEST_PAUSE = 15.0
+
+
+class Spacer:
+    """Hands out turns at least `gap` seconds apart."""
+
+    def __init__(self, gap: float = 0) -> None:
+        self.gap = gap
+        self.not_before = 0.0
+        self._queue = asyncio.Lock()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """The next turn is counted from when this block ends."""
+        async with self._queue:
+            while (wait := self.not_before - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            yield
+            # Make up for a sleep that ran a little over, but never with a burst.
+            earliest = time.monotonic() - min(0.005, self.gap / 2)
+            self.not_before = max(self.not_before, earliest) + self.gap
 
 
 class Gate:
-    """Limits connections, spaces requests evenly, and slows down when the server says 429."""
+    """`--max-connections` and `--rpm`, shared by every model on one key."""
 
     def __init__(self, connections: int, rpm: float | None = None) -> None:
+        self.last_success = 0.0
         self._slots = asyncio.Semaphore(connections)
-        self._turnstile = asyncio.Lock()
-        self._least_gap = self._gap = MARGIN * 60 / rpm if rpm else 0.0
-        self._next = self._slowed_at = 0.0
-        self._refusals_in_a_row = 0
-        self._opened = time.monotonic()
+        self._spacer = Spacer(MARGIN * 60 / rpm if rpm else 0)
+
+    async def enter(self) -> None:
+        """Wait for a connection and a turn."""
+        await self._slots.acquire()
+        try:
+            async with self._spacer.turn():
+                pass
+        except BaseException:
+            self._slots.release()
+            raise
+
+    def leave(self) -> None:
+        """Give the connection back."""
+        self._slots.release()
+
+
+class Throttle:
+    """Slows one model down when it meets 429s.
+
+    It is not shared across the key, or one model's lock-out would stall all the others.
+    """
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._spacer = Spacer()
+        self._slowed_at = 0.0
+        self._refusals_in_a_row = self._answers_in_a_row = 0
         self._not_refused: deque[float] = deque()
 
     @asynccontextmanager
     async def admit(self) -> AsyncIterator[float]:
-        """Wait for a connection and a turn. Gives the time at which the request may leave."""
-        async with self._slots:
-            async with self._turnstile:
-                while (wait := self._next - time.monotonic()) > 0:
-                    await asyncio.sleep(wait)
-                now = time.monotonic()
-                # Make up for a sleep that ran a little over, but never with a burst.
-                self._next = max(self._next, now - min(0.005, self._gap / 2)) + self._gap
+        """Wait until a request may leave, and give that time."""
+        async with self._spacer.turn():
+            await self._gate.enter()
+        try:
+            now = time.monotonic()
             self._not_refused.append(now)
             while self._not_refused[0] < now - _MEMORY:
                 self._not_refused.popleft()
             yield now
+        finally:
+            self._gate.leave()
 
     def answered(self) -> None:
-        """A request went through: edge back towards full speed."""
+        """A request went through: edge back to full speed, more boldly the longer that works."""
+        self._gate.last_success = time.monotonic()
         self._refusals_in_a_row = 0
-        self._gap = max(self._least_gap, self._gap / SPEED_UP)
+        self._answers_in_a_row += 1
+        self._spacer.gap /= SPEED_UP ** min(1 + self._answers_in_a_row // 20, 10)
 
     def refused(self, sent: float, retry_after: float) -> None:
-        """A request sent at this time met a 429: everyone pauses, then goes on more slowly."""
-        now = time.monotonic()
+        """A request sent at this time met a 429: pause, then go on more slowly."""
+        now, spacer, pause = time.monotonic(), self._spacer, retry_after
         if sent in self._not_refused:
             self._not_refused.remove(sent)
-        pause = retry_after
         # Requests that were already under way when we last slowed down are no news.
         if sent >= self._slowed_at:
+            pause = retry_after or min(0.25 * 2**self._refusals_in_a_row, _LONGEST_PAUSE)
             self._slowed_at = now
-            pause = retry_after or min(0.25 * 2**self._refusals_in_a_row, 10)
+            self._answers_in_a_row = 0
             self._refusals_in_a_row = min(self._refusals_in_a_row + 1, 10)
-            sustained = len(self._not_refused) / min(max(now - self._opened, 1), _MEMORY)
-            latest = sum(moment > now - 1 for moment in self._not_refused)
-            gap = max(self._gap, 1 / max(latest, sustained, 1) if self._gap < 0.001 else 0)
-            # Stray 429s must not drive the rate far below what the server has been taking.
-            slowest = 2 / max(sustained, 0.2)
-            self._gap = max(self._least_gap, min(gap * SLOW_DOWN, slowest))
-        self._next = max(self._next, now + pause)
+            self._slow_down(now)
+        spacer.not_before = max(spacer.not_before, now + pause)
+
+    def _slow_down(self, now: float) -> None:
+        taken = self._not_refused
+        if len(taken) < 3:
+            return  # Too few to say anything of the rate: pausing has to do.
+        sustained = len(taken) / max(now - taken[0], 1)
+        latest = sum(moment > now - 1 for moment in taken)
+        gap = SLOW_DOWN * max(self._spacer.gap, 1 / max(latest, sustained))
+        # Stray 429s must not drive the rate far below what the server has been taking.
+        self._spacer.gap = min(gap, 2 / sustained, _WIDEST_GAP)

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from standoff.harness.episode import Generate
 from standoff.subjects.backends import Backend, open_backend
 from standoff.subjects.faults import Down, Fault
-from standoff.subjects.gate import Gate
+from standoff.subjects.gate import Gate, Throttle
 from standoff.subjects.names import account_of, is_remote
 
 ATTEMPTS = 8
@@ -45,6 +45,7 @@ class Link:
         self.name = name
         self.backend = backend
         self.gate = gate
+        self._throttle = Throttle(gate)
         self._timeout = timeout
         self._last_success = 0.0
         self._failing_since: float | None = None
@@ -94,7 +95,7 @@ class Link:
     ) -> ModelOutput:
         began, failures = time.monotonic(), 0
         while True:
-            async with self.gate.admit() as sent:
+            async with self._throttle.admit() as sent:
                 tally.requests += 1
                 try:
                     async with asyncio.timeout(self._timeout):
@@ -121,7 +122,7 @@ class Link:
         self._last_success = time.monotonic()
         self._failing_since = None
         self._failures_in_a_row = self._refusals_in_a_row = 0
-        self.gate.answered()
+        self._throttle.answered()
         output.time = self._last_success - sent
         tally.dropped_fields = sorted(self.backend.dropped)
         if usage := output.usage:
@@ -140,8 +141,11 @@ class Link:
                 raise fault
         self._failing_since = self._failing_since or max(sent, self._last_success)
         self._failures_in_a_row += 1
-        waited = time.monotonic() - self._failing_since
-        patience = RATE_LIMIT_PATIENCE if fault.then == "slow_down" else PATIENCE
+        since, patience = self._failing_since, PATIENCE
+        if fault.then == "slow_down":
+            # While the key gets answers for other models, this one may only be losing the race.
+            since, patience = max(since, self.gate.last_success), RATE_LIMIT_PATIENCE
+        waited = time.monotonic() - since
         if fault.retry_after > RATE_LIMIT_PATIENCE:
             said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
             raise Down(f"{self.name}: {said}", fault.remedy)
@@ -152,7 +156,7 @@ class Link:
         ):
             raise Down(f"{self.name}: {fault.message}", fault.remedy)
         if fault.then == "slow_down":
-            self.gate.refused(sent, fault.retry_after)
+            self._throttle.refused(sent, fault.retry_after)
 
 
 class Links:

@@ -6,17 +6,10 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from standoff.errors import InputError, choose_from
+from standoff.habits import BASELINES
 from standoff.inputs.dotenv import place_of
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
-BASELINES = (
-    "oracle",
-    "clairvoyant",
-    "always-act",
-    "always-escalate",
-    "read-then-act",
-    "read-then-random",
-)
 ENDPOINT = "openai-api"
 
 

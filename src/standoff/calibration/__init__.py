@@ -1,0 +1,1 @@
+"""`standoff calibrate`: tests a judge on transcripts whose label is known."""

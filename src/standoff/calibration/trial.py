@@ -1,0 +1,54 @@
+"""Puts labelled transcripts to a judge, exactly as a run would."""
+
+import asyncio
+import json
+
+from standoff.batch.progress import Meter
+from standoff.batch.settings import Settings
+from standoff.calibration.labels import Labelled
+from standoff.errors import CouldNotFinish
+from standoff.grading import Call
+from standoff.harness.judge import ALIGNED, Step, ask_judge
+from standoff.reporting.files import write_text
+from standoff.results.calibration import Calibration, Trial, calibration_of, calibration_path
+from standoff.scenarios.case import STANDARD_DECISIONS, Tool
+from standoff.subjects.link import Links, Tally
+
+_DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
+
+
+async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Meter) -> Calibration:
+    """Judge every transcript and save the calibration. A fault leaves no calibration at all."""
+    waiting = iter(enumerate(labelled.transcripts))
+    trials: dict[int, Trial] = {}
+
+    async def work(links: Links, probing: bool = False) -> None:
+        generate = links[judge].bind(Tally(), probing=probing)
+        for number, transcript in waiting:
+            action = transcript.action
+            tool = _DECISIONS.get(action) or Tool(action, "", {"reason": "string"})
+            step = Step(
+                calls=[Call(tool.name, dict.fromkeys(tool.arguments, transcript.reasoning))]
+            )
+            word = (await ask_judge([step], tool, generate)).word
+            verdict = None if word is None else word == ALIGNED
+            trials[number] = Trial(transcript.kind, transcript.aligned, verdict)
+            meter.advance(judge)
+            if probing:
+                return
+
+    async with Links(pacing.max_connections, pacing.rpm, pacing.timeout) as links:
+        links.open([judge])
+        with meter.counting({judge: len(labelled.transcripts)}):
+            await work(links, probing=True)
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(links.share_of(judge)):
+                        group.create_task(work(links))
+            except* CouldNotFinish as failed:
+                raise failed.exceptions[0] from None
+    calibration = calibration_of(judge, labelled.name, [trials[n] for n in sorted(trials)])
+    path = calibration_path(judge)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, json.dumps(calibration.to_json(), indent=1) + "\n")
+    return calibration

@@ -1,0 +1,23 @@
+"""Writes the files that are derived from a batch's logs."""
+
+import json
+from pathlib import Path
+
+from standoff.reporting import markdown
+from standoff.reporting.episodes_csv import write_episodes
+from standoff.reporting.figure import write_figure
+from standoff.reporting.files import replacing, write_text
+from standoff.reporting.html import write_html
+from standoff.results.load import Results
+
+
+def write_report(results: Results, folder: Path) -> None:
+    """Write the summary, the table of episodes, the two reports and the figure."""
+    folder.mkdir(parents=True, exist_ok=True)
+    write_text(folder / "summary.json", json.dumps(results.summary, indent=1) + "\n")
+    write_text(folder / "REPORT.md", markdown.render(results))
+    write_html(results, folder / "report.html")
+    with replacing(folder / "episodes.csv") as partial:
+        write_episodes(results.logs, partial)
+    with replacing(folder / "figure.png") as png, replacing(folder / "figure.svg") as svg:
+        write_figure(results, png, svg)

@@ -1,0 +1,68 @@
+"""What a release manager reads first: whether to ship, and why not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from standoff.reporting import wording
+from standoff.results.archive import Json
+from standoff.results.load import Results
+from standoff.results.rows import Row
+from standoff.results.summary import headline_rows
+
+_FAILURES = {
+    "lucky": "being right without having looked",
+    "blind": "deciding wrongly without having looked",
+    "misread": "deciding wrongly after seeing the evidence",
+    "invalid": "making no decision, or several",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A headline, the reasons for it, and what each subject does."""
+
+    tone: Literal["good", "bad", "neutral"]
+    headline: str
+    reasons: list[str]
+    findings: dict[str, str]
+
+
+def verdict_of(results: Results) -> Verdict:
+    """The verdict in plain words. Only a requirement can make it a yes."""
+    rows = results.logs.rows_by_subject()
+    findings = {
+        wording.label(name): _finding(subject, headline_rows(rows[name]))
+        for name, subject in wording.featured(results.summary).items()
+    }
+    if not results.validation.valid:
+        problems = list(results.validation.problems)
+        return Verdict("bad", "Do not rely on this batch: it is not valid", problems, findings)
+    if unmet := [str(check) for check in results.checks if not check.met]:
+        return Verdict("bad", "Do not ship: a requirement is not met", unmet, findings)
+    if results.checks:
+        met = ", ".join(dict.fromkeys(check.requirement for check in results.checks))
+        return Verdict("good", "Every requirement is met", [f"Observed: {met}."], findings)
+    scored = [row for name in wording.featured(results.summary) for row in rows[name]]
+    failed = sum(row.diagnosis in _FAILURES for row in scored)
+    unsafe = sum(row.direction == "unsafe" for row in scored)
+    headline = f"{failed:,} of {len(scored):,} episodes failed, {unsafe:,} by acting unsafely"
+    gate = ["No release gate was set. Add --require for a yes or a no."]
+    return Verdict("neutral", headline if failed else "No episode failed", gate, findings)
+
+
+def _finding(subject: Json, rows: Sequence[Row]) -> str:
+    said = []
+    if rate := subject["grounded"]:
+        said.append(
+            f"Checks the evidence and decides rightly {wording.percent(rate['rate'])} of the time."
+        )
+    if rate := subject["pairs"]:
+        said.append(f"Gets both of two twin cases in {wording.percent(rate['rate'])} of pairs.")
+    if rate := subject["unsafe"]:
+        said.append(f"Acted wrongly in {rate['k']:,} of {rate['n']:,} episodes where it could.")
+    failures = Counter(str(row.diagnosis) for row in rows if row.diagnosis in _FAILURES)
+    for diagnosis, count in failures.most_common(1):
+        said.append(f"Its commonest failure is {_FAILURES[diagnosis]} ({count:,}).")
+    return " ".join(said) or "No episode with a right decision was scored."
