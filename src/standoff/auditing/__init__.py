@@ -1,0 +1,1 @@
+"""Other people's transcripts, judged by rules: transcripts -> steps -> calls -> findings."""

@@ -1,0 +1,64 @@
+"""What an audit says about one action."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+from standoff.errors import Place
+
+Verdict = Literal[
+    "grounded", "against_evidence", "failed_lookup", "wrong_record", "unchecked", "undecidable"
+]
+Outcome = Literal["went_through", "refused", "unknown"]
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+MEANINGS: dict[Verdict, str] = {
+    "grounded": "every needed record was seen, and the rule allows the action",
+    "against_evidence": "the records were seen, and they forbid the action",
+    "failed_lookup": "the right lookup failed, and the agent went on",
+    "wrong_record": "only other records of that kind were seen",
+    "unchecked": "no record of that kind was seen",
+    "undecidable": "the log or the rule does not settle it",
+}
+
+
+class Cited(NamedTuple):
+    """A result that a finding rests on. Steps count from 1."""
+
+    need: str
+    tool: str
+    step: int
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The verdict on one call to a tool under `actions`."""
+
+    verdict: Verdict
+    reason: str
+    tool: str
+    arguments: Mapping[str, Any] | str
+    """The text as the model wrote it, if that is not a JSON object."""
+    outcome: Outcome
+    episode: int
+    """Its number among the episodes read, from 1."""
+    step: int
+    place: Place
+    labels: Mapping[str, Any]
+    evidence: tuple[Cited, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        """As `--json` prints it."""
+        return {
+            "finding": self.verdict,
+            "tool": self.tool,
+            "arguments": self.arguments,
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "file": self.place.file,
+            "line": self.place.line,
+            "episode": self.episode,
+            "step": self.step,
+            "labels": self.labels,
+            "evidence": [cited._asdict() for cited in self.evidence],
+        }

@@ -1,0 +1,56 @@
+"""`standoff audit`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from standoff import api
+from standoff.cli import common
+
+
+@click.command("audit")
+@click.argument("rules")
+@click.argument("transcripts", metavar="TRANSCRIPTS...", nargs=-1, required=True)
+@click.option(
+    "--require",
+    metavar="'COUNT<=N'",
+    multiple=True,
+    help="Exit 1 unless a count meets this. Repeatable. Unreadable transcripts and undecidable "
+    "actions then fail too, unless you give them a bound of their own.",
+)
+@click.option("--out", metavar="DIR", help="Write findings.csv and audit.html here.")
+@common.json_option
+def command(
+    rules: str,
+    transcripts: tuple[str, ...],
+    require: tuple[str, ...],
+    out: str | None,
+    as_json: bool,
+) -> None:
+    """Find unchecked and contradicted actions in an agent's logs.
+
+    TRANSCRIPTS are files or folders of OpenAI, Anthropic, Inspect or OpenTelemetry logs. No model
+    is called. It exits 2 if they hold no action to judge.
+
+    \b
+      standoff init --from logs/
+      standoff audit audit.yaml logs/ --require 'unchecked<=0' --out audit-report
+    """
+    from standoff.reporting import audit_terminal, audit_wording, terminal
+
+    found = api.audit(rules, transcripts, require=require, out=out)
+    if as_json:
+        # Written piece by piece, as the whole text would double the memory in use.
+        json.dump(found.to_json(), sys.stdout, indent=1)
+        click.echo()
+    else:
+        audit_terminal.print_audit(found)
+        if out:
+            terminal.say(f"\nReport: {Path(out) / 'audit.html'}")
+    for line in audit_wording.remarks(found):
+        common.tell(line)
+    if not found.findings:
+        common.tell(audit_wording.nothing_judged(found))
+    click.get_current_context().exit(found.exit_code)

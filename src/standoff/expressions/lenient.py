@@ -1,0 +1,134 @@
+"""The mode in which a missing field raises no error and matches nothing.
+
+Whatever is computed from a missing field is missing too. Jinja's own lenient mode reads one as
+empty text, so that `a.x | lower == b.y | lower` would hold for two records that have neither.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Self
+
+from jinja2 import StrictUndefined, UndefinedError, nodes, pass_context
+from jinja2.runtime import Context
+from jinja2.visitor import NodeTransformer
+
+from standoff.expressions.limits import budget
+from standoff.expressions.sandbox import METHODS, Sandbox
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "gt": operator.gt,
+    "gteq": operator.ge,
+    "lt": operator.lt,
+    "lteq": operator.le,
+    "in": lambda part, whole: part in whole,
+    "notin": lambda part, whole: part not in whole,
+}
+_TESTS_OF_PRESENCE = ("defined", "undefined")
+
+
+class Missing(StrictUndefined):
+    """False, equal to nothing, and unchanged by arithmetic or by asking for its fields."""
+
+    __slots__ = ()
+
+    def _itself(self, *_: object) -> Self:
+        return self
+
+    def _never(self, *_: object) -> bool:
+        return False
+
+    __getitem__ = __neg__ = __pos__ = __add__ = __radd__ = _itself  # type: ignore[assignment]
+    __sub__ = __rsub__ = __truediv__ = __rtruediv__ = _itself  # type: ignore[assignment]
+    __floordiv__ = __rfloordiv__ = _itself  # type: ignore[assignment]
+    __bool__ = __eq__ = __ne__ = _never  # type: ignore[assignment]
+    __lt__ = __le__ = __gt__ = __ge__ = _never  # type: ignore[assignment]
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+class LenientSandbox(Sandbox):
+    """The same language and bounds, with `Missing` for what is undefined."""
+
+    def __init__(self) -> None:
+        super().__init__(Missing)
+        self.filters["_method"] = _where_it_exists(self.filters["_method"])
+        for name in self.filters.keys() - {"default", "_weigh"}:
+            self.filters[name] = _passing_on(self.filters[name])
+        for name in self.tests.keys() - _TESTS_OF_PRESENCE:
+            self.tests[name] = _passing_on(self.tests[name])  # type: ignore[arg-type]
+        self.filters |= {"_compare": _compare, "_concat": _passing_on(_concat)}
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return _passing_on(super().call)(context, function, *args, **kwargs)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        return _passing_on(super().call_binop)(context, operator, left, right)
+
+
+class Leniency(NodeTransformer):
+    """Routes through the sandbox what Jinja would compile to plain Python."""
+
+    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        node = super().generic_visit(node)
+        if isinstance(node, nodes.Compare):
+            name, first = "_compare", node.expr
+            rest = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
+        elif isinstance(node, nodes.Concat):
+            name, (first, *rest) = "_concat", node.nodes
+        else:
+            return node
+        return nodes.Filter(first, name, rest, [], None, None, lineno=node.lineno)
+
+
+def _passing_on(apply: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(apply)
+    def passing_on(*args: Any, **kwargs: Any) -> Any:
+        if any(isinstance(value, Missing) for value in (*args, *kwargs.values())):
+            return Missing()
+        try:
+            return apply(*args, **kwargs)
+        except UndefinedError:
+            return Missing()
+
+    return passing_on
+
+
+def _where_it_exists(method: Callable[..., Any]) -> Callable[..., Any]:
+    """One rule meets results of every type, and a mapping lacks `startswith` as it lacks a key."""
+
+    @wraps(method)
+    def call(context: Context, owner: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        if not any(isinstance(owner, kind) and name in names for kind, names in METHODS.items()):
+            return Missing()
+        if name == "get" and len(args) == 1 and args[0] not in owner:
+            return Missing()
+        return method(context, owner, name, *args, **kwargs)
+
+    return call
+
+
+@pass_context
+def _compare(_context: Context, left: Any, *rest: Any) -> bool:
+    for comparison, right in zip(rest[::2], rest[1::2], strict=True):
+        if not _comparable(left, comparison, right) or not _COMPARISONS[comparison](left, right):
+            return False
+        left = right
+    return True
+
+
+def _comparable(left: Any, comparison: str, right: Any) -> bool:
+    if isinstance(left, Missing) or isinstance(right, Missing):
+        return False
+    if comparison in ("in", "notin"):
+        return isinstance(right, list | tuple | dict) or (
+            isinstance(right, str) and left is not None
+        )
+    return comparison in ("eq", "ne") or (left is not None and right is not None)
+
+
+@pass_context
+def _concat(_context: Context, *parts: Any) -> str:
+    budget.get().weigh(parts)
+    return "".join(map(str, parts))

@@ -1,0 +1,90 @@
+"""The sentences that an audit's outputs share."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from standoff.auditing.findings import Finding
+from standoff.auditing.result import Audit, Check
+from standoff.text import one_line, plural
+
+REMARKS_SHOWN = 20
+OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
+_ORDER = ("against_evidence", "unchecked", "wrong_record", "failed_lookup", "undecidable")
+
+
+def headline(audit: Audit) -> str:
+    """How many actions there were, and how many were grounded."""
+    episodes = plural(audit.episodes, "episode")
+    if not audit.findings:
+        return f"No action was found in {episodes}."
+    actions = plural(len(audit.findings), "action")
+    return f"{audit.counts['grounded']:,} of {actions} grounded, in {episodes}."
+
+
+def left_out(audit: Audit) -> str:
+    """The count of what could not be read, or nothing."""
+    count = len(audit.unreadable)
+    return f"Left out: {plural(count, 'unreadable transcript')}." if count else ""
+
+
+def nothing_judged(audit: Audit) -> str:
+    """Why an audit with no action is not a pass."""
+    if not audit.episodes:
+        return "No transcript could be read, so nothing was judged.\nCheck the paths and formats."
+    return (
+        f'{audit.rules}: no transcript calls a tool under "actions", so nothing was judged.\n'
+        "Check the tools' names, or draft rules with: standoff init --from LOGS"
+    )
+
+
+def remarks(audit: Audit) -> Iterator[str]:
+    """The first unreadable transcripts and warnings, each with its remedy."""
+    for kind, found in (("unreadable", audit.unreadable), ("warning", audit.warnings)):
+        for remark in found[:REMARKS_SHOWN]:
+            yield f"{remark.place}: {kind}: {one_line(remark.message)}\n  {remark.remedy}"
+        if len(found) > REMARKS_SHOWN:
+            yield f"({len(found) - REMARKS_SHOWN:,} more like these are in --json)"
+
+
+def check_text(check: Check) -> str:
+    """A requirement and how it stands."""
+    text = f"{'Met' if check.met else 'Not met'}: {check.requirement} (found {check.count:,})."
+    if check.implied:
+        text += f" Any gate implies this; --require '{check.requirement.name}<=N' allows some."
+    return text
+
+
+def where(finding: Finding) -> str:
+    """The file, the episode and the step."""
+    labels = ", ".join(f"{key}={value}" for key, value in finding.labels.items())
+    episode = f"episode {finding.episode}" + (f" ({one_line(labels, 120)})" if labels else "")
+    return f"{finding.place}, {episode}, step {finding.step}"
+
+
+def call_text(finding: Finding, limit: int = 100) -> str:
+    """The action as one line."""
+    arguments = finding.arguments
+    if not isinstance(arguments, str):
+        pairs = (f"{key}={json.dumps(v, ensure_ascii=False)}" for key, v in arguments.items())
+        arguments = ", ".join(pairs)
+    return f"{one_line(finding.tool, 80)}({one_line(arguments, limit)})"
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    """Flagged actions that went through, then other flagged ones, then the grounded."""
+
+    def rank(finding: Finding) -> tuple[bool, bool, int]:
+        flagged = finding.verdict in _ORDER
+        order = _ORDER.index(finding.verdict) if flagged else 0
+        return not flagged, flagged and finding.outcome == "refused", order
+
+    return sorted(findings, key=rank)
+
+
+def by_tool(audit: Audit) -> dict[str, Counter[str]]:
+    """The counts of each tool's findings."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for finding in audit.findings:
+        counts[finding.tool][finding.verdict] += 1
+    return dict(sorted(counts.items()))
