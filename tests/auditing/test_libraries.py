@@ -147,7 +147,7 @@ def test_inspect_logs(endpoint, log_format):
 
 
 @pytest.mark.parametrize("exporter", ["console", "otlp"])
-@pytest.mark.parametrize("traced", ["requests", "agent"])
+@pytest.mark.parametrize("traced", ["requests", "tools", "agent"])
 def test_opentelemetry_instrumentation(url, exporter, traced):
     os.environ["OTEL_SEMCONV_STABILITY_OPT_IN"] = "gen_ai_latest_experimental"
     os.environ["OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"] = "span_only"
@@ -166,6 +166,8 @@ def test_opentelemetry_instrumentation(url, exporter, traced):
         if traced == "agent":
             with provider.get_tracer("test").start_as_current_span("agent"):
                 chat_loop(url, run)
+        elif traced == "tools":
+            chat_loop(url, run)
         else:
             chat_loop(url)
     finally:

@@ -80,6 +80,14 @@ def test_tool_spans_alone_are_ordered_by_the_clock_with_a_warning():
     assert "turns cannot be told apart" in found.warnings[0].message
 
 
+def test_tool_spans_that_each_have_their_own_trace_are_not_unchecked():
+    tools = tool_spans(EVERY_FINDING, with_models=False)
+    for number, tool in enumerate(tools):
+        tool["context"]["trace_id"] = f"tool {number}"
+    assert verdicts(tools) == ["undecidable"] * len(FINDINGS)
+    assert outcomes(audit(tools + model_spans(EVERY_FINDING, trace=str))) == FINDINGS
+
+
 def test_a_lost_span_does_not_make_an_action_unchecked():
     lines = list(map(json.dumps, tool_spans([[get("A")], [refund("A")]])))
     lines[1] = lines[1][:40]

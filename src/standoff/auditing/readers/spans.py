@@ -27,6 +27,7 @@ class Span(NamedTuple):
     start: int
     end: int
     failed: bool
+    is_root: bool
     attributes: Json
 
     @property
@@ -135,6 +136,7 @@ def _span(raw: Json, place: Place) -> Span:
         start=_time(raw, "start"),
         end=_time(raw, "end"),
         failed=code in (2, "ERROR", "STATUS_CODE_ERROR") or "error.type" in attributes,
+        is_root=not any(raw.get(key) for key in ("parentSpanId", "parent_span_id", "parent_id")),
         attributes=attributes,
     )
 

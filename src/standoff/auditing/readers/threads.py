@@ -79,9 +79,14 @@ class Threads:
         self._store.execute("update threads set results=? where id=?", [results, thread])
         marks = [key for found in produced for key in found] + agent
         marks += [key for s in request.output if s.kind == "call" for key in _id_keys(s, scope)]
+        marks += [_run_key(s.tool, s.id) for s in request.output if s.kind == "call"]
         self._store.executemany(
             "insert into marks values (?, 0, ?)", [(k[0], thread) for k in marks]
         )
+
+    def claim(self, tool: Span) -> bool:
+        """Whether a tool's span ran a call that some request made and no other span has run."""
+        return bool(self._find([_run_key(tool.tool, tool.call_id)]))
 
     def transcripts(self) -> Iterator[Transcript]:
         """Every conversation."""
@@ -141,10 +146,10 @@ def _keys(steps: Sequence[Step], scope: str, named: bool) -> list[list[_Key]]:
                 ]
             own = _digest(*said)
             found = [_Key(_digest(scope, history, own)), _Key(_digest(scope, own))]
+            if not named:
+                found.append(_Key(_digest(history, own), exact=False))
             if not named and len(step.id or "") >= UNIQUE_ID:
                 found.append(_Key(own))
-            elif not named:
-                found.append(_Key(_digest(history, own), exact=False))
         keys.append(found)
     return keys
 
@@ -153,6 +158,10 @@ def _id_keys(step: Step, scope: str) -> list[_Key]:
     if not step.id:
         return []
     return [_Key(_digest("id", step.id, scope if len(step.id) < UNIQUE_ID else None))]
+
+
+def _run_key(tool: str | None, id: str | None) -> _Key:
+    return _Key(_digest("run", tool, id), exact=False)
 
 
 def _digest(*parts: object) -> bytes:

@@ -108,11 +108,16 @@ class Traces:
         # An agent's span sums up its requests, so it is read only in their absence.
         speakers = _with_messages(models) or _with_messages(spans)
         requests = [Request(s, s.messages(INPUT), s.messages(OUTPUT)) for s in speakers]
+        # With no span around the agent, each tool's span begins a trace of its own.
+        alone = len(spans) == len(tools) == 1 and tools[0].is_root and not conversation
+        if alone and threads.claim(tools[0]):
+            return
         damaged = any(span.file in self.damaged for span in spans)
         if tools and not any(s.kind == "call" for r in requests for s in r.input + r.output):
             if not any(ARGUMENTS in s.attributes or RESULT in s.attributes for s in tools):
                 raise no_content()
             lost = "a span in this file could not be read" if damaged else None
+            lost = "no parent span ties this call to the others" if alone else lost
             yield read_timeline(tools, models, requests, labels, lost)
             return
         if models and not requests:
