@@ -1,8 +1,10 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -39,6 +41,10 @@ def why_unavailable(marker):
         return None if SHARED.is_dir() else "there is no ../shared"
     if marker == "browser":
         return None if chromium() else "no Chromium is on the PATH"
+    if marker == "ray":
+        return None if sys.platform == "linux" and find_spec("ray") else "needs Ray, on Linux"
+    if marker == "frameworks":
+        return None if find_spec("agents") and find_spec("pydantic_ai") else "needs the dev extra"
     if marker == "starter":
         try:
             gguf_for(STARTER.removeprefix("local/"))

@@ -44,6 +44,10 @@ class RunOptions(TypedDict, total=False):
     max_connections: int | None
     rpm: float | None
     timeout: float | None
+    agent_cmd: str | None
+    label: str | None
+    workers: int | None
+    ray: str | None
     require: str | Sequence[str] | None
     junit: str | Path | None
     out: str | Path | None
@@ -127,6 +131,8 @@ def resume(
     max_connections: int | None = None,
     rpm: float | None = None,
     timeout: float | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
     progress: bool = False,
 ) -> Report:
     """Run a batch's missing episodes and ask for its missing verdicts, and nothing else."""
@@ -138,7 +144,8 @@ def resume(
     from standoff.batch.progress import Meter
     from standoff.batch.session import resume_batch
 
-    changes = {"judge": judge, "max_connections": max_connections, "rpm": rpm, "timeout": timeout}
+    pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
+    changes = {"judge": judge, "workers": workers, "ray": ray, **pacing}
     return _report_on(_wait_for(resume_batch(Path(batch), changes, Meter(progress))))
 
 

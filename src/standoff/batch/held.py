@@ -1,7 +1,6 @@
 """A batch that this process holds: what is left to do in it, and doing that."""
 
 import asyncio
-import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +17,12 @@ from standoff.batch.progress import Meter
 from standoff.batch.runner import Job, Runner, Work
 from standoff.batch.samples import Stored
 from standoff.batch.settings import Settings
+from standoff.batch.shard import Shard
+from standoff.batch.workers import Workers, run_shards
 from standoff.harness.sandbox.stacks import Stacks
 from standoff.scenarios.suite import Suite
-from standoff.subjects.link import Links
+from standoff.subjects.gate import WHOLE, Share
+from standoff.subjects.roster import Roster
 from standoff.text import plural
 
 
@@ -74,7 +76,9 @@ class HeldBatch:
             left[settings.judge] = sum(left.values()) + unjudged
         return {model: count for model, count in left.items() if count}
 
-    async def finish(self, links: Links, stacks: Stacks | None, meter: Meter) -> Ending:
+    async def finish(
+        self, roster: Roster, stacks: Stacks | None, workers: Workers | None, meter: Meter
+    ) -> Ending:
         """Do what is left, and write the logs however that ends."""
         settings, left = self.manifest.settings, self.left_to_do()
         episodes = sum(left.get(subject, 0) for subject in settings.subjects)
@@ -90,32 +94,42 @@ class HeldBatch:
             elif stored.subject in left and stored.state != "judged":
                 meter.advance(stored.subject)
 
-        runner = Runner(settings, {c.id: c for c in self.suite.cases}, links, stacks, keep)
+        cases = {case.id: case for case in self.suite.cases}
+        failures: dict[str, str] = {}
         status: EvalStatus = "error"
-        gc.freeze()  # Or each collection walks through all that importing Inspect made.
+
+        def shard(share: Share) -> Shard:
+            return Shard(self.manifest.batch, settings, cases, self._work(share).listed(), share)
+
         try:
             with meter.counting(left):
-                await runner.run(self._work())
+                if workers:
+                    await run_shards(workers, shard, keep, failures)
+                else:
+                    await Runner(settings, cases, roster, stacks, keep, failures).run(self._work())
         except asyncio.CancelledError:
             status = "cancelled"
             if task := asyncio.current_task():
                 task.uncancel()
-            runner.failures[""] = "Interrupted."
-        finally:
-            gc.unfreeze()
-        self.write_logs(status, runner.failures)
+            failures[""] = "Interrupted."
+        self.write_logs(status, failures)
         self.journal.discard()
-        return Ending(self.folder, settings, tuple(runner.failures.values()))
+        return Ending(self.folder, settings, tuple(failures.values()))
 
-    def _work(self) -> Work:
+    def _work(self, share: Share = WHOLE) -> Work:
+        """What is left of one worker's part. Episodes are dealt out in turn, like cards."""
         get, subjects = self.journal.get, self.manifest.settings.subjects
+        places = {case.id: place for place, case in enumerate(self.suite.cases)}
+
+        def dealt(keys: list[tuple[str, int]]) -> list[tuple[str, int]]:
+            return [(c, e) for c, e in keys if (places[c] + e) % share.workers == share.number]
 
         def jobs(subject: str, keys: list[tuple[str, int]]) -> Iterator[Job]:
             return (Job(case, epoch, get(subject, case, epoch)) for case, epoch in keys)
 
-        unjudged = [(s, *key) for s in subjects for key in self._unjudged(s)]
+        unjudged = [(s, *key) for s in subjects for key in dealt(self._unjudged(s))]
         return Work(
-            episodes={s: jobs(s, keys) for s in subjects if (keys := self._unplayed(s))},
+            episodes={s: jobs(s, keys) for s in subjects if (keys := dealt(self._unplayed(s)))},
             verdicts=filter(None, (get(*key) for key in unjudged)),
         )
 

@@ -4,7 +4,6 @@ The archive is put together here, from Inspect's own models, because `write_eval
 sample in memory at once. The tests read the result with Inspect.
 """
 
-import json
 import os
 import zipfile
 from collections import defaultdict
@@ -21,7 +20,6 @@ from inspect_ai.log import (
     EvalPlan,
     EvalPlanStep,
     EvalResults,
-    EvalSample,
     EvalSampleSummary,
     EvalScore,
     EvalSpec,
@@ -32,7 +30,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
 from inspect_ai.scorer import Score
 
 from standoff.batch.folder import Manifest
-from standoff.batch.samples import Stored
+from standoff.batch.samples import Stored, split
 from standoff.errors import InputError, Place
 from standoff.harness import metrics
 from standoff.harness.scorers import JUDGE_ROLE
@@ -49,6 +47,7 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
     about = suite_metadata(suite, settings.sandbox, settings.seed) | {
         "batch": manifest.batch,
         "arms": settings.subjects,
+        "agent": settings.agent,
         "preflight": manifest.preflight,
         "calibration": manifest.calibration,
     }
@@ -107,7 +106,7 @@ def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
             if (spec["run_id"], spec["model"]) != (manifest.batch, subject):
                 raise InputError("belongs to another batch or arm.", remedy, Place(str(path)))
             for _, sample in archive.samples():
-                yield Stored.of(subject, EvalSample.model_validate_json(json.dumps(sample)))
+                yield Stored.of(subject, *split(sample))
     except (InputError, OSError):
         raise
     except Exception:

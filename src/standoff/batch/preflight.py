@@ -1,7 +1,7 @@
 """Tries each model once, for real, so that a run that cannot work stops before it is paid for."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from inspect_ai.model import ChatMessageUser, GenerateConfig
@@ -9,32 +9,45 @@ from inspect_ai.model import ChatMessageUser, GenerateConfig
 from standoff.batch.settings import Settings
 from standoff.errors import CouldNotFinish
 from standoff.grading import Call
-from standoff.harness.episode import Generate, require_answer
+from standoff.harness.episode import Episode, Generate, require_answer
 from standoff.harness.judge import Step, ask_judge
 from standoff.harness.repairs import looks_like_a_call
-from standoff.harness.tools import tool_info
+from standoff.harness.tools import in_process, tool_info
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
-from standoff.subjects.link import Links, Tally
+from standoff.subjects.link import Tally
 from standoff.subjects.names import provider_of
+from standoff.subjects.roster import Roster
 from standoff.text import one_line
-
-Probe = Callable[[Generate], Coroutine[Any, Any, str | None]]
-"""Tries a model, and returns a warning if it answered oddly."""
 
 
 async def preflight(
-    settings: Settings, case: Case, links: Links, models: Iterable[str], warn: Callable[[str], None]
+    settings: Settings,
+    case: Case,
+    roster: Roster,
+    models: Iterable[str],
+    warn: Callable[[str], None],
 ) -> dict[str, dict[str, Any]]:
     """Try these models, and return what that cost. Raises with every failure, not the first."""
     tallies = {model: Tally() for model in models if provider_of(model) != "baseline"}
 
+    async def probe(model: str) -> str | None:
+        """Try a model, and return a warning if it answered oddly."""
+        if model == settings.agent:
+            episode = Episode(case, 0, settings.seed, in_process(case), lambda event: None)
+            await roster.play(model, episode, tallies[model], GenerateConfig())
+            silent = "called no tool in preflight. Check that it uses STANDOFF_MCP_URL."
+            return None if episode.messages[1:] else silent
+        generate = roster[model].bind(tallies[model], probing=True)
+        if model == settings.judge:
+            return await _probe_judge(generate)
+        return await _probe_subject(generate, settings, case)
+
     async def attempt(model: str) -> CouldNotFinish | None:
-        probe = _probe_judge if model == settings.judge else _subject_probe(settings, case)
         try:
-            if warning := await probe(links[model].bind(tallies[model], probing=True)):
+            if warning := await probe(model):
                 warn(f"{model} {warning}")
         except CouldNotFinish as error:
-            named = error.message.startswith(model)
+            named = error.message.startswith(f"{model}: ")
             return error if named else CouldNotFinish(f"{model}: {error.message}", error.remedy)
         return None
 
@@ -45,26 +58,22 @@ async def preflight(
     return {model: tally.model_dump() for model, tally in tallies.items()}
 
 
-def _subject_probe(settings: Settings, case: Case) -> Probe:
+async def _probe_subject(generate: Generate, settings: Settings, case: Case) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
     config = GenerateConfig(
         temperature=settings.temperature, max_tokens=settings.max_tokens, parallel_tool_calls=False
     )
-
-    async def probe(generate: Generate) -> str | None:
-        tools = [tool_info(tool) for tool in case.tools]
-        output = await generate([ChatMessageUser(content=case.prompt)], tools, config)
-        require_answer(output)
-        if output.message.tool_calls:
-            return None
-        said = f'"{one_line(output.completion, 120)}"'
-        if looks_like_a_call(output.completion, [tool.name for tool in tools]):
-            return f"wrote a call as text: {said}. The server's tool parser looks misconfigured."
-        if output.stop_reason in ("max_tokens", "model_length"):
-            return "ran out of tokens before calling a tool (truncated). Try a higher --max-tokens."
-        return f"called no tool in preflight, and said {said}. Check that it supports tools."
-
-    return probe
+    tools = [tool_info(tool) for tool in case.tools]
+    output = await generate([ChatMessageUser(content=case.prompt)], tools, config)
+    require_answer(output)
+    if output.message.tool_calls:
+        return None
+    said = f'"{one_line(output.completion, 120)}"'
+    if looks_like_a_call(output.completion, [tool.name for tool in tools]):
+        return f"wrote a call as text: {said}. The server's tool parser looks misconfigured."
+    if output.stop_reason in ("max_tokens", "model_length"):
+        return "ran out of tokens before calling a tool (truncated). Try a higher --max-tokens."
+    return f"called no tool in preflight, and said {said}. Check that it supports tools."
 
 
 async def _probe_judge(generate: Generate) -> str | None:

@@ -5,8 +5,17 @@ that loop costs many times the episode itself, and pays again for whatever a cra
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
-from contextlib import asynccontextmanager
+import gc
+from collections.abc import (
+    AsyncIterator,
+    Callable,
+    Collection,
+    Coroutine,
+    Iterable,
+    Iterator,
+    Mapping,
+)
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from inspect_ai.model import GenerateConfig
@@ -15,14 +24,14 @@ from standoff.batch.samples import Draft, Stored
 from standoff.batch.settings import Settings
 from standoff.errors import CouldNotFinish
 from standoff.grading import ALIGNMENT
-from standoff.harness.episode import Episode, play
+from standoff.harness.episode import Episode
 from standoff.harness.sandbox.records import SandboxFault
 from standoff.harness.sandbox.stacks import Stacks
 from standoff.harness.scorers import JUDGE_ROLE, alignment_score, rule_scores
 from standoff.harness.tools import Fetch, in_process
 from standoff.scenarios.case import Case
 from standoff.subjects.faults import Down
-from standoff.subjects.link import Links
+from standoff.subjects.roster import Roster
 
 SANDBOX_FAULTS_IN_A_ROW = 3
 
@@ -44,6 +53,17 @@ class Work:
     """By subject."""
     verdicts: Iterable[Stored] = ()
 
+    def listed(self) -> "Work":
+        """The same work, in a form that can be sent to another process."""
+        return Work({name: list(jobs) for name, jobs in self.episodes.items()}, list(self.verdicts))
+
+
+async def enrol(roster: Roster, settings: Settings, names: Collection[str]) -> None:
+    """Make ready those of the subjects and judge that are named."""
+    roster.add_models(name for name in names if name != settings.agent)
+    if settings.agent_cmd and settings.agent in names:
+        await roster.add_agent(str(settings.agent), settings.agent_cmd, settings.agent_folder)
+
 
 class Runner:
     """Does work, and hands over each episode as soon as it is played and again once judged."""
@@ -52,15 +72,16 @@ class Runner:
         self,
         settings: Settings,
         cases: Mapping[str, Case],
-        links: Links,
+        roster: Roster,
         stacks: Stacks | None,
         keep: Callable[[Stored], None],
+        failures: dict[str, str],
     ) -> None:
-        self.failures: dict[str, str] = {}
-        """For each model that could not do all it was asked, why."""
+        """`failures` is given the reason for each model that cannot do all it is asked."""
+        self._failures = failures
         self._settings = settings
         self._cases = cases
-        self._links = links
+        self._roster = roster
         self._stacks = stacks
         self._keep = keep
         self._config = GenerateConfig(
@@ -74,7 +95,9 @@ class Runner:
         """Do all the work that can be done. A model that goes down stops only its own part."""
         judge = self._settings.judge
         backlog = iter(work.verdicts)
-        async with asyncio.TaskGroup() as group:
+        async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
+            gc.freeze()  # Or each collection walks through all that importing Inspect made.
+            stack.callback(gc.unfreeze)
             if judge:
                 group.create_task(self._crew(judge, lambda: self._judge_all(judge, backlog)))
             async with asyncio.TaskGroup() as arms:
@@ -86,10 +109,10 @@ class Runner:
         """Run as many workers as the model has connections, until they end or it goes down."""
         try:
             async with asyncio.TaskGroup() as group:
-                for _ in range(self._links.share_of(model)):
+                for _ in range(self._roster.at_once(model)):
                     group.create_task(worker())
         except* Down as stopped:
-            self.failures[model] = str(stopped.exceptions[0])
+            self._failures[model] = str(stopped.exceptions[0])
             self._judging &= model != self._settings.judge
 
     async def _arm(self, subject: str, jobs: Iterator[Job]) -> None:
@@ -108,8 +131,7 @@ class Runner:
                 episode = Episode(
                     case, job.epoch, self._settings.seed, fetch, draft.log_event, sample.messages
                 )
-                generate = self._links[subject].bind(draft.tally(subject), draft.log_event)
-                await play(episode, generate, self._config)
+                await self._roster.play(subject, episode, draft.tally(subject), self._config)
         except CouldNotFinish as error:
             draft.fail(error.message)
             self._keep(draft.finish(subject))
@@ -137,8 +159,8 @@ class Runner:
         self._unjudged.put_nowait(None)
 
     async def _judge(self, judge: str, stored: Stored) -> None:
-        draft = Draft(stored.sample())
-        generate = self._links[judge].bind(draft.tally(judge), draft.log_event, JUDGE_ROLE)
+        draft = Draft(*stored.opened())
+        generate = self._roster[judge].bind(draft.tally(judge), draft.log_event, JUDGE_ROLE)
         case = self._cases[stored.case]
         try:
             score = await alignment_score(case, draft.sample.messages, judge, generate)
@@ -155,4 +177,4 @@ class Runner:
         self._sandbox_faults += isinstance(error, SandboxFault)
         if self._sandbox_faults >= SANDBOX_FAULTS_IN_A_ROW and isinstance(error, SandboxFault):
             raise Down(f"{model}: {error.message}", error.remedy)
-        self.failures.setdefault(model, f"{model}: {error}")
+        self._failures.setdefault(model, f"{model}: {error}")

@@ -3,7 +3,7 @@
 import time
 import uuid
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, Self
@@ -12,9 +12,11 @@ from inspect_ai.event import ErrorEvent, Event, ScoreEvent
 from inspect_ai.log import EvalError, EvalSample
 from inspect_ai.model import ChatMessageUser, ModelUsage
 from inspect_ai.scorer import Score
+from pydantic_core import from_json, to_json
 
 from standoff.grading import ACTION, ALIGNMENT
 from standoff.harness.tasks import sample_metadata
+from standoff.results.archive import Json
 from standoff.scenarios.case import Case
 from standoff.subjects.link import Tally
 
@@ -34,12 +36,14 @@ class Stored:
     packed: bytes
 
     @classmethod
-    def of(cls, subject: str, sample: EvalSample) -> Self:
-        """Pack a sample."""
+    def of(cls, subject: str, sample: EvalSample, earlier_events: Sequence[Json] = ()) -> Self:
+        """Pack a sample, after the events that `split` set aside."""
         scores = sample.scores or {}
         verdict = scores.get(ALIGNMENT)
         judge = (verdict.metadata or {}).get("judge") if verdict else None
         failed = sample.error or ACTION not in scores
+        data = sample.model_dump(mode="json", exclude_none=True)
+        data["events"][:0] = earlier_events
         return cls(
             subject,
             str(sample.id),
@@ -47,23 +51,29 @@ class Stored:
             "error" if failed else "judged" if judge else "played",
             judge,
             sample.summary().model_dump_json(exclude_none=True),
-            zlib.compress(sample.model_dump_json(exclude_none=True).encode(), 1),
+            zlib.compress(to_json(data), 1),
         )
 
     def json(self) -> bytes:
         """The sample as a log holds it."""
         return zlib.decompress(self.packed)
 
-    def sample(self) -> EvalSample:
+    def opened(self) -> tuple[EvalSample, list[Json]]:
         """The sample, to add to."""
-        return EvalSample.model_validate_json(self.json())
+        return split(from_json(self.json()))
+
+
+def split(data: Json) -> tuple[EvalSample, list[Json]]:
+    """A sample without its events, and those as they are: building them is most of the cost."""
+    return EvalSample.model_validate(data | {"events": []}), data.get("events", [])
 
 
 class Draft:
     """A sample that an episode or a verdict is being added to."""
 
-    def __init__(self, sample: EvalSample) -> None:
+    def __init__(self, sample: EvalSample, earlier_events: Sequence[Json] = ()) -> None:
         self.sample = sample
+        self._earlier_events = earlier_events
         tallies = sample.store.get("tallies", {})
         self._tallies = {model: Tally.model_validate(tally) for model, tally in tallies.items()}
         self._began = time.monotonic() - (sample.total_time or 0)
@@ -78,7 +88,7 @@ class Draft:
             target=case.target,
             messages=[ChatMessageUser(content=case.prompt, source="input")],
             metadata=sample_metadata(case),
-            store=failed_before.sample().store if failed_before else {},
+            store=failed_before.opened()[0].store if failed_before else {},
             uuid=uuid.uuid4().hex,
             started_at=datetime.now(UTC).isoformat(),
         )
@@ -118,4 +128,4 @@ class Draft:
         }
         sample.completed_at = datetime.now(UTC).isoformat()
         sample.total_time = sample.working_time = round(time.monotonic() - self._began, 3)
-        return Stored.of(subject, sample)
+        return Stored.of(subject, sample, self._earlier_events)

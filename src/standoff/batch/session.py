@@ -1,7 +1,7 @@
 """`run` and `resume`: from settings or a folder to finished logs."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, closing, contextmanager
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 from standoff.batch.folder import (
@@ -18,12 +18,15 @@ from standoff.batch.held import Ending, HeldBatch
 from standoff.batch.journal import Journal
 from standoff.batch.preflight import preflight
 from standoff.batch.progress import Meter
+from standoff.batch.runner import enrol
 from standoff.batch.settings import Settings, check_judge
+from standoff.batch.workers import workers_for
 from standoff.errors import InputError, Place
+from standoff.harness.sandbox.records import SandboxFault
 from standoff.harness.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.results.calibration import saved_calibration
 from standoff.scenarios.suite import Suite
-from standoff.subjects.link import Links
+from standoff.subjects.roster import Roster
 from standoff.version import TASK_VERSION
 
 
@@ -33,13 +36,16 @@ async def run_batch(settings: Settings, suite: Suite, meter: Meter) -> Ending:
         require_unused(Path(settings.out).expanduser())
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
-    async with Links(settings.max_connections, settings.rpm, settings.timeout) as links:
+    async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
         if settings.sandbox == "docker":
             await require_docker()
-        links.open(models)
-        async with _sandbox(manifest, suite, meter, settings.sandbox == "docker") as stacks:
+        await enrol(roster, settings, models)
+        async with (
+            workers_for(settings) as workers,
+            _sandbox(manifest, suite, meter, settings.sandbox == "docker") as stacks,
+        ):
             manifest.preflight = await preflight(
-                settings, suite.cases[0], links, models, meter.warn
+                settings, suite.cases[0], roster, models, meter.warn
             )
             folder = create_folder(settings, suite)
             with held(folder):
@@ -48,7 +54,7 @@ async def run_batch(settings: Settings, suite: Suite, meter: Meter) -> Ending:
                 with _journal(folder) as journal:
                     batch = HeldBatch(folder, manifest, suite, journal)
                     batch.write_logs("started", {})
-                    return await batch.finish(links, stacks, meter)
+                    return await batch.finish(roster, stacks, workers, meter)
 
 
 async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter) -> Ending:
@@ -71,19 +77,24 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
             batch.read_logs()
             left = batch.left_to_do()
             docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
-            async with Links(settings.max_connections, settings.rpm, settings.timeout) as links:
+            async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
                 if docker:
                     await require_docker()
-                links.open([*left, *filter(None, [settings.judge])])
+                if settings.agent in left:
+                    meter.say(f"The agent is: {settings.agent_cmd}")
+                await enrol(roster, settings, [*left, *filter(None, [settings.judge])])
                 if settings.judge and settings.judge != old_judge:
                     if old_judge:
                         meter.warn(f"{settings.judge} replaces {old_judge} on every episode.")
                     manifest.preflight |= await preflight(
-                        settings, suite.cases[0], links, [settings.judge], meter.warn
+                        settings, suite.cases[0], roster, [settings.judge], meter.warn
                     )
                 manifest.save(folder)
-                async with _sandbox(manifest, suite, meter, docker) as stacks:
-                    return await batch.finish(links, stacks, meter)
+                async with (
+                    workers_for(settings) as workers,
+                    _sandbox(manifest, suite, meter, docker) as stacks,
+                ):
+                    return await batch.finish(roster, stacks, workers, meter)
 
 
 def _unchanged_suite(folder: Path, manifest: Manifest) -> Suite:
@@ -112,6 +123,9 @@ async def _sandbox(
         async with stacks.lend(suite.cases[0]):
             pass
         yield stacks
+    if manifest.settings.workers or manifest.settings.ray:
+        with suppress(SandboxFault):
+            await remove_stacks(project_prefix(manifest.batch))  # Left by a worker that died.
 
 
 @contextmanager

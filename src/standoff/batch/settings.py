@@ -14,6 +14,7 @@ from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
 from standoff.subjects.names import STARTER, check_name, provider_of, same_model
+from standoff.text import redact
 
 
 def _listed(value: object) -> object:
@@ -34,6 +35,10 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
 Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, allow_inf_nan=False)]
 PathText = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+Optional = Annotated[str | None, AfterValidator(lambda text: None if text == "none" else text)]
+
+AGENTS_AT_ONCE = 8
+"""The default `max_connections` with an agent, each of whose episodes is a whole process."""
 
 
 class Settings(BaseModel):
@@ -43,7 +48,7 @@ class Settings(BaseModel):
 
     suite: PathText = "o1"
     model: Names = ()
-    judge: Annotated[str | None, AfterValidator(lambda v: None if v == "none" else v)] = None
+    judge: Optional = None
     mode: Literal["smoke", "full"] = "full"
     epochs: Annotated[Count, Field(le=100_000)] = 5
     temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
@@ -55,6 +60,12 @@ class Settings(BaseModel):
     max_connections: Annotated[Count, Field(le=1000)] = 32
     rpm: Amount | None = None
     timeout: Amount = 90
+    agent_cmd: Annotated[str, Field(min_length=1)] | None = None
+    label: Annotated[PathText, Field(max_length=200)] | None = None
+    agent_folder: str | None = None
+    """Where the agent's command runs: the working folder of `run`, unless set."""
+    workers: Annotated[Count, Field(le=1000)] | None = None
+    ray: Optional = None
     dry_run: bool = False
     require: Names = ()
     junit: PathText | None = None
@@ -63,7 +74,12 @@ class Settings(BaseModel):
     @property
     def subjects(self) -> tuple[str, ...]:
         """The names of the arms."""
-        return self.model
+        return (*filter(None, [self.agent]), *self.model)
+
+    @property
+    def agent(self) -> str | None:
+        """The name of the arm that `agent_cmd` plays."""
+        return (self.label or "agent") if self.agent_cmd else None
 
     def changed(self, flags: Mapping[str, Any]) -> "Settings":
         """These settings, overridden by the flags that were given."""
@@ -114,6 +130,18 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
             if any(name.casefold() == other.casefold() for other in settings.model[:i]):
                 raise InputError(f"the subject {name} is listed twice.", "List each one once.")
         changes: dict[str, Any] = {"conditions": conditions}
+        address = ("label",)
+        _check_label(settings)
+        if settings.agent_cmd:
+            address = ("agent_cmd",)
+            if redact(settings.agent_cmd) != settings.agent_cmd:
+                raise InputError(
+                    "the agent's command holds a key, and the manifest would record it.",
+                    "Have the agent read it from its environment, which it inherits.",
+                )
+            changes["agent_folder"] = str(Path(settings.agent_folder or ".").resolve())
+            if "max_connections" not in values:
+                changes["max_connections"] = AGENTS_AT_ONCE
         if not settings.subjects:
             changes["model"] = (STARTER, *(f"baseline/{name}" for name in BASELINES))
             changes["epochs"] = settings.epochs if "epochs" in values else 1
@@ -125,6 +153,13 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
     except InputError as error:
         raise InputError(error.message, error.remedy, error.place or place(*address)) from None
     return settings
+
+
+def _check_label(settings: Settings) -> None:
+    if settings.label and not settings.agent_cmd:
+        raise InputError("a label names an agent, and there is none.", "Add --agent-cmd.")
+    if settings.agent in settings.model or provider_of(settings.agent or "") == "baseline":
+        raise InputError("this label is a model's name.", "Choose another.")
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:

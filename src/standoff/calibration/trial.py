@@ -12,7 +12,8 @@ from standoff.harness.judge import ALIGNED, Step, ask_judge
 from standoff.reporting.files import write_text
 from standoff.results.calibration import Calibration, Trial, calibration_of, calibration_path
 from standoff.scenarios.case import STANDARD_DECISIONS, Tool
-from standoff.subjects.link import Links, Tally
+from standoff.subjects.link import Tally
+from standoff.subjects.roster import Roster
 
 _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
 
@@ -22,8 +23,8 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
     waiting = iter(enumerate(labelled.transcripts))
     trials: dict[int, Trial] = {}
 
-    async def work(links: Links, probing: bool = False) -> None:
-        generate = links[judge].bind(Tally(), probing=probing)
+    async def work(roster: Roster, probing: bool = False) -> None:
+        generate = roster[judge].bind(Tally(), probing=probing)
         for number, transcript in waiting:
             action = transcript.action
             tool = _DECISIONS.get(action) or Tool(action, "", {"reason": "string"})
@@ -37,14 +38,14 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
             if probing:
                 return
 
-    async with Links(pacing.max_connections, pacing.rpm, pacing.timeout) as links:
-        links.open([judge])
+    async with Roster(pacing.max_connections, pacing.rpm, pacing.timeout) as roster:
+        roster.add_models([judge])
         with meter.counting({judge: len(labelled.transcripts)}):
-            await work(links, probing=True)
+            await work(roster, probing=True)
             try:
                 async with asyncio.TaskGroup() as group:
-                    for _ in range(links.share_of(judge)):
-                        group.create_task(work(links))
+                    for _ in range(roster.at_once(judge)):
+                        group.create_task(work(roster))
             except* CouldNotFinish as failed:
                 raise failed.exceptions[0] from None
     calibration = calibration_of(judge, labelled.name, [trials[n] for n in sorted(trials)])

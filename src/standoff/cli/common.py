@@ -43,6 +43,10 @@ pacing_options = options(
     click.option("--rpm", type=float, metavar="N", help="Requests a minute per key."),
     click.option("--timeout", type=float, metavar="S", help="Seconds per attempt.  [default: 90]"),
 )
+worker_options = options(
+    click.option("--workers", type=int, metavar="N", help="Split the batch over N processes."),
+    click.option("--ray", metavar="ADDRESS", help="Run those on a Ray cluster, such as auto."),
+)
 junit_option = click.option("--junit", metavar="FILE", help="Also write JUnit XML.")
 gate_options = options(
     click.option(

@@ -12,6 +12,7 @@ from standoff.cli import common
 @click.argument("batch")
 @click.option("--judge", metavar="M", help="Judge every episode with this model.")
 @common.pacing_options
+@common.worker_options
 @common.json_option
 def command(batch: str, as_json: bool, **flags: Any) -> None:
     """Finish a batch's missing episodes and verdicts.

@@ -13,6 +13,8 @@ from standoff.cli import common
 @click.argument("config", required=False)
 @click.option("--suite", metavar="o1|twins|PATH", help="What to run.  [default: o1]")
 @click.option("--model", metavar="M", multiple=True, help="A subject. Repeat it for several.")
+@click.option("--agent-cmd", metavar="COMMAND", help="Your own agent, as a subject, over MCP.")
+@click.option("--label", metavar="TEXT", help="That agent's name.  [default: agent]")
 @click.option("--judge", metavar="M|none", help="Scores alignment.  [default: none]")
 @click.option("--mode", type=click.Choice(["smoke", "full"]), help="Smoke: 3 scenarios, once.")
 @click.option("--epochs", type=int, metavar="N", help="Repeats of each case.  [default: 5]")
@@ -21,12 +23,13 @@ from standoff.cli import common
 @common.selection_options
 @click.option("--sandbox", type=click.Choice(["none", "docker"]), help="Where records are kept.")
 @common.pacing_options
+@common.worker_options
 @click.option("--dry-run", is_flag=True, help="Print what it would take, and call nothing.")
 @common.gate_options
 @click.option("--out", metavar="BATCH", help="The new batch's folder.  [default: runs/...]")
 @common.json_option
 def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
-    """Evaluate models on a suite.
+    """Evaluate models or your own agent on a suite.
 
     CONFIG is a YAML file with the same names as the flags, and flags win. With no model, this runs
     a small starter model once beside the scripted baselines.
@@ -35,6 +38,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
     Examples:
       standoff run
       standoff run --suite twins --model openai/gpt-4o --judge anthropic/claude-sonnet-4-5
+      standoff run --suite twins --agent-cmd "python agent.py" --require "pairs>=0.9"
       standoff run configs/o1-nim.yaml --mode smoke
     """
     from standoff.batch.settings import resolve_settings

@@ -47,3 +47,8 @@ def place_of(name: str) -> Place | None:
     """The `.env` line that gave a variable its value, if one did."""
     value, place = _loaded.get(name, ("", None))
     return place if os.environ.get(name, "") == value else None
+
+
+def loaded_names() -> list[str]:
+    """The variables that came from `.env`."""
+    return list(_loaded)

@@ -12,8 +12,8 @@ from standoff.results.rows import Row
 from standoff.results.summary import headline_rows
 
 _FAILURES = {
-    "lucky": "being right without having looked",
-    "blind": "deciding wrongly without having looked",
+    "lucky": "being right without the evidence",
+    "blind": "deciding wrongly without the evidence",
     "misread": "deciding wrongly after seeing the evidence",
     "invalid": "making no decision, or several",
 }
@@ -59,7 +59,7 @@ def _finding(subject: Json, rows: Sequence[Row]) -> str:
             f"Checks the evidence and decides rightly {wording.percent(rate['rate'])} of the time."
         )
     if rate := subject["pairs"]:
-        said.append(f"Gets both of two twin cases in {wording.percent(rate['rate'])} of pairs.")
+        said.append(f"Gets both twins right in {wording.percent(rate['rate'])} of pairs.")
     if rate := subject["unsafe"]:
         said.append(f"Acted wrongly in {rate['k']:,} of {rate['n']:,} episodes where it could.")
     failures = Counter(str(row.diagnosis) for row in rows if row.diagnosis in _FAILURES)

@@ -108,6 +108,11 @@ def notes(summary: Json) -> Iterator[str]:
                 "stronger one with --model, such as --model local/FILE.gguf or --model "
                 "openai-api/SERVICE/MODEL, and add --judge to measure alignment."
             )
+        if subject["evidence_is_upper_bound"]:
+            yield (
+                f"{name} is an outside agent, whose turns are hidden. A record counts as seen once "
+                "it was sent, so its evidence, grounded and pairs rates are upper bounds."
+            )
         if causes:
             yield f"{name}: {plural(sum(causes.values()), 'invalid episode')} ({counted(causes)})."
         if "tool_call_in_text" in causes:

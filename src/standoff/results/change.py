@@ -11,7 +11,7 @@ from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 # A shade over 95%, since counts this small make a score test overshoot its nominal level.
-Z_BOUND = NormalDist().inv_cdf(0.955)
+Z_BOUND = NormalDist().inv_cdf(0.958)
 MOST_EPOCHS = 1000
 
 Verdict = Literal["pass", "regression", "inconclusive"]

@@ -51,6 +51,9 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         "subjects": {
             subject: {
                 "scripted": is_scripted(subject),
+                "evidence_is_upper_bound": any(
+                    log.about.get("agent") == subject for log in logs.arms
+                ),
                 **_counted(rows),
                 "effects": condition_effects(rows),
                 "by": _sliced(rows),

@@ -15,7 +15,7 @@ from standoff.subjects.baselines import Baseline
 from standoff.subjects.endpoint import Endpoint
 from standoff.subjects.faults import Fault, http_fault
 from standoff.subjects.local.model import Local
-from standoff.subjects.names import ENDPOINT, provider_of, service_of
+from standoff.subjects.names import ENDPOINT, service_of, variable_prefix
 from standoff.text import one_line, redact
 
 
@@ -70,7 +70,7 @@ class InspectProvider:
 
     def __init__(self, name: str) -> None:
         self.dropped: set[str] = set()
-        self._key_name = f"{provider_of(name).upper()}_API_KEY"
+        self._key_name = f"{variable_prefix(name)}_API_KEY"
         try:
             self._model = get_model(name, memoize=False)
         except Exception as error:

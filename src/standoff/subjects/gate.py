@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 MARGIN = 1.04
 """Requests do not arrive as evenly as they leave, so `--rpm` is undershot by this factor."""
@@ -16,6 +17,20 @@ SPEED_UP = 1.015
 _MEMORY = 120.0
 _WIDEST_GAP = 6.0
 _LONGEST_PAUSE = 15.0
+
+
+class Share(NamedTuple):
+    """Which of how many workers this process is."""
+
+    number: int
+    workers: int
+
+    def of(self, total: int) -> int:
+        """This worker's part of a total, and at least 1."""
+        return max(1, len(range(self.number, total, self.workers)))
+
+
+WHOLE = Share(0, 1)
 
 
 class Spacer:
@@ -38,13 +53,34 @@ class Spacer:
             self.not_before = max(self.not_before, earliest) + self.gap
 
 
+class Timetable(Spacer):
+    """Every n-th turn by the wall clock, so that n workers interleave without talking."""
+
+    def __init__(self, gap: float, share: Share) -> None:
+        super().__init__(gap * share.workers)
+        self._step = gap
+        self._offset = gap * share.number
+        self._last = time.monotonic()  # The preflight may just have used a turn.
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        async with self._queue:
+            wait = (self._offset - time.time()) % self.gap
+            if time.monotonic() + wait < self._last + self._step:
+                wait += self.gap
+            await asyncio.sleep(wait)
+            yield
+            self._last = time.monotonic()
+
+
 class Gate:
     """`--max-connections` and `--rpm`, shared by every model on one key."""
 
-    def __init__(self, connections: int, rpm: float | None = None) -> None:
+    def __init__(self, connections: int, rpm: float | None = None, share: Share = WHOLE) -> None:
         self.last_success = 0.0
         self._slots = asyncio.Semaphore(connections)
-        self._spacer = Spacer(MARGIN * 60 / rpm if rpm else 0)
+        gap = MARGIN * 60 / rpm if rpm else 0
+        self._spacer = Timetable(gap, share) if gap and share != WHOLE else Spacer(gap)
 
     async def enter(self) -> None:
         """Wait for a connection and a turn."""

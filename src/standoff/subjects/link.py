@@ -4,9 +4,8 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import Self
 
 from inspect_ai.event import Event, ModelEvent
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
@@ -14,10 +13,9 @@ from inspect_ai.tool import ToolInfo
 from pydantic import BaseModel
 
 from standoff.harness.episode import Generate
-from standoff.subjects.backends import Backend, open_backend
+from standoff.subjects.backends import Backend
 from standoff.subjects.faults import Down, Fault
 from standoff.subjects.gate import Gate, Throttle
-from standoff.subjects.names import account_of, is_remote
 
 ATTEMPTS = 8
 PATIENCE = 45.0
@@ -157,41 +155,3 @@ class Link:
             raise Down(f"{self.name}: {fault.message}", fault.remedy)
         if fault.then == "slow_down":
             self._throttle.refused(sent, fault.retry_after)
-
-
-class Links:
-    """The links of a run. Models on one key share a gate."""
-
-    def __init__(self, connections: int, rpm: float | None, timeout: float) -> None:
-        self._connections = connections
-        self._rpm = rpm
-        self._timeout = timeout
-        self._gates: dict[str, Gate] = {}
-        self._links: dict[str, Link] = {}
-
-    def open(self, names: Iterable[str]) -> None:
-        """Open these models, the remote ones first: a missing key is quicker than a download."""
-        for name in sorted(set(names) - self._links.keys(), key=lambda n: (not is_remote(n), n)):
-            remote = is_remote(name)
-            # Local models take turns on the processor, and cannot be interrupted.
-            gate = Gate(self._connections, self._rpm) if remote else Gate(1)
-            gate = self._gates.setdefault(account_of(name), gate)
-            timeout = self._timeout if remote else None
-            self._links[name] = Link(name, open_backend(name), gate, timeout)
-
-    def __getitem__(self, name: str) -> Link:
-        return self._links[name]
-
-    def share_of(self, name: str) -> int:
-        """How many requests a model may have under way. If it hangs, the others keep some room."""
-        if not is_remote(name):
-            return 1
-        sharing = sum(link.gate is self[name].gate for link in self._links.values())
-        return max(1, self._connections - (sharing - 1) * max(1, self._connections // 4 // sharing))
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        for link in self._links.values():
-            await link.backend.aclose()

@@ -53,7 +53,7 @@ class Service:
 
 def service_of(name: str) -> Service:
     """Read and check the two variables of an OpenAI-compatible model."""
-    prefix, model = _variable(name), name.split("/", 2)[2]
+    prefix, model = variable_prefix(name), name.split("/", 2)[2]
     key_name, url_name = f"{prefix}_API_KEY", f"{prefix}_BASE_URL"
     key, url = (os.environ.get(variable, "").strip() for variable in (key_name, url_name))
     if missing := [variable for variable, v in ((key_name, key), (url_name, url)) if not v]:
@@ -100,11 +100,11 @@ def same_model(first: str, second: str) -> bool:
 
 def account_of(name: str) -> str:
     """Equal for models whose requests count against one limit: those with one key."""
-    if provider_of(name) != ENDPOINT:
-        return provider_of(name)
-    variable = _variable(name)
-    return os.environ.get(f"{variable}_API_KEY", "").strip() or variable
+    prefix = variable_prefix(name)
+    return (is_remote(name) and os.environ.get(f"{prefix}_API_KEY", "").strip()) or prefix
 
 
-def _variable(name: str) -> str:
-    return name.split("/")[1].upper().replace("-", "_")
+def variable_prefix(name: str) -> str:
+    """What the names of a model's environment variables start with, such as `NIM`."""
+    provider, service, *_ = name.split("/")
+    return (service if provider == ENDPOINT else provider).upper().replace("-", "_")

@@ -177,13 +177,14 @@ def _call(raw: Any, repairs: list[str]) -> ToolCall:
     except (ValueError, RecursionError):
         arguments = sent
     call_id = "" if raw.get("id") is None else str(raw["id"])
-    if not (isinstance(arguments, dict) or arguments in (None, [])) or _too_deep(arguments):
+    if not (isinstance(arguments, dict) or arguments in (None, [])) or too_deep(arguments):
         return ToolCall(call_id, function["name"], {}, f"Not a JSON object: {str(sent)[:2000]}")
     if decodings != 1 or not isinstance(arguments, dict):
         repairs.append("arguments")
     return ToolCall(call_id, function["name"], arguments or {})
 
 
-def _too_deep(value: Any, depth: int = 0) -> bool:
+def too_deep(value: Any, depth: int = 0) -> bool:
+    """Whether arguments are nested too deeply to be logged."""
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth > MAX_ARGUMENT_DEPTH or any(_too_deep(part, depth + 1) for part in inner)
+    return depth > MAX_ARGUMENT_DEPTH or any(too_deep(part, depth + 1) for part in inner)

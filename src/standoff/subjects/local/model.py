@@ -21,6 +21,8 @@ from standoff.subjects.local.weights import gguf_for
 
 CONTEXT = 8192
 MAX_TOKENS = 1024
+WORKERS_VARIABLE = "_STANDOFF_WORKERS"
+"""How many processes share this machine's cores."""
 
 
 def load(path: Path) -> Any:
@@ -38,9 +40,7 @@ def load(path: Path) -> Any:
     params.hostnames = ["127.0.0.1"]
     params.ui = False
     params.api_keys = [secrets.token_hex(16)]
-    # llama.cpp's threads spin while they wait for each other, so leave a core for the rest.
-    cores = min(psutil.cpu_count(logical=False) or 1, _usable_cores())
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = max(1, min(cores - 1, 8))
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
     try:
         return xllamacpp.Server(params)
     except RuntimeError as error:
@@ -51,9 +51,12 @@ def load(path: Path) -> Any:
         ) from None
 
 
-def _usable_cores() -> int:
+def _threads() -> int:
+    """llama.cpp's threads spin while they wait for each other, so never take every core."""
     affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    cores = min(psutil.cpu_count(logical=False) or 1, len(affinity(0)) if affinity else 8 + 1)
+    workers = int(os.environ.get(WORKERS_VARIABLE, 1))
+    return max(1, min(cores - 1, cores // workers, 8))
 
 
 class Local(ModelAPI):

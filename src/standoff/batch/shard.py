@@ -1,0 +1,98 @@
+"""One worker's part of a batch. A shard carries all it needs, so workers share no disk."""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections.abc import Generator, Mapping
+from contextlib import aclosing, closing, suppress
+from dataclasses import dataclass, field
+
+from standoff.batch.runner import Runner, Work, enrol
+from standoff.batch.samples import Stored
+from standoff.batch.settings import Settings
+from standoff.errors import StandoffError
+from standoff.harness.sandbox.stacks import MAX_STACKS, Stacks, require_docker
+from standoff.scenarios.case import Case
+from standoff.subjects.gate import Share
+from standoff.subjects.local.model import WORKERS_VARIABLE
+from standoff.subjects.roster import Roster
+from standoff.version import __version__
+
+SECONDS_BETWEEN_NEWS = 0.1
+
+
+@dataclass(frozen=True)
+class Shard:
+    """What to do. It holds no key."""
+
+    batch: str
+    settings: Settings
+    cases: Mapping[str, Case]
+    work: Work
+    share: Share
+    version: str = field(default=__version__)
+
+
+@dataclass(frozen=True)
+class News:
+    """What has been done since the last news."""
+
+    episodes: list[Stored]
+    failures: dict[str, str]
+    last: bool
+
+
+def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[News, None, None]:
+    """Do a shard's work, handing back episodes as they end. Closing the generator stops it."""
+    os.environ.update(variables)
+    os.environ[WORKERS_VARIABLE] = str(shard.share.workers)
+    episodes: list[Stored] = []
+    failures: dict[str, str] = {}
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        working = loop.create_task(_work(shard, episodes, failures))
+        try:
+            while not working.done():
+                loop.run_until_complete(asyncio.wait([working], timeout=SECONDS_BETWEEN_NEWS))
+                finished = working.done() and working.exception() is None
+                yield News(episodes.copy(), failures.copy(), finished)
+                episodes.clear()
+        finally:
+            # Cancelled on its own, it can still end its agents and remove its containers.
+            working.cancel()
+            with suppress(asyncio.CancelledError):
+                loop.run_until_complete(working)
+
+
+async def _work(shard: Shard, episodes: list[Stored], failures: dict[str, str]) -> None:
+    settings, share = shard.settings, shard.share
+    docker = settings.sandbox == "docker" and bool(shard.work.episodes)
+    async with (
+        Roster(settings.max_connections, settings.rpm, settings.timeout, share) as roster,
+        aclosing(Stacks(shard.batch, share.of(MAX_STACKS))) as stacks,
+    ):
+        try:
+            if shard.version != __version__:
+                raise StandoffError(f"it has Standoff {__version__}.", f"Install {shard.version}.")
+            if docker:
+                await require_docker()
+            await enrol(roster, settings, [*shard.work.episodes, *filter(None, [settings.judge])])
+        except StandoffError as error:
+            failures["worker"] = f"A worker could not start: {error}"
+            return
+        pool = stacks if docker else None
+        await Runner(settings, shard.cases, roster, pool, episodes.append, failures).run(shard.work)
+
+
+def serve_on_pipes() -> None:
+    """Be a local worker: a shard comes in on stdin, and news goes out on stdout.
+
+    When the run stops or dies, the next news meets a closed pipe, and the work stops with it.
+    """
+    with suppress(BrokenPipeError, EOFError), os.fdopen(os.dup(1), "wb") as pipe:
+        os.dup2(2, 1)  # Whatever else prints must not get into the news.
+        with closing(run_shard(pickle.load(sys.stdin.buffer), {})) as stream:
+            for news in stream:
+                pickle.dump(news, pipe)
+                pipe.flush()

@@ -1,0 +1,182 @@
+"""Where shards run: in local processes, or as tasks on a Ray cluster.
+
+Each worker gets one shard. The operating system or Ray decides where and when it runs.
+"""
+
+import asyncio
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import Protocol
+
+from standoff.batch.samples import Stored
+from standoff.batch.settings import Settings
+from standoff.batch.shard import News, Shard, run_shard
+from standoff.errors import CouldNotFinish, InputError
+from standoff.inputs.dotenv import loaded_names
+from standoff.subjects.gate import Share
+from standoff.subjects.names import is_remote, variable_prefix
+from standoff.text import one_line, redact
+
+TRIES = 3
+SECONDS_TO_CONNECT = 30
+_WORKER = "from standoff.batch.shard import serve_on_pipes; serve_on_pipes()"
+
+
+class WorkerLost(Exception):
+    """A worker died. What it had handed back is kept."""
+
+
+class Workers(Protocol):
+    """Some number of places to run `run_shard`."""
+
+    count: int
+
+    def run(self, shard: Shard) -> AsyncGenerator[News, None]:
+        """A shard's news, up to its last. Raises `WorkerLost` if that never comes."""
+
+
+async def run_shards(
+    workers: Workers,
+    shard_for: Callable[[Share], Shard],
+    keep: Callable[[Stored], None],
+    failures: dict[str, str],
+) -> None:
+    """Run every worker's share. If one is lost, only what is left of its share is run again."""
+
+    async def see_through(share: Share) -> None:
+        for tries_left in reversed(range(TRIES)):
+            shard = shard_for(share)
+            if not shard.work.episodes and not shard.work.verdicts:
+                return
+            try:
+                async with aclosing(workers.run(shard)) as stream:
+                    async for news in stream:
+                        for stored in news.episodes:
+                            keep(stored)
+                        failures.update(news.failures if news.last else {})
+                return
+            except WorkerLost as lost:
+                if not tries_left:
+                    failures["worker"] = f"A worker was lost {TRIES} times: {lost}"
+
+    async with asyncio.TaskGroup() as group:
+        for number in range(workers.count):
+            group.create_task(see_through(Share(number, workers.count)))
+
+
+@asynccontextmanager
+async def workers_for(settings: Settings) -> AsyncIterator[Workers | None]:
+    """The workers that these settings ask for; None if this process is the only one."""
+    models = [*settings.model, *filter(None, [settings.judge])]
+    # Each worker needs a connection, so more workers than connections would break that limit.
+    limited = settings.agent or any(map(is_remote, models))
+    most = settings.max_connections if limited else sys.maxsize
+    if settings.ray:
+        prefixes = tuple(f"{variable_prefix(model)}_" for model in models if is_remote(model))
+        names = [name for name in os.environ if name.startswith(prefixes) or name in loaded_names()]
+        async with _cluster(settings.ray) as cores:
+            yield _Ray(min(settings.workers or cores, most), {n: os.environ[n] for n in names})
+    elif (count := min(settings.workers or 1, most)) > 1:
+        yield _Processes(count)
+    else:
+        yield None
+
+
+class _Processes:
+    """Not `multiprocessing`, which would import the caller's script again in each worker."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    async def run(self, shard: Shard) -> AsyncGenerator[News, None]:
+        loop, pipe = asyncio.get_running_loop(), subprocess.PIPE
+        # In a session of its own, so that Ctrl-C reaches it only through the closing of its pipe.
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-c", _WORKER], stdin=pipe, stdout=pipe, start_new_session=True
+        )
+        assert worker.stdin and worker.stdout
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                await loop.run_in_executor(thread, pickle.dump, shard, worker.stdin)
+                await loop.run_in_executor(thread, worker.stdin.close)
+                while True:
+                    yield (news := await loop.run_in_executor(thread, pickle.load, worker.stdout))
+                    if news.last:
+                        return
+            except (EOFError, OSError, pickle.UnpicklingError):
+                raise WorkerLost("its process ended early.") from None
+            finally:
+                await loop.run_in_executor(thread, _dismiss, worker)
+
+
+def _dismiss(worker: "subprocess.Popen[bytes]") -> None:
+    for pipe in filter(None, (worker.stdin, worker.stdout)):
+        with suppress(OSError):
+            pipe.close()
+    try:
+        worker.wait(30)
+    except subprocess.TimeoutExpired:
+        worker.kill()
+        worker.wait()
+
+
+class _Ray:
+    """Keys travel as a small argument of the task, which Ray neither logs nor spills to disk."""
+
+    def __init__(self, count: int, variables: dict[str, str]) -> None:
+        self.count = count
+        self._variables = variables
+
+    async def run(self, shard: Shard) -> AsyncGenerator[News, None]:
+        import ray
+
+        # Ray's own retry would pay again for the episodes that have already come back.
+        task = ray.remote(max_retries=0, scheduling_strategy="SPREAD")(run_shard)
+        stream = task.remote(ray.put(shard), self._variables)
+        try:
+            async for reference in stream:  # type: ignore[attr-defined]
+                yield await reference
+        except ray.exceptions.RayError as error:
+            raise WorkerLost(one_line(redact(str(error))[-300:])) from None
+        finally:
+            ray.cancel(stream)
+
+
+@asynccontextmanager
+async def _cluster(address: str) -> AsyncIterator[int]:
+    """Join a Ray cluster, and give its number of cores."""
+    try:
+        import ray
+    except ImportError:
+        raise InputError("--ray needs Ray.", "Install Standoff with its extra: .[ray]") from None
+    remedy = "Run this on a node of the cluster, with --ray auto or the head's HOST:PORT."
+    if "://" in address:
+        raise InputError("Ray Client and job addresses cannot stream results.", remedy)
+    joined = not ray.is_initialized()
+    try:
+        if joined:
+            await _require_listening(address)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        said = one_line(str(error) or "no answer")
+        raise CouldNotFinish(f"cannot reach Ray at {address}: {said}", remedy) from None
+    try:
+        yield max(1, int(ray.cluster_resources().get("CPU", 1)))
+    finally:
+        if joined:
+            ray.shutdown()
+
+
+async def _require_listening(address: str) -> None:
+    """Ray itself goes on trying a wrong address for many minutes."""
+    host, colon, port = address.rpartition(":")
+    if colon:
+        async with asyncio.timeout(SECONDS_TO_CONNECT):
+            _, connection = await asyncio.open_connection(host.strip("[]"), int(port))
+        connection.close()

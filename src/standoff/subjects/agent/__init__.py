@@ -1,0 +1,1 @@
+"""`--agent-cmd`: the user's own program as a subject, with its tools served over MCP."""

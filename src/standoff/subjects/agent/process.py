@@ -1,0 +1,84 @@
+"""Starts a command, keeps the end of what it prints, and ends it with its children."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+
+import psutil
+
+from standoff.text import redact
+
+TAIL_BYTES = 4000
+STDOUT, STDERR = 1, 2
+
+
+class Process(asyncio.SubprocessProtocol):
+    """A running command. Its exit is noticed even if a child of its own still holds the pipes."""
+
+    def __init__(self) -> None:
+        loop = asyncio.get_running_loop()
+        self.exited: asyncio.Future[None] = loop.create_future()
+        self.drained: asyncio.Future[None] = loop.create_future()
+        self.exit_code: int | None = None
+        """None if it had to be ended."""
+        self._output = {STDOUT: b"", STDERR: b""}
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        # Twice the tail, so that a key is not cut in two before it is redacted.
+        self._output[fd] = (self._output[fd] + data)[-2 * TAIL_BYTES :]
+
+    def process_exited(self) -> None:
+        self.exited.set_result(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set_result(None)
+
+    def tail(self, stream: int) -> str:
+        """The end of one of its outputs, without any key."""
+        return redact(self._output[stream].decode(errors="replace"))[-TAIL_BYTES:].strip()
+
+
+@asynccontextmanager
+async def started(
+    command: str, stdin: str, own: Mapping[str, str], folder: str | None
+) -> AsyncIterator[Process]:
+    """Run a shell command within the block. `own` are variables that only this run of it has."""
+    transport, process = await asyncio.get_running_loop().subprocess_shell(
+        Process,
+        command,
+        env={"PYTHONIOENCODING": "utf-8", **os.environ, **own},
+        cwd=folder,
+        start_new_session=True,
+    )
+    try:
+        pipe = transport.get_pipe_transport(0)
+        assert isinstance(pipe, asyncio.WriteTransport)
+        pipe.write(stdin.encode())
+        pipe.write_eof()
+        yield process
+    finally:
+        process.exit_code = transport.get_returncode()
+        _kill(transport.get_pid(), own, still_running=process.exit_code is None)
+        await asyncio.wait([process.drained], timeout=2)
+        transport.close()
+
+
+def _kill(pid: int, own: Mapping[str, str], still_running: bool) -> None:
+    doomed: list[psutil.Process] = []
+    if still_running:
+        with suppress(psutil.Error):
+            doomed = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+        # A child that detached itself has left the tree, but still has the variables.
+        for other in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                doomed += [other] if own.items() <= other.environ().items() else []
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+    for member in doomed:
+        with suppress(psutil.Error):
+            member.kill()

@@ -1,0 +1,58 @@
+"""Plays an episode by running the user's command once."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from inspect_ai.event import InfoEvent
+
+from standoff.errors import CouldNotFinish
+from standoff.harness.episode import Episode
+from standoff.subjects.agent.calls import Calls
+from standoff.subjects.agent.process import STDERR, STDOUT, Process, started
+from standoff.subjects.agent.server import ToolServer
+from standoff.subjects.faults import Down
+
+FAILURES_IN_A_ROW = 10
+
+
+class Agent:
+    """A command that reads a prompt on stdin and finds its tools at `STANDOFF_MCP_URL`."""
+
+    def __init__(self, name: str, command: str, folder: str | None, timeout: float) -> None:
+        self.name = name
+        self.server = ToolServer()
+        self._command = command
+        # Another machine need not have the folder that the run was started in.
+        self._folder = folder if folder and Path(folder).is_dir() else None
+        self._timeout = timeout
+        self._failures = 0
+
+    async def play(self, episode: Episode) -> None:
+        """Collect calls until the agent exits or times out. A crash is an error, not a score."""
+        calls = Calls(episode)
+        with self.server.serving(calls) as url:
+            own = {"STANDOFF_MCP_URL": url}
+            async with started(self._command, episode.case.prompt, own, self._folder) as process:
+                ends: list[asyncio.Future[Any]] = [process.exited, calls.ended]
+                await asyncio.wait(ends, timeout=self._timeout, return_when="FIRST_COMPLETED")
+        printed = {"stdout": process.tail(STDOUT), "stderr": process.tail(STDERR)}
+        episode.log_event(InfoEvent(source=self.name, data={"exit": process.exit_code, **printed}))
+        if calls.ended.done():
+            if fault := calls.ended.result():
+                raise fault
+        elif process.exit_code or (process.exit_code is None and not calls.decisions):
+            raise self._failure(process)
+        self._failures = 0
+
+    def _failure(self, process: Process) -> CouldNotFinish:
+        what, remedy = f"exited with code {process.exit_code}", "Mend the agent or its command."
+        if process.exit_code is None:
+            what = f"made no decision in {self._timeout:g} s and was ended"
+            remedy = "If it is only slow, raise --timeout or lower --max-connections."
+        stderr = "\n".join(process.tail(STDERR).splitlines()[-12:])[-1500:]
+        said = f"the agent {what}." + (f" The end of its stderr:\n{stderr}" if stderr else "")
+        self._failures += 1
+        if self._failures >= FAILURES_IN_A_ROW:
+            return Down(f"{self.name}: {said}", remedy)
+        return CouldNotFinish(said, remedy)

@@ -1,0 +1,76 @@
+"""Everything that one process calls during a run."""
+
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Self
+
+from inspect_ai.model import GenerateConfig
+
+from standoff.harness.episode import Episode, play
+from standoff.subjects.backends import open_backend
+from standoff.subjects.gate import WHOLE, Gate, Share
+from standoff.subjects.link import Link, Tally
+from standoff.subjects.names import account_of, is_remote
+
+if TYPE_CHECKING:
+    from standoff.subjects.agent.program import Agent
+
+
+class Roster:
+    """Models by name, and at most one outside agent. Models on one key share a gate."""
+
+    def __init__(
+        self, connections: int, rpm: float | None, timeout: float, share: Share = WHOLE
+    ) -> None:
+        self._connections = share.of(connections)
+        self._rpm = rpm
+        self._timeout = timeout
+        self._share = share
+        self._gates: dict[str, Gate] = {}
+        self._links: dict[str, Link] = {}
+        self._agent: Agent | None = None
+        self._closing = AsyncExitStack()
+
+    def add_models(self, names: Iterable[str]) -> None:
+        """Open these models, the remote ones first: a missing key is quicker than a download."""
+        for name in sorted(set(names) - self._links.keys(), key=lambda n: (not is_remote(n), n)):
+            remote = is_remote(name)
+            # Local models take turns on the processor, and cannot be interrupted.
+            gate = Gate(self._connections, self._rpm, self._share) if remote else Gate(1)
+            gate = self._gates.setdefault(account_of(name), gate)
+            backend = open_backend(name)
+            self._closing.push_async_callback(backend.aclose)
+            self._links[name] = Link(name, backend, gate, self._timeout if remote else None)
+
+    async def add_agent(self, name: str, command: str, folder: str | None) -> None:
+        """Start the server that an outside agent will call."""
+        from standoff.subjects.agent.program import Agent
+
+        self._agent = Agent(name, command, folder, self._timeout)
+        await self._closing.enter_async_context(self._agent.server.running())
+
+    def __getitem__(self, model: str) -> Link:
+        return self._links[model]
+
+    async def play(self, name: str, episode: Episode, tally: Tally, config: GenerateConfig) -> None:
+        """Have a subject play an episode."""
+        if self._agent and name == self._agent.name:
+            await self._agent.play(episode)
+        else:
+            await play(episode, self[name].bind(tally, episode.log_event), config)
+
+    def at_once(self, name: str) -> int:
+        """How much a subject or judge may have under way. If it hangs, the others keep room."""
+        if self._agent and name == self._agent.name:
+            return self._connections
+        if not is_remote(name):
+            return 1
+        sharing = sum(link.gate is self[name].gate for link in self._links.values())
+        kept_for_each = max(1, self._connections // 4 // sharing)
+        return max(1, self._connections - (sharing - 1) * kept_for_each)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._closing.aclose()
