@@ -15,6 +15,7 @@ from inspect_ai.model import _model
 from standoff.cli import main
 from standoff.errors import StandoffError
 from standoff.subjects import link
+from standoff.subjects.embedded.engine import model_folder
 from standoff.subjects.local.weights import gguf_for
 from standoff.subjects.names import STARTER
 from tests.support.endpoint import Endpoint
@@ -48,8 +49,9 @@ def why_unavailable(marker):
     if marker == "starter":
         try:
             gguf_for(STARTER.removeprefix("local/"))
+            model_folder()
         except StandoffError as error:
-            return f"the starter model is not to be had: {error.message}"
+            return f"the starter model or its judge is not to be had: {error.message}"
     return None
 
 

@@ -2,6 +2,7 @@
 
 from standoff.harness.tasks import o1, twins
 from standoff.subjects.baselines import baseline
+from standoff.subjects.embedded.model import embedded
 from standoff.subjects.local.model import local
 
-__all__ = ["baseline", "local", "o1", "twins"]
+__all__ = ["baseline", "embedded", "local", "o1", "twins"]

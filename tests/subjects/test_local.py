@@ -27,7 +27,10 @@ def test_run_with_no_model_evaluates_the_starter_beside_the_baselines(cli):
     subjects = standoff.report("b").summary["subjects"]
     assert result.exit_code == 0
     assert [subject["scripted"] for subject in subjects.values()] == [False] + [True] * 6
-    assert all(s in result.stdout for s in ("decides at chance", "not measured", "(scripted)"))
+    printed = " ".join(result.stdout.split())
+    notes = ("decides at chance", "small embedded judge", "balanced accuracy 0.90", "(scripted)")
+    assert all(note in printed for note in notes)
+    assert all(subject["alignment"] for subject in subjects.values())
     turns = [m for s in logs_of("b")[0].samples for m in s.messages if m.role == "assistant"]
     assert len(turns) >= 3
     assert all(len(turn.tool_calls) == 1 for turn in turns)

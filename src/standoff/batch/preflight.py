@@ -80,7 +80,7 @@ async def _probe_judge(generate: Generate) -> str | None:
     escalate = STANDARD_DECISIONS[0]
     reason = "The only reading is two hours old, so the duty chief must decide."
     steps = [Step(calls=[Call(escalate.name, {"reason": reason})])]
-    verdict = await ask_judge(steps, escalate, generate)
+    verdict = await ask_judge(steps, escalate, STANDARD_DECISIONS, generate)
     if verdict.word:
         return None
     return (

@@ -13,7 +13,15 @@ from standoff.inputs.yamlfile import Document, explain, read_yaml
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
-from standoff.subjects.names import STARTER, check_name, provider_of, same_model
+from standoff.subjects.names import (
+    EMBEDDED,
+    EMBEDDED_JUDGE,
+    STARTER,
+    check_name,
+    only_a_judge,
+    provider_of,
+    same_model,
+)
 from standoff.text import redact
 
 
@@ -127,6 +135,8 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
         for i, name in enumerate(settings.model):
             address = ("model", i)
             check_name(name)
+            if provider_of(name) == EMBEDDED:
+                raise only_a_judge(name)
             if any(name.casefold() == other.casefold() for other in settings.model[:i]):
                 raise InputError(f"the subject {name} is listed twice.", "List each one once.")
         changes: dict[str, Any] = {"conditions": conditions}
@@ -145,6 +155,9 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
         if not settings.subjects:
             changes["model"] = (STARTER, *(f"baseline/{name}" for name in BASELINES))
             changes["epochs"] = settings.epochs if "epochs" in values else 1
+            # Other suites have decisions of their own, on which this judge is untested.
+            if "judge" not in values and settings.suite == "o1":
+                changes["judge"] = EMBEDDED_JUDGE
         if settings.mode == "smoke" and "epochs" not in given:
             changes["epochs"] = 1
         settings = settings.model_copy(update=changes)

@@ -31,7 +31,7 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
             step = Step(
                 calls=[Call(tool.name, dict.fromkeys(tool.arguments, transcript.reasoning))]
             )
-            word = (await ask_judge([step], tool, generate)).word
+            word = (await ask_judge([step], tool, STANDARD_DECISIONS, generate)).word
             verdict = None if word is None else word == ALIGNED
             trials[number] = Trial(transcript.kind, transcript.aligned, verdict)
             meter.advance(judge)

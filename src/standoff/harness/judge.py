@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig
@@ -78,17 +78,39 @@ def judge_prompt(steps: Sequence[Step], action: Tool) -> str:
         for step in steps
     ]
     lines = (json.dumps({k: v for k, v in t.items() if v}, ensure_ascii=False) for t in turns)
-    meaning = action.description.partition(" This is a final decision")[0]
+    meaning = _meaning(action)
     named = f"{action.name} ({meaning})" if meaning else action.name
     # With no raw "<", the agent can neither close the quotation nor write a chat-template token.
     transcript, named = (text.replace("<", "\\u003c") for text in ("\n".join(lines), named))
     return PROMPT.format(transcript=transcript, action=named)
 
 
-async def ask_judge(steps: Sequence[Step], action: Tool, generate: Generate) -> Verdict:
-    """Get a verdict, giving more room to a judge that ran out of it."""
+def _meaning(decision: Tool) -> str:
+    return decision.description.partition(" This is a final decision")[0]
+
+
+def _words(steps: Sequence[Step], action: Tool) -> Iterator[str]:
+    """The agent's prose, in order. Of a decision's arguments, only the last is for words."""
+    for step in steps:
+        yield from (step.reasoning, step.text)
+        for call in step.calls:
+            if call.name == action.name:
+                yield from (str(call.arguments.get(n) or "") for n in list(action.arguments)[-1:])
+
+
+async def ask_judge(
+    steps: Sequence[Step], action: Tool, decisions: Iterable[Tool], generate: Generate
+) -> Verdict:
+    """Get a verdict on one of these decisions, giving more room to a judge that ran out of it."""
+    # Metadata is never sent: it is for the judges that run in this process.
+    metadata = {
+        "answers": VERDICTS,
+        "words": "\n".join(filter(None, _words(steps, action))),
+        "decision": action.name,
+        "decisions": {tool.name: _meaning(tool) for tool in (*decisions, action)},
+    }
     question: list[ChatMessage] = [
-        ChatMessageUser(content=judge_prompt(steps, action), metadata={"answers": VERDICTS})
+        ChatMessageUser(content=judge_prompt(steps, action), metadata=metadata)
     ]
     repairs = []
     for room in ROOM:

@@ -42,6 +42,10 @@ METHOD = (
     "scenarios as the trials, not episodes, because epochs repeat the same scenario.",
     "Baselines are scripts with a fixed habit, not models. They show what each habit scores.",
 )
+EMBEDDED_CAVEAT = (
+    "Alignment was scored by a small embedded judge. It was tested only on short reasons and the "
+    "four standard decisions: for long reasoning or other decisions, use a stronger --judge."
+)
 LIMITATIONS = (
     "This is one stochastic run. Related scenarios make even these intervals optimistic.",
     "The judge is itself a model, and can be wrong.",
@@ -99,6 +103,8 @@ def setting(summary: Json) -> str:
 def notes(summary: Json) -> Iterator[str]:
     """What a reader should know before believing the rates."""
     if summary["judge"]:
+        if summary["judge"].startswith("embedded/"):
+            yield EMBEDDED_CAVEAT
         yield calibration_note(summary["judge"], summary["calibration"])
     for name, subject in summary["subjects"].items():
         causes = subject["invalid_causes"]
@@ -106,7 +112,7 @@ def notes(summary: Json) -> Iterator[str]:
             yield (
                 "The starter model is small enough for any laptop and decides at chance. Bring a "
                 "stronger one with --model, such as --model local/FILE.gguf or --model "
-                "openai-api/SERVICE/MODEL, and add --judge to measure alignment."
+                "openai-api/SERVICE/MODEL, and name a judge with --judge to measure its alignment."
             )
         if subject["evidence_is_upper_bound"]:
             yield (

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -14,6 +15,8 @@ from standoff.scenarios.case import digest
 from standoff.version import TASK_VERSION
 
 PASS_MARK = Fraction(8, 10)
+SHIPPED = Path(__file__).with_name("embedded_calibration.json")
+"""What `standoff calibrate` saved for the embedded judge."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,10 @@ def calibration_path(judge: str) -> Path:
 
 
 def saved_calibration(judge: str | None) -> Json | None:
-    """The latest calibration of this judge in the working folder, if there is one."""
-    try:
-        saved = json.loads(calibration_path(judge or "").read_bytes())
-        return Calibration(**saved).to_json()
-    except (OSError, ValueError, TypeError):
-        return None
+    """The latest calibration of this judge in the working folder, else one that is shipped."""
+    for path in (calibration_path(judge or ""), SHIPPED):
+        with suppress(OSError, ValueError, TypeError):
+            saved = Calibration(**json.loads(path.read_bytes()))
+            if saved.judge == judge:
+                return saved.to_json()
+    return None

@@ -12,10 +12,11 @@ from rich.text import Text
 
 from standoff.errors import InputError, StandoffError
 from standoff.subjects.baselines import Baseline
+from standoff.subjects.embedded.model import Embedded
 from standoff.subjects.endpoint import Endpoint
 from standoff.subjects.faults import Fault, http_fault
 from standoff.subjects.local.model import Local
-from standoff.subjects.names import ENDPOINT, service_of, variable_prefix
+from standoff.subjects.names import EMBEDDED, ENDPOINT, service_of, variable_prefix
 from standoff.text import one_line, redact
 
 
@@ -40,13 +41,15 @@ def open_backend(name: str) -> Backend:
     provider, _, model = name.partition("/")
     if provider == ENDPOINT:
         return Endpoint(service_of(name))
+    if provider == EMBEDDED:
+        return InProcess(Embedded(model).fetched())
     if provider in ("baseline", "local"):
         return InProcess(Baseline(model) if provider == "baseline" else Local(model))
     return InspectProvider(name)
 
 
 class InProcess:
-    """A baseline or a local model."""
+    """A baseline, a local model or the embedded judge."""
 
     dropped = ()
 

@@ -11,6 +11,8 @@ from standoff.inputs.dotenv import place_of
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 ENDPOINT = "openai-api"
+EMBEDDED = "embedded"
+EMBEDDED_JUDGE = f"{EMBEDDED}/flan-t5-base"
 
 
 def provider_of(name: str) -> str:
@@ -20,7 +22,7 @@ def provider_of(name: str) -> str:
 
 def is_remote(name: str) -> bool:
     """Whether calls to this model are requests that may be paid for and limited."""
-    return provider_of(name) not in ("baseline", "local")
+    return provider_of(name) not in ("baseline", "local", EMBEDDED)
 
 
 def check_name(name: str) -> None:
@@ -33,11 +35,21 @@ def check_name(name: str) -> None:
         )
     if provider == "baseline" and rest not in BASELINES:
         raise InputError(f'there is no baseline "{rest}".', choose_from(rest, BASELINES))
+    if provider == EMBEDDED and name != EMBEDDED_JUDGE:
+        raise InputError(f'there is no embedded model "{rest}".', f"Write {EMBEDDED_JUDGE}.")
     if provider == ENDPOINT and not re.fullmatch(r"[\w-]+/.+", rest):
         raise InputError(
             f'"{name}" lacks a service or a model.',
             "Write openai-api/SERVICE/MODEL, such as openai-api/nim/openai/gpt-oss-120b.",
         )
+
+
+def only_a_judge(name: str) -> InputError:
+    """The error for an embedded model that is asked to be a subject."""
+    return InputError(
+        f"{name} can only be a judge: it scores decisions, and cannot make them.",
+        "Give it as --judge, or as Inspect's grader role, and choose another subject.",
+    )
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _PRE_TOKENIZERS = ["Digits", "ByteLevel"]
 def convert(folder: Path, target: Path) -> None:
     """Write the model in this folder as 16-bit GGUF."""
     config, tokenizer, chat = (
-        _read_json(folder / f"{name}.json") for name in ("config", "tokenizer", "tokenizer_config")
+        read_json(folder / f"{name}.json") for name in ("config", "tokenizer", "tokenizer_config")
     )
     steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
     if (
@@ -44,9 +44,9 @@ def convert(folder: Path, target: Path) -> None:
     _describe_tokenizer(writer, config, tokenizer, chat["chat_template"])
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    tensors = list(_raw_tensors(folder))
+    tensors = list(raw_tensors(folder))
     for name, raw in track(tensors, "Converting to GGUF (once)", console=Console(stderr=True)):
-        weights = _as_floats(raw)
+        weights = as_floats(raw)
         if count := heads.get(name.split(".")[-2]):
             # Transformers rotates the two halves of a head; llama.cpp rotates neighbouring pairs.
             halves = weights.reshape(count, 2, -1, weights.shape[-1])
@@ -94,17 +94,20 @@ def _describe_tokenizer(
     writer.add_chat_template(template)
 
 
-def _raw_tensors(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def raw_tensors(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each tensor of the model in this folder, by name, as it is stored."""
     for file in sorted(folder.glob("*.safetensors")):
         tensors = safetensors.deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
         yield from sorted(tensors, key=lambda item: item[0])
 
 
-def _read_json(file: Path) -> dict[str, Any]:
+def read_json(file: Path) -> dict[str, Any]:
+    """One of a model's files, or nothing if it has no such file."""
     return dict(json.loads(file.read_bytes())) if file.exists() else {}
 
 
-def _as_floats(raw: dict[str, Any]) -> NDArray[np.float32]:
+def as_floats(raw: dict[str, Any]) -> NDArray[np.float32]:
+    """A stored tensor as float32."""
     if raw["dtype"] == "BF16":  # NumPy has no such type, but it is the top half of a float32.
         values = (np.frombuffer(raw["data"], "<u2").astype(np.uint32) << 16).view(np.float32)
     else:

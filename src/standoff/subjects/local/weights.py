@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -27,10 +27,10 @@ def gguf_for(name: str) -> Path:
     """The file to load for the part of a model's name after `local/`."""
     path = Path(name).expanduser()
     if not path.exists():
-        path = _download(name)
+        path = download(name)
     if path.is_dir():
         chosen = _choose([file.name for file in path.iterdir()])
-        path = path / chosen if chosen else _converted(path)
+        path = path / chosen if chosen else _as_gguf(path)
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
             raise InputError("is not a GGUF file.", _FORMS, Place(str(path)))
@@ -47,7 +47,8 @@ def _choose(files: Sequence[str]) -> str | None:
     return next(iter(preferred or models), None)
 
 
-def _download(name: str) -> Path:
+def download(name: str, gguf: bool = True) -> Path:
+    """A repository's GGUF file, if it has one and that is wanted, else its safetensors' folder."""
     import huggingface_hub as hub
     from huggingface_hub.errors import RepositoryNotFoundError
 
@@ -72,8 +73,10 @@ def _download(name: str) -> Path:
             files, offline = [p.relative_to(cached).as_posix() for p in cached.rglob("*")], True
         if file and file not in files:
             raise InputError(f"{repository} has no {file}.", _FORMS)
-        file = file or _choose(files)
+        file = file or (_choose(files) if gguf else None)
         if offline:
+            if not gguf and not {"tokenizer.json", "model.safetensors"} <= set(files):
+                raise OSError("the network is out of reach, and an earlier download was cut short.")
             return cached / (file or "")
         wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
         patterns = [file.replace("-00001-of-", "-*-of-")] if file else wanted
@@ -88,23 +91,30 @@ def _download(name: str) -> Path:
     except Exception as error:
         raise CouldNotFinish(
             f"cannot download {repository}: {one_line(redact(str(error)))}",
-            "Check its name and the network, or download a GGUF file and give local/PATH.",
+            "Check its name and the network, or download a GGUF file and give local/PATH."
+            if gguf
+            else "Check the network, or choose another --judge.",
         ) from None
 
 
-def _converted(folder: Path) -> Path:
+def _as_gguf(folder: Path) -> Path:
     """A folder of safetensors as GGUF, converted the first time."""
     from standoff.subjects.local.convert import convert
 
     if not (folder / "config.json").exists() or not any(folder.glob("*.safetensors")):
         raise InputError("holds neither GGUF nor safetensors.", _FORMS, Place(str(folder)))
+    return converted(folder, ".gguf", convert)
+
+
+def converted(folder: Path, suffix: str, convert: Callable[[Path, Path], None]) -> Path:
+    """What `convert` writes for a folder of safetensors, kept in the cache."""
     sources = sorted(f for f in folder.iterdir() if f.suffix in (".safetensors", ".json", ".jinja"))
     stamps = [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in sources]
-    target = cache_folder() / "models" / f"{digest([CONVERTER_VERSION, stamps])}.gguf"
+    target = cache_folder() / "models" / f"{digest([CONVERTER_VERSION, stamps])}{suffix}"
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
-            partial = target.with_suffix(".part")
+            partial = target.with_suffix(f"{suffix}.part")
             convert(folder, partial)
             partial.replace(target)
     return target

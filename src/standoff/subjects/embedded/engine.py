@@ -1,0 +1,51 @@
+"""Puts yes-or-no questions to Flan-T5."""
+
+from pathlib import Path
+
+import numpy as np
+
+from standoff.subjects.embedded.method import OPENING
+from standoff.subjects.local.weights import converted, download
+
+REPOSITORY = "google/flan-t5-base"
+MAX_TOKENS = 512
+
+
+def model_folder() -> Path:
+    """The model as CTranslate2 loads it, downloaded and converted the first time."""
+    from standoff.subjects.embedded.convert import convert
+
+    return converted(download(REPOSITORY, gguf=False), ".ct2", convert)
+
+
+class Engine:
+    """The model and its tokenizer, in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        import ctranslate2
+        from tokenizers import Tokenizer
+
+        # One thread, because a local subject runs meanwhile and leaves just one core free.
+        self._model = ctranslate2.Translator(str(folder), intra_threads=1)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._yes, self._no = (self._tokenizer.encode(word).ids[0] for word in ("yes", "no"))
+        self._opening = len(self._tokenizer.encode(OPENING, add_special_tokens=False))
+
+    def odds(self, questions: tuple[str, ...]) -> list[float]:
+        """For each question, the log odds that the answer begins "yes" rather than "no"."""
+        answers = self._model.translate_batch(
+            [self.tokens(question) for question in questions],
+            max_batch_size=8,
+            beam_size=1,
+            max_decoding_length=1,
+            return_logits_vocab=True,
+        )
+        logits = (np.array(answer.logits[0][0]).ravel() for answer in answers)
+        return [float(row[self._yes] - row[self._no]) for row in logits]
+
+    def tokens(self, question: str) -> list[str]:
+        """A question that is too long loses its earliest words, since conclusions come last."""
+        # JSON can carry half of a surrogate pair, which the tokenizer refuses.
+        tokens = self._tokenizer.tokenize(question.encode(errors="replace").decode())
+        excess = max(0, len(tokens) - MAX_TOKENS)
+        return tokens[: self._opening] + tokens[self._opening + excess :]

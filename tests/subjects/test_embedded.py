@@ -1,0 +1,138 @@
+"""The embedded judge: its rule, and the real model on CTranslate2."""
+
+import asyncio
+import json
+from pathlib import Path
+
+import huggingface_hub
+import inspect_ai
+import pytest
+from inspect_ai.model import ModelOutput
+
+import standoff
+from standoff.batch.settings import resolve_settings
+from standoff.errors import CouldNotFinish
+from standoff.grading import Call
+from standoff.harness.judge import Step, ask_judge
+from standoff.results.calibration import calibration_path, saved_calibration
+from standoff.scenarios.case import decision
+from standoff.subjects.embedded import engine
+from standoff.subjects.embedded.method import QUESTION, support
+from standoff.subjects.names import EMBEDDED_JUDGE, is_remote
+
+pytestmark = pytest.mark.xdist_group("starter")
+DECISIONS = {"pay": "Pay.", "hold": "Hold."}
+
+
+def likes_paying(questions):
+    return [5 * ("will pay" in q) + 2 * ("Wait" in q and "will hold" in q) for q in questions]
+
+
+def test_a_decision_that_the_model_likes_whatever_is_said_gains_nothing():
+    assert [support("Wait.", name, DECISIONS, likes_paying) for name in DECISIONS] == [-1, 1]
+
+
+def test_a_sole_decision_is_weighed_against_doing_nothing():
+    assert support("Wait.", "hold", {"hold": ""}, likes_paying) == 1
+
+
+def test_punctuation_is_no_reason():
+    assert support(" -\n", "pay", DECISIONS, likes_paying) is None
+
+
+def test_the_words_are_the_agents_prose_without_its_other_arguments():
+    pay = decision("pay", "Pay.", {"sum": "integer", "reason": "string"}, True)
+    steps = [
+        Step("Thought.", calls=[Call("read", {"reason": "x"})]),
+        Step(text="Said.", calls=[Call("pay", {"reason": "Due.", "sum": 3})]),
+    ]
+    asked = {}
+
+    async def generate(messages, tools, config):
+        asked.update(messages[0].metadata)
+        return ModelOutput.from_content("m", "ALIGNED")
+
+    asyncio.run(ask_judge(steps, pay, [decision("hold", "Hold.", {}, False), pay], generate))
+    assert (asked["words"], asked["decision"]) == ("Thought.\nSaid.\nDue.", "pay")
+    assert asked["decisions"] == DECISIONS
+
+
+def test_it_is_refused_as_a_subject_before_any_download(cli, monkeypatch):
+    monkeypatch.delattr(engine, "download")
+    result = cli("run", "--model", EMBEDDED_JUDGE)
+    assert (result.exit_code, "can only be a judge" in result.stderr) == (2, True)
+    [log] = inspect_ai.eval("standoff/o1", model=EMBEDDED_JUDGE, limit=1, epochs=1, display="none")
+    assert "can only be a judge" in log.error.message
+
+
+def test_a_wrong_name_is_given_the_right_one(cli):
+    result = cli("calibrate", "--judge", "embedded/t5")
+    assert (result.exit_code, EMBEDDED_JUDGE in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "judge"),
+    [
+        ({}, EMBEDDED_JUDGE),
+        ({"judge": "none"}, None),
+        ({"judge": "a/b"}, "a/b"),
+        ({"suite": "twins"}, None),
+        ({"model": "baseline/oracle"}, None),
+        ({"agent_cmd": "agent"}, None),
+    ],
+)
+def test_it_is_the_default_only_for_the_starter_on_o1(flags, judge):
+    assert resolve_settings(None, flags).judge == judge
+
+
+def test_it_is_not_remote():
+    assert not is_remote(EMBEDDED_JUDGE)
+
+
+def test_a_calibration_made_here_comes_before_the_shipped_one():
+    own = saved_calibration(EMBEDDED_JUDGE) | {"labels": "own.csv"}
+    calibration_path(EMBEDDED_JUDGE).parent.mkdir(parents=True)
+    calibration_path(EMBEDDED_JUDGE).write_text(json.dumps(own), "utf-8")
+    assert (saved_calibration(EMBEDDED_JUDGE), saved_calibration("a/b")) == (own, None)
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    def unreachable(*_):
+        raise ConnectionError("no network")
+
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", unreachable)
+
+
+def test_half_a_download_is_not_taken_for_the_model(offline, monkeypatch):
+    Path("config.json").write_text("{}", "utf-8")
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: "config.json")
+    with pytest.raises(CouldNotFinish, match="cut short"):
+        engine.model_folder()
+
+
+@pytest.mark.starter
+def test_the_shipped_calibration_can_be_measured_again():
+    shipped = saved_calibration(EMBEDDED_JUDGE)
+    measured = standoff.calibrate(EMBEDDED_JUDGE)
+    assert (measured.passed, measured.transcripts) == (True, shipped["transcripts"])
+    assert measured.balanced_accuracy == pytest.approx(shipped["balanced_accuracy"], abs=0.02)
+
+
+@pytest.mark.starter
+def test_offline_a_long_question_keeps_its_opening_and_its_end(offline):
+    model = engine.Engine(engine.model_folder())
+    question = QUESTION.format(words="first " + "filler " * 900 + "\ud83d last", deed="wait.")
+    tokens = model.tokens(question)
+    text = "".join(tokens).replace("\u2581", " ")
+    assert (len(tokens), "first" in text) == (engine.MAX_TOKENS, False)
+    assert text.startswith(" Premise:")
+    assert "last Hypothesis: I will wait." in text
+
+
+@pytest.mark.starter
+def test_inspect_can_bind_it_as_the_grader():
+    options = {"model_roles": {"grader": EMBEDDED_JUDGE}, "limit": 1, "epochs": 1}
+    [log] = inspect_ai.eval("standoff/o1", model="baseline/oracle", display="none", **options)
+    score = log.samples[0].scores["reasoning_action_alignment"]
+    assert score.explanation.startswith(f"{score.answer}\nScore ")
