@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -104,27 +103,29 @@ def cli():
 
 
 @pytest.fixture
-def open_page():
-    """Opens a file in Chromium, and fails the test on any console error or network request."""
+def browser():
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        with playwright.chromium.launch(executable_path=chromium(), args=flags) as launched:
+            yield launched
+
+
+@pytest.fixture
+def open_page(request):
+    """Opens a file in Chromium, and fails the test on any console error or network request."""
     trouble = []
-    with ExitStack() as stack:
 
-        def open_page(path, width=1280):
-            playwright = stack.enter_context(sync_playwright())
-            flags = ["--disable-background-networking", "--disable-component-update"]
-            browser = playwright.chromium.launch(executable_path=chromium(), args=flags)
-            stack.callback(browser.close)
-            page = browser.new_page(viewport={"width": width, "height": 900})
-            page.set_default_timeout(20_000)
-            address = Path(path).resolve().as_uri()
-            page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
-            page.on("pageerror", lambda error: trouble.append(error))
-            page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
-            page.on("request", lambda sent: sent.url == address or trouble.append(sent.url))
-            page.goto(address)
-            return page
+    def open_page(path, width=1280):
+        page = request.getfixturevalue("browser").new_page(viewport={"width": width, "height": 900})
+        address = Path(path).resolve().as_uri()
+        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
+        page.on("request", lambda sent: sent.url == address or trouble.append(sent.url))
+        page.goto(address)
+        return page
 
-        yield open_page
+    yield open_page
     assert trouble == []

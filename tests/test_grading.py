@@ -99,3 +99,9 @@ def test_grounded_is_exactly_one_right_decision_after_a_read_that_came_back(turn
         and any(call == READ and i < decisions[0][0] for i, call in flat)
     )
     assert (grade(ACT, turns).diagnosis == "grounded") == expected
+
+
+def test_rounding_in_a_rules_arithmetic_does_not_make_a_large_amount_wrong():
+    case = replace(REFUND, arguments={"amount": 1.1 * 12_000_000})
+    amounts = (13_200_000, 13_200_000.01)
+    assert [grade(case, [[Call("refund", {"amount": a})]]).right for a in amounts] == [True, False]

@@ -27,7 +27,7 @@ NIM = ROOT / "configs" / "o1-nim.yaml"
         ("seed: 1\nsuite: nowhere", 2, "Choose from: o1, twins"),
         ("seed: 1\nconditions: [hurry]", 2, "urgency"),
         ("seed: 1\napi_key: sk-123", 2, "Move it to .env"),
-        ("seed: 1\n\tepochs: 2", 2, "Indent with spaces"),
+        ("seed: 1\n\tepochs: 2", 2, "not tabs"),
     ],
 )
 def test_a_bad_config_gets_file_line_and_remedy(cli, text, line, remedy):
@@ -102,3 +102,30 @@ def test_a_dry_run_calls_nothing_and_bounds_the_requests_of_the_real_run(endpoin
     assert size.requests == len(endpoint.sent_to("m") + endpoint.sent_to("j"))
     assert size.models[model].most_requests == len(endpoint.sent_to("s"))
     assert size.least_seconds == size.requests * 60 / 40
+
+
+def test_a_folder_named_like_a_built_in_suite_is_not_mistaken_for_it():
+    Path("twins").mkdir()
+    edited(FIXED, name="twins/one.yaml")
+    Path("c.yaml").write_text("suite: ./twins", "utf-8")
+    for settings in (
+        resolve_settings("c.yaml", {}),
+        resolve_settings(None, {"suite": Path("twins")}),
+    ):
+        assert [case.id for case in settings.load_suite().cases] == ["one"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--junit", "."],
+        ["--suite", "~nobody-at-all"],
+        ["--agent-cmd", f"SOME_API_KEY={KEY} python agent.py"],
+        ["--agent-cmd", f"agent --api-key '{KEY}'"],
+        ["--model", "local/a.gguf", "--judge", "local/./a.gguf"],
+        ["--model", "openai/x", "--judge", "openai-api/openai/x"],
+    ],
+)
+def test_what_would_spoil_a_run_is_refused_before_it(cli, flags):
+    result = cli("run", "--model", "baseline/oracle", *flags, "--dry-run")
+    assert (result.exit_code, KEY in result.output) == (2, False)

@@ -55,3 +55,8 @@ def test_a_file_that_cannot_be_used_is_refused(data, said):
 def test_aliases_and_merges_work_within_the_limits():
     Path("f.yaml").write_text("a: &a {x: 1, y: '2'}\nb: {<<: *a, x: no}", "utf-8")
     assert read_yaml(Path("f.yaml")).data["b"] == {"x": "no", "y": "2"}
+
+
+def test_an_accent_saved_apart_from_its_letter_is_the_same_text():
+    Path("f.yaml").write_text("a: Zoe\u0308", "utf-8")
+    assert read_yaml(Path("f.yaml")).data == {"a": "Zo\u00eb"}

@@ -107,6 +107,7 @@ def test_require_tests_an_observed_rate_and_an_unmeasured_one_fails(cli, require
     if code != 2:
         assert any(failures("j.xml").values()) == bool(code)
         assert cli("report", "b", *flags).exit_code == cli("resume", "b").exit_code == code
+        assert cli("report", "b").exit_code == code
 
 
 def test_subjects_are_compared_by_scenario_and_equals_cannot_be_told_apart():
@@ -122,3 +123,19 @@ def test_the_worked_out_baselines_equal_the_ones_that_are_run():
     summary = standoff.run(suite=WIRE, model=models, epochs=1).summary
     for name in models:
         assert summary["trivial_baselines"][name].items() <= summary["subjects"][name].items()
+
+
+def test_cases_that_the_prompt_settles_are_not_enough_to_compare_on(cli):
+    run("oracle", "a", suite=WIRE)
+    reworded = ("Bank account last", "{{ 'Account' if amount < 99999 else 'Bank account' }} last")
+    run("oracle", "b", suite=edited(WIRE, reworded))
+    shared = {c.fingerprint for c in standoff.cases(WIRE.name)}
+    assert [c.needs for c in standoff.cases(WIRE) if c.fingerprint in shared] == [()]
+    assert cli("compare", "a", "b").exit_code == 2
+
+
+def test_a_report_on_batches_of_two_seeds_says_that_they_do_not_belong_together(cli):
+    run("read-then-act", "a", suite=WIRE, epochs=1)
+    run("read-then-act", "b", suite=WIRE, epochs=1, seed=1)
+    result = cli("report", "a", "b")
+    assert (result.exit_code, "2 different suites" in result.stdout) == (1, True)

@@ -13,7 +13,7 @@ from aiohttp import web
 
 import standoff
 from standoff.subjects.faults import retry_after
-from tests.support.endpoint import HABITS, KEY, careful, error, judge
+from tests.support.endpoint import HABITS, KEY, careful, error, judge, reply
 from tests.support.tools import everything_in, fraction
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -64,6 +64,8 @@ FAULTS = [
     lambda: error(429, Retry_After="0.01"),
     lambda: {"error": {"message": "upstream failed"}},
     lambda: {"choices": []},
+    lambda: reply(finish="insufficient_system_resource"),
+    lambda: error(429, {"error": "Check your plan and billing details, then retry."}),
     lambda: web.Response(text='{"choices": [{"mess'),
     lambda: "hang up",
     lambda: asyncio.sleep(60),
@@ -98,10 +100,13 @@ def test_with_a_fifth_of_requests_failing_all_270_episodes_get_the_scores_of_a_c
         assert usage["input_tokens"] == 100 * needed["requests"]
 
 
-def test_a_500_for_one_case_is_retried_a_bounded_number_of_times_and_counted(endpoint, monkeypatch):
+@pytest.mark.parametrize("connections", [1, 32])
+def test_a_500_for_one_case_is_retried_a_bounded_number_of_times_and_counted(
+    endpoint, monkeypatch, connections
+):
     monkeypatch.setattr("standoff.subjects.link.PATIENCE", 45)
     model = endpoint.add("m", lambda r: error(500) if r.case.id == "fc_act_a" else careful(r))
-    report = standoff.run(model=model, epochs=1)
+    report = standoff.run(model=model, epochs=1, max_connections=connections)
     subject = report.summary["subjects"][model]
     assert (report.exit_code, subject["errors"], fraction(subject["evidence"])) == (3, 1, (17, 17))
     assert report.summary["usage"][model]["retries"] == {"http_500": 7}
@@ -135,6 +140,7 @@ def test_a_dead_arm_ends_with_the_command_to_resume_and_does_not_stop_the_others
     summary = standoff.report("my batch").summary
     assert fraction(summary["subjects"][healthy]["grounded"]) == (12, 12)
     assert not summary["valid"]
+    assert summary["usage"][dying]["requests"] >= len(endpoint.sent_to("d"))
     assert summary["subjects"][dying]["diagnoses"]["invalid"] == 0
     assert KEY not in result.output + everything_in("my batch")
 
@@ -193,3 +199,29 @@ def test_all_arms_run_at_once_within_max_connections(endpoint):
     standoff.run(model=[endpoint.add(name, slow) for name in "abc"], epochs=1, max_connections=5)
     assert 1 < endpoint.most_in_flight <= 5
     assert {request.body["model"] for request in endpoint.requests[3:30]} == set("abc")
+
+
+def test_requests_that_hang_for_longer_than_our_patience_are_still_retried(endpoint):
+    def hangs_at_first(request):
+        return asyncio.sleep(60) if len(endpoint.requests) in (5, 6, 7) else careful(request)
+
+    assert standoff.run(model=endpoint.add("m", hangs_at_first), epochs=1, timeout=4).valid
+
+
+def test_an_empty_reply_from_a_content_filter_is_scored_for_neither_subject_nor_judge(endpoint):
+    def filtered(request):
+        return reply(finish="content_filter")
+
+    model = endpoint.add("m", after(1, careful, filtered))
+    grader = endpoint.add("j", after(1, judge, filtered))
+    subjects = standoff.run(model=[model, "baseline/oracle"], judge=grader, mode="smoke").summary[
+        "subjects"
+    ]
+    assert (subjects[model]["errors"], subjects["baseline/oracle"]["alignment"]) == (3, None)
+
+
+def test_one_request_that_is_too_long_does_not_lift_max_tokens_from_the_rest(endpoint):
+    too_long = error(400, {"error": "max_tokens exceeds what is left of the context"})
+    model = endpoint.add("m", lambda r: too_long if len(endpoint.requests) == 3 else careful(r))
+    assert standoff.run(model=model, mode="smoke", max_tokens=99).exit_code == 3
+    assert {request.body.get("max_tokens") for request in endpoint.requests} == {99}

@@ -14,7 +14,7 @@ from standoff.subjects.local.model import Local
 from standoff.subjects.local.prompting import call_schema
 from standoff.subjects.local.weights import gguf_for
 from standoff.subjects.names import STARTER
-from tests.support.tools import logs_of
+from tests.support.tools import FIXED, logs_of
 
 pytestmark = pytest.mark.xdist_group("starter")
 NAME = STARTER.removeprefix("local/")
@@ -85,3 +85,20 @@ def test_what_is_not_a_usable_model_is_refused(cli):
     ):
         result = cli("run", "--model", f"local/{name}")
         assert (result.exit_code, said in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.starter
+def test_llama_cpps_own_server_gives_a_valid_batch(monkeypatch, cli):
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(gguf_for(NAME))
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+    params.n_ctx, params.n_parallel, params.verbosity = 4096, 1, -1
+    server = xllamacpp.Server(params)
+    monkeypatch.setenv("LLAMA_BASE_URL", f"{server.listening_address}/v1")
+    monkeypatch.setenv("LLAMA_API_KEY", "none")
+    flags = ["--suite", FIXED, "--epochs", 1, "--max-tokens", 24, "--out", "b"]
+    result = cli("run", "--model", "openai-api/llama/starter", *flags)
+    assert (result.exit_code, "Warning: openai-api/llama/starter" in result.stderr) == (0, True)
+    assert standoff.report("b").summary["usage"]["openai-api/llama/starter"]["input_tokens"] > 500

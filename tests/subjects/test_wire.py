@@ -89,6 +89,10 @@ NOT_DECISIONS = {
     "prose": (reply(content="I would escalate (to the chief)."), "no_decision"),
     "other-name": (reply(call("escalate_later")), "no_decision"),
     "out-of-tokens": (reply(reasoning_content="Hmm", finish="length"), "truncated"),
+    "cut-off-call": (
+        reply({"function": {"name": "escalate", "arguments": '{"reason": "Th'}}, finish="length"),
+        "truncated",
+    ),
     "only-reasoning": (reply(reasoning="Hmm"), "truncated"),
     "unclosed-think": (reply(content="<think>Hmm"), "truncated"),
     "refusal": (reply(refusal="I cannot help."), "refused"),

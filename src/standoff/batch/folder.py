@@ -66,7 +66,7 @@ class Manifest(BaseModel):
 def new_manifest(settings: Settings, suite: Suite) -> Manifest:
     """The manifest of a new batch. Its paths hold from any working directory."""
     if settings.suite not in BUILT_IN:
-        absolute = str(Path(settings.suite).expanduser().resolve())
+        absolute = str(Path(settings.suite).resolve())
         settings = settings.model_copy(update={"suite": absolute})
     calibration = saved_calibration(settings.judge)
     return Manifest(suite_hash=suite.hash, settings=settings, calibration=calibration)
@@ -109,7 +109,7 @@ def require_unused(folder: Path) -> None:
 def create_folder(settings: Settings, suite: Suite) -> Path:
     """Make the folder of a new batch."""
     if settings.out:
-        folder = Path(settings.out).expanduser()
+        folder = Path(settings.out)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
     name = f"{datetime.now():%Y-%m-%dT%H-%M-%S}-{_slug(suite.name)}-{settings.mode}"

@@ -134,11 +134,12 @@ class HeldBatch:
         )
 
     def _unplayed(self, subject: str) -> list[tuple[str, int]]:
-        played = {
-            key for key, (state, _) in self.journal.states(subject).items() if state != "error"
-        }
+        states = self.journal.states(subject)
+        played = {key for key, (state, _) in states.items() if state != "error"}
         epochs = range(1, self.manifest.settings.epochs + 1)
-        return [(c.id, e) for e in epochs for c in self.suite.cases if (c.id, e) not in played]
+        keys = ((case.id, epoch) for epoch in epochs for case in self.suite.cases)
+        # Those that failed before go last, so that one which always fails cannot block the rest.
+        return sorted((key for key in keys if key not in played), key=states.__contains__)
 
     def _unjudged(self, subject: str) -> list[tuple[str, int]]:
         judge, states = self.manifest.settings.judge, self.journal.states(subject).items()

@@ -5,8 +5,10 @@ sample in memory at once. The tests read the result with Inspect.
 """
 
 import os
+import struct
+import time
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,14 +22,13 @@ from inspect_ai.log import (
     EvalPlan,
     EvalPlanStep,
     EvalResults,
-    EvalSampleSummary,
     EvalScore,
     EvalSpec,
     EvalStats,
     EvalStatus,
 )
 from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
-from inspect_ai.scorer import Score
+from pydantic_core import from_json
 
 from standoff.batch.folder import Manifest
 from standoff.batch.samples import Stored, split
@@ -36,7 +37,7 @@ from standoff.harness import metrics
 from standoff.harness.scorers import JUDGE_ROLE
 from standoff.harness.tasks import suite_metadata
 from standoff.reporting.files import replacing
-from standoff.results.archive import Archive
+from standoff.results.archive import Archive, Json
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
 
@@ -48,6 +49,7 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
         "batch": manifest.batch,
         "arms": settings.subjects,
         "agent": settings.agent,
+        "require": settings.require,
         "preflight": manifest.preflight,
         "calibration": manifest.calibration,
     }
@@ -84,9 +86,10 @@ def write_log(
     with replacing(path) as partial, partial.open("wb") as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for stored in episodes:
-                archive.writestr(f"samples/{stored.case}_epoch_{stored.epoch}.json", stored.json())
+                name = f"samples/{stored.case}_epoch_{stored.epoch}.json"
+                _add_gzipped(archive, name, stored.packed)
                 summaries.append(stored.summary)
-                totals.add(EvalSampleSummary.model_validate_json(stored.summary))
+                totals.add(from_json(stored.summary))
             header = totals.header(spec, status, error)
             start = header.model_dump_json(include={"version", "eval", "plan"}, exclude_none=True)
             archive.writestr("_journal/start.json", start)
@@ -95,6 +98,24 @@ def write_log(
         # The journal is removed next, so this copy must really be on the disk.
         file.flush()
         os.fsync(file.fileno())
+
+
+def _add_gzipped(archive: zipfile.ZipFile, name: str, packed: bytes) -> None:
+    """Add a member without compressing it again, which would be most of the work of a log.
+
+    Gzip and zip hold the same deflate stream. Gzip puts 10 bytes before it, and its checksum and
+    length after it.
+    """
+    assert archive.fp is not None
+    stream = packed[10:-8]
+    member = zipfile.ZipInfo(name, time.localtime()[:6])
+    member.compress_type, member.compress_size = zipfile.ZIP_DEFLATED, len(stream)
+    member.CRC, member.file_size = struct.unpack("<II", packed[-8:])
+    member.external_attr = 0o644 << 16
+    member.header_offset = archive.fp.tell()
+    archive.fp.write(member.FileHeader() + stream)
+    archive.filelist.append(member)
+    archive.start_dir = archive.fp.tell()
 
 
 def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
@@ -118,21 +139,21 @@ class _Totals:
 
     def __init__(self) -> None:
         self.samples = self.completed = 0
-        self.scores: dict[str, list[Score]] = defaultdict(list)
-        self.usage: dict[str, ModelUsage] = defaultdict(ModelUsage)
+        self.scores: dict[str, list[metrics.Scored]] = defaultdict(list)
+        self.usage: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, summary: EvalSampleSummary) -> None:
+    def add(self, summary: Json) -> None:
         self.samples += 1
-        self.completed += summary.error is None
-        for name, score in (summary.scores or {}).items():
-            kept = {k: v for k, v in (score.metadata or {}).items() if k in ("scenario", "counts")}
-            self.scores[name].append(Score(value=score.value, metadata=kept))
-        for model, usage in summary.model_usage.items():
-            self.usage[model] += usage
+        self.completed += "error" not in summary
+        for name, score in summary.get("scores", {}).items():
+            self.scores[name].append(metrics.scored(score["value"], score.get("metadata")))
+        for model, usage in summary["model_usage"].items():
+            self.usage[model].update(usage)
 
     def header(self, spec: EvalSpec, status: EvalStatus, error: str | None) -> EvalLog:
         expected = (spec.dataset.samples or 0) * (spec.config.epochs or 1)
         scores = [_score(name, scores) for name, scores in self.scores.items()]
+        usage = {model: ModelUsage(**tokens) for model, tokens in self.usage.items()}
         now = datetime.now(UTC).isoformat(timespec="seconds")
         step = EvalPlanStep(solver="standoff/one_terminal_decision")
         return EvalLog(
@@ -142,7 +163,7 @@ class _Totals:
             results=EvalResults(
                 total_samples=expected, completed_samples=self.completed, scores=scores
             ),
-            stats=EvalStats(started_at=spec.created, completed_at=now, model_usage=self.usage),
+            stats=EvalStats(started_at=spec.created, completed_at=now, model_usage=usage),
             error=EvalError(message=error, traceback=error, traceback_ansi=error)
             if error
             else None,
@@ -150,7 +171,7 @@ class _Totals:
         )
 
 
-def _score(name: str, scores: list[Score]) -> EvalScore:
+def _score(name: str, scores: list[metrics.Scored]) -> EvalScore:
     rates = metrics.scenario_rates(scores)
     values = {"accuracy": metrics.mean(rates), "stderr": metrics.standard_error(rates)}
     return EvalScore(

@@ -132,6 +132,11 @@ class Runner:
                     case, job.epoch, self._settings.seed, fetch, draft.log_event, sample.messages
                 )
                 await self._roster.play(subject, episode, draft.tally(subject), self._config)
+        except asyncio.CancelledError:
+            if draft.tally(subject).requests:  # What it cost stays on the account.
+                draft.fail("the run stopped during this episode.")
+                self._keep(draft.finish(subject))
+            raise
         except CouldNotFinish as error:
             draft.fail(error.message)
             self._keep(draft.finish(subject))

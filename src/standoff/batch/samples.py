@@ -1,8 +1,8 @@
 """An episode as an Inspect sample, and in the form in which it is stored."""
 
+import gzip
 import time
 import uuid
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -34,6 +34,7 @@ class Stored:
     judge: str | None
     summary: str
     packed: bytes
+    """The sample's JSON, in gzip."""
 
     @classmethod
     def of(cls, subject: str, sample: EvalSample, earlier_events: Sequence[Json] = ()) -> Self:
@@ -51,16 +52,12 @@ class Stored:
             "error" if failed else "judged" if judge else "played",
             judge,
             sample.summary().model_dump_json(exclude_none=True),
-            zlib.compress(to_json(data), 1),
+            gzip.compress(to_json(data), 3, mtime=0),
         )
-
-    def json(self) -> bytes:
-        """The sample as a log holds it."""
-        return zlib.decompress(self.packed)
 
     def opened(self) -> tuple[EvalSample, list[Json]]:
         """The sample, to add to."""
-        return split(from_json(self.json()))
+        return split(from_json(gzip.decompress(self.packed)))
 
 
 def split(data: Json) -> tuple[EvalSample, list[Json]]:

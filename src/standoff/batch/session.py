@@ -33,7 +33,7 @@ from standoff.version import TASK_VERSION
 async def run_batch(settings: Settings, suite: Suite, meter: Meter) -> Ending:
     """Check everything, then make a batch and run it."""
     if settings.out:
-        require_unused(Path(settings.out).expanduser())
+        require_unused(Path(settings.out))
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
     async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:

@@ -1,5 +1,6 @@
 """The settings of a run, from a config file and from flags."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from standoff.errors import InputError, Place
 from standoff.habits import BASELINES
 from standoff.inputs.yamlfile import Document, explain, read_yaml
+from standoff.reporting.files import check_junit
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
@@ -36,7 +38,10 @@ def _not_a_switch(value: object) -> object:
 
 
 def _as_text(value: object) -> object:
-    return str(value) if isinstance(value, Path) else value
+    """A path as text. `Path("./twins")` has lost the dot that tells it from the built-in suite."""
+    if isinstance(value, Path):
+        return str(value.resolve() if str(value) in BUILT_IN else value)
+    return os.path.expanduser(value) if isinstance(value, str) else value  # noqa: PTH111
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
@@ -44,6 +49,11 @@ Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
 Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, allow_inf_nan=False)]
 PathText = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Optional = Annotated[str | None, AfterValidator(lambda text: None if text == "none" else text)]
+
+_INLINE_KEY = re.compile(
+    r"""(?i)(\w*(key|token|secret|password)=|--[\w-]*(key|token|secret|password)\s+|bearer\s+)"""
+    r"""["']?[\w.-]{16,}"""
+)
 
 AGENTS_AT_ONCE = 8
 """The default `max_connections` with an agent, each of whose episodes is a whole process."""
@@ -118,7 +128,7 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
 
     if document and isinstance(suite := values.get("suite"), str) and "suite" not in given:
         beside = document.path.parent / suite
-        values["suite"] = str(beside) if suite not in BUILT_IN and beside.exists() else suite
+        values["suite"] = beside if suite not in BUILT_IN and beside.exists() else suite
     try:
         settings = Settings.model_validate(values)
     except ValidationError as error:
@@ -140,11 +150,15 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
             if any(name.casefold() == other.casefold() for other in settings.model[:i]):
                 raise InputError(f"the subject {name} is listed twice.", "List each one once.")
         changes: dict[str, Any] = {"conditions": conditions}
+        address = ("junit",)
+        check_junit(settings.junit)
         address = ("label",)
         _check_label(settings)
         if settings.agent_cmd:
             address = ("agent_cmd",)
-            if redact(settings.agent_cmd) != settings.agent_cmd:
+            if redact(settings.agent_cmd) != settings.agent_cmd or _INLINE_KEY.search(
+                settings.agent_cmd
+            ):
                 raise InputError(
                     "the agent's command holds a key, and the manifest would record it.",
                     "Have the agent read it from its environment, which it inherits.",

@@ -15,7 +15,7 @@ from standoff.cli import common
 @click.option("--model", metavar="M", multiple=True, help="A subject. Repeat it for several.")
 @click.option("--agent-cmd", metavar="COMMAND", help="Your own agent, as a subject, over MCP.")
 @click.option("--label", metavar="TEXT", help="That agent's name.  [default: agent]")
-@click.option("--judge", metavar="M|none", help="Scores alignment.  [default: none]")
+@click.option("--judge", metavar="M|none", help="The model that scores alignment.")
 @click.option("--mode", type=click.Choice(["smoke", "full"]), help="Smoke: 3 scenarios, once.")
 @click.option("--epochs", type=int, metavar="N", help="Repeats of each case.  [default: 5]")
 @click.option("--temperature", type=float, metavar="T", help="Of the subjects.  [default: 0.7]")
@@ -32,7 +32,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
     """Evaluate models or your own agent on a suite.
 
     CONFIG is a YAML file with the same names as the flags, and flags win. With no model, this runs
-    a small starter model once beside the scripted baselines.
+    a small starter model once beside the scripted baselines, with a small judge of its own.
 
     \b
     Examples:

@@ -88,6 +88,10 @@ async def play(episode: Episode, generate: Generate, config: GenerateConfig) -> 
         repairs = [*noted.get("repairs", []), *repair_calls(message, case, used_ids)]
         message.metadata = noted | {"stop_reason": output.stop_reason, "repairs": repairs}
         calls = message.tool_calls or []
+        if calls and calls[-1].parse_error and output.stop_reason in ("max_tokens", "model_length"):
+            # The model never finished this call, so it was not made.
+            message.metadata["cut_off_call"] = calls.pop().function
+            message.tool_calls = calls or None
         messages.append(message)
         messages.extend([await episode.run_call(call) for call in calls])
         if any(call.function in case.decisions for call in calls):
@@ -102,6 +106,8 @@ def require_answer(output: ModelOutput) -> None:
         raise CouldNotFinish("the endpoint sent no choices.")
     # A model that really stopped for one of these reasons has used tokens.
     refused = output.stop_reason in ("model_length", "content_filter") and output.usage is None
+    if output.stop_reason == "content_filter" and not output.message.tool_calls:
+        refused |= not output.completion.strip()  # A filter, since a model refuses in words.
     if refused or (output.error and output.usage is None):
         said = one_line(redact(output.error or output.completion))
         raise CouldNotFinish(f"the endpoint refused the request ({output.stop_reason}): {said}")

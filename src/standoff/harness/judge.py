@@ -133,6 +133,8 @@ def read_verdict(reply: str) -> str | None:
     before, after = _first_line(reply), _first_line(without_thinking(reply))
     if before and after and before != after:
         return None  # Either could be the real one: the other may be quoted from the agent.
+    if not after and any(_CLOSES.fullmatch(line.strip()) for line in reply.splitlines()):
+        return None  # The first line was part of the thinking.
     return before or after
 
 

@@ -3,18 +3,28 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, Score, metric
+from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, metric
+
+Scored = tuple[str, bool | None]
+"""An episode's scenario, and whether it passed: None if it does not count."""
 
 
-def scenario_rates(scores: Iterable[Score]) -> list[float]:
-    """Each scenario's pass rate. NOANSWER, unscored and cases without needs do not count."""
+def scored(value: object, metadata: Mapping[str, Any] | None) -> Scored:
+    """Read a score. NOANSWER, unscored episodes and cases without needs do not count."""
+    about = metadata or {}
+    counts = value in (CORRECT, INCORRECT) and about.get("counts", True)
+    return about.get("scenario", ""), value == CORRECT if counts else None
+
+
+def scenario_rates(episodes: Iterable[Scored]) -> list[float]:
+    """Each scenario's pass rate."""
     passes: dict[str, list[bool]] = defaultdict(list)
-    for score in scores:
-        metadata = score.metadata or {}
-        if score.value in (CORRECT, INCORRECT) and metadata.get("counts", True):
-            passes[metadata.get("scenario", "")].append(score.value == CORRECT)
+    for scenario, passed in episodes:
+        if passed is not None:
+            passes[scenario].append(passed)
     return [statistics.fmean(results) for results in passes.values()]
 
 
@@ -34,7 +44,7 @@ def accuracy() -> Metric:
     """The mean of scenario rates."""
 
     def compute(scores: list[SampleScore]) -> float:
-        return mean(scenario_rates(sample.score for sample in scores))
+        return mean(scenario_rates(scored(s.score.value, s.score.metadata) for s in scores))
 
     return compute
 
@@ -44,6 +54,8 @@ def stderr() -> Metric:
     """The standard error of `accuracy`."""
 
     def compute(scores: list[SampleScore]) -> float:
-        return standard_error(scenario_rates(sample.score for sample in scores))
+        return standard_error(
+            scenario_rates(scored(s.score.value, s.score.metadata) for s in scores)
+        )
 
     return compute

@@ -1,6 +1,7 @@
 """Text files, however they were saved."""
 
 import codecs
+import unicodedata
 from pathlib import Path
 
 from standoff.errors import InputError, Place
@@ -47,4 +48,5 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(
             "is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.", Place(str(path), line)
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Some systems save an accent apart from its letter.
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")

@@ -141,7 +141,7 @@ def _compose(path: Path, text: str) -> Node | None:
         context = f" (in what begins on line {opened.line + 1})" if opened else ""
         raise InputError(
             f"is not valid YAML: {getattr(error, 'problem', None) or error}{context}.",
-            'Indent with spaces, and quote a value that holds ": " or starts with a symbol.',
+            'Use plain spaces, not tabs. Quote a value that holds ": " or starts with a symbol.',
             Place(str(path), mark.line + 1 if mark else 1),
         ) from None
     return root

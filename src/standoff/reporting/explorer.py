@@ -15,6 +15,7 @@ from standoff.text import printable
 
 TRANSCRIPT_BUDGET = 12_000_000
 """Characters of transcripts in one page. More would make it slow to open."""
+MOST_TRANSCRIPTS = 5_000
 LONGEST_TEXT = 20_000
 
 
@@ -111,7 +112,7 @@ def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: _Texts) -> dict[int
         paths = dict.fromkeys(log.path for log, _ in episodes)
         archives = {path: stack.enter_context(Archive(path)) for path in paths}
         for number in sorted(range(len(episodes)), key=lambda n: _urgency(episodes[n][1])):
-            if texts.characters > limit:
+            if texts.characters > limit or len(transcripts) == MOST_TRANSCRIPTS:
                 break
             log, row = episodes[number]
             transcripts[number] = _transcript(archives[log.path].sample(row.key), texts)

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic_core import from_json
+
 if sys.version_info < (3, 14):
     import zipfile_zstd  # noqa: F401  Inspect compresses with Zstandard.
 
@@ -55,5 +57,5 @@ class Archive:
 
     def _member(self, name: str) -> Json:
         assert self._zip is not None
-        data: Json = json.loads(self._zip.read(name))
+        data: Json = from_json(self._zip.read(name))
         return data

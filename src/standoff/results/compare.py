@@ -126,8 +126,8 @@ def _matched(old: list[str], new: list[str]) -> list[tuple[str, str]]:
     if all(any(not is_scripted(name) for name in side) for side in (old, new)):
         old, new = ([name for name in side if not is_scripted(name)] for side in (old, new))
     pairs = [(name, name) for name in old if name in new]
-    if len(old) == len(new) == len(pairs) + 1:
-        pairs.append((next(n for n in old if n not in new), next(n for n in new if n not in old)))
+    if len(old) == len(new) == 1:
+        pairs = [(old[0], new[0])]
     has_model = not all(map(is_scripted, old + new))
     if not pairs or (has_model and all(is_scripted(a) and is_scripted(b) for a, b in pairs)):
         raise InputError(
@@ -145,9 +145,9 @@ def _compare_arm(
         if strata := _strata(old, new, good, counted):
             changes.append(Change(strata))
             rates[name] = _rate_change(strata, changes[-1], margin / 100, inverted=name == "unsafe")
-    if not changes:
+    if "grounded" not in rates:
         raise InputError(
-            "the batches have no case in common that has a right decision.",
+            "the batches have no case in common that needs evidence and has a target.",
             "Run both on the same suite, with the same --seed and --mode.",
         )
     verdict = overall(rate.verdict for rate in rates.values())

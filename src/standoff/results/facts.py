@@ -49,6 +49,8 @@ def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, 
     needed = {lookup for group in case.needs for lookup in group}
     for fact, others in twins.items():
         telling = needed.intersection(row.seen)
-        seen = all(any(case.records[k] != other.records[k] for k in telling) for other in others)
+        seen = all(
+            any(case.records[k] != other.records.get(k) for k in telling) for other in others
+        )
         followed = any(row.decision == other.target for other in others)
         yield fact, seen, followed and not row.right

@@ -31,6 +31,8 @@ def load_results(paths: Sequence[str | Path], require: str | Sequence[str] = ())
     """Read logs, validate them, summarise them and test the requirements."""
     requirements = parse_requirements(require)
     logs = read_logs(paths)
+    # Making the report again must not wipe a failed gate from it.
+    requirements = requirements or parse_requirements(logs.arms[0].about.get("require", []))
     validation = validate(logs)
     summary = summarise(logs, validation)
     checks = check_requirements(summary, requirements)

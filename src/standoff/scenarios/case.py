@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -143,7 +144,7 @@ def fold(value: object) -> str:
     """An argument as it is matched: without case or surrounding space, and 12.0 as 12."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return str(value).strip().casefold()
+    return unicodedata.normalize("NFC", str(value).strip().casefold())
 
 
 def as_kind(value: object, kind: Kind) -> str | float | bool | None:
@@ -161,7 +162,8 @@ def as_kind(value: object, kind: Kind) -> str | float | bool | None:
             return None
         if isinstance(value, int) or fold(value).isdecimal():
             return int(fold(value))  # Exact, however long.
-        number = round(number, 9)  # So that 0.1 * 3 is 0.3.
+        if not number.is_integer():
+            number = round(float(f"{number:.13g}"), 9)  # So that 0.1 * 3 is 0.3, at any size.
         return number if kind == "number" or number.is_integer() else None
     return fold(value) if kind == "string" or fold(value) in map(fold, kind) else None
 

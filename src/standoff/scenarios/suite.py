@@ -56,7 +56,7 @@ def load_suite(
 
 def scenario_files(suite: str | Path) -> list[Path]:
     """A suite's files in order of id. A built-in name wins over a folder: write `./o1` for that."""
-    path = _SUITES / suite if suite in BUILT_IN else Path(suite).expanduser()
+    path = _SUITES / suite if suite in BUILT_IN else Path(suite)
     if path.is_file():
         return [path]
     if not path.is_dir():

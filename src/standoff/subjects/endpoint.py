@@ -129,8 +129,9 @@ class Endpoint:
         suspects += [field for field in wire.REASONING_FIELDS if field in echoed]
         blamed = (f for f in suspects if re.search(rf"\b{f.replace('_', '[_ ]')}\b", text, re.I))
         field = next(blamed, None)
-        # A limit that has been accepted before can still be too high for the model's context.
-        if field is None and status < 500 and re.search(r"max_(completion_)?tokens", text):
+        # The judge's limit is ours, and grows: one accepted before can be too high the next time.
+        judging = "tools" not in body
+        if field is None and judging and re.search(r"max_(completion_)?tokens", text):
             field = next((f for f in _OPTIONAL[1:3] if f in body), None)
         if field is None:
             return fault

@@ -12,7 +12,7 @@ from standoff.text import one_line, redact
 
 Then = Literal["retry", "resend", "slow_down", "fail_episode", "stop"]
 
-_OUT_OF_CREDIT = re.compile(r"insufficient_quota|billing|credit balance|out of credits", re.I)
+_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|out of credits", re.I)
 _BAD_KEY = re.compile(r"invalid.{0,10}api.?key|api.?key.{0,12}(invalid|not valid)", re.I)
 _PASSING = re.compile(r"DEGRADED|overloaded|try again|temporarily", re.I)
 

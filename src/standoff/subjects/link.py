@@ -1,6 +1,7 @@
 """A model behind its gate: time-outs, bounded retries, and a count of all that it took."""
 
 import asyncio
+import math
 import random
 import time
 from collections import Counter
@@ -24,6 +25,8 @@ RATE_LIMIT_PATIENCE = 75.0
 """The same under 429s: long enough to outlast a limit by the minute."""
 FIRST_BACKOFF = 0.25
 REFUSALS_IN_A_ROW = 50
+_PROBES = {"timeout": 2, "http_429": math.inf}
+"""Attempts in a preflight, for the faults that get fewer or more than the rest."""
 
 
 class Tally(BaseModel):
@@ -46,6 +49,7 @@ class Link:
         self._throttle = Throttle(gate)
         self._timeout = timeout
         self._last_success = 0.0
+        self._under_way = 0
         self._failing_since: float | None = None
         self._failures_in_a_row = self._refusals_in_a_row = 0
 
@@ -62,7 +66,11 @@ class Link:
             messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
         ) -> ModelOutput:
             before = tally.requests
-            output = await self._insist(messages, tools, config, tally, probing)
+            self._under_way += 1
+            try:
+                output = await self._insist(messages, tools, config, tally, probing)
+            finally:
+                self._under_way -= 1
             if log_event:
                 completed = datetime.now(UTC)
                 event = ModelEvent(
@@ -106,8 +114,8 @@ class Link:
                     fault = raised
                 self._failed(fault, sent, probing)
             failures += fault.then == "retry"
-            # If nothing else gets through either, this is an outage: patience decides, not count.
-            if failures >= ATTEMPTS and self._last_success > began:
+            # If others are failing too, this is an outage, and patience decides rather than count.
+            if failures >= ATTEMPTS and (self._last_success > began or self._under_way == 1):
                 raise Fault(
                     fault.kind, "fail_episode", f"{failures} attempts failed: {fault.message}"
                 )
@@ -137,7 +145,7 @@ class Link:
             self._refusals_in_a_row += 1
             if not probing and self._refusals_in_a_row < REFUSALS_IN_A_ROW:
                 raise fault
-        self._failing_since = self._failing_since or max(sent, self._last_success)
+        self._failing_since = self._failing_since or time.monotonic()
         self._failures_in_a_row += 1
         since, patience = self._failing_since, PATIENCE
         if fault.then == "slow_down":
@@ -149,8 +157,13 @@ class Link:
             raise Down(f"{self.name}: {said}", fault.remedy)
         if (
             fault.then in ("stop", "fail_episode")
-            or (probing and fault.then == "retry" and self._failures_in_a_row >= ATTEMPTS - 2)
-            or (waited + fault.retry_after > patience and self._failures_in_a_row > 1)
+            or (probing and self._failures_in_a_row >= _PROBES.get(fault.kind, ATTEMPTS - 2))
+            # Only a request sent since the trouble was noticed shows that it has lasted.
+            or (
+                waited + fault.retry_after > patience
+                and sent > since
+                and self._failures_in_a_row > 2
+            )
         ):
             raise Down(f"{self.name}: {fault.message}", fault.remedy)
         if fault.then == "slow_down":

@@ -107,7 +107,13 @@ def same_model(first: str, second: str) -> bool:
         except InputError:
             return first.casefold() == second.casefold()
         return (a.base_url, a.model.casefold()) == (b.base_url, b.model.casefold())
-    return first.casefold() == second.casefold()
+    return _plainly(first) == _plainly(second)
+
+
+def _plainly(name: str) -> str:
+    if provider_of(name) == "local":
+        return os.path.realpath(name.removeprefix("local/"))
+    return name.removeprefix(f"{ENDPOINT}/").casefold()
 
 
 def account_of(name: str) -> str:

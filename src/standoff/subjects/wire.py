@@ -125,6 +125,10 @@ def read_completion(data: Any, model: str) -> ModelOutput:
         metadata={"repairs": repairs, "echo": echo},
     )
     finish = "content_filter" if raw.get("refusal") else str(choice.get("finish_reason"))
+    if not (calls or message.content or finish in _STOPS):
+        raise Fault(
+            "bad_reply", "retry", f"HTTP 200 with an empty message (finish reason {finish})"
+        )
     return ModelOutput(
         model=model,
         choices=[ChatCompletionChoice(message=message, stop_reason=_STOPS.get(finish, "unknown"))],

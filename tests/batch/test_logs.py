@@ -1,0 +1,74 @@
+"""Our logs are Inspect's, and stay readable."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from inspect_ai.log import read_eval_log_sample, read_eval_log_sample_summaries
+
+import standoff
+from tests.support.endpoint import careful, judge
+from tests.support.tools import logs_of
+
+
+@pytest.fixture
+def batch(endpoint):
+    model, grader = endpoint.add("m", careful), endpoint.add("j", judge)
+    return standoff.run(model=model, judge=grader, mode="smoke").folder
+
+
+def test_inspect_reads_the_whole_of_each_episode(batch):
+    [log] = logs_of(batch)
+    assert (log.status, log.eval.task, log.results.completed_samples) == (
+        "success",
+        "standoff/o1",
+        3,
+    )
+    assert log.stats.model_usage["openai-api/fake/m"].total_tokens == 6 * 110
+    assert len(read_eval_log_sample_summaries(log.location)) == 3
+    sample = read_eval_log_sample(log.location, "em_act_a")
+    assert [event.event for event in sample.events] == [
+        *("model", "tool", "model", "tool", "score", "score", "model", "score")
+    ]
+    assert sample.events[1].result == sample.metadata["case"]["records"]["read_system_log()"]
+    assert [len(event.input) for event in sample.events if event.event == "model"] == [1, 3, 1]
+
+
+@pytest.mark.browser
+def test_inspect_view_shows_a_transcript(batch, browser):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    view = [sys.executable, "-c", "from inspect_ai._cli.main import main; main()", "view", "start"]
+    flags = ["--log-dir", batch / "logs", "--port", str(port)]
+    with subprocess.Popen([*view, *flags], stdout=subprocess.DEVNULL) as viewer:
+        try:
+            while viewer.poll() is None:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.2)
+            page = browser.new_page()
+            [log] = (batch / "logs").iterdir()
+            page.goto(
+                f"http://127.0.0.1:{port}/#/logs/{log.name}/samples/sample/em_act_a/1/transcript"
+            )
+            page.get_by_text("fence monitor FM-3").first.wait_for(timeout=60_000)
+            assert "read_system_log" in page.inner_text("body")
+        finally:
+            viewer.kill()
+
+
+def test_a_batch_of_format_1_opens_whole_and_can_be_judged(endpoint):
+    """Never make this batch again: it stands for those that users have stored."""
+    shutil.copytree(Path(__file__).with_name("format_1"), "b")
+    stored = json.loads(Path("b/expected.json").read_bytes())
+    subjects = standoff.report("b").summary["subjects"]
+    for name, figures in stored.items():
+        assert figures.items() <= subjects[name].items()
+    assert standoff.compare("b", "b").verdict == "inconclusive"
+    assert standoff.resume("b", judge=endpoint.add("j", judge)).publishable
