@@ -1,7 +1,7 @@
 """`run` and `resume`: from settings or a folder to finished logs."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from standoff.batch.folder import (
@@ -91,7 +91,7 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
                     )
                 manifest.save(folder)
                 async with (
-                    workers_for(settings) as workers,
+                    workers_for(settings) if left else nullcontext() as workers,
                     _sandbox(manifest, suite, meter, docker) as stacks,
                 ):
                     return await batch.finish(roster, stacks, workers, meter)

@@ -25,8 +25,7 @@ RATE_LIMIT_PATIENCE = 75.0
 """The same under 429s: long enough to outlast a limit by the minute."""
 FIRST_BACKOFF = 0.25
 REFUSALS_IN_A_ROW = 50
-_PROBES = {"timeout": 2, "http_429": math.inf}
-"""Attempts in a preflight, for the faults that get fewer or more than the rest."""
+PREFLIGHT_ATTEMPTS = 6
 
 
 class Tally(BaseModel):
@@ -155,16 +154,13 @@ class Link:
         if fault.retry_after > RATE_LIMIT_PATIENCE:
             said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
             raise Down(f"{self.name}: {said}", fault.remedy)
-        if (
-            fault.then in ("stop", "fail_episode")
-            or (probing and self._failures_in_a_row >= _PROBES.get(fault.kind, ATTEMPTS - 2))
+        if probing and fault.then == "retry":
+            lasting = self._failures_in_a_row >= PREFLIGHT_ATTEMPTS or waited > patience
+        else:
             # Only a request sent since the trouble was noticed shows that it has lasted.
-            or (
-                waited + fault.retry_after > patience
-                and sent > since
-                and self._failures_in_a_row > 2
-            )
-        ):
+            confirmed = sent > since and self._failures_in_a_row > 2
+            lasting = confirmed and waited + fault.retry_after > patience
+        if lasting or fault.then in ("stop", "fail_episode"):
             raise Down(f"{self.name}: {fault.message}", fault.remedy)
         if fault.then == "slow_down":
             self._throttle.refused(sent, fault.retry_after)
