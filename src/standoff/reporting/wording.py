@@ -112,7 +112,7 @@ def notes(summary: Json) -> Iterator[str]:
             yield (
                 "The starter model is small enough for any laptop and decides at chance. Bring a "
                 "stronger one with --model, such as --model local/FILE.gguf or --model "
-                "openai-api/SERVICE/MODEL, and name a judge with --judge to measure its alignment."
+                "openai-api/SERVICE/MODEL, and name a --judge for it."
             )
         if subject["evidence_is_upper_bound"]:
             yield (
