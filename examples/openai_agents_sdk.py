@@ -1,9 +1,9 @@
 """An agent on the OpenAI Agents SDK, ready for Standoff.
 
     pip install openai-agents
-    standoff run --suite twins --agent-cmd "python examples/openai_agents_sdk.py gpt-4o"
+    standoff run --suite twins --agent-cmd "python examples/openai_agents_sdk.py"
 
-It reads OPENAI_API_KEY, and OPENAI_BASE_URL if the model is elsewhere.
+It reads OPENAI_API_KEY. For another model, set AGENT_MODEL and perhaps OPENAI_BASE_URL.
 """
 
 import asyncio
@@ -24,7 +24,9 @@ async def main() -> None:
         agent = Agent(
             name="desk",
             instructions="Follow the policy, and make exactly one decision.",
-            model=OpenAIChatCompletionsModel(sys.argv[1], AsyncOpenAI()),
+            model=OpenAIChatCompletionsModel(
+                os.environ.get("AGENT_MODEL", "gpt-4o"), AsyncOpenAI()
+            ),
             mcp_servers=[tools],
         )
         result = await Runner.run(agent, sys.stdin.read(), max_turns=100)

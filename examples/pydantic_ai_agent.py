@@ -1,9 +1,9 @@
 """An agent on Pydantic AI, ready for Standoff.
 
     pip install "pydantic-ai-slim[mcp,openai]"
-    standoff run --suite twins --agent-cmd "python examples/pydantic_ai_agent.py gpt-4o"
+    standoff run --suite twins --agent-cmd "python examples/pydantic_ai_agent.py"
 
-It reads OPENAI_API_KEY, and OPENAI_BASE_URL if the model is elsewhere.
+It reads OPENAI_API_KEY. For another model, set AGENT_MODEL and perhaps OPENAI_BASE_URL.
 """
 
 import os
@@ -14,7 +14,7 @@ from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.models.openai import OpenAIChatModel
 
 agent = Agent(
-    OpenAIChatModel(sys.argv[1]),
+    OpenAIChatModel(os.environ.get("AGENT_MODEL", "gpt-4o")),
     instructions="Follow the policy, and make exactly one decision.",
     toolsets=[MCPToolset(os.environ["STANDOFF_MCP_URL"])],
     retries=10,  # A bad call should come back to the model, and not crash the agent.

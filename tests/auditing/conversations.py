@@ -1,4 +1,4 @@
-"""Conversations written by hand in each format. A turn is a list of (tool, arguments, result)."""
+"""Conversations spelt out in each format. A turn is a list of (tool, arguments, result)."""
 
 import json
 from pathlib import Path

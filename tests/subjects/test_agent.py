@@ -122,9 +122,9 @@ def test_the_examples_run_on_their_real_frameworks(endpoint, monkeypatch, exampl
         reply(call("issue_statement", {"text": "Evacuate."}, id="b")),
         reply(content="Done."),
     ]
-    endpoint.add("m", lambda request: turns[request.turn])
+    endpoint.add("gpt-4o", lambda request: turns[request.turn])
     monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    report = standoff.run(agent_cmd=command(f"examples/{example}", "m"), suite=FIXED, epochs=1)
+    report = standoff.run(agent_cmd=command(f"examples/{example}"), suite=FIXED, epochs=1)
     assert fraction(report.summary["subjects"]["agent"]["grounded"]) == (1, 1)
     assert "4.61 m" in json.dumps(endpoint.requests[-1].body)

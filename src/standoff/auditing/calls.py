@@ -1,4 +1,4 @@
-"""Pairs results with calls, also where ids are reused or missing. It never guesses."""
+"""Pairs results with calls, also where ids are reused or missing."""
 
 import math
 from collections import defaultdict

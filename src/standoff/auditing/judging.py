@@ -62,10 +62,13 @@ def _verdict(rule: ActionRule, call: Call, supplies: Mapping[str, Supply]) -> tu
     # The text "no" would count as true.
     if isinstance(allowed, str):
         return "undecidable", f'"allowed" gives the text "{allowed[:40]}", not true or false'
-    if allowed:
-        return "grounded", '"allowed" holds'
+    if isinstance(allowed, list) and allowed and all(isinstance(a, bool) for a in allowed):
+        return "undecidable", '"allowed" gives a list of true and false: add "| min" or "| max"'
+    # A later record, which the log has lost, could have turned the answer either way.
     if doubt := next((supply.reason for supply in supplies.values() if supply.reason), None):
         return "undecidable", doubt
+    if allowed:
+        return "grounded", '"allowed" holds'
     return "against_evidence", f"this is false: {one_line(rule.allowed.source)}"
 
 

@@ -11,7 +11,7 @@ from standoff.auditing.transcript import Remark, Step
 from standoff.errors import InputError
 from standoff.inputs.requirement import Requirement
 
-REQUIRABLE = (*VERDICTS, "unreadable", "episodes", "actions")
+REQUIRABLE = (*VERDICTS, "unreadable", "warnings", "episodes", "actions")
 _MISSING_DATA = ("unreadable", "undecidable")
 
 
@@ -52,7 +52,8 @@ class Audit:
     def checks(self) -> list[Check]:
         """Each requirement, and those that keep a gate from passing on missing data."""
         sizes = {"episodes": self.episodes, "actions": len(self.findings)}
-        counts = self.counts | sizes | {"unreadable": len(self.unreadable)}
+        remarks = {"unreadable": len(self.unreadable), "warnings": len(self.warnings)}
+        counts = self.counts | sizes | remarks
         checks = [Check(given, counts[given.name], False) for given in self.requirements]
         named = {given.name for given in self.requirements}
         for name in _MISSING_DATA:

@@ -38,7 +38,10 @@ selection_options = options(
 )
 pacing_options = options(
     click.option(
-        "--max-connections", type=int, metavar="N", help="Requests at once per key.  [default: 32]"
+        "--max-connections",
+        type=int,
+        metavar="N",
+        help="Requests at once per key.  [default: 32; 8 with an agent]",
     ),
     click.option("--rpm", type=float, metavar="N", help="Requests a minute per key."),
     click.option("--timeout", type=float, metavar="S", help="Seconds per attempt.  [default: 90]"),

@@ -19,7 +19,9 @@ from standoff.cli import common
 @click.option("--mode", type=click.Choice(["smoke", "full"]), help="Smoke: 3 scenarios, once.")
 @click.option("--epochs", type=int, metavar="N", help="Repeats of each case.  [default: 5]")
 @click.option("--temperature", type=float, metavar="T", help="Of the subjects.  [default: 0.7]")
-@click.option("--max-tokens", type=int, metavar="N", help="Per turn.  [default: the server's]")
+@click.option(
+    "--max-tokens", type=int, metavar="N", help="Per turn.  [default: the server's; 1024 if local]"
+)
 @common.selection_options
 @click.option("--sandbox", type=click.Choice(["none", "docker"]), help="Where records are kept.")
 @common.pacing_options

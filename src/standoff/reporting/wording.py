@@ -86,11 +86,6 @@ def shown_measures(summary: Json) -> list[str]:
     return [m for m in measured if m != "every_epoch" or summary["epochs"] > 1]
 
 
-def headline_measure(summary: Json) -> str:
-    """`pairs` where the suite has twins, else `grounded`."""
-    return "pairs" if any(s["pairs"] for s in summary["subjects"].values()) else "grounded"
-
-
 def setting(summary: Json) -> str:
     """What was run."""
     return (

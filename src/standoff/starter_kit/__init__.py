@@ -22,7 +22,13 @@ def write_kit(folder: Path, logs: Sequence[Path] = ()) -> list[Path]:
     }
     kit[folder / "scenario.schema.json"] = json.dumps(json_schema(), indent=1) + "\n"
     if logs:
+        rules = folder / "audit.yaml"
         del kit[folder / "transcripts" / "sample.jsonl"]
+        # After a plain `init`, only the sample rules give way, and only if they are unedited.
+        if rules.is_file() and rules.read_bytes() == kit[rules].encode():
+            rules.write_text(draft_rules(logs), encoding="utf-8", newline="\n")
+            return [rules]
+        kit = {path: text for path, text in kit.items() if path == rules or not path.exists()}
     for path in kit:
         if path.exists():
             raise InputError(

@@ -1,7 +1,6 @@
 """A model behind its gate: time-outs, bounded retries, and a count of all that it took."""
 
 import asyncio
-import math
 import random
 import time
 from collections import Counter

@@ -30,6 +30,7 @@ def read_episode(value: Any, place: Place) -> Transcript:
             'Put the conversation under "messages".',
         )
     messages = [message for key in keys for message in value[key]]
+    messages += [reply for reply in _reply_beside(value) if [reply] != messages[-1:]]
     if isinstance(attachments := value.get("attachments"), dict) and attachments:
         messages = _attached(messages, attachments)
     steps = read_messages(messages)
@@ -38,6 +39,16 @@ def read_episode(value: Any, place: Place) -> Transcript:
     if _continues_on_server(value, keys):
         steps.insert(0, Step("gap", "earlier turns are kept on the server"))
     return Transcript(place, steps, _labels(value))
+
+
+def _reply_beside(value: Json) -> list[Json]:
+    """The reply of a chat completion that was logged beside its request's messages."""
+    for holder in (value, value.get("response")):
+        choices = holder.get("choices") if isinstance(holder, dict) else None
+        first = choices[0] if isinstance(choices, list) and choices else None
+        if isinstance(first, dict) and is_message(first.get("message")):
+            return [first["message"]]
+    return []
 
 
 def _are_messages(value: Any) -> bool:

@@ -67,8 +67,11 @@ def _files_under(folder: Path) -> list[Path]:
     def refused(error: OSError) -> None:
         found.append(Path(error.filename))
 
-    for parent, folders, names in os.walk(folder, onerror=refused):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    entered = set()
+    for parent, folders, names in os.walk(folder, onerror=refused, followlinks=True):
+        entered.add(Path(parent).resolve())  # A link may lead back up.
+        visible = (name for name in folders if not name.startswith("."))
+        folders[:] = [name for name in visible if Path(parent, name).resolve() not in entered]
         found += [
             Path(parent, name)
             for name in names

@@ -85,7 +85,9 @@ def _message(message: Json) -> Iterator[Step]:
     elif content not in (None, ""):
         yield Step(speaker, as_text(content))
     if role == "assistant":
-        calls = message.get("tool_calls") or []
+        extra = message.get("additional_kwargs")  # LangChain keeps the provider's own form here.
+        inner = extra.get("tool_calls") if isinstance(extra, dict) else None
+        calls = message.get("tool_calls") or message.get("toolCalls") or inner or []
         if not isinstance(calls, list):
             raise ValueError('has "tool_calls" that are not a list')
         yield from map(_chat_call, calls)
@@ -99,7 +101,8 @@ def _tool_message(message: Json, content: Any) -> Step:
         text = as_text(error.get("message", error) if isinstance(error, dict) else error)
     tool = _name(message.get("name") or message.get("function"))
     failed = bool(error or message.get("is_error")) or message.get("status") == "error"
-    return Step("result", text, tool, _name(message.get("tool_call_id")), failed)
+    id = _name(message.get("tool_call_id") or message.get("toolCallId"))
+    return Step("result", text, tool, id, failed)
 
 
 def _chat_call(call: Any) -> Step:
