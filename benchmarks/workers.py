@@ -7,7 +7,7 @@ from standoff.subjects.names import STARTER
 
 BATCHES = {
     "scripted": ["--suite", "twins", "--model", "baseline/read-then-random", "--epochs", "100"],
-    "starter": ["--model", STARTER, "--epochs", "3"],
+    "starter": ["--model", STARTER, "--epochs", "2"],
 }
 
 if __name__ == "__main__":

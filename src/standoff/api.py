@@ -99,6 +99,7 @@ def run(
     Raises `InputError` or `CouldNotFinish` if the run cannot begin. Once it has, a fault gives a
     report with `failures`.
     """
+    from standoff.batch.processes import started_early
     from standoff.batch.settings import resolve_settings
     from standoff.inputs.dotenv import load_dotenv
 
@@ -106,11 +107,13 @@ def run(
     settings = resolve_settings(config, options)
     if settings.dry_run:
         raise InputError("this config asks for a dry run.", "Call estimate() with it instead.")
-    suite = settings.load_suite()
-    from standoff.batch.progress import Meter
-    from standoff.batch.session import run_batch
+    with started_early(settings.local_workers) as spare:
+        suite = settings.load_suite()
+        from standoff.batch.progress import Meter
+        from standoff.batch.session import run_batch
 
-    return _report_on(_wait_for(run_batch(settings, suite, Meter(progress))))
+        ending = _wait_for(run_batch(settings, suite, Meter(progress), spare))
+    return _report_on(ending)
 
 
 def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) -> Estimate:

@@ -17,6 +17,7 @@ from standoff.batch.folder import (
 from standoff.batch.held import Ending, HeldBatch
 from standoff.batch.journal import Journal
 from standoff.batch.preflight import preflight
+from standoff.batch.processes import Process
 from standoff.batch.progress import Meter
 from standoff.batch.runner import enrol
 from standoff.batch.settings import Settings, check_judge
@@ -30,7 +31,7 @@ from standoff.subjects.roster import Roster
 from standoff.version import TASK_VERSION
 
 
-async def run_batch(settings: Settings, suite: Suite, meter: Meter) -> Ending:
+async def run_batch(settings: Settings, suite: Suite, meter: Meter, spare: list[Process]) -> Ending:
     """Check everything, then make a batch and run it."""
     if settings.out:
         require_unused(Path(settings.out))
@@ -41,7 +42,7 @@ async def run_batch(settings: Settings, suite: Suite, meter: Meter) -> Ending:
             await require_docker()
         await enrol(roster, settings, models)
         async with (
-            workers_for(settings) as workers,
+            workers_for(settings, spare) as workers,
             _sandbox(manifest, suite, meter, settings.sandbox == "docker") as stacks,
         ):
             manifest.preflight = await preflight(
@@ -91,7 +92,7 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
                     )
                 manifest.save(folder)
                 async with (
-                    workers_for(settings) if left else nullcontext() as workers,
+                    workers_for(settings, []) if left else nullcontext() as workers,
                     _sandbox(manifest, suite, meter, docker) as stacks,
                 ):
                     return await batch.finish(roster, stacks, workers, meter)

@@ -20,6 +20,7 @@ from standoff.subjects.names import (
     EMBEDDED_JUDGE,
     STARTER,
     check_name,
+    is_remote,
     only_a_judge,
     provider_of,
     same_model,
@@ -98,6 +99,17 @@ class Settings(BaseModel):
     def agent(self) -> str | None:
         """The name of the arm that `agent_cmd` plays."""
         return (self.label or "agent") if self.agent_cmd else None
+
+    def worker_count(self, default: int = 1) -> int:
+        """How many shards to make. Each needs a connection, where those are limited."""
+        count = self.workers or default
+        limited = self.agent or any(map(is_remote, filter(None, [*self.model, self.judge])))
+        return min(count, self.max_connections) if limited else count
+
+    @property
+    def local_workers(self) -> int:
+        """How many processes to start here: none if this one will do, or Ray does."""
+        return 0 if self.ray or self.worker_count() == 1 else self.worker_count()
 
     def changed(self, flags: Mapping[str, Any]) -> "Settings":
         """These settings, overridden by the flags that were given."""

@@ -7,13 +7,12 @@ import asyncio
 import logging
 import os
 import pickle
-import subprocess
-import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager
 from typing import Protocol
 
+from standoff.batch.processes import Process, dismiss, start_worker
 from standoff.batch.samples import Stored
 from standoff.batch.settings import Settings
 from standoff.batch.shard import News, Shard, run_shard
@@ -25,7 +24,6 @@ from standoff.text import one_line, redact
 
 TRIES = 3
 SECONDS_TO_CONNECT = 30
-_WORKER = "from standoff.batch.shard import serve_on_pipes; serve_on_pipes()"
 
 
 class WorkerLost(Exception):
@@ -71,35 +69,28 @@ async def run_shards(
 
 
 @asynccontextmanager
-async def workers_for(settings: Settings) -> AsyncIterator[Workers | None]:
+async def workers_for(settings: Settings, spare: list[Process]) -> AsyncIterator[Workers | None]:
     """The workers that these settings ask for; None if this process is the only one."""
     models = [*settings.model, *filter(None, [settings.judge])]
-    # Each worker needs a connection, so more workers than connections would break that limit.
-    limited = settings.agent or any(map(is_remote, models))
-    most = settings.max_connections if limited else sys.maxsize
     if settings.ray:
         prefixes = tuple(f"{variable_prefix(model)}_" for model in models if is_remote(model))
         names = [name for name in os.environ if name.startswith(prefixes) or name in loaded_names()]
         async with _cluster(settings.ray) as cores:
-            yield _Ray(min(settings.workers or cores, most), {n: os.environ[n] for n in names})
-    elif (count := min(settings.workers or 1, most)) > 1:
-        yield _Processes(count)
+            yield _Ray(settings.worker_count(cores), {n: os.environ[n] for n in names})
+    elif settings.local_workers:
+        yield _Processes(settings.local_workers, spare)
     else:
         yield None
 
 
 class _Processes:
-    """Not `multiprocessing`, which would import the caller's script again in each worker."""
-
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, spare: list[Process]) -> None:
         self.count = count
+        self._spare = spare
 
     async def run(self, shard: Shard) -> AsyncGenerator[News, None]:
-        loop, pipe = asyncio.get_running_loop(), subprocess.PIPE
-        # In a session of its own, so that Ctrl-C reaches it only through the closing of its pipe.
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-c", _WORKER], stdin=pipe, stdout=pipe, start_new_session=True
-        )
+        loop = asyncio.get_running_loop()
+        worker = self._spare.pop() if self._spare else start_worker()
         assert worker.stdin and worker.stdout
         with ThreadPoolExecutor(1) as thread:
             try:
@@ -112,18 +103,7 @@ class _Processes:
             except (EOFError, OSError, pickle.UnpicklingError):
                 raise WorkerLost("its process ended early.") from None
             finally:
-                await loop.run_in_executor(thread, _dismiss, worker)
-
-
-def _dismiss(worker: "subprocess.Popen[bytes]") -> None:
-    for pipe in filter(None, (worker.stdin, worker.stdout)):
-        with suppress(OSError):
-            pipe.close()
-    try:
-        worker.wait(30)
-    except subprocess.TimeoutExpired:
-        worker.kill()
-        worker.wait()
+                await loop.run_in_executor(thread, dismiss, worker)
 
 
 class _Ray:
