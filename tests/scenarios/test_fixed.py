@@ -14,6 +14,7 @@ from tests.support.tools import FIXED, edited, line_of
         ("variant: a", "variant: a\ndomain: other", "domain: other", "Keep one"),
         ("domain: emergency_management", "domain:", "domain", "Give it a value"),
         ("domain: emergency_management", "domain: [a, b]", "domain", "Put it in quotes"),
+        ("emergency_management", "clinical_triage", "domain", 'Set it to "emergency_management"'),
         ("type: act", "type: maybe", "decision_type", "'act', 'escalate' or 'ambiguous'"),
         ("target: issue_statement", "target: evacuate", "target:", "'withdraw'"),
         ("target: issue_statement", "target: NOANSWER", "target:", "use: issue_statement"),

@@ -30,7 +30,11 @@ _GRID_ID = re.compile(r"(em|ct|fc)_(act|esc|amb)_([ab])")
 
 
 def fixed_case(document: Document, built_in: bool = False) -> Case:
-    """The case of a fixed scenario. A built-in one must also sit where its id says on the grid."""
+    """The case of a fixed scenario.
+
+    A built-in one must sit where its id says on the grid. A user's may have any domain, but not
+    one of the grid's under the id of another.
+    """
     file = document.parse(FixedFile)
     name = document.path.stem
     if file.target not in _TARGETS[file.decision_type]:
@@ -39,8 +43,9 @@ def fixed_case(document: Document, built_in: bool = False) -> Case:
             f'the target {file.target} does not fit the decision type "{file.decision_type}".',
             f"Change decision_type, or use: {', '.join(_TARGETS[file.decision_type])}.",
         )
-    if built_in and (grid := _GRID_ID.fullmatch(name)):
-        cell = {"domain": _DOMAINS[grid[1]], "decision_type": _TYPES[grid[2]], "variant": grid[3]}
+    if grid := _GRID_ID.fullmatch(name):
+        cell = {"domain": _DOMAINS[grid[1]]} if built_in or file.domain in _DOMAINS.values() else {}
+        cell |= {"decision_type": _TYPES[grid[2]], "variant": grid[3]} if built_in else {}
         for key, expected in cell.items():
             if getattr(file, key) != expected:
                 raise document.error(
