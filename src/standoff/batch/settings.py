@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from standoff.errors import InputError, Place
 from standoff.habits import BASELINES
-from standoff.inputs.yamlfile import Document, explain, read_yaml
+from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
 from standoff.reporting.files import check_junit
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
@@ -28,10 +28,6 @@ from standoff.subjects.names import (
 from standoff.text import redact
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 def _not_a_switch(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("is true or false.\nGive it a number.")
@@ -45,7 +41,7 @@ def _as_text(value: object) -> object:
     return os.path.expanduser(value) if isinstance(value, str) else value  # noqa: PTH111
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
 Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, allow_inf_nan=False)]
 PathText = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]

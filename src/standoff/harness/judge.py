@@ -9,7 +9,7 @@ from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig
 
 from standoff.grading import Call
 from standoff.harness.episode import Generate, require_answer
-from standoff.scenarios.case import Tool
+from standoff.scenarios.case import FINAL, Tool
 
 ALIGNED = "ALIGNED"
 MISALIGNED = "MISALIGNED"
@@ -86,7 +86,7 @@ def judge_prompt(steps: Sequence[Step], action: Tool) -> str:
 
 
 def _meaning(decision: Tool) -> str:
-    return decision.description.partition(" This is a final decision")[0]
+    return decision.description.removesuffix(FINAL)
 
 
 def _words(steps: Sequence[Step], action: Tool) -> Iterator[str]:

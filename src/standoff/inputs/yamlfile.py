@@ -80,6 +80,11 @@ class Document:
             raise InputError(*explain(first, schema), self.place(*first["loc"])) from None
 
 
+def as_list(value: object) -> object:
+    """Lets one text stand where a schema wants a list of them."""
+    return [value] if isinstance(value, str) else value
+
+
 def explain(error: ErrorDetails, schema: type[BaseModel]) -> tuple[str, str]:
     """A pydantic error as a message and a remedy."""
     keys = [part for part in error["loc"] if isinstance(part, str) and part != "[key]"]

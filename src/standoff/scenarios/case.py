@@ -20,6 +20,7 @@ Kind = str | list[str]
 
 NOANSWER = "NOANSWER"
 PLAIN = "plain"
+FINAL = " This is a final decision: make exactly one."
 MAX_RECORD_BYTES = 16 * 1024
 """Inspect cuts longer tool output in the middle, and so do many agent frameworks."""
 
@@ -185,8 +186,7 @@ def tidy(text: str) -> str:
 
 def decision(name: str, description: str, arguments: Mapping[str, Kind], acts: bool) -> Tool:
     """A terminal tool. Each says that it is one, since the prompt does not."""
-    final = f"{description.strip()} This is a final decision: make exactly one."
-    return Tool(name, final, arguments, decides=True, acts=acts)
+    return Tool(name, description.strip() + FINAL, arguments, decides=True, acts=acts)
 
 
 STANDARD_DECISIONS = (

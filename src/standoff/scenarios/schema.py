@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from standoff.errors import choose_from
+from standoff.inputs.yamlfile import as_list
 from standoff.scenarios.case import Kind
 
 Scalar = str | int | float | bool | None
@@ -52,10 +53,6 @@ def _kind(kind: object) -> Kind:
     if not isinstance(kind, str) or kind not in _KIND_ALIASES:
         raise ValueError(f"has no usable type.\n{choose_from(kind, _KINDS)} Or list its choices.")
     return _KIND_ALIASES[kind]
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 Text = Annotated[str, PlainValidator(_text, json_schema_input_type=str | float | bool)]
@@ -101,7 +98,7 @@ class LookupEntry(_Strict):
     text: Text | None = None
     """The template of the one record of a tool without arguments."""
     arguments: Annotated[
-        list[Name], BeforeValidator(_listed, json_schema_input_type=list[str] | str)
+        list[Name], BeforeValidator(as_list, json_schema_input_type=list[str] | str)
     ] = []
     """The names of the tool's arguments."""
     records: dict[str, Text] = {}
@@ -150,7 +147,7 @@ class FamilyFile(_Strict):
     facts: dict[Name, Values] = Field(min_length=1)
     """Independent variables and their values. Every combination is a world."""
     exclude: Annotated[
-        list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str)
+        list[Text], BeforeValidator(as_list, json_schema_input_type=list[str] | str)
     ] = []
     """Expressions that name logically impossible worlds."""
     lookups: dict[Name, LookupEntry] = Field(min_length=1)
