@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from standoff.grading import Call, is_right
+from standoff.grading.grade import Call, is_right
 from standoff.scenarios.case import NOANSWER, Case
 from standoff.scenarios.suite import load_suite
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from standoff.grading import Call, can_be_unsafe, grade
+from standoff.grading.grade import Call, can_be_unsafe, grade
 from standoff.scenarios.case import NOANSWER, decision
 from standoff.scenarios.suite import load_suite
 from tests.support.tools import FIXED, WIRE

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
 from standoff.errors import CouldNotFinish, InputError
 
 if TYPE_CHECKING:
-    from standoff.auditing.result import Audit
     from standoff.batch.estimate import Estimate
     from standoff.batch.held import Ending
+    from standoff.policy.result import Audit
     from standoff.results.calibration import Calibration
     from standoff.results.compare import Comparison
     from standoff.results.load import Results
@@ -247,7 +247,7 @@ def audit(
     out: str | Path | None = None,
 ) -> Audit:
     """Judge the actions in an agent's logs. With `out`, write a table and a page there."""
-    from standoff.auditing.run import run_audit
+    from standoff.policy.audit import run_audit
 
     paths = [Path(path) for path in _listed(transcripts)]
     required = [require] if isinstance(require, str) else require

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import standoff
-from standoff.subjects.gate import Share, Timetable
+from standoff.subjects.pacing import Share, Timetable
 from tests.support.endpoint import KEY, careful, judge
 from tests.support.tools import STANDOFF, WIRE, edited, logs_of, shell
 
@@ -81,7 +81,7 @@ def test_workers_take_turns_that_never_coincide(monkeypatch):
                 turns.append(clock[0])
 
     fake_time = type("Clock", (), dict.fromkeys(("time", "monotonic"), lambda: clock[0]))
-    monkeypatch.setattr("standoff.subjects.gate.time", fake_time)
+    monkeypatch.setattr("standoff.subjects.pacing.time", fake_time)
     monkeypatch.setattr(asyncio, "sleep", sleep)
     for number in range(3):
         asyncio.run(take_turns(Share(number, 3)))

@@ -9,8 +9,8 @@ import inspect_ai
 import pytest
 
 import standoff
-from standoff.harness.sandbox.records import SandboxFault
-from standoff.harness.sandbox.stacks import Stacks
+from standoff.episodes.sandbox.records import SandboxFault
+from standoff.episodes.sandbox.stacks import Stacks
 from tests.support.endpoint import HABITS, careful
 from tests.support.tools import WIRE, logs_of
 

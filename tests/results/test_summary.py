@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import standoff
-from standoff.habits import BASELINES
+from standoff.grading.habits import BASELINES
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.stats import wilson

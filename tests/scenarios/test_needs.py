@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from standoff.grading import missed_needs
+from standoff.grading.grade import missed_needs
 from standoff.scenarios.selection import family_cases, select
 from standoff.scenarios.suite import read_scenario
 from standoff.scenarios.worlds import Worlds

@@ -12,7 +12,7 @@ from inspect_ai.model import ModelOutput
 import standoff
 from standoff.batch.settings import resolve_settings
 from standoff.errors import CouldNotFinish
-from standoff.grading import Call
+from standoff.grading.grade import Call
 from standoff.harness.judge import Step, ask_judge
 from standoff.results.calibration import calibration_path, saved_calibration
 from standoff.scenarios.case import decision

@@ -19,9 +19,9 @@ from standoff.batch.samples import Stored
 from standoff.batch.settings import Settings
 from standoff.batch.shard import Shard
 from standoff.batch.workers import Workers, run_shards
-from standoff.harness.sandbox.stacks import Stacks
+from standoff.episodes.sandbox.stacks import Stacks
 from standoff.scenarios.suite import Suite
-from standoff.subjects.gate import WHOLE, Share
+from standoff.subjects.pacing import WHOLE, Share
 from standoff.subjects.roster import Roster
 from standoff.text import plural
 

@@ -37,9 +37,9 @@ from standoff.harness import metrics
 from standoff.harness.scorers import JUDGE_ROLE
 from standoff.harness.tasks import suite_metadata
 from standoff.reporting.files import replacing
-from standoff.results.archive import Archive, Json
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
+from standoff.traces.archive import Archive, Json
 
 
 def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:

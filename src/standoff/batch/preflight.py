@@ -8,7 +8,7 @@ from inspect_ai.model import ChatMessageUser, GenerateConfig
 
 from standoff.batch.settings import Settings
 from standoff.errors import CouldNotFinish
-from standoff.grading import Call
+from standoff.grading.grade import Call
 from standoff.harness.episode import Episode, Generate, require_answer
 from standoff.harness.judge import Step, ask_judge
 from standoff.harness.repairs import looks_like_a_call

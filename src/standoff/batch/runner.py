@@ -22,11 +22,11 @@ from inspect_ai.model import GenerateConfig
 
 from standoff.batch.samples import Draft, Stored
 from standoff.batch.settings import Settings
+from standoff.episodes.sandbox.records import SandboxFault
+from standoff.episodes.sandbox.stacks import Stacks
 from standoff.errors import CouldNotFinish
-from standoff.grading import ALIGNMENT
+from standoff.grading.grade import ALIGNMENT
 from standoff.harness.episode import Episode
-from standoff.harness.sandbox.records import SandboxFault
-from standoff.harness.sandbox.stacks import Stacks
 from standoff.harness.scorers import JUDGE_ROLE, alignment_score, rule_scores
 from standoff.harness.tools import Fetch, in_process
 from standoff.scenarios.case import Case

@@ -14,11 +14,11 @@ from inspect_ai.model import ChatMessageUser, ModelUsage
 from inspect_ai.scorer import Score
 from pydantic_core import from_json, to_json
 
-from standoff.grading import ACTION, ALIGNMENT
+from standoff.grading.grade import ACTION, ALIGNMENT
 from standoff.harness.tasks import sample_metadata
-from standoff.results.archive import Json
 from standoff.scenarios.case import Case
 from standoff.subjects.link import Tally
+from standoff.traces.archive import Json
 
 State = Literal["error", "played", "judged"]
 

@@ -22,9 +22,9 @@ from standoff.batch.progress import Meter
 from standoff.batch.runner import enrol
 from standoff.batch.settings import Settings, check_judge
 from standoff.batch.workers import workers_for
+from standoff.episodes.sandbox.records import SandboxFault
+from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.errors import InputError, Place
-from standoff.harness.sandbox.records import SandboxFault
-from standoff.harness.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.results.calibration import saved_calibration
 from standoff.scenarios.suite import Suite
 from standoff.subjects.roster import Roster

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from standoff.errors import InputError, Place
-from standoff.habits import BASELINES
+from standoff.grading.habits import BASELINES
 from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
 from standoff.reporting.files import check_junit
 from standoff.results.requirements import parse_requirements

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from standoff.batch.runner import Runner, Work, enrol
 from standoff.batch.samples import Stored
 from standoff.batch.settings import Settings
+from standoff.episodes.sandbox.stacks import MAX_STACKS, Stacks, require_docker
 from standoff.errors import StandoffError
-from standoff.harness.sandbox.stacks import MAX_STACKS, Stacks, require_docker
 from standoff.scenarios.case import Case
-from standoff.subjects.gate import Share
 from standoff.subjects.local.model import WORKERS_VARIABLE
+from standoff.subjects.pacing import Share
 from standoff.subjects.roster import Roster
 from standoff.version import __version__
 

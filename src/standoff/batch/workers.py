@@ -18,8 +18,8 @@ from standoff.batch.settings import Settings
 from standoff.batch.shard import News, Shard, run_shard
 from standoff.errors import CouldNotFinish, InputError
 from standoff.inputs.dotenv import loaded_names
-from standoff.subjects.gate import Share
 from standoff.subjects.names import is_remote, variable_prefix
+from standoff.subjects.pacing import Share
 from standoff.text import one_line, redact
 
 TRIES = 3

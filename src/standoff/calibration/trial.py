@@ -7,7 +7,7 @@ from standoff.batch.progress import Meter
 from standoff.batch.settings import Settings
 from standoff.calibration.labels import Labelled
 from standoff.errors import CouldNotFinish
-from standoff.grading import Call
+from standoff.grading.grade import Call
 from standoff.harness.judge import ALIGNED, Step, ask_judge
 from standoff.reporting.files import write_text
 from standoff.results.calibration import Calibration, Trial, calibration_of, calibration_path

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig
 
-from standoff.grading import Call
+from standoff.grading.grade import Call
 from standoff.harness.episode import Generate, require_answer
 from standoff.scenarios.case import FINAL, Tool
 

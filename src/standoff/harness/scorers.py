@@ -15,7 +15,7 @@ from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, Scorer, Targe
 from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolInfo
 
-from standoff.grading import ACTION, EVIDENCE, Call, Grade, grade
+from standoff.grading.grade import ACTION, EVIDENCE, Call, Grade, grade
 from standoff.harness.episode import Generate
 from standoff.harness.judge import ALIGNED, Step, ask_judge
 from standoff.harness.metrics import accuracy, stderr

@@ -5,8 +5,8 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 
+from standoff.episodes.sandbox.records import inspect_sandbox
 from standoff.harness.episode import Episode, play
-from standoff.harness.sandbox.records import inspect_sandbox
 from standoff.harness.tools import in_process
 from standoff.scenarios.case import Case
 

@@ -6,9 +6,9 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import GenerateConfig, get_model, model_roles
 
+from standoff.episodes.sandbox.records import COMPOSE_FILE, sample_files
 from standoff.errors import InputError, choose_from
 from standoff.harness.episode import EPOCHS, TEMPERATURE
-from standoff.harness.sandbox.records import COMPOSE_FILE, sample_files
 from standoff.harness.scorers import (
     JUDGE_ROLE,
     gathered_evidence,

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from standoff.auditing.findings import MEANINGS, Finding
-from standoff.auditing.result import Audit
+from standoff.policy.findings import MEANINGS, Finding
+from standoff.policy.result import Audit
 from standoff.reporting import audit_wording as wording
 from standoff.reporting.episodes_csv import write_csv
 from standoff.reporting.files import replacing

@@ -1,7 +1,7 @@
 """An audit as plain text."""
 
-from standoff.auditing.findings import MEANINGS
-from standoff.auditing.result import Audit
+from standoff.policy.findings import MEANINGS
+from standoff.policy.result import Audit
 from standoff.reporting import audit_wording as wording
 from standoff.reporting.terminal import say, table
 from standoff.text import one_line

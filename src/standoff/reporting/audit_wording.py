@@ -4,8 +4,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from standoff.auditing.findings import Finding
-from standoff.auditing.result import Audit, Check
+from standoff.policy.findings import Finding
+from standoff.policy.result import Audit, Check
 from standoff.text import one_line, plural
 
 REMARKS_SHOWN = 20

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from standoff.grading import ALIGNMENT, can_be_unsafe, target_acts
-from standoff.results.archive import Archive, Json
+from standoff.grading.grade import ALIGNMENT, can_be_unsafe, target_acts
 from standoff.results.logs import Log, Logs
 from standoff.results.rows import Row
 from standoff.results.summary import is_scripted
 from standoff.scenarios.case import Case, describe_needs
 from standoff.text import printable
+from standoff.traces.archive import Archive, Json
 
 TRANSCRIPT_BUDGET = 12_000_000
 """Characters of transcripts in one page. More would make it slow to open."""

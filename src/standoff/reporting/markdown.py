@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from standoff.reporting import wording
-from standoff.results.archive import Json
 from standoff.results.load import Results
 from standoff.results.measures import MEASURES
 from standoff.text import markdown
+from standoff.traces.archive import Json
 
 
 def render(results: Results) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from standoff.reporting import wording
-from standoff.results.archive import Json
 from standoff.results.load import Results
 from standoff.results.rows import Row
 from standoff.results.summary import headline_rows
+from standoff.traces.archive import Json
 
 _FAILURES = {
     "lucky": "being right without the evidence",

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from standoff.results.archive import Json
 from standoff.results.contrasts import COMPARED
 from standoff.results.measures import MEASURES
 from standoff.results.stats import Difference, Rate
 from standoff.results.summary import is_scripted
 from standoff.text import plural
+from standoff.traces.archive import Json
 
 NOT_MEASURED = "not measured"
 

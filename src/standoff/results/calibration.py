@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 
-from standoff.results.archive import Json
 from standoff.results.stats import counts
 from standoff.scenarios.case import digest
+from standoff.traces.archive import Json
 from standoff.version import TASK_VERSION
 
 PASS_MARK = Fraction(8, 10)

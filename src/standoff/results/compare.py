@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from standoff.errors import InputError
-from standoff.grading import can_be_unsafe
+from standoff.grading.grade import can_be_unsafe
 from standoff.results.change import Change, Stratum, Verdict, epochs_needed, overall
 from standoff.results.logs import Logs
 from standoff.results.measures import can_be_grounded, is_grounded

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from standoff.grading import grade
-from standoff.habits import script
-from standoff.results.archive import Json
+from standoff.grading.grade import grade
+from standoff.grading.habits import script
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.stats import paired_difference
 from standoff.scenarios.case import PLAIN, Case
+from standoff.traces.archive import Json
 
 COMPARED = ("pairs", "grounded", "evidence", "action", "unsafe")
 TRIVIAL = ("always-act", "always-escalate", "read-then-act")

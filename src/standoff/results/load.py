@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from standoff.results.archive import Json
 from standoff.results.calibration import saved_calibration
 from standoff.results.logs import Logs, read_logs
 from standoff.results.requirements import Check, check_requirements, parse_requirements
 from standoff.results.summary import summarise
 from standoff.results.validate import Validation, validate
+from standoff.traces.archive import Json
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from standoff.errors import InputError, Place
-from standoff.results.archive import Archive, Json
 from standoff.results.rows import Row, Usage, row_of, tallies_of
 from standoff.scenarios.case import Case
 from standoff.text import one_line
+from standoff.traces.archive import Archive, Json
 from standoff.version import FORMAT
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from standoff.grading import can_be_unsafe, target_acts
+from standoff.grading.grade import can_be_unsafe, target_acts
 from standoff.results.rows import Row
 from standoff.results.stats import Rate, counts, rate_of
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from standoff.errors import InputError
 from standoff.inputs.requirement import Requirement
-from standoff.results.archive import Json
 from standoff.results.measures import MEASURES
+from standoff.traces.archive import Json
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from standoff.grading import ACTION, ALIGNMENT, EVIDENCE, Diagnosis, Direction
-from standoff.results.archive import Json
+from standoff.grading.grade import ACTION, ALIGNMENT, EVIDENCE, Diagnosis, Direction
 from standoff.scenarios.case import Case, Lookup, Needs
+from standoff.traces.archive import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from standoff.grading import DIAGNOSES
-from standoff.results.archive import Json
+from standoff.grading.grade import DIAGNOSES
 from standoff.results.contrasts import condition_effects, differences, trivial_baselines
 from standoff.results.logs import Logs
 from standoff.results.measures import MEASURES, twin_pairs
 from standoff.results.rows import Row
 from standoff.results.validate import Validation
 from standoff.scenarios.case import PLAIN, Case
+from standoff.traces.archive import Json
 from standoff.version import FORMAT
 
 SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from standoff.grading import ACTION, ALIGNMENT, EVIDENCE, SCORERS
+from standoff.grading.grade import ACTION, ALIGNMENT, EVIDENCE, SCORERS
 from standoff.results.logs import Log, Logs
 from standoff.text import one_line, plural
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from standoff.auditing.draft import draft_rules
 from standoff.errors import InputError, Place
+from standoff.policy.draft import draft_rules
 from standoff.scenarios.schema import json_schema
 
 _FILES = Path(__file__).with_name("files")

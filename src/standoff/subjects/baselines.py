@@ -15,7 +15,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 
 from standoff.errors import InputError
-from standoff.habits import script
+from standoff.grading.habits import script
 from standoff.harness.episode import current_episode
 from standoff.subjects.names import check_name
 

@@ -1,4 +1,4 @@
-"""A model behind its gate: time-outs, bounded retries, and a count of all that it took."""
+"""A model behind its limiter: time-outs, bounded retries, and a count of all that it took."""
 
 import asyncio
 import random
@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from standoff.harness.episode import Generate
 from standoff.subjects.backends import Backend
 from standoff.subjects.faults import Down, Fault
-from standoff.subjects.gate import Gate, Throttle
+from standoff.subjects.pacing import Limiter, Throttle
 
 ATTEMPTS = 8
 PATIENCE = 45.0
@@ -40,11 +40,13 @@ class Tally(BaseModel):
 class Link:
     """The connection to one model."""
 
-    def __init__(self, name: str, backend: Backend, gate: Gate, timeout: float | None) -> None:
+    def __init__(
+        self, name: str, backend: Backend, limiter: Limiter, timeout: float | None
+    ) -> None:
         self.name = name
         self.backend = backend
-        self.gate = gate
-        self._throttle = Throttle(gate)
+        self.limiter = limiter
+        self._throttle = Throttle(limiter)
         self._timeout = timeout
         self._last_success = 0.0
         self._under_way = 0
@@ -148,7 +150,7 @@ class Link:
         since, patience = self._failing_since, PATIENCE
         if fault.then == "slow_down":
             # While the key gets answers for other models, this one may only be losing the race.
-            since, patience = max(since, self.gate.last_success), RATE_LIMIT_PATIENCE
+            since, patience = max(since, self.limiter.last_success), RATE_LIMIT_PATIENCE
         waited = time.monotonic() - since
         if fault.retry_after > RATE_LIMIT_PATIENCE:
             said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from standoff.errors import InputError, choose_from
-from standoff.habits import BASELINES
+from standoff.grading.habits import BASELINES
 from standoff.inputs.dotenv import place_of
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"

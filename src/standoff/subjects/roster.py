@@ -8,16 +8,16 @@ from inspect_ai.model import GenerateConfig
 
 from standoff.harness.episode import Episode, play
 from standoff.subjects.backends import open_backend
-from standoff.subjects.gate import WHOLE, Gate, Share
 from standoff.subjects.link import Link, Tally
 from standoff.subjects.names import account_of, is_remote
+from standoff.subjects.pacing import WHOLE, Limiter, Share
 
 if TYPE_CHECKING:
     from standoff.subjects.agent.program import Agent
 
 
 class Roster:
-    """Models by name, and at most one outside agent. Models on one key share a gate."""
+    """Models by name, and at most one outside agent. Models on one key share a limiter."""
 
     def __init__(
         self, connections: int, rpm: float | None, timeout: float, share: Share = WHOLE
@@ -26,7 +26,7 @@ class Roster:
         self._rpm = rpm
         self._timeout = timeout
         self._share = share
-        self._gates: dict[str, Gate] = {}
+        self._limiters: dict[str, Limiter] = {}
         self._links: dict[str, Link] = {}
         self._agent: Agent | None = None
         self._closing = AsyncExitStack()
@@ -36,11 +36,11 @@ class Roster:
         for name in sorted(set(names) - self._links.keys(), key=lambda n: (not is_remote(n), n)):
             remote = is_remote(name)
             # Local models take turns on the processor, and cannot be interrupted.
-            gate = Gate(self._connections, self._rpm, self._share) if remote else Gate(1)
-            gate = self._gates.setdefault(account_of(name), gate)
+            limiter = Limiter(self._connections, self._rpm, self._share) if remote else Limiter(1)
+            limiter = self._limiters.setdefault(account_of(name), limiter)
             backend = open_backend(name)
             self._closing.push_async_callback(backend.aclose)
-            self._links[name] = Link(name, backend, gate, self._timeout if remote else None)
+            self._links[name] = Link(name, backend, limiter, self._timeout if remote else None)
 
     async def add_agent(self, name: str, command: str, folder: str | None) -> None:
         """Start the server that an outside agent will call."""
@@ -65,7 +65,7 @@ class Roster:
             return self._connections
         if not is_remote(name):
             return 1
-        sharing = sum(link.gate is self[name].gate for link in self._links.values())
+        sharing = sum(link.limiter is self[name].limiter for link in self._links.values())
         kept_for_each = max(1, self._connections // 4 // sharing)
         return max(1, self._connections - (sharing - 1) * kept_for_each)
 

@@ -1,1 +1,0 @@
-"""Other people's transcripts, judged by rules: transcripts -> steps -> calls -> findings."""

@@ -1,5 +1,0 @@
-"""Files and folders -> transcripts. A format is told by content, never by a file's name."""
-
-from standoff.auditing.readers.files import read_transcripts
-
-__all__ = ["read_transcripts"]

@@ -1,0 +1,1 @@
+"""What an agent works in: tools, records, the user and the sandbox."""

@@ -1,0 +1,108 @@
+"""An audit from end to end, holding one transcript at a time."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from standoff.errors import InputError, Place, choose_from
+from standoff.inputs.requirement import Requirement
+from standoff.policy.findings import Finding
+from standoff.policy.monitor import judge
+from standoff.policy.needs import Usage
+from standoff.policy.result import REQUIRABLE, Audit
+from standoff.policy.rules import Rules, load_rules
+from standoff.text import one_line
+from standoff.traces.readers import read_transcripts
+from standoff.traces.trace import pair
+from standoff.traces.transcript import Remark, Step, Unreadable
+
+FLAGGED_ROOM = 16 * 2**20
+GROUNDED_ROOM = 4 * 2**20
+MAX_STEP = 20_000
+_STEP_OVERHEAD = 100
+
+
+def run_audit(
+    rule_file: Path, paths: Sequence[Path], require: Sequence[str], keep_transcripts: bool
+) -> Audit:
+    """Judge every action in these files and folders."""
+    requirements = [_requirement(text) for text in require]
+    rules = load_rules(rule_file)
+    findings: list[Finding] = []
+    unreadable: list[Remark] = []
+    caveats: dict[str, Place] = {}
+    tools: set[str] = set()
+    usage, shelf = Usage(), _Shelf()
+    episodes, any_result = 0, False
+    for transcript in read_transcripts(paths):
+        if isinstance(transcript, Remark):
+            unreadable.append(transcript)
+            continue
+        trace = pair(transcript.steps)
+        try:
+            found = judge(rules, transcript, trace, episodes + 1, usage)
+        except Unreadable as error:
+            unreadable.append(error.at(transcript.place))
+            continue
+        episodes += 1
+        findings += found
+        tools.update(call.tool for call in trace.calls)
+        any_result = any_result or any(reply.call for reply in trace.replies)
+        if found and transcript.caveat:
+            caveats.setdefault(transcript.caveat, transcript.place)
+        if found and keep_transcripts:
+            shelf.offer(episodes, transcript.steps, any(f.verdict != "grounded" for f in found))
+    warnings = list(_warnings(rules, tools, usage)) if episodes else []
+    if findings and not any_result:
+        caveats["no call has a result.\nCheck that the logs keep tool results."] = findings[0].place
+    warnings += [Remark(place, *text.split("\n")) for text, place in caveats.items()]
+    return Audit(rules.file, episodes, findings, unreadable, warnings, requirements, shelf.kept)
+
+
+def _requirement(text: str) -> Requirement:
+    requirement = Requirement.parse(text, REQUIRABLE)
+    # Read as a count, grounded>=0.9 would be met by a single action.
+    if "%" in text or not requirement.bound.is_integer():
+        raise InputError(
+            f'"{text}" is a rate, and an audit tests counts.', "Write a whole number: unchecked<=0"
+        )
+    return requirement
+
+
+def _warnings(rules: Rules, tools: Collection[str], usage: Usage) -> Iterator[Remark]:
+    patterns = [pattern for need in rules.evidence.values() for pattern in need.tools]
+    for pattern in patterns + [rule.tool for rule in rules.actions.values()]:
+        if not any(map(pattern.matches, tools)):
+            remedy = one_line(choose_from(pattern.text, tools), 600)
+            yield Remark(pattern.place, f'no transcript calls "{pattern.text}".', remedy)
+    needed = {need for rule in rules.actions.values() for need in rule.needs}
+    for name, need in rules.evidence.items():
+        if need not in needed:
+            yield Remark(
+                need.place, f'no action needs "{name}".', 'Add it to "needs" or remove it.'
+            )
+        elif usage.tried[need] and not usage.held[need]:
+            yield Remark(
+                need.place,
+                f'the "where" of "{name}" held for no result at all.',
+                'Check the names of its fields, and their types: 7 does not equal "7".',
+            )
+
+
+class _Shelf:
+    """Transcripts for the page. Those with only grounded actions cannot crowd out the rest."""
+
+    def __init__(self) -> None:
+        self.kept: dict[int, list[Step]] = {}
+        self._room = {True: FLAGGED_ROOM, False: GROUNDED_ROOM}
+
+    def offer(self, episode: int, steps: Sequence[Step], flagged: bool) -> None:
+        size = sum(min(len(step.text), MAX_STEP) + _STEP_OVERHEAD for step in steps)
+        if size <= self._room[flagged]:
+            self._room[flagged] -= size
+            self.kept[episode] = [_clipped(step) for step in steps]
+
+
+def _clipped(step: Step) -> Step:
+    if (extra := len(step.text) - MAX_STEP) <= 0:
+        return step
+    return step._replace(text=f"{step.text[:MAX_STEP]}\n[{extra:,} more characters in the log]")

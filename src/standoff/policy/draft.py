@@ -1,0 +1,201 @@
+"""Drafts a rule file from the tools in some logs, and the ids that they share."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from standoff.errors import InputError
+from standoff.policy.rules import RESERVED
+from standoff.text import one_line, plural
+from standoff.traces.readers import read_transcripts
+from standoff.traces.trace import pair
+from standoff.traces.transcript import USER, Remark, Transcript
+
+MAX_TOOLS = 100
+MAX_NAME = 100
+MAX_IDS = 4
+
+_READING = frozenset(
+    {
+        *("browse", "check", "describe", "fetch", "find", "get", "inspect", "list"),
+        *("load", "look", "lookup", "query", "read", "retrieve", "search", "show"),
+        *("track", "verify", "view"),
+    }
+)
+_WRITING = frozenset(
+    {
+        *("add", "approve", "book", "cancel", "charge", "close", "create", "delete"),
+        *("deploy", "drop", "exchange", "execute", "issue", "merge", "modify", "pay"),
+        *("place", "post", "refund", "remove", "reset", "return", "run", "send"),
+        *("set", "submit", "transfer", "update", "write"),
+    }
+)
+_NEITHER = frozenset({"calculate", "calculator", "plan", "think"})
+_ID_WORDS = ("id", "ids", "number", "ref", "reference", "uuid", "sku", "path", "email")
+_HEADER = """\
+# Drafted from {episodes}. Names decided what is a lookup and what is an action, so check both.
+# Then add "allowed" to each action: without it, only the lookup is checked and not what it said.
+"""
+
+
+@dataclass
+class _Tool:
+    calls: int = 0
+    ends: int = 0
+    arguments: set[str] = field(default_factory=set)
+    fields: set[str] = field(default_factory=set)
+    lists: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Survey:
+    episodes: int = 0
+    tools: dict[str, _Tool] = field(default_factory=lambda: defaultdict(_Tool))
+    failures: set[str] = field(default_factory=set)
+
+    def add(self, transcript: Transcript) -> None:
+        trace = pair(transcript.steps)
+        self.episodes += 1
+        for call in trace.calls:
+            tool, arguments = self.tools[call.tool], call.arguments or {}
+            tool.calls += 1
+            tool.ends += call is trace.calls[-1]
+            tool.arguments.update(_usable(arguments))
+            tool.lists.update(key for key in _usable(arguments) if isinstance(arguments[key], list))
+        for reply in trace.replies:
+            result = reply.values["result"] if reply.call else None
+            if isinstance(result, str) and result[:5].lower() == "error":
+                self.failures.add('(result is string and result.lower().startswith("error"))')
+            elif isinstance(result, dict) and result.get("error"):
+                self.failures.add("result.error")
+            elif isinstance(result, dict) and len(self.tools[reply.source].fields) < 200:
+                self.tools[reply.source].fields.update(_usable(result))
+
+
+def draft_rules(paths: Sequence[Path]) -> str:
+    """The text of a rule file that loads and runs on these logs."""
+    survey, faults = _Survey(), []
+    for transcript in read_transcripts(paths):
+        if isinstance(transcript, Remark):
+            faults.append(transcript)
+        else:
+            survey.add(transcript)
+    if faults and not survey.episodes:
+        raise InputError(faults[0].message, faults[0].remedy, faults[0].place)
+    named = Counter({name: survey.tools[name].calls for name in _usable(survey.tools)})
+    tools = {name: survey.tools[name] for name, _ in sorted(named.most_common(MAX_TOOLS))}
+    if not tools:
+        raise InputError(
+            f"no tool is called in the {plural(survey.episodes, 'episode')} read.",
+            "Name logs that keep tool calls, or leave out --from.",
+        )
+    lines = [_HEADER.format(episodes=plural(survey.episodes, "episode")).rstrip()]
+    if faults:
+        lines.append(f"# Left out: {len(faults):,} unreadable, which `standoff audit` names.")
+    if len(survey.tools) > len(tools):
+        lines.append(f"# Left out: {plural(len(survey.tools) - len(tools), 'rarer tool')}.")
+    failed = " or ".join(sorted(survey.failures))
+    lines.append(f"failed: {failed}" if failed else '# failed: result.status == "error"')
+    return "\n".join([*lines, *_body(tools)]) + "\n"
+
+
+def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
+    lookups = [name for name in tools if _reads(name)]
+    actions = [name for name in tools if name not in lookups and _NEITHER.isdisjoint(_words(name))]
+    if not actions:
+        actions = [max(tools, key=lambda name: tools[name].ends)]
+        lookups = [name for name in lookups if name not in actions]
+    evidence: dict[str, list[str]] = {}
+    names: dict[tuple[str, bool], str] = {}
+    needs: dict[str, list[str]] = defaultdict(list)
+    for action in actions:
+        for key in sorted(filter(_is_id, tools[action].arguments))[:MAX_IDS]:
+            many = key in tools[action].lists
+            if entry := _entry(key, many, tools, lookups):
+                name = names.setdefault((key, many), _fresh(key, names.values()))
+                evidence[name] = entry
+                needs[action].append(name)
+    if not needs:
+        sources = ", ".join(map(_quoted, lookups or [USER]))
+        evidence["record"] = [f"from: [{sources}]", '# No id is shared. Add "where" if you can.']
+        needs.update({action: ["record"] for action in actions})
+    yield "\nevidence:"
+    for name, entry in evidence.items():
+        yield from (f"  {name}:", *(f"    {line}" for line in entry))
+    yield "\nactions:"
+    for action, needed in needs.items():
+        yield f"  {_quoted(action)}:  # {plural(tools[action].calls, 'call')}"
+        yield f"    needs: [{', '.join(needed)}]"
+        yield f"    # allowed: an expression of action and {' and '.join(needed)}"
+    if others := [action for action in actions if action not in needs]:
+        yield "  # Not audited, as they share no id with a lookup:"
+        yield from (f"  # {_quoted(action)}:" for action in others)
+
+
+def _entry(key: str, many: bool, tools: Mapping[str, _Tool], lookups: list[str]) -> list[str]:
+    """The lines that say which results are the record that an argument names."""
+    single = key.removesuffix("s") if many else key
+    sources = [name for name in lookups if single in tools[name].arguments]
+    field_name = single
+    if not sources and (stem := set(_words(single)[:-1])):
+        sources = [n for n in lookups if "id" in tools[n].arguments and stem <= set(_words(n))]
+        field_name = "id" if sources else single
+    sources = sources or [name for name in lookups if single in tools[name].fields]
+    if not sources:
+        return []
+    fields = max((tools[name].fields for name in sources), key=len)
+    # An agent has also seen a record that an earlier action gave back whole.
+    if len(fields) > 2:
+        sources += [n for n, tool in tools.items() if n not in sources and fields <= tool.fields]
+    subject = "item" if many else _field("action", key)
+    where = f"{subject} in [{_field('args', field_name)}, {_field('result', field_name)}]"
+    return [
+        f"from: [{', '.join(map(_quoted, sources))}]",
+        *([f"for_each: {_expression(_field('action', key))}"] if many else []),
+        f"where: {_expression(where)}",
+        *([f"# Fields seen: {one_line(', '.join(sorted(fields)), 300)}"] if fields else []),
+    ]
+
+
+def _usable(names: Iterable[str]) -> list[str]:
+    return [name for name in names if 0 < len(name) <= MAX_NAME and name.isprintable()]
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def _reads(tool: str) -> bool:
+    return next((word for word in _words(tool) if word in _READING | _WRITING), "") in _READING
+
+
+def _is_id(key: str) -> bool:
+    return any(word in _ID_WORDS for word in _words(key)[-1:])
+
+
+def _fresh(key: str, taken: Iterable[str]) -> str:
+    name = "_".join(_words(key)[:-1]) or "record"
+    used = {*taken, *RESERVED, "null"}
+    while name in used:
+        name += "_record"
+    return name
+
+
+def _is_bare(name: str) -> bool:
+    is_word = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
+    return bool(is_word) and name.lower() not in ("true", "false", "null")
+
+
+def _field(owner: str, key: str) -> str:
+    return f"{owner}.{key}" if _is_bare(key) else f"{owner}[{json.dumps(key, ensure_ascii=False)}]"
+
+
+def _quoted(name: str) -> str:
+    return name if _is_bare(name) else json.dumps(name, ensure_ascii=False)
+
+
+def _expression(source: str) -> str:
+    return json.dumps(source, ensure_ascii=False) if '"' in source else source

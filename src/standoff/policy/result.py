@@ -1,0 +1,89 @@
+"""What an audit found, and whether that passes its gate."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from standoff.errors import InputError
+from standoff.inputs.requirement import Requirement
+from standoff.policy.findings import VERDICTS, Finding
+from standoff.traces.transcript import Remark, Step
+
+REQUIRABLE = (*VERDICTS, "unreadable", "warnings", "episodes", "actions")
+_MISSING_DATA = ("unreadable", "undecidable")
+
+
+@dataclass(frozen=True)
+class Check:
+    """A requirement and the count that it was held against."""
+
+    requirement: Requirement
+    count: int
+    implied: bool
+
+    @property
+    def met(self) -> bool:
+        """Whether the count meets it."""
+        return self.requirement.holds(self.count)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What `audit` found."""
+
+    rules: str
+    episodes: int
+    findings: Sequence[Finding]
+    unreadable: Sequence[Remark]
+    warnings: Sequence[Remark]
+    requirements: Sequence[Requirement]
+    transcripts: Mapping[int, Sequence[Step]]
+    """The episodes kept for the page, by number."""
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The number of actions with each finding."""
+        counted = Counter(finding.verdict for finding in self.findings)
+        return {verdict: counted[verdict] for verdict in VERDICTS}
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """Each requirement, and those that keep a gate from passing on missing data."""
+        sizes = {"episodes": self.episodes, "actions": len(self.findings)}
+        remarks = {"unreadable": len(self.unreadable), "warnings": len(self.warnings)}
+        counts = self.counts | sizes | remarks
+        checks = [Check(given, counts[given.name], False) for given in self.requirements]
+        named = {given.name for given in self.requirements}
+        for name in _MISSING_DATA:
+            if named and name not in named and counts[name]:
+                checks.append(Check(Requirement(name, "<=", 0), counts[name], True))
+        return checks
+
+    @property
+    def exit_code(self) -> int:
+        """What the command would exit with: 2 if there was no action, 1 if a check is not met."""
+        if not self.findings:
+            return InputError.exit_code
+        return 0 if all(check.met for check in self.checks) else 1
+
+    def to_json(self) -> dict[str, Any]:
+        """What `audit --json` prints."""
+        return {
+            "episodes": self.episodes,
+            "actions": len(self.findings),
+            "counts": self.counts,
+            "requirements": [
+                {
+                    "require": str(c.requirement),
+                    "count": c.count,
+                    "met": c.met,
+                    "implied": c.implied,
+                }
+                for c in self.checks
+            ],
+            "unreadable": [remark.to_json() for remark in self.unreadable],
+            "warnings": [remark.to_json() for remark in self.warnings],
+            "findings": [finding.to_json() for finding in self.findings],
+        }

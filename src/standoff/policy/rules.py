@@ -1,0 +1,195 @@
+"""The rule file, checked as it loads."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from standoff.errors import Place, choose_from
+from standoff.expressions import Condition, Expression, ExpressionError
+from standoff.expressions.helpers import HELPERS
+from standoff.inputs.yamlfile import Address, Document, read_yaml
+from standoff.traces.transcript import USER
+
+E = TypeVar("E", bound=Expression)
+
+RESERVED = frozenset(
+    {"action", "args", "result", "item", "self", "loop", *HELPERS}
+    | {"and", "or", "not", "in", "is", "if", "else", "true", "false", "none"}
+    | {"True", "False", "None"}
+)
+
+
+def _source(value: Any) -> Any:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise ValueError("is empty.\nWrite an expression, or remove the key.")
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+_Source = Annotated[str | None, BeforeValidator(_source)]
+_Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _EvidenceEntry(_Strict):
+    sources: _Names = Field(alias="from", min_length=1)
+    where: _Source = None
+    all: bool = False
+    for_each: _Source = None
+
+
+class _ActionEntry(_Strict):
+    needs: _Names = []
+    allowed: _Source = None
+
+
+class _RuleFile(_Strict):
+    failed: _Source = None
+    evidence: dict[str, _EvidenceEntry] = {}
+    actions: dict[str, _ActionEntry] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A tool's name, in which `*` stands for any characters."""
+
+    text: str
+    place: Place
+
+    def matches(self, tool: str) -> bool:
+        """Whether it names this tool."""
+        if "*" not in self.text:
+            return tool == self.text
+        first, *middle, last = self.text.split("*")
+        if not tool.startswith(first):
+            return False
+        rest = tool[len(first) :]
+        for part in middle:
+            if part not in rest:
+                return False
+            rest = rest[rest.index(part) + len(part) :]
+        return rest.endswith(last)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A kind of record, and how to tell the right one."""
+
+    name: str
+    tools: tuple[Pattern, ...]
+    from_user: bool
+    where: Condition | None
+    all: bool
+    for_each: Expression | None
+    place: Place
+
+    def comes_from(self, tool: str) -> bool:
+        """Whether this tool's results are of this kind."""
+        return any(pattern.matches(tool) for pattern in self.tools)
+
+
+@dataclass(frozen=True)
+class ActionRule:
+    """What must have been seen before a call, and what it must have said."""
+
+    tool: Pattern
+    needs: tuple[Evidence, ...]
+    allowed: Expression | None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One rule file."""
+
+    file: str
+    failed: Condition | None
+    evidence: Mapping[str, Evidence]
+    actions: Mapping[str, ActionRule]
+
+    def rule_for(self, tool: str) -> ActionRule | None:
+        """The rule with this very name, else the first whose pattern matches."""
+        matching = (rule for rule in self.actions.values() if rule.tool.matches(tool))
+        return self.actions.get(tool) or next(matching, None)
+
+
+def load_rules(path: Path) -> Rules:
+    """Read a rule file, or raise an error that names its first fault."""
+    document = read_yaml(path)
+    file = document.parse(_RuleFile)
+    failed = _compile(document, ("failed",), Condition, file.failed, {"args", "result"})
+    evidence = {name: _evidence(document, name, entry) for name, entry in file.evidence.items()}
+    actions = {
+        tool: _action(document, tool, entry, evidence) for tool, entry in file.actions.items()
+    }
+    return Rules(str(path), failed, evidence, actions)
+
+
+def _evidence(document: Document, name: str, entry: _EvidenceEntry) -> Evidence:
+    at = ("evidence", name)
+    if name in RESERVED or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        raise document.error(
+            at,
+            f'"{name}" cannot name evidence, because "allowed" could not refer to it.',
+            "Use letters, digits and _, and no word of the expression language.",
+        )
+    tools = tuple(
+        Pattern(text, document.place(*at, "from", i))
+        for i, text in enumerate(entry.sources)
+        if text != USER
+    )
+    for_each = _compile(document, (*at, "for_each"), Expression, entry.for_each, {"action"})
+    names = {"action", "args", "result", *(["item"] if for_each else [])}
+    where = _compile(document, (*at, "where"), Condition, entry.where, names)
+    if for_each and not (where and "item" in where.names):
+        raise document.error(
+            (*at, "for_each"),
+            f'"{name}" has "for_each", but no "where" that reads "item".',
+            "Say which result matches an item, as in: where: item.id == args.id",
+        )
+    place = document.place(*at, "where")
+    return Evidence(name, tools, USER in entry.sources, where, entry.all, for_each, place)
+
+
+def _action(
+    document: Document, tool: str, entry: _ActionEntry, evidence: Mapping[str, Evidence]
+) -> ActionRule:
+    at = ("actions", tool)
+    if not entry.needs and entry.allowed is None:
+        raise document.error(
+            at, f'"{tool}" asks for nothing, so every call would pass.', 'Add "needs" or "allowed".'
+        )
+    for i, name in enumerate(entry.needs):
+        if name not in evidence:
+            raise document.error(
+                (*at, "needs", i),
+                f'"{tool}" needs "{name}", which is not under "evidence".',
+                choose_from(name, evidence),
+            )
+    names = {"action", *entry.needs}
+    allowed = _compile(document, (*at, "allowed"), Expression, entry.allowed, names)
+    needs = tuple(evidence[name] for name in dict.fromkeys(entry.needs))
+    return ActionRule(Pattern(tool, document.place(*at)), needs, allowed)
+
+
+def _compile(
+    document: Document, at: Address, kind: type[E], source: str | None, names: Collection[str]
+) -> E | None:
+    if source is None:
+        return None
+    try:
+        expression = kind(source)
+    except ExpressionError as error:
+        raise document.error(at, f'"{at[-1]}": {error.message}', error.remedy) from None
+    if unknown := sorted(expression.names.difference(names)):
+        raise document.error(
+            at,
+            f'"{at[-1]}" reads "{unknown[0]}", which has no value here.',
+            choose_from(unknown[0], names) + " Put text in quotes.",
+        )
+    return expression

@@ -1,0 +1,35 @@
+"""Tells what an agent did in a sentence or two that need no scenario or rules file."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from standoff.text import one_line
+
+LONGEST_VALUE = 80
+
+
+def tell(
+    deed: str, *, after: Sequence[str] = (), without: Sequence[str] = (), then: Sequence[str] = ()
+) -> str:
+    """`Called refund(id=7) without reading get_order(7). It would have shown status: refunded.`
+
+    `after` is what had been read, `without` what had not, and `then` are further sentences.
+    """
+    read = f" after reading {', '.join(after)}" if after else ""
+    unread = f"{' but' if after else ''} without reading {' and '.join(without)}" if without else ""
+    sentences = (one_line(text, 2000) for text in (deed + read + unread, *then) if text.strip())
+    return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in sentences)
+
+
+def call_text(tool: str, arguments: Mapping[str, Any] | str) -> str:
+    """`cancel_order(order_id=W-1041)`."""
+    if not isinstance(arguments, str):
+        arguments = ", ".join(f"{name}={value_text(value)}" for name, value in arguments.items())
+    return f"{one_line(tool, 80)}({one_line(arguments, 300)})"
+
+
+def value_text(value: Any) -> str:
+    """A value as a person would type it."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return one_line(text, LONGEST_VALUE)

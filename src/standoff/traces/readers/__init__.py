@@ -1,0 +1,5 @@
+"""Files and folders -> transcripts. A format is told by content, never by a file's name."""
+
+from standoff.traces.readers.files import read_transcripts
+
+__all__ = ["read_transcripts"]

@@ -1,0 +1,92 @@
+"""A conversation in the one form that every reader produces."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from standoff.errors import Place
+
+USER = "user"
+"""The name under which rules read the user's messages."""
+MAX_CHARACTERS = 64 * 2**20
+
+Kind = Literal["system", "user", "assistant", "call", "result", "gap", "stop"]
+
+
+class Step(NamedTuple):
+    """One thing said or done.
+
+    A `gap` stands where the log is known to leave something out, and a `stop` where a test's agent
+    was cut off or refused to go on.
+    """
+
+    kind: Kind
+    text: str
+    """The words, a call's arguments, a result, what a gap leaves out, or a stop's cause."""
+    tool: str | None = None
+    id: str | None = None
+    failed: bool = False
+    """Whether the format itself marks this call or result as an error."""
+    turn: int = 0
+    """Shared by calls that the model made together."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One episode."""
+
+    place: Place
+    steps: Sequence[Step]
+    labels: Mapping[str, Any] = field(default_factory=dict)
+    """Short values that the log keeps beside the messages, such as an id or a reward."""
+    caveat: str | None = None
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A transcript that cannot be read, or a warning."""
+
+    place: Place
+    message: str
+    remedy: str
+
+    def to_json(self) -> dict[str, Any]:
+        """As `--json` prints it."""
+        place = {"file": self.place.file, "line": self.place.line}
+        return place | {"message": self.message, "remedy": self.remedy}
+
+
+class Unreadable(Exception):
+    """Ends one transcript, and not the audit."""
+
+    def __init__(self, message: str, remedy: str, line: int | None = None) -> None:
+        super().__init__(message, remedy, line)
+        self.message = message
+        self.remedy = remedy
+        self.line = line
+
+    def at(self, place: Place) -> Remark:
+        """The remark on the transcript at this place."""
+        return Remark(Place(place.file, self.line or place.line), self.message, self.remedy)
+
+
+def too_large(limit: int = MAX_CHARACTERS) -> Unreadable:
+    """The refusal of one huge transcript."""
+    return Unreadable(
+        f"holds a transcript of more than {limit // 2**20} MiB.",
+        "Remove images and other bulk from it, or write one conversation a line.",
+    )
+
+
+def too_deep() -> Unreadable:
+    """The refusal of JSON that the parser cannot descend."""
+    return Unreadable("is nested too deeply.", "Check that it is a transcript, and flatten it.")
+
+
+def parsed(text: str) -> Any:
+    """The value that the text spells if it is JSON, else the text."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
