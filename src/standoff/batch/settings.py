@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from standoff.errors import InputError, Place
 from standoff.grading.habits import BASELINES
 from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
-from standoff.reporting.files import check_junit
+from standoff.reporting.files import check_writable
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
@@ -159,7 +159,7 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
                 raise InputError(f"the subject {name} is listed twice.", "List each one once.")
         changes: dict[str, Any] = {"conditions": conditions}
         address = ("junit",)
-        check_junit(settings.junit)
+        check_writable(settings.junit, "--junit")
         address = ("label",)
         _check_label(settings)
         if settings.agent_cmd:

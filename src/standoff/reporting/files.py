@@ -1,10 +1,16 @@
 """Writes files whole or not at all."""
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from standoff.errors import InputError
+from standoff.errors import CouldNotFinish, InputError
+
+DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+"""Errors that are the machine's fault, and not that of the path given."""
 
 
 @contextmanager
@@ -24,7 +30,21 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
-def check_junit(file: str | Path | None) -> None:
-    """Refuse a place that cannot hold a file, before any work is done for it."""
-    if file and (Path(file).is_dir() or any(parent.is_file() for parent in Path(file).parents)):
-        raise InputError(f'"{file}" cannot be written as a file.', "Give --junit a file's name.")
+def check_writable(file: str | Path | None, flag: str) -> None:
+    """Refuse a place that cannot hold a file, before any work is done for it. Leaves no trace."""
+    if not file:
+        return
+    path, remedy = Path(file).absolute(), f"Give {flag} a file's name in a folder open to you."
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f'"{file}" cannot be written as a file.', remedy)
+        nearest = next(parent for parent in path.parents if os.path.lexists(parent))
+        # Only trying tells: permissions say nothing of a full or read-only disk, or a long name.
+        with TemporaryDirectory(prefix=".", dir=nearest) as trial:
+            for name in path.relative_to(nearest).parts:
+                write_text(Path(trial, name.replace("..", "up")), "trial")
+    except OSError as error:
+        said = f'"{file}" cannot be written as a file: {error.strerror}.'
+        if error.errno in DISK_FAULTS:
+            raise CouldNotFinish(said, "Free some disk space.") from None
+        raise InputError(said, remedy) from None

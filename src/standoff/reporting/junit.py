@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from standoff.reporting.comparison import arm_name, describe, describe_arm
-from standoff.reporting.files import check_junit, write_text
+from standoff.reporting.files import check_writable, write_text
 from standoff.results.compare import Comparison
 from standoff.results.load import Results
 from standoff.text import printable
@@ -48,7 +48,7 @@ def write_comparison_junit(comparison: Comparison, path: Path) -> None:
 
 
 def _write(tests: Sequence[_Test], name: str, path: Path) -> None:
-    check_junit(path)
+    check_writable(path, "--junit")
     totals = {"tests": str(len(tests)), "failures": str(sum(bool(t.failure) for t in tests))}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals, name=printable(name), errors="0")
