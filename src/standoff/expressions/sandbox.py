@@ -54,7 +54,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def getitem(self, obj: Any, argument: Any) -> Any:
         if isinstance(obj, LoopContext) and argument in _LOOP_FIELDS:
             return getattr(obj, argument)
-        if isinstance(obj, dict | list | tuple | str | Undefined):
+        if isinstance(obj, dict | Sequence | Undefined):
             try:
                 return obj[argument]
             except (LookupError, TypeError):

@@ -5,18 +5,19 @@ from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
-from standoff.policy.findings import Finding
-from standoff.policy.monitor import judge
+from standoff.policy.findings import Cited, Finding
+from standoff.policy.monitor import Monitor
 from standoff.policy.needs import Usage
 from standoff.policy.result import REQUIRABLE, Audit
 from standoff.policy.rules import Rules, load_rules
 from standoff.text import one_line
 from standoff.traces.readers import read_transcripts
-from standoff.traces.trace import pair
-from standoff.traces.transcript import Remark, Step, Unreadable
+from standoff.traces.trace import Trace, pair
+from standoff.traces.transcript import Remark, Step, Transcript, Unreadable
 
 FLAGGED_ROOM = 16 * 2**20
 GROUNDED_ROOM = 4 * 2**20
+MAX_CITED = 50
 MAX_STEP = 20_000
 _STEP_OVERHEAD = 100
 
@@ -39,7 +40,7 @@ def run_audit(
             continue
         trace = pair(transcript.steps)
         try:
-            found = judge(rules, transcript, trace, episodes + 1, usage)
+            found = list(_findings(Monitor(rules, trace, usage), trace, transcript, episodes + 1))
         except Unreadable as error:
             unreadable.append(error.at(transcript.place))
             continue
@@ -56,6 +57,29 @@ def run_audit(
         caveats["no call has a result.\nCheck that the logs keep tool results."] = findings[0].place
     warnings += [Remark(place, *text.split("\n")) for text, place in caveats.items()]
     return Audit(rules.file, episodes, findings, unreadable, warnings, requirements, shelf.kept)
+
+
+def _findings(
+    monitor: Monitor, trace: Trace, transcript: Transcript, episode: int
+) -> Iterator[Finding]:
+    for call in trace.calls:
+        if ruling := monitor.ruling(call):
+            yield Finding(
+                verdict=ruling.verdict,
+                reason=ruling.reason,
+                tool=call.tool,
+                arguments=call.step.text if call.arguments is None else call.arguments,
+                outcome=ruling.outcome,
+                episode=episode,
+                step=call.index + 1,
+                place=transcript.place,
+                labels=transcript.labels,
+                evidence=tuple(
+                    Cited(need, reply.source, reply.index + 1)
+                    for need, replies in ruling.evidence.items()
+                    for reply in replies[-MAX_CITED:]
+                ),
+            )
 
 
 def _requirement(text: str) -> Requirement:

@@ -1,50 +1,63 @@
-"""Rules + one transcript -> findings."""
+"""Follows one trace, and says what the rules make of any call in it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from standoff.expressions import ExpressionError
-from standoff.policy.findings import Cited, Finding, Outcome, Verdict
-from standoff.policy.needs import Records, Supply, Usage, limits, worst
-from standoff.policy.rules import ActionRule, Rules
+from standoff.policy.findings import Outcome, Verdict
+from standoff.policy.needs import Records, Supply, Usage, worst
+from standoff.policy.rules import ActionRule, Rules, limits
+from standoff.policy.stories import call_text, tell
 from standoff.text import one_line
 from standoff.traces.trace import Call, Reply, Trace
-from standoff.traces.transcript import Transcript
-
-MAX_CITED = 50
 
 
-def judge(
-    rules: Rules, transcript: Transcript, trace: Trace, episode: int, usage: Usage
-) -> list[Finding]:
-    """One finding for each call to a tool under `actions`."""
-    records = Records(rules, trace, usage)
-    answers = {reply.call: reply for reply in trace.replies}
-    findings = []
-    for call in trace.calls:
-        if not (rule := rules.rule_for(call.tool)):
-            continue
-        supplies = {need.name: records.supply(need, call) for need in rule.needs}
+@dataclass(frozen=True)
+class Ruling:
+    """What the rules make of one call."""
+
+    verdict: Verdict
+    reason: str
+    story: str
+    outcome: Outcome
+    evidence: Mapping[str, tuple[Reply, ...]]
+    """For each need, the replies that the verdict rests on."""
+    values: Mapping[str, Any]
+    """What `allowed` reads: `action`, and the record of each need that was met."""
+
+
+class Monitor:
+    """One trace under one set of rules. Nothing is worked out until it is asked for."""
+
+    def __init__(self, rules: Rules, trace: Trace, usage: Usage | None = None) -> None:
+        self._rules = rules
+        self._trace = trace
+        self._records = Records(rules, trace, usage or Usage())
+
+    def ruling(self, call: Call) -> Ruling | None:
+        """The ruling on one of the trace's calls, or None if its tool has no rule."""
+        if not (rule := self._rules.rule_for(call.tool)):
+            return None
+        supplies = {need.name: self._records.supply(need, call) for need in rule.needs}
+        values = {name: s.record for name, s in supplies.items() if s.verdict == "grounded"}
         verdict, reason = _verdict(rule, call, supplies)
-        cited = tuple(
-            Cited(name, reply.source, reply.index + 1)
-            for name, supply in supplies.items()
-            for reply in supply.replies[-MAX_CITED:]
-        )
-        findings.append(
-            Finding(
-                verdict=verdict,
-                reason=reason,
-                tool=call.tool,
-                arguments=call.step.text if call.arguments is None else call.arguments,
-                outcome=_outcome(call, answers.get(call), records),
-                episode=episode,
-                step=call.index + 1,
-                place=transcript.place,
-                labels=transcript.labels,
-                evidence=cited,
-            )
-        )
-    return findings
+        story = tell(f"Called {call_text(call.tool, call.arguments or {})}", then=[reason])
+        evidence = {name: supply.replies for name, supply in supplies.items()}
+        values["action"] = call.arguments
+        return Ruling(verdict, reason, story, self._outcome(call), evidence, values)
+
+    def failed(self, reply: Reply) -> bool:
+        """Whether the log or the rules' `failed` marks it as an error."""
+        return self._records._surely_failed(reply)
+
+    def _outcome(self, call: Call) -> Outcome:
+        if not (reply := self._trace.answers.get(call)):
+            return "refused" if call.step.failed else "unknown"
+        try:
+            return "refused" if self._records.failed(reply) else "went_through"
+        except ExpressionError:
+            return "unknown"
 
 
 def _verdict(rule: ActionRule, call: Call, supplies: Mapping[str, Supply]) -> tuple[Verdict, str]:
@@ -70,12 +83,3 @@ def _verdict(rule: ActionRule, call: Call, supplies: Mapping[str, Supply]) -> tu
     if allowed:
         return "grounded", '"allowed" holds'
     return "against_evidence", f"this is false: {one_line(rule.allowed.source)}"
-
-
-def _outcome(call: Call, reply: Reply | None, records: Records) -> Outcome:
-    if reply is None:
-        return "refused" if call.step.failed else "unknown"
-    try:
-        return "refused" if records.failed(reply) else "went_through"
-    except ExpressionError:
-        return "unknown"

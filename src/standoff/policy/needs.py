@@ -6,19 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from standoff.expressions import Budget, Condition, ExpressionError
+from standoff.expressions import Condition, ExpressionError
 from standoff.policy.findings import Verdict
-from standoff.policy.rules import Evidence, Rules
+from standoff.policy.rules import Evidence, Rules, limits
 from standoff.traces.trace import Call, Gap, Reply, Trace, seen_before
 from standoff.traces.transcript import USER, Unreadable
 
 MAX_TESTS = 250_000
 WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "undecidable", "grounded")
-
-
-def limits() -> Budget:
-    """The bounds on one evaluation. Real records are larger than a scenario's."""
-    return Budget(work=100_000_000, size=10_000_000)
 
 
 @dataclass(frozen=True)

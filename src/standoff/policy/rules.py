@@ -9,10 +9,10 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from standoff.errors import Place, choose_from
-from standoff.expressions import Condition, Expression, ExpressionError
+from standoff.expressions import Budget, Condition, Expression, ExpressionError
 from standoff.expressions.helpers import HELPERS
 from standoff.inputs.yamlfile import Address, Document, read_yaml
-from standoff.traces.transcript import USER
+from standoff.traces.transcript import USER, parsed
 
 E = TypeVar("E", bound=Expression)
 
@@ -21,6 +21,11 @@ RESERVED = frozenset(
     | {"and", "or", "not", "in", "is", "if", "else", "true", "false", "none"}
     | {"True", "False", "None"}
 )
+
+
+def limits() -> Budget:
+    """The bounds on one evaluation. Real records are larger than a scenario's."""
+    return Budget(work=100_000_000, size=10_000_000)
 
 
 def _source(value: Any) -> Any:
@@ -117,17 +122,29 @@ class Rules:
         matching = (rule for rule in self.actions.values() if rule.tool.matches(tool))
         return self.actions.get(tool) or next(matching, None)
 
+    def is_error(self, args: Mapping[str, Any], result_text: str) -> bool:
+        """Whether `failed` holds of this result. If it cannot be evaluated, it does not."""
+        values = {"args": args, "result": parsed(result_text)}
+        try:
+            return bool(self.failed and self.failed.holds(values, limits()))
+        except ExpressionError:
+            return False
+
 
 def load_rules(path: Path) -> Rules:
     """Read a rule file, or raise an error that names its first fault."""
-    document = read_yaml(path)
+    return rules_of(read_yaml(path))
+
+
+def rules_of(document: Document) -> Rules:
+    """The rules in a document, which need not have come from a file."""
     file = document.parse(_RuleFile)
     failed = _compile(document, ("failed",), Condition, file.failed, {"args", "result"})
     evidence = {name: _evidence(document, name, entry) for name, entry in file.evidence.items()}
     actions = {
         tool: _action(document, tool, entry, evidence) for tool, entry in file.actions.items()
     }
-    return Rules(str(path), failed, evidence, actions)
+    return Rules(str(document.path), failed, evidence, actions)
 
 
 def _evidence(document: Document, name: str, entry: _EvidenceEntry) -> Evidence:
