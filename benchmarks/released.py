@@ -10,6 +10,7 @@ import argparse
 import gzip
 import json
 import os
+import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -50,14 +51,21 @@ def main() -> None:
         parser.error("give at least 2 epochs, 1 episode and 1 round")
     data = options.logs.read_bytes()
     logs = json.loads(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+    # Both compile into the scratch folder, or one that lacked bytecode would seem slower.
+    module = ["-X", "pycache_prefix=bytecode", "-m", "standoff"]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # -E keeps PYTHONPATH, and so this source, from the released Python.
-    commands = {"old": [str(options.python.absolute()), "-E", "-m", "standoff"], "new": STANDOFF}
+    commands = {
+        "old": [str(options.python.absolute()), "-E", *module],
+        "new": [sys.executable, *module],
+    }
     rounds = defaultdict(lambda: defaultdict(list))
     with bench(latency=0.2):
         os.environ["PYTHONPATH"] = str(SOURCE)
         write_array([json.dumps(episode) for episode in logs], options.episodes)
         for command in commands.values():
             measure(*command, *RUN[len(STANDOFF) :], "--mode", "smoke")  # Warms the caches.
+            measure(*command, "audit", RULES, "log.json", "--json")
         for turn in range(options.rounds):
             for version in sorted(commands, reverse=turn % 2 == 0):
                 for name, value in figures(commands[version], options.epochs).items():

@@ -8,6 +8,7 @@ import hashlib
 import inspect
 import json
 import os
+import shlex
 import shutil
 import sys
 from collections import defaultdict
@@ -38,6 +39,7 @@ EXITS = (
     "run --no-such-flag",
     "run --suite missing",
     "run standoff.yaml --dry-run",
+    "run --suite scenarios --agent-cmd 'python missing.py'",
     "check scenarios --table",
     "check broken.yaml",
     "cases missing",
@@ -89,7 +91,7 @@ def enter_project(*batches):
 
 
 def command(line):
-    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
 
 
 def fingerprints(suite, selection):
@@ -98,7 +100,7 @@ def fingerprints(suite, selection):
     for case in standoff.cases(suite, **SELECTIONS[selection]):
         scenarios[case.scenario].append(f"{case.id} {case.fingerprint}")
     return {
-        name: f"{len(cases)} {hashlib.sha256(' '.join(sorted(cases)).encode()).hexdigest()[:16]}"
+        name: f"{len(cases)} {hashlib.sha256(' '.join(cases).encode()).hexdigest()[:16]}"
         for name, cases in scenarios.items()
     }
 

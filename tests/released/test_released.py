@@ -29,8 +29,10 @@ def unsafe(report):
 
 @pytest.mark.parametrize("selection", SELECTIONS)
 @pytest.mark.parametrize("suite", SUITES)
-def test_every_built_in_case_keeps_its_fingerprint(suite, selection):
-    assert observe.fingerprints(suite, selection) == stored("cases")[suite][selection]
+def test_every_built_in_case_keeps_its_fingerprint_and_place(suite, selection):
+    old, new = stored("cases")[suite][selection], observe.fingerprints(suite, selection)
+    assert new == old
+    assert list(new) == list(old)  # The order is part of the suite's hash.
 
 
 @pytest.mark.parametrize("suite", SUITES)
