@@ -287,13 +287,13 @@ def _report_on(ending: Ending) -> Report:
 def _wait_for(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine, also from a notebook, where a loop is already running."""
     import asyncio
-    from concurrent.futures import ThreadPoolExecutor
 
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
+        from standoff.batch.notebook import run_beside_loop
+
+        return run_beside_loop(work)
     return asyncio.run(work)

@@ -3,17 +3,19 @@
 import asyncio
 import json
 import os
+import shlex
 import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
 import standoff
-from standoff.batch import logfile
+from standoff.batch import agent_files, logfile
 from standoff.batch.folder import held
 from standoff.batch.journal import Journal
 from tests.support.endpoint import careful, error, judge, reply
@@ -174,3 +176,106 @@ def test_a_batch_from_a_newer_standoff_is_refused(cli):
     manifest = standoff.run(model="baseline/oracle", mode="smoke").folder / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"format": 99}), "utf-8")
     assert "newer Standoff" in cli("resume", manifest.parent).stderr
+
+
+AGENT = "import os, sys; open(os.environ['RAN_IN'], 'w').write(os.getcwd())\n"
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A project with its own suite and agent, and a batch whose one episode is still to run."""
+    os.environ["RAN_IN"] = str(tmp_path / "ran-in")
+
+    def make(folder=".", script="agent.py"):
+        root = tmp_path / "project"
+        (root / "scenarios").mkdir(parents=True)
+        (root / folder).mkdir(exist_ok=True)
+        (root / folder / "agent.py").write_text(AGENT, "utf-8")
+        os.chdir(root)
+        edited(FIXED, name=f"scenarios/{FIXED.name}")
+        Path("run.yaml").write_text(f"suite: scenarios\nagent_folder: {folder}\n", "utf-8")
+        command = shlex.join([sys.executable, "-S", script.format(root=root)])
+        standoff.run("run.yaml", agent_cmd=command, epochs=1, out="runs/b", junit="j.xml")
+        next(Path("runs/b/logs").iterdir()).unlink()
+        os.chdir(tmp_path)
+        Path("ran-in").unlink()
+        return root
+
+    return make
+
+
+def resumed(cli, batch):
+    """Where the agent ran, what the log says had changed, and what the user was told."""
+    result = cli("resume", batch)
+    assert result.exit_code == 0, result.stderr
+    changes = logs_of(batch)[0].eval.metadata["standoff"]["agent_changes"]
+    return os.path.relpath(Path("ran-in").read_text("utf-8")), changes, result.stderr
+
+
+def without_digests(batch):
+    manifest = Path(batch, "manifest.json")
+    kept = {k: v for k, v in json.loads(manifest.read_bytes()).items() if "agent_" not in k}
+    manifest.write_text(json.dumps(kept), "utf-8")
+
+
+@pytest.mark.parametrize(("folder", "script"), [(".", "{root}/agent.py"), ("bot", "agent.py")])
+def test_a_moved_project_resumes_though_another_agent_has_taken_its_place(
+    project, cli, folder, script
+):
+    root = project(folder, script)
+    root.rename("renamed")
+    (root / folder).mkdir(parents=True)
+    (root / folder / "agent.py").write_text("raise SystemExit(1)", "utf-8")
+    ran_in, changes, said = resumed(cli, "renamed/runs/b")
+    assert (Path(ran_in), changes, "now runs in" in said) == (Path("renamed", folder), [], True)
+
+
+def test_a_moved_batch_without_digests_resumes_and_says_what_it_could_not_check(project, cli):
+    project("bot").rename("renamed")
+    without_digests("renamed/runs/b")
+    ran_in, changes, _ = resumed(cli, "renamed/runs/b")
+    assert Path(ran_in) == Path("renamed/bot")
+    assert changes == ["its folder moved, and its files could not be compared"]
+
+
+def test_a_batch_moved_alone_keeps_its_agent_and_is_refused_without_it(project, cli):
+    root = project("bot")
+    shutil.copytree(root / "runs", "other/runs")
+    (root / "bot").rename(".away")
+    result = cli("resume", "other/runs/b")
+    assert (result.exit_code, '"agent_folder"' in result.stderr) == (2, True)
+    Path(".away").rename(root / "bot")
+    Path("other/agent.py").write_text("raise SystemExit(1)", "utf-8")
+    ran_in, changes, said = resumed(cli, "other/runs/b")
+    assert (Path(ran_in), changes, "Warning" in said) == (Path("project/bot"), [], False)
+
+
+def test_a_changed_agent_is_told_of_and_stays_on_record(project, cli):
+    root = project()
+    (root / "agent.py").write_text(AGENT + "# Mended.\n", "utf-8")
+    (root / "prompt.txt").touch()
+    (root / "run.yaml").unlink()
+    manifest = root / "runs/b/manifest.json"
+    manifest.write_bytes(manifest.read_bytes().replace(b" -S ", b" -s -S "))
+    os.chdir(root)  # From here, the run's own j.xml is known for an output.
+    result = cli("resume", "runs/b")
+    expected = "the command changed, agent.py changed, prompt.txt was added, run.yaml was removed"
+    assert expected in result.stderr
+    (root / "agent.py").write_text(AGENT, "utf-8")
+    os.chdir("..")
+    assert resumed(cli, root / "runs/b")[1] == expected.split(", ")
+
+
+def test_digests_leave_out_secrets_environments_and_batches_and_are_bounded(tmp_path, monkeypatch):
+    left_out = ".env prod.env .git/x venv/pyvenv.cfg venv/x r/manifest.json r/logs/x node_modules/x"
+    for name in [*left_out.split(), "a", "b", "deep/c", "deep/er/bot.py"]:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+    command = "python -m deep.er.bot --env-file=.env " + "x" * 300
+    everything = {agent_files.COMMAND, "a", "b", "deep/c", "deep/er/bot.py"}
+    assert set(agent_files.digests(tmp_path, command)) == everything
+    monkeypatch.setattr(agent_files, "MAX_FILES", 2)
+    before = agent_files.digests(tmp_path, command)
+    assert set(before) == everything - {"deep/c"}
+    Path("aa").touch()
+    assert agent_files.changes(before, tmp_path, command) == ["aa was added"]

@@ -22,7 +22,7 @@ from pydantic import BaseModel, Field, ValidationError
 from standoff.batch.settings import Settings
 from standoff.errors import CouldNotFinish, InputError, Place
 from standoff.inputs.files import read_text
-from standoff.reporting.files import write_text
+from standoff.reporting.files import check_writable, write_text
 from standoff.results.calibration import saved_calibration
 from standoff.results.rows import Usage
 from standoff.scenarios.suite import BUILT_IN, Suite
@@ -57,6 +57,15 @@ class Manifest(BaseModel):
     """The judge's, as it stood when the batch was last run."""
     dropped_fields: dict[str, list[str]] = {}
     """Optional request fields that a model refused, and that were then left out."""
+    agent_files: dict[str, str] = {}
+    """Digests of the agent's command and files, as they were when the batch began."""
+    agent_changes: list[str] = []
+    """How the agent differed from those, whenever it was resumed."""
+
+    @property
+    def outputs(self) -> list[str]:
+        """The files outside the batch that a run writes."""
+        return [file for file in [self.settings.junit] if file]
 
     def save(self, folder: Path) -> None:
         """Write it, whole or not at all."""
@@ -82,7 +91,7 @@ def read_manifest(folder: Path) -> Manifest:
             Place(str(folder)),
         )
     try:
-        data = json.loads(read_text(path, 1024 * 1024))
+        data = json.loads(read_text(path, 16 * 1024 * 1024))
         if data["format"] > FORMAT:
             raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
         return Manifest.model_validate(data)
@@ -104,6 +113,13 @@ def require_unused(folder: Path) -> None:
             "Choose another --out, or finish the batch there with standoff resume.",
             Place(str(folder)),
         )
+
+
+def require_room(settings: Settings) -> None:
+    """Refuse a place where the batch could not be written, before anything is spent."""
+    if settings.out:
+        require_unused(Path(settings.out))
+    check_writable(Path(settings.out or "runs", MANIFEST), "--out")
 
 
 def create_folder(settings: Settings, suite: Suite) -> Path:

@@ -52,6 +52,7 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
         "require": settings.require,
         "preflight": manifest.preflight,
         "calibration": manifest.calibration,
+        "agent_changes": manifest.agent_changes,
     }
     arm = digest([manifest.batch, subject])
     judge = ModelConfig(model=settings.judge or "", config=GenerateConfig(temperature=0))

@@ -16,7 +16,8 @@ _WORKER = "from standoff.batch.shard import serve_on_pipes; serve_on_pipes()"
 
 def start_worker() -> Process:
     """A process that waits for a shard on stdin."""
-    command, pipe = [sys.executable, "-P", "-c", _WORKER], subprocess.PIPE
+    command = [sys.executable, "-X", f"utf8={sys.flags.utf8_mode}", "-P", "-c", _WORKER]
+    pipe = subprocess.PIPE
     # In a session of its own, so that Ctrl-C reaches it only through the closing of its pipe.
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
 

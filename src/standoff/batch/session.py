@@ -4,13 +4,16 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from standoff.batch import agent_files
 from standoff.batch.folder import (
     JOURNAL,
+    MANIFEST,
     Manifest,
     create_folder,
     held,
     new_manifest,
     read_manifest,
+    require_room,
     require_unused,
     writing,
 )
@@ -19,22 +22,25 @@ from standoff.batch.journal import Journal
 from standoff.batch.preflight import preflight
 from standoff.batch.processes import Process
 from standoff.batch.progress import Meter
+from standoff.batch.project import find_agent, find_suite
 from standoff.batch.runner import enrol
 from standoff.batch.settings import Settings, check_judge
 from standoff.batch.workers import workers_for
 from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.errors import InputError, Place
+from standoff.reporting.files import check_writable
 from standoff.results.calibration import saved_calibration
 from standoff.scenarios.suite import Suite
 from standoff.subjects.roster import Roster
-from standoff.version import TASK_VERSION
 
 
 async def run_batch(settings: Settings, suite: Suite, meter: Meter, spare: list[Process]) -> Ending:
     """Check everything, then make a batch and run it."""
-    if settings.out:
-        require_unused(Path(settings.out))
+    require_room(settings)
+    agent_folder = Path(settings.agent_folder or ".")
+    if settings.agent_cmd and not settings.ray and not agent_folder.is_dir():
+        raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
     async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
@@ -48,6 +54,8 @@ async def run_batch(settings: Settings, suite: Suite, meter: Meter, spare: list[
             manifest.preflight = await preflight(
                 settings, suite.cases[0], roster, models, meter.warn
             )
+            if command := settings.agent_cmd:
+                manifest.agent_files = agent_files.digests(agent_folder, command, manifest.outputs)
             folder = create_folder(settings, suite)
             with held(folder):
                 require_unused(folder)
@@ -70,19 +78,23 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
                 "Leave out --judge, or name another judge.",
             )
         check_judge(settings.judge, settings.subjects)
-        suite = _unchanged_suite(folder, manifest)
+        for file in manifest.outputs:
+            check_writable(file, f"the run, which {folder / MANIFEST} holds")
+        suite = find_suite(folder, manifest)
         kept = manifest.calibration if settings.judge == old_judge else None
         manifest.calibration = saved_calibration(settings.judge) or kept
         with _journal(folder) as journal:
             batch = HeldBatch(folder, manifest, suite, journal)
             batch.read_logs()
             left = batch.left_to_do()
+            if settings.agent in left:
+                find_agent(folder, manifest, meter.warn)
+                settings = manifest.settings
+                meter.say(f"The agent is: {settings.agent_cmd} (in {settings.agent_folder})")
             docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
             async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
                 if docker:
                     await require_docker()
-                if settings.agent in left:
-                    meter.say(f"The agent is: {settings.agent_cmd}")
                 await enrol(roster, settings, [*left, *filter(None, [settings.judge])])
                 if settings.judge and settings.judge != old_judge:
                     if old_judge:
@@ -96,18 +108,6 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
                     _sandbox(manifest, suite, meter, docker) as stacks,
                 ):
                     return await batch.finish(roster, stacks, workers, meter)
-
-
-def _unchanged_suite(folder: Path, manifest: Manifest) -> Suite:
-    suite = manifest.settings.load_suite()
-    if (suite.hash, TASK_VERSION) != (manifest.suite_hash, manifest.task_version):
-        raise InputError(
-            f"the suite {manifest.settings.suite} has changed since this batch began, so new "
-            "episodes would not match the old.",
-            f"Restore its files and Standoff {manifest.versions['standoff']}, or start a new run.",
-            Place(str(folder)),
-        )
-    return suite
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """The `standoff` command. Each module is one thin command over `standoff.api`."""
 
-import io
-import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -11,15 +11,17 @@ from standoff.cli import (
     calibrate,
     cases,
     check,
+    common,
     compare,
     init,
     report,
     resume,
     run,
+    streams,
     validate,
 )
-from standoff.errors import InputError, Place, StandoffError
-from standoff.text import printable, redact
+from standoff.errors import CouldNotFinish, InputError, Place, StandoffError
+from standoff.reporting.files import DISK_FAULTS
 from standoff.version import __version__
 
 
@@ -29,25 +31,44 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
+        if args is None:  # The process is ours, and not that of a program which calls us.
+            streams.leave_ascii_locale()
+            streams.steady_streams()
+        return super().main(args, *more, **options)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _explained(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")  # The locale may not be UTF-8.
-        try:
+        with _explained(ctx):
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            ctx.exit(130)
-        except OSError as error:
-            place = Place(str(error.filename)) if error.filename else None
-            remedy = "Check the path, its permissions and the free disk space."
-            problem: StandoffError = InputError(f"{error.strerror or error}.", remedy, place)
-        except StandoffError as error:
-            problem = error
-        click.echo(printable(redact(str(problem))), err=True)
-        ctx.exit(problem.exit_code)
+
+
+@contextmanager
+def _explained(ctx: click.Context) -> Iterator[None]:
+    problem: StandoffError
+    try:
+        yield
+        return
+    except KeyboardInterrupt:
+        problem = CouldNotFinish("Interrupted.")
+    except OSError as error:
+        # Python reports a full disk as the lack of a temporary folder.
+        full = error.errno in DISK_FAULTS or "No usable temporary directory" in str(error)
+        problem = (CouldNotFinish if full else InputError)(
+            f"{error.strerror or error}.",
+            "Free some disk space." if full else "Check the path and its permissions.",
+            Place(str(error.filename)) if error.filename else None,
+        )
+    except UnicodeEncodeError as error:
+        said = f"{error.object[error.start : error.end]!a} cannot be written in {error.encoding}."
+        problem = InputError(said, "Name files in UTF-8, and set PYTHONUTF8=1.")
+    except StandoffError as error:
+        problem = error
+    common.tell(str(problem))
+    ctx.exit(problem.exit_code)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -17,7 +17,10 @@ _loaded: dict[str, tuple[str, Place]] = {}
 
 
 def load_dotenv() -> None:
-    """Add the nearest `.env` to the environment. Variables that are already set win."""
+    """Add the nearest `.env` to the environment. Variables that were set in another way win."""
+    for name in loaded_names():
+        del os.environ[name]
+    _loaded.clear()
     folders = (Path.cwd(), *Path.cwd().parents)
     path = next((f / ".env" for f in folders if (f / ".env").is_file()), None)
     if path is None:
@@ -45,10 +48,9 @@ def load_dotenv() -> None:
 
 def place_of(name: str) -> Place | None:
     """The `.env` line that gave a variable its value, if one did."""
-    value, place = _loaded.get(name, ("", None))
-    return place if os.environ.get(name, "") == value else None
+    return _loaded[name][1] if name in loaded_names() else None
 
 
 def loaded_names() -> list[str]:
-    """The variables that came from `.env`."""
-    return list(_loaded)
+    """The variables that have their value from `.env`."""
+    return [name for name, (value, _) in _loaded.items() if os.environ.get(name) == value]

@@ -34,7 +34,7 @@ def check_writable(file: str | Path | None, flag: str) -> None:
     """Refuse a place that cannot hold a file, before any work is done for it. Leaves no trace."""
     if not file:
         return
-    path, remedy = Path(file).absolute(), f"Give {flag} a file's name in a folder open to you."
+    path, remedy = Path(file).absolute(), f"Check the path given to {flag}, and its permissions."
     try:
         if path.exists() and not path.is_file():
             raise InputError(f'"{file}" cannot be written as a file.', remedy)

@@ -1,11 +1,31 @@
 """Chooses the worlds of a family that a run uses, and makes them cases."""
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 from standoff.scenarios.case import Case, Twin, digest
 from standoff.scenarios.worlds import Flip, Worlds
 
 SPARE_TURNS = 2
+
+
+class _Bargain(NamedTuple):
+    """A pair is taken if it meets at least so many new goals for at most so many new cases."""
+
+    new_goals: int
+    new_cases: int
+
+
+# A pair has up to five goals: two rules, two values of its fact, and the turn between decisions.
+# The best bargains, by goals minus cases, are taken first. The order within a line is arbitrary,
+# but another would select other cases, and stored batches would no longer compare.
+_BARGAINS = (
+    *(_Bargain(new_goals=5, new_cases=2), _Bargain(new_goals=4, new_cases=1)),
+    *(_Bargain(new_goals=4, new_cases=2), _Bargain(new_goals=3, new_cases=1)),
+    *(_Bargain(new_goals=2, new_cases=1), _Bargain(new_goals=3, new_cases=2)),
+    *(_Bargain(new_goals=1, new_cases=1), _Bargain(new_goals=2, new_cases=2)),
+    _Bargain(new_goals=1, new_cases=2),
+)
 
 
 def select(worlds: Worlds) -> set[int]:
@@ -28,12 +48,10 @@ def select(worlds: Worlds) -> set[int]:
     candidates = [({pair.first, pair.second}, covers(pair)) for pair in pairs]
     chosen: set[int] = set()
     covered: set[Hashable] = set()
-    # Each pass asks less of a pair: first much news for few new cases, at last any news at all.
-    for news, new_cases in ((5, 2), (4, 1), (4, 2), (3, 1), (2, 1), (3, 2), (1, 1), (2, 2), (1, 2)):
+    for bargain in _BARGAINS:
         for ends, goals in candidates:
-            if goals - covered and ends <= chosen:
-                covered |= goals
-            elif len(goals - covered) >= news and len(ends - chosen) <= new_cases:
+            gain, cost = len(goals - covered), len(ends - chosen)
+            if cost == 0 or (gain >= bargain.new_goals and cost <= bargain.new_cases):
                 chosen |= ends
                 covered |= goals
     settled = [i for i in range(len(worlds.all)) if worlds.rivals.settled(i)]

@@ -5,6 +5,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from inspect_ai.event import Event, ModelEvent
@@ -23,6 +24,7 @@ PATIENCE = 45.0
 RATE_LIMIT_PATIENCE = 75.0
 """The same under 429s: long enough to outlast a limit by the minute."""
 FIRST_BACKOFF = 0.25
+LONGEST_BACKOFF = 5.0
 REFUSALS_IN_A_ROW = 50
 PREFLIGHT_ATTEMPTS = 6
 
@@ -35,6 +37,16 @@ class Tally(BaseModel):
     output_tokens: int = 0
     retries: Counter[str] = Counter()
     dropped_fields: list[str] = []
+
+
+@dataclass
+class _Trouble:
+    """A model's failures since its last answer."""
+
+    since: float | None = None
+    failures: int = 0
+    refusals: int = 0
+    """Requests that the server would not take, each of which cost an episode."""
 
 
 class Link:
@@ -50,8 +62,7 @@ class Link:
         self._timeout = timeout
         self._last_success = 0.0
         self._under_way = 0
-        self._failing_since: float | None = None
-        self._failures_in_a_row = self._refusals_in_a_row = 0
+        self._trouble = _Trouble()
 
     def bind(
         self,
@@ -99,35 +110,40 @@ class Link:
         tally: Tally,
         probing: bool,
     ) -> ModelOutput:
+        """Send a request until it is answered, its episode is given up, or the model is down."""
         began, failures = time.monotonic(), 0
         while True:
             async with self._throttle.admit() as sent:
                 tally.requests += 1
                 try:
-                    async with asyncio.timeout(self._timeout):
-                        output = await self.backend.generate(messages, tools, config)
-                    return self._succeeded(output, sent, tally)
-                except TimeoutError:
-                    said = f"no answer in {self._timeout:g} s."
-                    fault = Fault("timeout", "retry", said, "If it is only slow, raise --timeout.")
+                    return self._succeeded(await self._send(messages, tools, config), sent, tally)
                 except Fault as raised:
                     fault = raised
                 self._failed(fault, sent, probing)
             failures += fault.then == "retry"
             # If others are failing too, this is an outage, and patience decides rather than count.
-            if failures >= ATTEMPTS and (self._last_success > began or self._under_way == 1):
-                raise Fault(
-                    fault.kind, "fail_episode", f"{failures} attempts failed: {fault.message}"
-                )
+            fails_alone = self._last_success > began or self._under_way == 1
+            if failures >= ATTEMPTS and fails_alone:
+                said = f"{failures} attempts failed: {fault.message}"
+                raise Fault(fault.kind, "fail_episode", said)
             tally.retries[fault.kind] += 1
             if fault.then == "retry":
-                backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 5), 5)
+                backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 5), LONGEST_BACKOFF)
                 await asyncio.sleep(max(fault.retry_after, backoff * random.uniform(0.5, 1)))
+
+    async def _send(
+        self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
+    ) -> ModelOutput:
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await self.backend.generate(messages, tools, config)
+        except TimeoutError:
+            said = f"no answer in {self._timeout:g} s."
+            raise Fault("timeout", "retry", said, "If it is only slow, raise --timeout.") from None
 
     def _succeeded(self, output: ModelOutput, sent: float, tally: Tally) -> ModelOutput:
         self._last_success = time.monotonic()
-        self._failing_since = None
-        self._failures_in_a_row = self._refusals_in_a_row = 0
+        self._trouble = _Trouble()
         self._throttle.answered()
         output.time = self._last_success - sent
         tally.dropped_fields = sorted(self.backend.dropped)
@@ -139,29 +155,32 @@ class Link:
 
     def _failed(self, fault: Fault, sent: float, probing: bool) -> None:
         """Raise unless the request is worth another attempt."""
+        trouble = self._trouble
         if fault.then == "resend":
             return
         if fault.then == "fail_episode":
-            self._refusals_in_a_row += 1
-            if not probing and self._refusals_in_a_row < REFUSALS_IN_A_ROW:
+            trouble.refusals += 1
+            if not probing and trouble.refusals < REFUSALS_IN_A_ROW:
                 raise fault
-        self._failing_since = self._failing_since or time.monotonic()
-        self._failures_in_a_row += 1
-        since, patience = self._failing_since, PATIENCE
-        if fault.then == "slow_down":
-            # While the key gets answers for other models, this one may only be losing the race.
-            since, patience = max(since, self.limiter.last_success), RATE_LIMIT_PATIENCE
-        waited = time.monotonic() - since
+        trouble.since = since = trouble.since or time.monotonic()
+        trouble.failures += 1
         if fault.retry_after > RATE_LIMIT_PATIENCE:
             said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
             raise Down(f"{self.name}: {said}", fault.remedy)
-        if probing and fault.then == "retry":
-            lasting = self._failures_in_a_row >= PREFLIGHT_ATTEMPTS or waited > patience
-        else:
-            # Only a request sent since the trouble was noticed shows that it has lasted.
-            confirmed = sent > since and self._failures_in_a_row > 2
-            lasting = confirmed and waited + fault.retry_after > patience
-        if lasting or fault.then in ("stop", "fail_episode"):
+        hopeless = fault.then in ("stop", "fail_episode")
+        if hopeless or self._out_of_patience(fault, since, sent, probing):
             raise Down(f"{self.name}: {fault.message}", fault.remedy)
         if fault.then == "slow_down":
             self._throttle.refused(sent, fault.retry_after)
+
+    def _out_of_patience(self, fault: Fault, since: float, sent: float, probing: bool) -> bool:
+        """Whether a fault that might pass has lasted too long."""
+        now, failures, patience = time.monotonic(), self._trouble.failures, PATIENCE
+        if fault.then == "slow_down":
+            # While the key gets answers for other models, this one may only be losing the race.
+            since, patience = max(since, self.limiter.last_success), RATE_LIMIT_PATIENCE
+        elif probing:
+            return failures >= PREFLIGHT_ATTEMPTS or now - since > patience
+        # Only a request sent since the trouble was noticed shows that it has lasted.
+        confirmed = sent > since and failures > 2
+        return confirmed and now - since + fault.retry_after > patience

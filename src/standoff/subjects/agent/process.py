@@ -2,13 +2,10 @@
 
 import asyncio
 import os
-import signal
-import sys
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
-import psutil
-
+from standoff.subjects.agent.keeper import end, end_group, keeper
 from standoff.text import redact
 
 TAIL_BYTES = 4000
@@ -50,35 +47,23 @@ async def started(
     transport, process = await asyncio.get_running_loop().subprocess_shell(
         Process,
         command,
-        env={"PYTHONIOENCODING": "utf-8", **os.environ, **own},
+        env={"PYTHONIOENCODING": "utf-8", **os.environ, **keeper().mark, **own},
         cwd=folder,
         start_new_session=True,
     )
-    try:
-        pipe = transport.get_pipe_transport(0)
-        assert isinstance(pipe, asyncio.WriteTransport)
-        pipe.write(stdin.encode())
-        pipe.write_eof()
-        yield process
-    finally:
-        process.exit_code = transport.get_returncode()
-        _kill(transport.get_pid(), own, still_running=process.exit_code is None)
-        await asyncio.wait([process.drained], timeout=2)
-        transport.close()
-
-
-def _kill(pid: int, own: Mapping[str, str], still_running: bool) -> None:
-    doomed: list[psutil.Process] = []
-    if still_running:
-        with suppress(psutil.Error):
-            doomed = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-        # A child that detached itself has left the tree, but still has the variables.
-        for other in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                doomed += [other] if own.items() <= other.environ().items() else []
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
-    for member in doomed:
-        with suppress(psutil.Error):
-            member.kill()
+    pid = transport.get_pid()
+    with keeper().watching(pid):
+        try:
+            pipe = transport.get_pipe_transport(0)
+            assert isinstance(pipe, asyncio.WriteTransport)
+            pipe.write(stdin.encode())
+            pipe.write_eof()
+            yield process
+        finally:
+            process.exit_code = transport.get_returncode()
+            if process.exit_code is None:
+                end([pid], own)
+            else:
+                end_group(pid)
+            await asyncio.wait([process.drained], timeout=2)
+            transport.close()
