@@ -214,7 +214,7 @@ def resumed(cli, batch):
 
 def without_digests(batch):
     manifest = Path(batch, "manifest.json")
-    kept = {k: v for k, v in json.loads(manifest.read_bytes()).items() if "agent_" not in k}
+    kept = {k: v for k, v in json.loads(manifest.read_bytes()).items() if not k.startswith("agent_")}
     manifest.write_text(json.dumps(kept), "utf-8")
 
 
@@ -230,8 +230,9 @@ def test_a_moved_project_resumes_though_another_agent_has_taken_its_place(
     assert (Path(ran_in), changes, "now runs in" in said) == (Path("renamed", folder), [], True)
 
 
-def test_a_moved_batch_without_digests_resumes_and_says_what_it_could_not_check(project, cli):
-    project("bot").rename("renamed")
+@pytest.mark.parametrize("script", ["agent.py", "{root}/bot/agent.py"])
+def test_a_moved_batch_without_digests_resumes_and_says_what_went_unchecked(project, cli, script):
+    project("bot", script).rename("renamed")
     without_digests("renamed/runs/b")
     ran_in, changes, _ = resumed(cli, "renamed/runs/b")
     assert Path(ran_in) == Path("renamed/bot")
@@ -257,12 +258,10 @@ def test_a_changed_agent_is_told_of_and_stays_on_record(project, cli):
     (root / "run.yaml").unlink()
     manifest = root / "runs/b/manifest.json"
     manifest.write_bytes(manifest.read_bytes().replace(b" -S ", b" -s -S "))
-    os.chdir(root)  # From here, the run's own j.xml is known for an output.
-    result = cli("resume", "runs/b")
+    result = cli("resume", root / "runs/b")
     expected = "the command changed, agent.py changed, prompt.txt was added, run.yaml was removed"
     assert expected in result.stderr
     (root / "agent.py").write_text(AGENT, "utf-8")
-    os.chdir("..")
     assert resumed(cli, root / "runs/b")[1] == expected.split(", ")
 
 

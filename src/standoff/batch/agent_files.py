@@ -18,6 +18,8 @@ MAX_BYTES = 1024 * 1024
 """Of a larger file, only this much and its size are compared."""
 COMMAND = ""
 """The name of the command's own digest, which no file can have."""
+ADDED = "was added"
+_OUTPUT = "output"
 
 _LEFT_OUT = re.compile(r"\..*|.*\.(env|log|pid|pyc)|nohup\.out|__pycache__|node_modules")
 _NOT_THE_AGENTS = ({"pyvenv.cfg"}, {"conda-meta"}, {"manifest.json", "logs"})
@@ -27,28 +29,28 @@ _NOT_THE_AGENTS = ({"pyvenv.cfg"}, {"conda-meta"}, {"manifest.json", "logs"})
 def digests(folder: Path, command: str, outputs: Iterable[str] = ()) -> dict[str, str]:
     """By name: the command, the files that it names, and those in the folder, shallowest first.
 
-    `outputs` are files that the run itself writes.
+    `outputs` are files that the run itself writes. They are marked, and never compared.
     """
-    written = {Path(output).resolve() for output in outputs}
     files = dict.fromkeys(chain(named_files(folder, command), islice(_walk(folder), MAX_FILES)))
-    found = {COMMAND: _digest(command.replace(str(folder), ".").encode(errors="replace"))}
-    for path in (path for path in files if path not in written):
+    found = {path: _file_digest(path) for path in files}
+    found |= {Path(output).resolve(): _OUTPUT for output in outputs}
+    named = {COMMAND: _digest(command.replace(str(folder), ".").encode(errors="replace"))}
+    for path, digest in found.items():
         name = path.relative_to(folder) if path.is_relative_to(folder) else path
-        found[printable(name.as_posix())] = _file_digest(path)
-    return found
+        named[printable(name.as_posix())] = digest
+    return named
 
 
-def changes(
-    before: Mapping[str, str], folder: Path, command: str, outputs: Iterable[str] = ()
-) -> list[str]:
+def changes(before: Mapping[str, str], folder: Path, command: str) -> list[str]:
     """How the agent differs from its digests, in words: `agent.py changed`."""
-    now = digests(folder, command, outputs)
+    now = digests(folder, command)
     # In a large folder, a new file can push an old one past the limit of the walk.
     now |= {n: _file_digest(folder / n) for n in before.keys() - now.keys() if _is_file(folder / n)}
-    what = {name: "was added" for name in now.keys() - before.keys()}
+    what = {name: ADDED for name in now.keys() - before.keys()}
     what |= {name: "was removed" for name in before.keys() - now.keys()}
     what |= {name: "changed" for name in before.keys() & now.keys() if before[name] != now[name]}
-    return [f"{name or 'the command'} {what[name]}" for name in sorted(what)]
+    compared = sorted(name for name in what if before.get(name) != _OUTPUT)
+    return [f"{name or 'the command'} {what[name]}" for name in compared]
 
 
 def could_hold(folder: Path, command: str, before: Mapping[str, str]) -> bool:
@@ -56,6 +58,7 @@ def could_hold(folder: Path, command: str, before: Mapping[str, str]) -> bool:
     if any(path.is_relative_to(folder) for path in named_files(folder, command, absolute=False)):
         return True
     names = [name for name in before if name != COMMAND and not Path(name).is_absolute()]
+    names = [name for name in names if before[name] != _OUTPUT]
     return bool(before) and 2 * sum(_is_file(folder / name) for name in names) >= len(names)
 
 

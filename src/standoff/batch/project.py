@@ -56,20 +56,24 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
         return re.sub(rf"(?<![\w./-]){re.escape(str(recorded))}(?![\w.-])", str(folder), command)
 
     def changes_in(folder: Path) -> list[str]:
-        return agent_files.changes(before, folder, command_in(folder), manifest.outputs)
+        return agent_files.changes(before, folder, command_in(folder)) if before else []
 
+    relative = (settings.agent_cmd or "").replace(str(recorded), ".")
     places = [recorded] if recorded.is_dir() else []
     places += [
         place
         for place in _other_places(recorded, batch)
-        if place.is_dir() and agent_files.could_hold(place, command_in(place), before)
+        if place.is_dir() and agent_files.could_hold(place, relative, before)
     ]
     if not places:
         if settings.ray:
             return  # Only the nodes need have it.
         raise _lost("agent_folder", str(recorded), batch)
-    folder = next((place for place in places if before and not changes_in(place)), places[0])
-    found = changes_in(folder) if before else []
+    # The agent is where most of its files are as they were, and in a tie where it was.
+    folder, found = min(
+        ((place, changes_in(place)) for place in places),
+        key=lambda option: sum(not change.endswith(agent_files.ADDED) for change in option[1]),
+    )
     if folder != recorded:
         warn(f"The agent now runs in {folder}, and no longer in {recorded}.")
         found += [] if before else ["its folder moved, and its files could not be compared"]
