@@ -4,9 +4,8 @@ The archive is put together here, from Inspect's own models, because `write_eval
 sample in memory at once. The tests read the result with Inspect.
 """
 
+import gzip
 import os
-import struct
-import time
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -88,7 +87,7 @@ def write_log(
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for stored in episodes:
                 name = f"samples/{stored.case}_epoch_{stored.epoch}.json"
-                _add_gzipped(archive, name, stored.packed)
+                archive.writestr(name, gzip.decompress(stored.packed))
                 summaries.append(stored.summary)
                 totals.add(from_json(stored.summary))
             header = totals.header(spec, status, error)
@@ -99,24 +98,6 @@ def write_log(
         # The journal is removed next, so this copy must really be on the disk.
         file.flush()
         os.fsync(file.fileno())
-
-
-def _add_gzipped(archive: zipfile.ZipFile, name: str, packed: bytes) -> None:
-    """Add a member without compressing it again, which would be most of the work of a log.
-
-    Gzip and zip hold the same deflate stream. Gzip puts 10 bytes before it, and its checksum and
-    length after it.
-    """
-    assert archive.fp is not None
-    stream = packed[10:-8]
-    member = zipfile.ZipInfo(name, time.localtime()[:6])
-    member.compress_type, member.compress_size = zipfile.ZIP_DEFLATED, len(stream)
-    member.CRC, member.file_size = struct.unpack("<II", packed[-8:])
-    member.external_attr = 0o644 << 16
-    member.header_offset = archive.fp.tell()
-    archive.fp.write(member.FileHeader() + stream)
-    archive.filelist.append(member)
-    archive.start_dir = archive.fp.tell()
 
 
 def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
