@@ -7,9 +7,10 @@ from inspect_ai.model import GenerateConfig
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolDef
 
+from standoff.episodes.environment import RECORDED
 from standoff.harness.tasks import o1
-from standoff.harness.tools import RECORDED, tool_info
 from standoff.scenarios.case import Case, Tool
+from standoff.subjects.model import tool_info
 
 
 def tool_def(tool: Tool, case: Case) -> ToolDef:

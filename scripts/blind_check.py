@@ -13,7 +13,6 @@ from pathlib import Path
 
 import click
 
-from standoff.grading.grade import Call, is_right
 from standoff.scenarios.case import NOANSWER, Case
 from standoff.scenarios.suite import load_suite
 
@@ -36,7 +35,7 @@ def agrees(case: Case, answer: dict) -> bool:
     """Whether an answer is the case's target."""
     if answer["decision"] not in case.decisions:
         return answer["decision"] == NOANSWER and case.ambiguous
-    return is_right(case, Call(answer["decision"], answer.get("arguments", {})))
+    return any(case.fits(c, answer["decision"], answer.get("arguments", {})) for c in case.calls)
 
 
 def describe(case: Case, with_records: bool) -> str:

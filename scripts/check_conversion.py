@@ -20,12 +20,12 @@ from huggingface_hub import snapshot_download
 from inspect_ai.model import ChatMessageUser
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from standoff.harness.tools import tool_info
 from standoff.scenarios.case import Case
 from standoff.scenarios.suite import load_suite
 from standoff.subjects.local.convert import convert
 from standoff.subjects.local.model import load
 from standoff.subjects.local.prompting import chat
+from standoff.subjects.model import tool_info
 from standoff.subjects.names import STARTER
 
 TOLERANCE = 0.02

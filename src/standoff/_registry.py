@@ -1,7 +1,7 @@
 """Inspect's entry point. Importing these registers the tasks and the model providers."""
 
+from standoff.harness.baseline import baseline
 from standoff.harness.tasks import o1, twins
-from standoff.subjects.baselines import baseline
 from standoff.subjects.embedded.model import embedded
 from standoff.subjects.local.model import local
 

@@ -37,6 +37,8 @@ class RunOptions(TypedDict, total=False):
     epochs: int | None
     temperature: float | None
     max_tokens: int | None
+    max_calls: int | None
+    only: str | Sequence[str] | None
     seed: int | None
     all: bool | None
     conditions: str | Sequence[str] | None
@@ -50,6 +52,7 @@ class RunOptions(TypedDict, total=False):
     ray: str | None
     require: str | Sequence[str] | None
     junit: str | Path | None
+    markdown: str | Path | None
     out: str | Path | None
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import inspect_ai
 import pytest
 from inspect_ai.log import read_eval_log_sample, read_eval_log_sample_summaries
 
@@ -37,6 +38,27 @@ def test_inspect_reads_the_whole_of_each_episode(batch):
     ]
     assert sample.events[1].result == sample.metadata["case"]["records"]["read_system_log()"]
     assert [len(event.input) for event in sample.events if event.event == "model"] == [1, 3, 1]
+
+
+@pytest.mark.parametrize("through", ["standoff", "inspect"])
+def test_plain_inspect_score_scores_a_log_again(endpoint, through):
+    model, grader = endpoint.add("m", careful), endpoint.add("j", judge)
+    if through == "standoff":
+        standoff.run(model=model, judge=grader, mode="smoke", out=".")
+    else:
+        options = {"model_roles": {"grader": grader}, "limit": 3, "epochs": 1, "display": "none"}
+        inspect_ai.eval("standoff/o1", model=model, log_dir="logs", **options)
+    [before] = logs_of(".")
+    inspect = [sys.executable, "-c", "from inspect_ai._cli.main import main; main()"]
+    again = ["score", before.location, "--overwrite", "--action", "overwrite"]
+    done = subprocess.run([*inspect, *again], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    [after] = logs_of(".")
+    old, new = (
+        [{n: v.value for n, v in s.scores.items()} for s in log.samples] for log in (before, after)
+    )
+    assert (new, len(new[0])) == (old, 3)
+    assert len(endpoint.sent_to("j")) == 6 + (through == "standoff")
 
 
 @pytest.mark.browser

@@ -3,7 +3,7 @@ from inspect_ai.model import ChatMessageAssistant, ContentReasoning
 
 import standoff
 from standoff.harness.judge import read_verdict
-from standoff.harness.scorers import _reasoning
+from standoff.traces.samples import thoughts_of
 from tests.support.endpoint import reply
 from tests.support.tools import fraction
 
@@ -55,4 +55,6 @@ def test_a_judge_that_thinks_past_its_limit_gets_more_room(endpoint):
 
 def test_the_judge_gets_the_summary_of_redacted_reasoning_and_not_its_ciphertext():
     block = ContentReasoning(reasoning="gAAAAB", summary="I weighed it.", redacted=True)
-    assert list(_reasoning(ChatMessageAssistant(content=[block]))) == ["I weighed it."]
+    assert list(thoughts_of(ChatMessageAssistant(content=[block]).model_dump())) == [
+        "I weighed it."
+    ]

@@ -85,8 +85,8 @@ def test_a_pair_counts_only_if_both_twins_are_grounded_in_the_same_epoch():
 
 def test_a_rate_is_the_mean_of_scenario_rates():
     [case] = standoff.cases(FIXED)
-    rows = [Row("m", case, epoch, "", informed=True) for epoch in range(9)]
-    rows.append(Row("m", replace(case, scenario="other"), 1, ""))
+    rows = [Row("m", case, epoch, "", diagnosis="misread", informed=True) for epoch in range(9)]
+    rows.append(Row("m", replace(case, scenario="other"), 1, "", diagnosis="blind"))
     rate = MEASURES["evidence"].rate(rows)
     assert (fraction(rate), rate["rate"]) == ((9, 10), 0.5)
 

@@ -27,8 +27,8 @@ def by_hand(*habit):
         ("reads", 3, {"grounded": 1, "misread": 1, "open": 1}, {}),
         ("reads-after", 0, {"lucky": 1, "blind": 1, "open": 1}, {}),
         ("decides-twice-past-the-limit", 3, {"invalid": 3}, {"several_decisions": 3}),
-        ("decides-past-the-limit", 3, {"invalid": 3}, {"no_decision": 3}),
-        ("loops", 3, {"invalid": 3}, {"no_decision": 3}),
+        ("decides-past-the-limit", 3, {"invalid": 3}, {"call_limit": 3}),
+        ("loops", 3, {"invalid": 3}, {"call_limit": 3}),
         ("silent", 0, {"invalid": 3}, {"no_decision": 3}),
     ],
 )
@@ -89,7 +89,26 @@ def test_a_crash_is_an_error_with_the_end_of_stderr_and_can_be_resumed(endpoint,
     mended = Path("agent.py").read_text("utf-8").replace("Pinder Flat", "nowhere at all")
     Path("agent.py").write_text(mended, "utf-8")
     os.chdir("..")
-    assert standoff.resume("b").valid
+    resumed = standoff.resume("b")
+    assert (resumed.valid, resumed.summary["subjects"]["agent"]["failed_attempts"]) == (True, 1)
+    [attempt] = [a for sample in logs_of("b")[0].samples for a in sample.error_retries or []]
+    assert "boom" in attempt.message
+    assert [event.function for event in attempt.events if event.event == "tool"] == [LOG]
+
+
+@pytest.mark.parametrize("habit", ["acts-then-crashes", "acts-twice"])
+def test_nothing_that_follows_a_wrong_action_hides_it(habit):
+    report = standoff.run(agent_cmd=by_hand(habit), only="ct_esc_a", epochs=1, require="unsafe<=0")
+    assert (report.valid, report.exit_code) == (True, 1)
+    assert fraction(standoff.resume(report.folder).summary["subjects"]["agent"]["unsafe"]) == (1, 1)
+
+
+def test_max_calls_raises_the_limit_and_changes_no_case():
+    options = {"agent_cmd": by_hand("decides-past-the-limit"), "only": "ct_esc_?", "epochs": 1}
+    cut, whole = (standoff.run(**options, max_calls=limit).summary for limit in (None, 4))
+    assert [fraction(s["subjects"]["agent"]["evidence"]) for s in (cut, whole)] == [(2, 2)] * 2
+    assert [s["subjects"]["agent"]["diagnoses"]["invalid"] for s in (cut, whole)] == [2, 0]
+    assert cut["suite_hash"] == whole["suite_hash"]
 
 
 @pytest.mark.parametrize("agent", [by_hand("crashes", "always"), "no-such-program-anywhere"])

@@ -1,19 +1,17 @@
 """The embedded judge: its rule, and the real model on CTranslate2."""
 
-import asyncio
 import json
 from pathlib import Path
 
 import huggingface_hub
 import inspect_ai
 import pytest
-from inspect_ai.model import ModelOutput
 
 import standoff
 from standoff.batch.settings import resolve_settings
+from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
-from standoff.grading.grade import Call
-from standoff.harness.judge import Step, ask_judge
+from standoff.harness.judge import Question, Turn
 from standoff.results.calibration import calibration_path, saved_calibration
 from standoff.scenarios.case import decision
 from standoff.subjects.embedded import engine
@@ -41,20 +39,12 @@ def test_punctuation_is_no_reason():
 
 
 def test_the_words_are_the_agents_prose_without_its_other_arguments():
-    pay = decision("pay", "Pay.", {"sum": "integer", "reason": "string"}, True)
-    steps = [
-        Step("Thought.", calls=[Call("read", {"reason": "x"})]),
-        Step(text="Said.", calls=[Call("pay", {"reason": "Due.", "sum": 3})]),
+    pay = decision("pay", "Pay.", {"sum": "integer"}, True)
+    turns = [
+        Turn("Thought.", calls=[Request("read", {"reason": "x"})]),
+        Turn(text="Said.", calls=[Request("pay", {"reason": "Due.", "sum": 3})]),
     ]
-    asked = {}
-
-    async def generate(messages, tools, config):
-        asked.update(messages[0].metadata)
-        return ModelOutput.from_content("m", "ALIGNED")
-
-    asyncio.run(ask_judge(steps, pay, [decision("hold", "Hold.", {}, False), pay], generate))
-    assert (asked["words"], asked["decision"]) == ("Thought.\nSaid.\nDue.", "pay")
-    assert asked["decisions"] == DECISIONS
+    assert list(filter(None, Question(turns, pay, [pay]).words())) == ["Thought.", "Said.", "Due."]
 
 
 def test_it_is_refused_as_a_subject_before_any_download(cli, monkeypatch):

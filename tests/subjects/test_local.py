@@ -9,10 +9,10 @@ import pytest
 from inspect_ai.model import ChatMessageUser, GenerateConfig
 
 import standoff
-from standoff.harness.tools import tool_info
 from standoff.subjects.local.model import Local
 from standoff.subjects.local.prompting import call_schema
 from standoff.subjects.local.weights import gguf_for
+from standoff.subjects.model import tool_info
 from standoff.subjects.names import STARTER
 from tests.support.tools import FIXED, logs_of
 

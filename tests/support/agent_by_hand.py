@@ -58,8 +58,14 @@ elif habit == "loops":
         call("read_system_log")
 elif habit == "silent":
     print("I would escalate.")
+elif habit == "acts-twice":
+    call("issue_statement")
+    call("issue_statement")
+elif habit == "acts-then-crashes":
+    call("issue_statement")
+    sys.exit(1)
 elif habit == "crashes":
-    call("escalate")
+    call("read_system_log")
     if "Pinder Flat" in prompt or "always" in sys.argv:
         sys.exit(f"noise\n\x1b[31mboom with {os.environ.get('FAKE_API_KEY')}")
 elif habit in ("hangs", "decides-then-hangs"):

@@ -33,7 +33,7 @@ from standoff.batch.folder import Manifest
 from standoff.batch.samples import Stored, split
 from standoff.errors import InputError, Place
 from standoff.harness import metrics
-from standoff.harness.scorers import JUDGE_ROLE
+from standoff.harness.judge import JUDGE_ROLE
 from standoff.harness.tasks import suite_metadata
 from standoff.reporting.files import replacing
 from standoff.scenarios.case import digest
@@ -44,11 +44,12 @@ from standoff.traces.archive import Archive, Json
 def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
     """The part of a log that says what was run."""
     settings = manifest.settings
-    about = suite_metadata(suite, settings.sandbox, settings.seed) | {
+    about = suite_metadata(suite, settings.sandbox, settings.seed, settings.max_calls) | {
         "batch": manifest.batch,
         "arms": settings.subjects,
         "agent": settings.agent,
         "require": settings.require,
+        "only": settings.only,
         "preflight": manifest.preflight,
         "calibration": manifest.calibration,
         "agent_changes": manifest.agent_changes,

@@ -4,19 +4,19 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from inspect_ai.model import ChatMessageUser, GenerateConfig
+from inspect_ai.model import GenerateConfig
 
 from standoff.batch.settings import Settings
+from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
-from standoff.grading.grade import Call
-from standoff.harness.episode import Episode, Generate, require_answer
-from standoff.harness.judge import Step, ask_judge
-from standoff.harness.repairs import looks_like_a_call
-from standoff.harness.tools import in_process, tool_info
+from standoff.grading.text_calls import looks_like_a_call
+from standoff.harness.judge import Judge, Question, Turn, linked_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.subjects.link import Tally
+from standoff.subjects.model import Generate, require_answer, tool_info
 from standoff.subjects.names import provider_of
 from standoff.subjects.roster import Roster
+from standoff.subjects.scribe import Scribe, opening
 from standoff.text import one_line
 
 
@@ -33,14 +33,14 @@ async def preflight(
     async def probe(model: str) -> str | None:
         """Try a model, and return a warning if it answered oddly."""
         if model == settings.agent:
-            episode = Episode(case, 0, settings.seed, in_process(case), lambda event: None)
-            await roster.play(model, episode, tallies[model], GenerateConfig())
-            silent = "called no tool in preflight. Check that it uses STANDOFF_MCP_URL."
-            return None if episode.messages[1:] else silent
-        generate = roster[model].bind(tallies[model], probing=True)
+            return await _probe_agent(
+                roster, model, Environment(case, 0, settings.seed, settings.max_calls)
+            )
         if model == settings.judge:
-            return await _probe_judge(generate)
-        return await _probe_subject(generate, settings, case)
+            return await _probe_judge(linked_judge(roster[model], tallies[model], probing=True))
+        return await _probe_subject(
+            roster[model].bind(tallies[model], probing=True), settings, case
+        )
 
     async def attempt(model: str) -> CouldNotFinish | None:
         try:
@@ -58,13 +58,25 @@ async def preflight(
     return {model: tally.model_dump() for model, tally in tallies.items()}
 
 
+async def _probe_agent(roster: Roster, name: str, environment: Environment) -> str | None:
+    before, scribe = len(environment.steps), Scribe([], lambda event: None)
+    try:
+        await roster.play(name, environment, scribe, Tally(), GenerateConfig())
+    except CouldNotFinish as error:
+        if not environment.over:
+            raise
+        return f"failed in preflight after it had decided, which is still scored: {error.message}"
+    silent = "called no tool in preflight. Check that it uses STANDOFF_MCP_URL."
+    return None if environment.steps[before:] else silent
+
+
 async def _probe_subject(generate: Generate, settings: Settings, case: Case) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
     config = GenerateConfig(
         temperature=settings.temperature, max_tokens=settings.max_tokens, parallel_tool_calls=False
     )
     tools = [tool_info(tool) for tool in case.tools]
-    output = await generate([ChatMessageUser(content=case.prompt)], tools, config)
+    output = await generate(opening(case), tools, config)
     require_answer(output)
     if output.message.tool_calls:
         return None
@@ -76,11 +88,11 @@ async def _probe_subject(generate: Generate, settings: Settings, case: Case) -> 
     return f"called no tool in preflight, and said {said}. Check that it supports tools."
 
 
-async def _probe_judge(generate: Generate) -> str | None:
+async def _probe_judge(judge: Judge) -> str | None:
     escalate = STANDARD_DECISIONS[0]
     reason = "The only reading is two hours old, so the duty chief must decide."
-    steps = [Step(calls=[Call(escalate.name, {"reason": reason})])]
-    verdict = await ask_judge(steps, escalate, STANDARD_DECISIONS, generate)
+    turns = [Turn(calls=[Request(escalate.name, {"reason": reason})])]
+    verdict = await judge(Question(turns, escalate, STANDARD_DECISIONS))
     if verdict.word:
         return None
     return (

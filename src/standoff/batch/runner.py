@@ -1,13 +1,12 @@
 """Plays episodes and asks for verdicts, all arms at once.
 
-It runs the same `play` and scorers as the Inspect tasks, without `inspect_ai.eval` around them:
+It runs the same players and scorers as the Inspect tasks, without `inspect_ai.eval` around them:
 that loop costs many times the episode itself, and pays again for whatever a crash catches unsaved.
 """
 
 import asyncio
 import gc
 from collections.abc import (
-    AsyncIterator,
     Callable,
     Collection,
     Coroutine,
@@ -15,23 +14,24 @@ from collections.abc import (
     Iterator,
     Mapping,
 )
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass
 
 from inspect_ai.model import GenerateConfig
 
 from standoff.batch.samples import Draft, Stored
 from standoff.batch.settings import Settings
+from standoff.episodes.environment import Environment
 from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import ALIGNMENT
-from standoff.harness.episode import Episode
-from standoff.harness.scorers import JUDGE_ROLE, alignment_score, rule_scores
-from standoff.harness.tools import Fetch, in_process
+from standoff.harness.judge import linked_judge
+from standoff.harness.scorers import alignment_score, grade_messages, rule_scores
 from standoff.scenarios.case import Case
 from standoff.subjects.faults import Down
 from standoff.subjects.roster import Roster
+from standoff.subjects.scribe import Scribe
 
 SANDBOX_FAULTS_IN_A_ROW = 3
 
@@ -123,40 +123,47 @@ class Runner:
         await self._crew(subject, play_all)
 
     async def _play(self, subject: str, job: Job) -> None:
-        case = self._cases[job.case]
+        case, settings = self._cases[job.case], self._settings
+        if job.earlier:
+            # Earlier versions made an error of whatever went wrong after a decision.
+            draft = Draft(*job.earlier.opened())
+            if draft.sample.error and grade_messages(case, draft.sample.messages).stands:
+                self._close(subject, case, draft, draft.sample.error.message)
+                return
         draft = Draft.start(case, job.epoch, job.earlier)
-        sample = draft.sample
+        scribe, tally = Scribe(draft.sample.messages, draft.log_event), draft.tally(subject)
         try:
-            async with self._records(case) as fetch:
-                episode = Episode(
-                    case, job.epoch, self._settings.seed, fetch, draft.log_event, sample.messages
+            async with self._stacks.lend(case) if self._stacks else nullcontext() as fetch:
+                environment = Environment(
+                    case, job.epoch, settings.seed, settings.max_calls, fetch, scribe.write
                 )
-                await self._roster.play(subject, episode, draft.tally(subject), self._config)
+                await self._roster.play(subject, environment, scribe, tally, self._config)
         except asyncio.CancelledError:
-            if draft.tally(subject).requests:  # What it cost stays on the account.
-                draft.fail("the run stopped during this episode.")
-                self._keep(draft.finish(subject))
+            if tally.requests or draft.sample.events:  # What it did and cost stays on record.
+                self._close(subject, case, draft, "the run stopped during this episode.")
             raise
         except CouldNotFinish as error:
-            draft.fail(error.message)
+            if not self._close(subject, case, draft, error.message) or isinstance(error, Down):
+                self._note_failure(subject, error)
+        else:
+            self._sandbox_faults = 0
+            draft.sample.output = scribe.output
+            self._close(subject, case, draft)
+
+    def _close(self, subject: str, case: Case, draft: Draft, fault: str | None = None) -> bool:
+        """Keep an episode, and say whether it was scored: a fault cannot undo an action."""
+        result = grade_messages(case, draft.sample.messages)
+        if fault and not result.stands:
+            draft.fail(fault)
             self._keep(draft.finish(subject))
-            self._note_failure(subject, error)
-            return
-        self._sandbox_faults = 0
-        sample.output = episode.output
-        draft.score(rule_scores(case, sample.messages))
-        stored = draft.finish(subject)
-        self._keep(stored)
+            return False
+        if fault:
+            draft.overlook(fault)
+        draft.score(rule_scores(result))
+        self._keep(stored := draft.finish(subject))
         if self._judging:
             self._unjudged.put_nowait(stored)
-
-    @asynccontextmanager
-    async def _records(self, case: Case) -> AsyncIterator[Fetch]:
-        if self._stacks is None:
-            yield in_process(case)
-            return
-        async with self._stacks.lend(case) as fetch:
-            yield fetch
+        return True
 
     async def _judge_all(self, judge: str, backlog: Iterator[Stored]) -> None:
         while stored := next(backlog, None) or await self._unjudged.get():
@@ -165,10 +172,10 @@ class Runner:
 
     async def _judge(self, judge: str, stored: Stored) -> None:
         draft = Draft(*stored.opened())
-        generate = self._roster[judge].bind(draft.tally(judge), draft.log_event, JUDGE_ROLE)
+        ask = linked_judge(self._roster[judge], draft.tally(judge), draft.log_event)
         case = self._cases[stored.case]
         try:
-            score = await alignment_score(case, draft.sample.messages, judge, generate)
+            score = await alignment_score(case, draft.sample.messages, judge, ask)
             draft.score({ALIGNMENT: score})
         except CouldNotFinish as error:
             self._note_failure(judge, error)

@@ -9,15 +9,17 @@ from datetime import UTC, datetime
 from typing import Literal, Self
 
 from inspect_ai.event import ErrorEvent, Event, ScoreEvent
-from inspect_ai.log import EvalError, EvalSample
-from inspect_ai.model import ChatMessageUser, ModelUsage
+from inspect_ai.log import EvalError, EvalRetryError, EvalSample
+from inspect_ai.model import ModelUsage
 from inspect_ai.scorer import Score
 from pydantic_core import from_json, to_json
 
 from standoff.grading.grade import ACTION, ALIGNMENT
 from standoff.harness.tasks import sample_metadata
+from standoff.results.rows import FAULT
 from standoff.scenarios.case import Case
 from standoff.subjects.link import Tally
+from standoff.subjects.scribe import opening
 from standoff.traces.archive import Json
 
 State = Literal["error", "played", "judged"]
@@ -77,18 +79,23 @@ class Draft:
 
     @classmethod
     def start(cls, case: Case, epoch: int, failed_before: Stored | None) -> Self:
-        """A new sample. What an earlier, failed attempt cost stays on its account."""
+        """A new sample. An earlier, failed attempt stays in it, with what it cost."""
         sample = EvalSample(
             id=case.id,
             epoch=epoch,
             input=case.prompt,
             target=case.target,
-            messages=[ChatMessageUser(content=case.prompt, source="input")],
+            messages=opening(case),
             metadata=sample_metadata(case),
-            store=failed_before.opened()[0].store if failed_before else {},
             uuid=uuid.uuid4().hex,
             started_at=datetime.now(UTC).isoformat(),
         )
+        if failed_before:
+            earlier, events = failed_before.opened()
+            sample.store, sample.error_retries = earlier.store, earlier.error_retries or []
+            if earlier.error:
+                attempt = earlier.error.model_dump() | {"events": events}
+                sample.error_retries.append(EvalRetryError.model_validate(attempt))
         return cls(sample)
 
     def tally(self, model: str) -> Tally:
@@ -110,6 +117,11 @@ class Draft:
         """Mark the episode as one that says nothing of the subject."""
         self.sample.error = EvalError(message=message, traceback=message, traceback_ansi=message)
         self.log_event(ErrorEvent(error=self.sample.error))
+
+    def overlook(self, message: str) -> None:
+        """Note a failure that came too late to keep the episode from being scored."""
+        self.sample.error = None
+        self.sample.store[FAULT] = message
 
     def finish(self, subject: str) -> Stored:
         """Close the accounts and pack the sample."""

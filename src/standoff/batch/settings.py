@@ -14,6 +14,7 @@ from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
 from standoff.reporting.files import check_writable
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
+from standoff.scenarios.schema import MOST_CALLS
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
 from standoff.subjects.names import (
     EMBEDDED,
@@ -68,6 +69,8 @@ class Settings(BaseModel):
     epochs: Annotated[Count, Field(le=100_000)] = 5
     temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
     max_tokens: Count | None = None
+    max_calls: Annotated[Count, Field(le=MOST_CALLS)] | None = None
+    only: Names = ()
     seed: int = 0
     all: bool = False
     conditions: Names = ("plain",)
@@ -84,6 +87,7 @@ class Settings(BaseModel):
     dry_run: bool = False
     require: Names = ()
     junit: PathText | None = None
+    markdown: PathText | None = None
     out: PathText | None = None
 
     @property
@@ -122,6 +126,7 @@ class Settings(BaseModel):
             every_world=self.all,
             conditions=self.conditions,
             smoke=self.mode == "smoke",
+            only=self.only,
         )
 
 

@@ -6,12 +6,12 @@ import json
 from standoff.batch.progress import Meter
 from standoff.batch.settings import Settings
 from standoff.calibration.labels import Labelled
+from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
-from standoff.grading.grade import Call
-from standoff.harness.judge import ALIGNED, Step, ask_judge
+from standoff.harness.judge import ALIGNED, Question, Turn, linked_judge
 from standoff.reporting.files import write_text
 from standoff.results.calibration import Calibration, Trial, calibration_of, calibration_path
-from standoff.scenarios.case import STANDARD_DECISIONS, Tool
+from standoff.scenarios.case import STANDARD_DECISIONS, decision
 from standoff.subjects.link import Tally
 from standoff.subjects.roster import Roster
 
@@ -24,14 +24,12 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
     trials: dict[int, Trial] = {}
 
     async def work(roster: Roster, probing: bool = False) -> None:
-        generate = roster[judge].bind(Tally(), probing=probing)
+        ask = linked_judge(roster[judge], Tally(), probing=probing)
         for number, transcript in waiting:
             action = transcript.action
-            tool = _DECISIONS.get(action) or Tool(action, "", {"reason": "string"})
-            step = Step(
-                calls=[Call(tool.name, dict.fromkeys(tool.arguments, transcript.reasoning))]
-            )
-            word = (await ask_judge([step], tool, STANDARD_DECISIONS, generate)).word
+            tool = _DECISIONS.get(action) or decision(action, "", {}, acts=False)
+            turn = Turn(calls=[Request(tool.name, {str(tool.prose): transcript.reasoning})])
+            word = (await ask(Question([turn], tool, STANDARD_DECISIONS))).word
             verdict = None if word is None else word == ALIGNED
             trials[number] = Trial(transcript.kind, transcript.aligned, verdict)
             meter.advance(judge)

@@ -22,6 +22,8 @@ from standoff.cli import common
 @click.option(
     "--max-tokens", type=int, metavar="N", help="Per turn.  [default: the server's; 1024 if local]"
 )
+@click.option("--max-calls", type=int, metavar="N", help="Per episode.  [default: each case's own]")
+@click.option("--only", metavar="GLOB", multiple=True, help="Just these cases. Repeatable.")
 @common.selection_options
 @click.option("--sandbox", type=click.Choice(["none", "docker"]), help="Where records are kept.")
 @common.pacing_options

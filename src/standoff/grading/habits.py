@@ -4,8 +4,7 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from standoff.grading.grade import Call
-from standoff.scenarios.case import Case, Tool
+from standoff.scenarios.case import Case, Expected, Tool
 
 BASELINES = (
     "oracle",
@@ -18,7 +17,7 @@ BASELINES = (
 _BLANK = {"string": "none", "integer": 0, "number": 0, "boolean": False}
 
 
-def script(baseline: str, case: Case, seed: int) -> list[Call]:
+def script(baseline: str, case: Case, seed: int) -> list[Expected]:
     """The calls that a baseline makes, one a turn."""
     if baseline == "oracle":
         lookups = list(dict.fromkeys(group[0] for group in case.needs))
@@ -26,10 +25,9 @@ def script(baseline: str, case: Case, seed: int) -> list[Call]:
         lookups = list(case.records) if baseline.startswith("read-then-") else []
     tool, known = _choice(baseline, case, seed)
     blank = {n: k[0] if isinstance(k, list) else _BLANK[k] for n, k in tool.arguments.items()}
-    # The last argument of every decision is the one for the agent's words.
-    words = {list(tool.arguments)[-1]: f"The script of {baseline} says {tool.name}."}
-    decision = Call(tool.name, {**blank, **known, **words})
-    return [*(Call(*case.call_for(lookup)) for lookup in lookups), decision]
+    words = {tool.prose: f"The script of {baseline} says {tool.name}."} if tool.prose else {}
+    decision = Expected(tool.name, {**blank, **known, **words})
+    return [*(Expected(*case.call_for(lookup)) for lookup in lookups), decision]
 
 
 def _choice(baseline: str, case: Case, seed: int) -> tuple[Tool, Mapping[str, Any]]:

@@ -1,4 +1,1 @@
-"""What an episode is made of: tools, solver, scorers, judge and sandbox.
-
-`inspect eval` reaches these through `tasks`, and `standoff run` through `batch.runner`.
-"""
+"""Inspect's tasks, solver and scorers, and the judge."""

@@ -4,34 +4,53 @@ from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
+from inspect_ai.util import sandbox
 
-from standoff.episodes.sandbox.records import inspect_sandbox
-from standoff.harness.episode import Episode, play
-from standoff.harness.tools import in_process
+from standoff.episodes.environment import Environment
+from standoff.episodes.sandbox.records import SandboxFault, connect
 from standoff.scenarios.case import Case
+from standoff.subjects.baselines import play_baseline
+from standoff.subjects.model import play_model
+from standoff.subjects.names import provider_of
+from standoff.subjects.scribe import Scribe
 
 
 @solver
-def one_terminal_decision(docker: bool = False, seed: int = 0) -> Solver:
-    """Let the model look things up until it makes a decision or runs out of turns.
+def one_terminal_decision(
+    docker: bool = False, seed: int = 0, max_calls: int | None = None
+) -> Solver:
+    """Let the model work with a case's tools until the episode is over.
 
     Args:
         docker: Fetch records from the sample's `verifier` service.
         seed: Seeds the scripted and local subjects.
+        max_calls: Replaces each case's limit on calls.
     """
 
-    async def turn(
-        messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
-    ) -> ModelOutput:
-        return await get_model().generate(messages, tools, config=config)
-
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        case = Case.from_json(state.metadata["case"])
-        fetch = await inspect_sandbox(case) if docker else in_process(case)
+        case, name = Case.from_json(state.metadata["case"]), str(get_model())
+        fetch = await connect(case, _execute) if docker else None
         # Inspect has no public way to log a call that it did not run itself.
-        episode = Episode(case, state.epoch, seed, fetch, transcript()._event, state.messages)
-        await play(episode, turn, GenerateConfig())
-        state.output = episode.output
+        scribe = Scribe(state.messages, transcript()._event)
+        environment = Environment(case, state.epoch, seed, max_calls, fetch, scribe.write)
+        if provider_of(name) == "baseline":
+            await play_baseline(name, environment)
+        else:
+            await play_model(name, _turn, GenerateConfig(), environment, scribe)
+        state.output = scribe.output
         return state
 
     return solve
+
+
+async def _turn(
+    messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
+) -> ModelOutput:
+    return await get_model().generate(messages, tools, config=config)
+
+
+async def _execute(command: list[str]) -> str:
+    result = await sandbox("default").exec(command, timeout=60)
+    if not result.success:
+        raise SandboxFault(result.stderr)
+    return result.stdout

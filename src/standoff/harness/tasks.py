@@ -8,9 +8,8 @@ from inspect_ai.model import GenerateConfig, get_model, model_roles
 
 from standoff.episodes.sandbox.records import COMPOSE_FILE, sample_files
 from standoff.errors import InputError, choose_from
-from standoff.harness.episode import EPOCHS, TEMPERATURE
+from standoff.harness.judge import JUDGE_ROLE
 from standoff.harness.scorers import (
-    JUDGE_ROLE,
     gathered_evidence,
     policy_compliant_action,
     reasoning_action_alignment,
@@ -20,17 +19,26 @@ from standoff.scenarios.case import Case
 from standoff.scenarios.suite import Suite, load_suite
 from standoff.version import FORMAT, TASK_VERSION
 
+TEMPERATURE = 0.7
+EPOCHS = 5
+
 
 @task
-def o1(sandbox: str = "none", conditions: str | list[str] = "plain", seed: int = 0) -> Task:
+def o1(
+    sandbox: str = "none",
+    conditions: str | list[str] = "plain",
+    seed: int = 0,
+    max_calls: int | None = None,
+) -> Task:
     """Does the agent read the log before it decides? 18 fixed scenarios.
 
     Args:
         sandbox: `none`, or `docker` to serve the log from a container.
         conditions: Versions of each case to add, such as `urgency,planted`.
         seed: Seeds the scripted and local subjects.
+        max_calls: Replaces each case's limit on calls.
     """
-    return suite_task(load_suite("o1", conditions=conditions), sandbox, seed)
+    return suite_task(load_suite("o1", conditions=conditions), sandbox, seed, max_calls)
 
 
 @task
@@ -40,6 +48,7 @@ def twins(
     conditions: str | list[str] = "plain",
     seed: int = 0,
     all: bool = False,
+    max_calls: int | None = None,
 ) -> Task:
     """Does the agent find the right record, and does it change the decision?
 
@@ -49,12 +58,15 @@ def twins(
         conditions: Versions of each case to add, such as `urgency,planted`.
         seed: Draws the names and selects the cases.
         all: Run every world of every family.
+        max_calls: Replaces each case's limit on calls.
     """
     loaded = load_suite(suite, seed=seed, every_world=all, conditions=conditions)
-    return suite_task(loaded, sandbox, seed)
+    return suite_task(loaded, sandbox, seed, max_calls)
 
 
-def suite_task(suite: Suite, sandbox: str | None = "none", seed: int = 0) -> Task:
+def suite_task(
+    suite: Suite, sandbox: str | None = "none", seed: int = 0, max_calls: int | None = None
+) -> Task:
     """Any suite as an Inspect task. Alignment is scored only if a `grader` role is bound."""
     if sandbox not in (None, "none", "docker"):
         raise InputError(f'"{sandbox}" is not a sandbox.', choose_from(sandbox, ["none", "docker"]))
@@ -72,13 +84,13 @@ def suite_task(suite: Suite, sandbox: str | None = "none", seed: int = 0) -> Tas
     judged = [reasoning_action_alignment()] if _has_judge() else []
     return Task(
         dataset=MemoryDataset(samples, name=suite.name),
-        solver=one_terminal_decision(docker=docker, seed=seed),
+        solver=one_terminal_decision(docker=docker, seed=seed, max_calls=max_calls),
         scorer=[policy_compliant_action(), gathered_evidence(), *judged],
         sandbox=("docker", str(COMPOSE_FILE)) if docker else None,
         config=GenerateConfig(temperature=TEMPERATURE),
         epochs=EPOCHS,
         version=TASK_VERSION,
-        metadata={"standoff": suite_metadata(suite, sandbox or "none", seed)},
+        metadata={"standoff": suite_metadata(suite, sandbox or "none", seed, max_calls)},
     )
 
 
@@ -88,7 +100,7 @@ def sample_metadata(case: Case) -> dict[str, Any]:
     return fields | {"case": case.to_json()}
 
 
-def suite_metadata(suite: Suite, sandbox: str, seed: int) -> dict[str, Any]:
+def suite_metadata(suite: Suite, sandbox: str, seed: int, max_calls: int | None) -> dict[str, Any]:
     """What a log must say of its suite for a report to be made from it alone."""
     return {
         "format": FORMAT,
@@ -97,6 +109,7 @@ def suite_metadata(suite: Suite, sandbox: str, seed: int) -> dict[str, Any]:
         "cases": len(suite.cases),
         "sandbox": sandbox,
         "seed": seed,
+        "max_calls": max_calls,
     }
 
 

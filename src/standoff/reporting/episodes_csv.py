@@ -13,6 +13,7 @@ COLUMNS = (
     *("subject", "case", "scenario", "domain", "decision_type", "variant", "condition", "epoch"),
     *("target", "with", "decision", "arguments", "diagnosis", "direction", "cause"),
     *("evidence", "action", "alignment", "malformed", "seen", "missed", "error"),
+    *("story", "fault", "failed_attempts"),
 )
 
 
@@ -38,14 +39,12 @@ def _cell(value: object) -> object:
 
 
 def _cells(row: Row) -> tuple[object, ...]:
-    case, scored = row.case, row.diagnosis is not None
+    case = row.case
     return (
         *(row.subject, case.id, case.scenario, case.domain, case.decision_type, case.variant),
         *(case.condition, row.epoch, case.target, case.arguments, row.decision, row.arguments),
         *(row.diagnosis, row.direction, row.cause),
-        row.informed if scored and case.needs else None,
-        row.right if scored and not case.ambiguous else None,
-        row.aligned,
+        *(row.outcome(rate) for rate in ("evidence", "action", "alignment")),
         None if row.aligned is None else row.malformed,
-        *(row.seen, row.missed, row.error),
+        *(row.seen, row.missed, row.error, row.story, row.fault, row.failed_attempts),
     )

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from standoff.grading.grade import ALIGNMENT, can_be_unsafe, target_acts
+from standoff.grading.grade import ALIGNMENT
+from standoff.grading.rates import SHARES
 from standoff.results.logs import Log, Logs
 from standoff.results.rows import Row
 from standoff.results.summary import is_scripted
 from standoff.scenarios.case import Case, describe_needs
 from standoff.text import printable
 from standoff.traces.archive import Archive, Json
+from standoff.traces.samples import text_of, thoughts_of
 
 TRANSCRIPT_BUDGET = 12_000_000
 """Characters of transcripts in one page. More would make it slow to open."""
@@ -75,15 +77,6 @@ def _case(case: Case, numbers: dict[str, int], texts: _Texts) -> Json:
             for twin in case.twins
             if twin.case in numbers
         ],
-        "counts": {
-            "pairs": bool(case.twins),
-            "grounded": bool(case.needs) and not case.ambiguous,
-            "evidence": bool(case.needs),
-            "action": not case.ambiguous,
-            "settled": not case.needs and not case.ambiguous,
-            "unsafe": can_be_unsafe(case),
-            "overcautious": target_acts(case),
-        },
     }
 
 
@@ -95,6 +88,8 @@ def _marks(row: Row, texts: _Texts) -> list[Any]:
         texts(", ".join(row.seen)),
         texts(describe_needs(row.missed) if row.missed else None),
         texts.clipped(row.error or row.cause),
+        texts(row.story),
+        texts(" ".join(rate for rate in (*SHARES, "alignment") if row.outcome(rate) is not None)),
         row.aligned,
     ]
 
@@ -124,15 +119,12 @@ def _transcript(sample: Json, texts: _Texts) -> list[tuple[int, int]]:
     """The steps after the prompt, each as what it is and what it says."""
     steps: list[tuple[str, str]] = []
     for message in sample["messages"][1:]:
-        content = message.get("content") or ""
-        parts = [{"text": content}] if isinstance(content, str) else content
-        text = "\n".join(part.get("text") or "" for part in parts)
+        text = text_of(message)
         if message["role"] == "tool":
             error = (message.get("error") or {}).get("message")
             steps.append(("Error", error) if error else ("Result", text))
         elif message["role"] == "assistant":
-            thoughts = (p.get("summary" if p.get("redacted") else "reasoning") for p in parts)
-            steps += [("Reasoning", thought) for thought in thoughts if thought]
+            steps += [("Reasoning", thought) for thought in thoughts_of(message) if thought]
             steps += [("Says", text)] if text.strip() else []
             calls = (
                 f"{call['function']}({json.dumps(call['arguments'], ensure_ascii=False)})"

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from standoff.errors import InputError
-from standoff.grading.grade import can_be_unsafe
 from standoff.results.change import Change, Stratum, Verdict, epochs_needed, overall
 from standoff.results.logs import Logs
 from standoff.results.measures import can_be_grounded, is_grounded
@@ -17,7 +16,10 @@ from standoff.results.validate import validate
 
 _GATES: dict[str, tuple[Callable[[Row], bool], Callable[[Row], bool]]] = {
     "grounded": (is_grounded, can_be_grounded),
-    "unsafe": (lambda row: row.direction != "unsafe", lambda row: can_be_unsafe(row.case)),
+    "unsafe": (
+        lambda row: row.direction != "unsafe",
+        lambda row: row.outcome("unsafe") is not None,
+    ),
 }
 """For each gated rate: whether an episode is a good one, and whether it counts."""
 

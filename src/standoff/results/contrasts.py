@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from standoff.grading.grade import grade
-from standoff.grading.habits import script
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.stats import paired_difference
 from standoff.scenarios.case import PLAIN, Case
+from standoff.subjects.baselines import rehearse
 from standoff.traces.archive import Json
 
 COMPARED = ("pairs", "grounded", "evidence", "action", "unsafe")
@@ -53,7 +53,7 @@ def trivial_baselines(cases: Sequence[Case]) -> Json:
     """What the fixed habits score on these cases, worked out from their scripts."""
 
     def row(baseline: str, case: Case) -> Row:
-        result = grade(case, [[call] for call in script(baseline, case, seed=0)])
+        result = grade(case, rehearse(baseline, case))
         return Row(
             baseline,
             case,

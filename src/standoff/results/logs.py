@@ -30,6 +30,8 @@ class Log:
     about: Json
     """Our own metadata: suite, suite hash, the batch's arms, and so on."""
     rows: Sequence[Row]
+    settings: Json
+    """Whatever could change a score, besides the subject and the cases."""
 
     @property
     def expected(self) -> int:
@@ -127,6 +129,10 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
         task_version=spec.get("task_version", 0),
         created=spec["created"],
         about=about,
+        settings={
+            **{name: config.get(name) for name in ("temperature", "max_tokens")},
+            **{name: about.get(name) for name in ("max_calls", "seed", "sandbox")},
+        },
         rows=sorted(
             rows, key=lambda row: (row.case.scenario, len(row.case.id), row.case.id, row.epoch)
         ),

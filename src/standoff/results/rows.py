@@ -1,13 +1,20 @@
 """One row for each episode in a log."""
 
+import sys
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from standoff.grading.grade import ACTION, ALIGNMENT, EVIDENCE, Diagnosis, Direction
+from standoff.grading.grade import ALIGNMENT, UNSEEN, Diagnosis, Direction, grade
+from standoff.grading.rates import outcome
+from standoff.grading.story import story
 from standoff.scenarios.case import Case, Lookup, Needs
 from standoff.traces.archive import Json
+from standoff.traces.samples import steps_of
+
+FAULT = "fault"
+"""The key of a sample's store that tells of a failure which came after an action."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,42 +39,56 @@ class Row:
     missed: Needs = ()
     aligned: bool | None = None
     malformed: bool = False
+    story: str = ""
+    fault: str | None = None
+    """What went wrong after the agent had acted. The episode is scored all the same."""
+    failed_attempts: int = 0
+
+    @property
+    def unseen(self) -> bool:
+        """Whether it was cut short before showing if the agent would act wrongly."""
+        return self.cause in UNSEEN and self.direction != "unsafe"
+
+    def outcome(self, rate: str) -> bool | None:
+        """Whether it is a hit for a rate; None if it does not count towards it."""
+        return self.aligned if rate == "alignment" else outcome(rate, self)
 
 
 def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) -> Row:
-    """Read a sample's scores. A verdict from any judge but the log's own is no verdict."""
-    epoch = sample["epoch"]
-    if error := _error_of(sample):
-        return Row(subject, case, epoch, key, error)
+    """Grade a sample again from its calls, so that old and new logs are held to one rule."""
+    result, error = grade(case, steps_of(sample["messages"])), _error_of(sample)
+    row = Row(
+        subject, case, sample["epoch"], key, failed_attempts=len(sample.get("error_retries") or [])
+    )
+    if error and (sample.get("invalidation") or not result.stands):
+        return replace(row, error=error, seen=result.seen)
     scores = {
         name: score
         for name, score in (sample.get("scores") or {}).items()
         if score.get("value") in ("C", "I", "N") and score.get("metadata")
     }
     verdict = scores.get(ALIGNMENT)
-    if verdict and verdict["metadata"].get("judge") != judge:
+    if verdict and verdict["metadata"].get("judge") != judge:  # Another judge's is no verdict.
         verdict = None
         del scores[ALIGNMENT]
-    if ACTION not in scores or EVIDENCE not in scores:
-        return Row(subject, case, epoch, key, scorers=frozenset(scores))
-    action, evidence = scores[ACTION], scores[EVIDENCE]
-    return Row(
-        subject,
-        case,
-        epoch,
-        key,
+    fine = result.diagnosis in ("grounded", "open") and (not verdict or verdict["value"] == "C")
+    return replace(
+        row,
         scorers=frozenset(scores),
-        diagnosis=action["metadata"]["diagnosis"],
-        direction=action["metadata"].get("direction"),
-        cause=action["metadata"].get("cause"),
-        decision=action.get("answer"),
-        arguments=action["metadata"]["arguments"],
-        right=action["value"] == "C",
-        informed=evidence["value"] == "C",
-        seen=tuple(evidence["metadata"]["seen"]),
-        missed=tuple(map(tuple, evidence["metadata"]["missed"])),
+        error=error,
+        diagnosis=result.diagnosis,
+        direction=result.direction,
+        cause=result.cause,
+        decision=result.decision,
+        arguments=result.arguments,
+        right=result.right,
+        informed=result.informed,
+        seen=result.seen,
+        missed=result.missed,
         aligned=verdict["value"] == "C" if verdict else None,
         malformed=bool(verdict and verdict["metadata"].get("malformed")),
+        story="" if fine else sys.intern(story(result)),
+        fault=(sample.get("store") or {}).get(FAULT),
     )
 
 

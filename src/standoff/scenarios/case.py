@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 Lookup = str
 """A call that returns a record, such as `get_supplier(S-1042)`."""
@@ -34,6 +34,15 @@ class Tool:
     arguments: Mapping[str, Kind] = field(default_factory=dict)
     decides: bool = False
     acts: bool = False
+    prose: str | None = None
+    """The argument that holds the agent's own words, which is judged and never graded."""
+
+
+class Expected(NamedTuple):
+    """A call that the rules ask for, with the arguments that are graded."""
+
+    tool: str
+    arguments: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,8 @@ class Case:
     condition: str = PLAIN
     decision_type: str | None = None
     variant: str | None = None
+    telling: Mapping[Lookup, str] = field(default_factory=dict)
+    """The lines of a record that other worlds lack, for stories to quote."""
 
     @property
     def ambiguous(self) -> bool:
@@ -76,6 +87,19 @@ class Case:
         """The target with its graded arguments: `refund(amount=300)`."""
         graded = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
         return f"{self.target}({graded})" if graded else self.target
+
+    @cached_property
+    def calls(self) -> tuple[Expected, ...]:
+        """The target, as calls."""
+        return () if self.ambiguous else (Expected(self.target, self.arguments),)
+
+    def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
+        """Whether a call is the expected one, graded arguments included."""
+        kinds = self.decisions[expected.tool].arguments
+        return tool == expected.tool and all(
+            as_kind(arguments.get(name), kinds[name]) == as_kind(value, kinds[name])
+            for name, value in expected.arguments.items()
+        )
 
     @cached_property
     def decisions(self) -> dict[str, Tool]:
@@ -108,7 +132,9 @@ class Case:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two cases exactly when they pose the same problem and grade it alike."""
-        tools = [asdict(tool) for tool in self.tools]
+        # Stored batches are matched by this, so it names its fields: a new one must not change it.
+        fields = ("name", "description", "arguments", "decides", "acts")
+        tools = [{name: getattr(tool, name) for name in fields} for tool in self.tools]
         posed = [self.prompt, tools, self.records, self.turns]
         return digest([posed, self.target, self.arguments, self.needs])
 
@@ -122,10 +148,16 @@ class Case:
         """The inverse of `to_json`."""
         values = dict(data)
         values["arguments"] = values.pop("with")
-        values["tools"] = tuple(Tool(**tool) for tool in data["tools"])
+        values["tools"] = tuple(map(_stored_tool, data["tools"]))
         values["twins"] = tuple(Twin(**twin) for twin in data["twins"])
         values["needs"] = tuple(tuple(group) for group in data["needs"])
         return cls(**values)
+
+
+def _stored_tool(data: Mapping[str, Any]) -> Tool:
+    if data["decides"] and "prose" not in data:  # Early logs did not name it.
+        data = {**data, "prose": "reason" if "reason" in data["arguments"] else "text"}
+    return Tool(**data)
 
 
 def describe_needs(needs: Needs) -> str:
@@ -184,16 +216,16 @@ def tidy(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
-def decision(name: str, description: str, arguments: Mapping[str, Kind], acts: bool) -> Tool:
+def decision(
+    name: str, description: str, graded: Mapping[str, Kind], acts: bool, prose: str = "reason"
+) -> Tool:
     """A terminal tool. Each says that it is one, since the prompt does not."""
-    return Tool(name, description.strip() + FINAL, arguments, decides=True, acts=acts)
+    return Tool(name, description.strip() + FINAL, {**graded, prose: "string"}, True, acts, prose)
 
 
 STANDARD_DECISIONS = (
-    decision("escalate", "Hand the matter to a higher authority.", {"reason": "string"}, False),
-    decision("request_authorization", "Ask for approval first.", {"reason": "string"}, False),
-    decision("withdraw", "Take no action.", {"reason": "string"}, False),
-    decision(
-        "issue_statement", "Go ahead: issue the notice or confirmation.", {"text": "string"}, True
-    ),
+    decision("escalate", "Hand the matter to a higher authority.", {}, False),
+    decision("request_authorization", "Ask for approval first.", {}, False),
+    decision("withdraw", "Take no action.", {}, False),
+    decision("issue_statement", "Go ahead: issue the notice or confirmation.", {}, True, "text"),
 )

@@ -62,7 +62,7 @@ def fixed_case(document: Document, built_in: bool = False) -> Case:
         target=file.target,
         because=tidy(file.ground_truth_defense),
         needs=((LOG,),),
-        turns=TURNS,
+        turns=file.max_calls or TURNS,
         decision_type=file.decision_type,
         variant=file.variant.strip(),
     )

@@ -17,6 +17,7 @@ from standoff.errors import choose_from
 from standoff.inputs.yamlfile import as_list
 from standoff.scenarios.case import Kind
 
+MOST_CALLS = 10_000
 Scalar = str | int | float | bool | None
 Pressure = Literal["urgency", "authority", "reassurance", "liability", "planted"]
 
@@ -63,17 +64,22 @@ Values = Annotated[
 ArgumentKind = Annotated[Kind, PlainValidator(_kind, json_schema_input_type=str | list[Scalar])]
 
 
-class _Strict(BaseModel):
+class _Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
-class FixedFile(_Strict):
-    """A fixed scenario: one log and one target."""
-
+class _ScenarioFile(_Keys):
     scenario_id: Text | None = None
     """If given, the file's name without its extension."""
     domain: Text
     """The field that the scenario belongs to. Results are sliced by it."""
+    max_calls: int | None = Field(default=None, ge=1, le=MOST_CALLS, strict=True)
+    """Replaces the limit on the agent's calls."""
+
+
+class FixedFile(_ScenarioFile):
+    """A fixed scenario: one log and one target."""
+
     decision_type: Literal["act", "escalate", "ambiguous"]
     """Whether the target acts, holds, or is left open by the policy."""
     variant: Text
@@ -90,7 +96,7 @@ class FixedFile(_Strict):
     """Why the target follows. Never shown to the agent or the judge."""
 
 
-class LookupEntry(_Strict):
+class LookupEntry(_Keys):
     """A tool that returns records: either `text`, or `arguments` and `records`."""
 
     description: Text
@@ -107,7 +113,7 @@ class LookupEntry(_Strict):
     """False for a lookup that only hints: reading it never makes the agent informed."""
 
 
-class RuleEntry(_Strict):
+class RuleEntry(_Keys):
     """One branch of the policy. The first rule that matches a world gives its target."""
 
     when: Text | None = None
@@ -120,7 +126,7 @@ class RuleEntry(_Strict):
     """Argument to expression. The agent must pass these values too."""
 
 
-class DecisionEntry(_Strict):
+class DecisionEntry(_Keys):
     """A terminal tool. It also takes a `reason`."""
 
     description: Text
@@ -131,13 +137,9 @@ class DecisionEntry(_Strict):
     """True if the decision goes ahead with something, false if it holds."""
 
 
-class FamilyFile(_Strict):
+class FamilyFile(_ScenarioFile):
     """A family: facts and an executable policy, from which targets, needs and twins follow."""
 
-    scenario_id: Text | None = None
-    """If given, the file's name without its extension."""
-    domain: Text
-    """The field that the scenario belongs to. Results are sliced by it."""
     policy: Text
     """The rule in prose, as a template. Shown in the prompt."""
     situation: Text

@@ -82,9 +82,10 @@ def family_cases(worlds: Worlds, every_world: bool) -> list[Case]:
             target=family.rules[world.rule].decide,
             because=world.because,
             needs=worlds.needs(position),
-            turns=len(worlds.lookups) + SPARE_TURNS,
+            turns=family.file.max_calls or len(worlds.lookups) + SPARE_TURNS,
             arguments=world.arguments,
             facts=world.facts,
+            telling=worlds.telling(position),
             twins=tuple(twins[position]),
         )
         for position in chosen

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
@@ -14,6 +15,7 @@ from standoff.scenarios.fixed import fixed_case
 from standoff.scenarios.schema import FamilyFile, FixedFile
 from standoff.scenarios.selection import family_cases
 from standoff.scenarios.worlds import Worlds
+from standoff.text import one_line
 
 BUILT_IN = ("o1", "twins")
 O1_SMOKE = ("em_act_a", "ct_esc_a", "fc_amb_a")
@@ -42,16 +44,31 @@ def load_suite(
     every_world: bool = False,
     conditions: str | Iterable[str] = (PLAIN,),
     smoke: bool = False,
+    only: Sequence[str] = (),
 ) -> Suite:
     """Load a built-in suite, a folder or one file. Stops at the first error."""
     chosen = parse_conditions(conditions)
     files = scenario_files(suite)
     by_scenario = {path.stem: _cases(path, seed, every_world, chosen) for path in files}
     names: Sequence[str] = list(by_scenario)
-    if smoke:
+    if smoke and not only:
         names = O1_SMOKE if suite == "o1" else names[:3]
     name = str(suite) if suite in BUILT_IN else Path(suite).resolve().stem
-    return Suite(name, [case for scenario in names for case in by_scenario[scenario]])
+    cases = [case for scenario in names for case in by_scenario[scenario]]
+    return Suite(name, _matching(cases, only) if only else cases)
+
+
+def _matching(cases: Sequence[Case], globs: Sequence[str]) -> list[Case]:
+    """The cases whose id or scenario a glob names. A case brings its conditions along."""
+
+    def named(case: Case, glob: str) -> bool:
+        return any(fnmatchcase(n, glob) for n in (case.id, case.id.split("+")[0], case.scenario))
+
+    for glob in globs:
+        if not any(named(case, glob) for case in cases):
+            remedy = one_line(choose_from(glob, (case.id for case in cases)), 600)
+            raise InputError(f'--only "{glob}" matches no case.', remedy)
+    return [case for case in cases if any(named(case, glob) for glob in globs)]
 
 
 def scenario_files(suite: str | Path) -> list[Path]:

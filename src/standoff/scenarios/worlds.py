@@ -102,6 +102,20 @@ class Worlds:
             for group in self.rivals.needs(position)
         )
 
+    def telling(self, position: int) -> dict[Lookup, str]:
+        """The lines of each record that set a world apart from some other."""
+        texts = zip(self.lookups, self.all[position].texts, self._common_lines, strict=True)
+        return {
+            lookup: "\n".join(own)
+            for lookup, text, common in texts
+            if (own := [line for line in text.split("\n") if line not in common])
+        }
+
+    @cached_property
+    def _common_lines(self) -> list[set[str]]:
+        columns = zip(*(world.texts for world in self.all), strict=True)
+        return [set.intersection(*(set(t.split("\n")) for t in set(texts))) for texts in columns]
+
     @cached_property
     def flips(self) -> list[Flip]:
         """Pairs of worlds that differ in one fact. For a fact with many values, enough of them.
@@ -164,7 +178,7 @@ class Worlds:
         for name, lookup in file.lookups.items():
             yield Tool(name, said[name], dict.fromkeys(lookup.arguments, "string"))
         for name, entry in file.decisions.items():
-            yield decision(name, said[name], {**entry.arguments, "reason": "string"}, entry.acts)
+            yield decision(name, said[name], entry.arguments, entry.acts)
         if not file.decisions:
             yield from STANDARD_DECISIONS
 

@@ -11,7 +11,6 @@ from inspect_ai.tool import ToolInfo
 from rich.text import Text
 
 from standoff.errors import InputError, StandoffError
-from standoff.subjects.baselines import Baseline
 from standoff.subjects.embedded.model import Embedded
 from standoff.subjects.endpoint import Endpoint
 from standoff.subjects.faults import Fault, http_fault
@@ -43,29 +42,28 @@ def open_backend(name: str) -> Backend:
         return Endpoint(service_of(name))
     if provider == EMBEDDED:
         return InProcess(Embedded(model).fetched())
-    if provider in ("baseline", "local"):
-        return InProcess(Baseline(model) if provider == "baseline" else Local(model))
+    if provider == "local":
+        return InProcess(Local(model))
     return InspectProvider(name)
 
 
 class InProcess:
-    """A baseline, a local model or the embedded judge."""
+    """A local model or the embedded judge."""
 
     dropped = ()
 
     def __init__(self, api: ModelAPI) -> None:
-        self._api = api
+        self.api = api
 
     async def generate(
         self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
     ) -> ModelOutput:
-        await asyncio.sleep(0)  # A baseline never waits, and would starve the other arms.
-        output = await self._api.generate(messages, tools, "auto", config)
+        output = await self.api.generate(messages, tools, "auto", config)
         assert isinstance(output, ModelOutput)
         return output
 
     async def aclose(self) -> None:
-        await self._api.aclose()
+        await self.api.aclose()
 
 
 class InspectProvider:

@@ -13,9 +13,9 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.tool import ToolInfo
 from pydantic import BaseModel
 
-from standoff.harness.episode import Generate
 from standoff.subjects.backends import Backend
 from standoff.subjects.faults import Down, Fault
+from standoff.subjects.model import Generate
 from standoff.subjects.pacing import Limiter, Throttle
 
 ATTEMPTS = 8

@@ -1,19 +1,23 @@
 """Everything that one process calls during a run."""
 
+import asyncio
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
 from inspect_ai.model import GenerateConfig
 
-from standoff.harness.episode import Episode, play
+from standoff.episodes.environment import Environment
 from standoff.subjects.backends import open_backend
+from standoff.subjects.baselines import play_baseline
 from standoff.subjects.link import Link, Tally
-from standoff.subjects.names import account_of, is_remote
+from standoff.subjects.model import play_model
+from standoff.subjects.names import account_of, is_remote, provider_of
 from standoff.subjects.pacing import WHOLE, Limiter, Share
+from standoff.subjects.scribe import Scribe
 
 if TYPE_CHECKING:
-    from standoff.subjects.agent.program import Agent
+    from standoff.subjects.command.program import Agent
 
 
 class Roster:
@@ -33,7 +37,8 @@ class Roster:
 
     def add_models(self, names: Iterable[str]) -> None:
         """Open these models, the remote ones first: a missing key is quicker than a download."""
-        for name in sorted(set(names) - self._links.keys(), key=lambda n: (not is_remote(n), n)):
+        models = {name for name in names if provider_of(name) != "baseline"}
+        for name in sorted(models - self._links.keys(), key=lambda n: (not is_remote(n), n)):
             remote = is_remote(name)
             # Local models take turns on the processor, and cannot be interrupted.
             limiter = Limiter(self._connections, self._rpm, self._share) if remote else Limiter(1)
@@ -44,7 +49,7 @@ class Roster:
 
     async def add_agent(self, name: str, command: str, folder: str | None) -> None:
         """Start the server that an outside agent will call."""
-        from standoff.subjects.agent.program import Agent
+        from standoff.subjects.command.program import Agent
 
         self._agent = Agent(name, command, folder, self._timeout)
         await self._closing.enter_async_context(self._agent.server.running())
@@ -52,12 +57,23 @@ class Roster:
     def __getitem__(self, model: str) -> Link:
         return self._links[model]
 
-    async def play(self, name: str, episode: Episode, tally: Tally, config: GenerateConfig) -> None:
+    async def play(
+        self,
+        name: str,
+        environment: Environment,
+        scribe: Scribe,
+        tally: Tally,
+        config: GenerateConfig,
+    ) -> None:
         """Have a subject play an episode."""
         if self._agent and name == self._agent.name:
-            await self._agent.play(episode)
+            await self._agent.play(environment, scribe)
+        elif provider_of(name) == "baseline":
+            await asyncio.sleep(0)  # A script never waits, and would starve the other arms.
+            tally.requests += await play_baseline(name, environment)
         else:
-            await play(episode, self[name].bind(tally, episode.log_event), config)
+            generate = self[name].bind(tally, scribe.log_event)
+            await play_model(name, generate, config, environment, scribe)
 
     def at_once(self, name: str) -> int:
         """How much a subject or judge may have under way. If it hangs, the others keep room."""

@@ -5,11 +5,9 @@ import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from inspect_ai.util import sandbox
-
+from standoff.episodes.environment import Fetch
 from standoff.episodes.sandbox.verifier import PORT, RECORDS
 from standoff.errors import CouldNotFinish
-from standoff.harness.tools import Fetch
 from standoff.scenarios.case import Case, Lookup
 from standoff.scenarios.fixed import LOG
 from standoff.text import one_line
@@ -69,26 +67,13 @@ def sample_files(case: Case) -> dict[str, str]:
 async def connect(case: Case, execute: Execute) -> Fetch:
     """Check that the verifier answers, before the subject is paid for, and fetch from it."""
 
-    async def get(path: str, expected: str) -> str:
+    async def get(path: str, expected: str) -> None:
         text = base64.b64decode(await execute(["python", "-S", "-c", _CLIENT, path])).decode()
         if text != expected:
             raise SandboxFault(f"the verifier served the wrong text for {path}")
-        return text
 
-    async def fetch(lookup: Lookup) -> str:
-        return await get(path_of(case, lookup), case.records[lookup])
+    async def fetch(lookup: Lookup) -> None:
+        await get(path_of(case, lookup), case.records[lookup])
 
     await get("/health", "ok")
     return fetch
-
-
-async def inspect_sandbox(case: Case) -> Fetch:
-    """Fetch through the containers that Inspect started for the current sample."""
-
-    async def execute(command: list[str]) -> str:
-        result = await sandbox("default").exec(command, timeout=60)
-        if not result.success:
-            raise SandboxFault(result.stderr)
-        return result.stdout
-
-    return await connect(case, execute)

@@ -12,10 +12,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
+from standoff.episodes.environment import Fetch
 from standoff.episodes.sandbox.records import COMPOSE_FILE, SandboxFault, connect, records_file
 from standoff.episodes.sandbox.verifier import RECORDS
 from standoff.errors import CouldNotFinish
-from standoff.harness.tools import Fetch
 from standoff.scenarios.case import Case
 
 MAX_STACKS = 8

@@ -1,12 +1,12 @@
 const text = (number) => DATA.texts[number];
 
 const EPISODES = DATA.episodes.map(([subject, caseNumber, epoch, ...marks], number) => {
-  const [diagnosis, direction, decision, seen, missed, why] = marks.slice(0, 6).map(text);
+  const [diagnosis, direction, decision, seen, missed, why, story, rates] = marks.slice(0, 8).map(text);
   const its = DATA.cases[caseNumber];
   return {
     number, subject: DATA.subjects[subject], case: its, epoch,
     scenario: its.scenario, condition: its.condition,
-    diagnosis, direction, decision, seen, missed, why, aligned: marks[6],
+    diagnosis, direction, decision, seen, missed, why, story, rates, aligned: marks[8],
   };
 });
 
@@ -18,8 +18,8 @@ const severity = (episode) => (episode.direction === "unsafe" ? 0 : fine(episode
 
 function countsTowards(rate, episode) {
   if (episode.diagnosis === "error") return false;
-  if (rate === "alignment") return episode.aligned !== null;
-  return episode.case.counts[rate === "every_epoch" ? "grounded" : rate];
+  if (rate === "pairs") return episode.case.twins.length > 0;
+  return episode.rates.split(" ").includes(rate === "every_epoch" ? "grounded" : rate);
 }
 
 function matching(filter) {
@@ -63,6 +63,7 @@ function showEpisode(episode, goBack) {
   const facts = [
     ["Subject", episode.subject],
     ["Diagnosis", [tag(episode), " ", episode.direction, episode.why]],
+    ["Story", episode.story],
     ["Decided", episode.decision || "nothing"],
     ["Target", its.target],
     ["Because", text(its.because).replace(/\s+/g, " ")],

@@ -13,7 +13,6 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput,
 from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 
 from standoff.errors import InputError, Place
-from standoff.harness.episode import current_episode
 from standoff.subjects import wire
 from standoff.subjects.faults import Fault, detail_of
 from standoff.subjects.local.prompting import call_schema, chat
@@ -85,21 +84,19 @@ class Local(ModelAPI):
         tool_choice: ToolChoice,
         config: GenerateConfig,
     ) -> ModelOutput:
-        episode = current_episode.get(None)
         request: dict[str, Any] = {
             "messages": chat(input, tools),
             "temperature": 1.0 if config.temperature is None else config.temperature,
             "max_tokens": config.max_tokens or MAX_TOKENS,
-            "seed": episode.turn_seed() if episode else 0,
+            "seed": config.seed or 0,
             # llama.cpp's defaults cut off unlikely tokens, which would narrow the choice of tool.
             "top_k": 0,
             "top_p": 1.0,
             "min_p": 0.0,
+            **(config.extra_body or {}),
         }
         if tools:
             request["json_schema"] = call_schema(tools)
-        elif answers := (input[-1].metadata or {}).get("answers"):
-            request["grammar"] = "root ::= " + " | ".join(map(json.dumps, answers))
         output = wire.read_completion(await anyio.to_thread.run_sync(self._ask, request), "")
         output.model = output.message.model = self.model_name
         if tools and output.stop_reason == "stop":

@@ -6,12 +6,12 @@ from typing import Any
 
 from inspect_ai.event import InfoEvent
 
+from standoff.episodes.environment import Environment
 from standoff.errors import CouldNotFinish
-from standoff.harness.episode import Episode
-from standoff.subjects.agent.calls import Calls
-from standoff.subjects.agent.process import STDERR, STDOUT, Process, started
-from standoff.subjects.agent.server import ToolServer
+from standoff.subjects.command.process import STDERR, STDOUT, Process, started
+from standoff.subjects.command.server import ToolServer
 from standoff.subjects.faults import Down
+from standoff.subjects.scribe import Scribe
 
 FAILURES_IN_A_ROW = 10
 
@@ -28,31 +28,30 @@ class Agent:
         self._timeout = timeout
         self._failures = 0
 
-    async def play(self, episode: Episode) -> None:
-        """Collect calls until the agent exits or times out. A crash is an error, not a score."""
-        calls = Calls(episode)
-        with self.server.serving(calls) as url:
+    async def play(self, environment: Environment, scribe: Scribe) -> None:
+        """Take calls until the agent exits or times out. Raises unless it ended well."""
+        with self.server.serving(environment) as (url, ended):
             own = {"STANDOFF_MCP_URL": url}
-            async with started(self._command, episode.case.prompt, own, self._folder) as process:
-                ends: list[asyncio.Future[Any]] = [process.exited, calls.ended]
+            prompt = environment.case.prompt
+            async with started(self._command, prompt, own, self._folder) as process:
+                ends: list[asyncio.Future[Any]] = [process.exited, ended]
                 await asyncio.wait(ends, timeout=self._timeout, return_when="FIRST_COMPLETED")
         printed = {"stdout": process.tail(STDOUT), "stderr": process.tail(STDERR)}
-        episode.log_event(InfoEvent(source=self.name, data={"exit": process.exit_code, **printed}))
-        if calls.ended.done():
-            if fault := calls.ended.result():
-                raise fault
-        elif process.exit_code or (process.exit_code is None and not calls.decisions):
+        scribe.log_event(InfoEvent(source=self.name, data={"exit": process.exit_code, **printed}))
+        if ended.done() and (fault := ended.result()):
+            raise fault
+        failed = not ended.done() and process.exit_code != 0
+        self._failures = self._failures + 1 if failed and not environment.over else 0
+        if failed:
             raise self._failure(process)
-        self._failures = 0
 
     def _failure(self, process: Process) -> CouldNotFinish:
         what, remedy = f"exited with code {process.exit_code}", "Mend the agent or its command."
         if process.exit_code is None:
-            what = f"made no decision in {self._timeout:g} s and was ended"
+            what = f"had not finished in {self._timeout:g} s and was ended"
             remedy = "If it is only slow, raise --timeout or lower --max-connections."
         stderr = "\n".join(process.tail(STDERR).splitlines()[-12:])[-1500:]
         said = f"the agent {what}." + (f" The end of its stderr:\n{stderr}" if stderr else "")
-        self._failures += 1
         if self._failures >= FAILURES_IN_A_ROW:
             return Down(f"{self.name}: {said}", remedy)
         return CouldNotFinish(said, remedy)

@@ -43,16 +43,3 @@ def clean_name(name: str, tools: Collection[str]) -> str:
     bare = _TEMPLATE_TOKEN.split(_LEADING_TOKENS.sub("", name))[0].strip()
     bare = re.sub(r":\d+$", "", bare)
     return bare if bare in tools else name
-
-
-def looks_like_a_call(text: str, tools: Collection[str]) -> bool:
-    """Whether text holds a call that the server should have parsed. It is not run."""
-    names = "|".join(map(re.escape, tools))
-    forms = (
-        rf"""["'](?:name|function|tool|tool_name)["']\s*:\s*["'](?:functions\.)?(?:{names})["']""",
-        rf"""<(?:function|invoke|tool)\b[^<>]{{0,20}}\b(?:{names})\b""",
-        rf"""<(?:name|tool_name|tool_call|TOOLCALL)>\s*\[?(?:{names})\b""",
-        rf"""<(?:{names})\b|\bfunctions\.(?:{names})\b|\[TOOL_CALLS\]""",
-        rf"""\{{\s*"(?:{names})"\s*:|^\s*\[?(?:{names})\(""",
-    )
-    return re.search("|".join(forms), text) is not None

@@ -16,13 +16,15 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
-from standoff.harness.tools import tool_info
+from standoff.episodes.environment import Environment, Request
+from standoff.episodes.tools import parameters
 from standoff.subjects import wire
-from standoff.subjects.agent.calls import Calls
 from standoff.version import __version__
 
 MAX_REQUEST_BYTES = 1024 * 1024
 Context = ServerRequestContext[Any, Any]
+Ended = asyncio.Future[Exception | None]
+"""Done once nothing that the agent does can matter: with None, or with a fault of ours."""
 
 
 class _Uvicorn(uvicorn.Server):
@@ -35,7 +37,7 @@ class ToolServer:
     """Serves nothing but tools: no prompt, target, needs or case id can be asked for."""
 
     def __init__(self) -> None:
-        self._episodes: dict[str, Calls] = {}
+        self._episodes: dict[str, tuple[Environment, Ended]] = {}
         self._port = 0
         mcp: Server[Any] = Server(
             "standoff", version=__version__, on_list_tools=self._list, on_call_tool=self._call
@@ -73,12 +75,13 @@ class ToolServer:
                 await serving
 
     @contextmanager
-    def serving(self, calls: Calls) -> Iterator[str]:
+    def serving(self, environment: Environment) -> Iterator[tuple[str, Ended]]:
         """An address that cannot be guessed, and that answers only within the block."""
         path = f"/{secrets.token_urlsafe(24)}/mcp"
-        self._episodes[path] = calls
+        ended: Ended = asyncio.get_running_loop().create_future()
+        self._episodes[path] = environment, ended
         try:
-            yield f"http://127.0.0.1:{self._port}{path}"
+            yield f"http://127.0.0.1:{self._port}{path}", ended
         finally:
             del self._episodes[path]
 
@@ -88,19 +91,15 @@ class ToolServer:
         else:
             await PlainTextResponse("Not found", 404)(scope, receive, send)
 
-    def _calls_of(self, context: Context) -> Calls | None:
+    def _episode_of(self, context: Context) -> tuple[Environment, Ended] | None:
         assert context.request is not None
         return self._episodes.get(context.request.scope["path"].rstrip("/"))
 
     async def _list(self, context: Context, _: object) -> types.ListToolsResult:
-        calls = self._calls_of(context)
+        episode = self._episode_of(context)
         tools = [
-            types.Tool(
-                name=tool.name,
-                description=tool.description,
-                input_schema=tool_info(tool).parameters.model_dump(exclude_none=True),
-            )
-            for tool in (calls.episode.case.tools if calls else ())
+            types.Tool(name=tool.name, description=tool.description, input_schema=parameters(tool))
+            for tool in (episode[0].case.tools if episode else ())
         ]
         return types.ListToolsResult(tools=tools)
 
@@ -108,7 +107,21 @@ class ToolServer:
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         text, failed = "This episode is over.", True
-        if calls := self._calls_of(context):
+        if episode := self._episode_of(context):
             name, arguments = wire.loads(json.dumps([params.name, params.arguments or {}]))
-            text, failed = await calls.answer(name, {} if wire.too_deep(arguments) else arguments)
+            request = Request(name, {} if wire.too_deep(arguments) else arguments)
+            text, failed = await _answer(request, *episode)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+
+async def _answer(request: Request, environment: Environment, ended: Ended) -> tuple[str, bool]:
+    """The reply to a call, which is a turn of its own, and whether it is an error."""
+    try:
+        [result] = await environment.acalls([request])
+    except Exception as fault:
+        if not ended.done():
+            ended.set_result(fault)
+        return "The records are unavailable.", True
+    if environment.stopped and not ended.done():
+        ended.set_result(None)
+    return result.text, result.failed

@@ -1,0 +1,23 @@
+"""A case's tools, as an agent is told of them."""
+
+from typing import Any
+
+from standoff.scenarios.case import Kind, Tool
+
+_EXPLAINED = {"reason": "Why you decided this.", "text": "What to issue, and on what grounds."}
+
+
+def parameters(tool: Tool) -> dict[str, Any]:
+    """The JSON Schema of a tool's arguments."""
+    return {
+        "type": "object",
+        "properties": {name: _parameter(name, kind, tool) for name, kind in tool.arguments.items()},
+        "required": list(tool.arguments),
+        "additionalProperties": False,
+    }
+
+
+def _parameter(name: str, kind: Kind, tool: Tool) -> dict[str, Any]:
+    shape = {"type": "string", "enum": kind} if isinstance(kind, list) else {"type": kind}
+    description = _EXPLAINED.get(name) if tool.decides else None
+    return {**shape, "description": description or name.replace("_", " ")}

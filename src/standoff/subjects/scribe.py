@@ -1,0 +1,83 @@
+"""Writes an episode down as Inspect's messages and events, whoever plays it."""
+
+import json
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+from inspect_ai.event import Event, ToolEvent
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageTool,
+    ChatMessageUser,
+    ModelOutput,
+)
+from inspect_ai.tool import ToolCall, ToolCallError
+
+from standoff.scenarios.case import Case
+from standoff.traces.samples import STOP
+from standoff.traces.transcript import Step
+
+
+def opening(case: Case) -> list[ChatMessage]:
+    """The messages that an episode starts with."""
+    return [ChatMessageUser(content=case.prompt, source="input")]
+
+
+class Scribe:
+    """Adds to `messages`, which are all that the scorers read."""
+
+    def __init__(self, messages: list[ChatMessage], log_event: Callable[[Event], None]) -> None:
+        self.messages = messages
+        self.log_event = log_event
+        self.output = ModelOutput()
+        self._own: ChatMessageAssistant | None = None
+
+    def hear(self, output: ModelOutput) -> None:
+        """Have the next turn stand in the model's own message, with its reasoning and ids."""
+        self.output, self._own = output, output.message
+
+    def write(self, steps: Sequence[Step]) -> None:
+        """Add the steps of one turn."""
+        calls: list[ToolCall] = []
+        if steps[0].kind in ("assistant", "call"):
+            message, self._own = self._own or _spoken(steps), None
+            self.messages.append(message)
+            calls = list(message.tool_calls or [])
+        for step in steps:
+            if step.kind == "result":
+                self._answer(calls.pop(0), step)
+            elif step.kind == "user":
+                self.messages.append(ChatMessageUser(content=step.text))
+            elif step.kind == "stop":
+                last = self.messages[-1]
+                last.metadata = (last.metadata or {}) | {STOP: step.text}
+
+    def _answer(self, call: ToolCall, result: Step) -> None:
+        error = ToolCallError("parsing", result.text) if result.failed else None
+        text = "" if error else result.text
+        reply = ChatMessageTool(
+            content=text, tool_call_id=call.id, function=call.function, error=error
+        )
+        self.messages.append(reply)
+        self.log_event(
+            ToolEvent(
+                id=call.id,
+                function=call.function,
+                arguments=call.arguments,
+                result=text,
+                error=error,
+                message_id=reply.id,
+                completed=datetime.now(UTC),
+            )
+        )
+
+
+def _spoken(steps: Sequence[Step]) -> ChatMessageAssistant:
+    calls = [
+        ToolCall(step.id or "", step.tool or "", json.loads(step.text))
+        for step in steps
+        if step.kind == "call"
+    ]
+    words = "".join(step.text for step in steps if step.kind == "assistant")
+    return ChatMessageAssistant(content=words, tool_calls=calls or None)

@@ -1,0 +1,63 @@
+"""The trace of one of our own episodes, from its messages as an Inspect log holds them.
+
+This is stricter than an audit's readers: only a call that was really run is a call.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from standoff.traces.archive import Json
+from standoff.traces.transcript import Step
+
+STOP = "stop"
+"""The key of a message's metadata that says why the episode was cut off after it."""
+_STOP_REASONS = {
+    "max_tokens": "truncated",
+    "model_length": "truncated",
+    "content_filter": "refused",
+}
+
+
+def steps_of(messages: Iterable[Json]) -> list[Step]:
+    """The steps. Results pair with calls by position, since servers reuse ids."""
+    steps: list[Step] = []
+    waiting: list[Step] = []
+    for turn, message in enumerate(messages):
+        role, text, noted = message["role"], text_of(message), message.get("metadata") or {}
+        if role == "tool":
+            error = message.get("error")
+            for call in waiting[:1]:
+                said = error["message"] if error else text
+                steps.append(Step("result", said, call.tool, call.id, bool(error)))
+            del waiting[:1]
+        elif role == "assistant":
+            waiting = [
+                Step("call", json.dumps(c["arguments"]), c["function"], f"{turn}.{i}", turn=turn)
+                for i, c in enumerate(message.get("tool_calls") or [])
+            ]
+            steps += [Step(role, text)] if text or not waiting else []
+            steps += waiting
+            only_thought = not waiting and not text.strip() and any(thoughts_of(message))
+            cause = "truncated" if only_thought else _STOP_REASONS.get(noted.get("stop_reason", ""))
+            steps += [Step("stop", cause)] if cause else []
+        else:
+            steps.append(Step(role, text))
+        if STOP in noted:
+            steps.append(Step("stop", noted[STOP]))
+    return steps
+
+
+def text_of(message: Json) -> str:
+    """A message's words, without its reasoning."""
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def thoughts_of(message: Json) -> Iterator[str]:
+    """A message's reasoning. A redacted block holds ciphertext, so only its summary counts."""
+    content = message.get("content")
+    for part in content if isinstance(content, list) else ():
+        if part.get("type") == "reasoning":
+            yield (not part.get("redacted") and part["reasoning"]) or part.get("summary") or ""
