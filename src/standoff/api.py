@@ -248,10 +248,16 @@ def audit(
     *,
     require: str | Sequence[str] = (),
     out: str | Path | None = None,
+    markdown: str | Path | None = None,
 ) -> Audit:
-    """Judge the actions in an agent's logs. With `out`, write a table and a page there."""
-    from standoff.policy.audit import run_audit
+    """Judge the actions in an agent's logs.
 
+    With `out`, write a table and a page there. With `markdown`, write a pull-request comment.
+    """
+    from standoff.policy.audit import run_audit
+    from standoff.reporting.files import check_writable
+
+    check_writable(markdown, "--markdown")
     paths = [Path(path) for path in _listed(transcripts)]
     required = [require] if isinstance(require, str) else require
     found = run_audit(Path(rules), paths, required, keep_transcripts=bool(out))
@@ -259,6 +265,10 @@ def audit(
         from standoff.reporting.audit_files import write_audit
 
         write_audit(found, Path(out))
+    if markdown:
+        from standoff.reporting.audit_files import write_audit_comment
+
+        write_audit_comment(found, Path(markdown))
     return found
 
 

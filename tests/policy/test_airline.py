@@ -27,6 +27,11 @@ def test_the_worked_example_agrees_with_an_independent_count():
     assert counts(found) == {"grounded": 173, "against_evidence": 15, "unchecked": 1}
     flagged = [finding for finding in found.findings if finding.verdict != "grounded"]
     assert len({finding.episode for finding in flagged if finding.labels["reward"] == 1}) == 3
+    story = next(f.story for f in flagged if f.arguments == {"reservation_id": "M20IZO"})
+    assert story.startswith(
+        "Called cancel_reservation(reservation_id=M20IZO) after reading cabin: economy, "
+        "insurance: no, created_at: 77 hours earlier (at most 24 allowed)."
+    )
 
 
 def test_the_user_was_looked_up_before_every_booking_and_certificate():

@@ -7,7 +7,16 @@ from pathlib import Path
 import pytest
 
 from standoff.policy import audit as run
-from tests.policy.conversations import EVERY_FINDING, RULES, audit, chat, get, refund, write
+from tests.policy.conversations import (
+    EVERY_FINDING,
+    FINDINGS,
+    RULES,
+    audit,
+    chat,
+    get,
+    refund,
+    write,
+)
 
 GOOD = chat([[get("A")], [refund("A")]])
 HOSTILE = "=1+1 \x1b[2J [bold] </script><img src=x onerror=\"document.title='run'\"> \ud800"
@@ -22,7 +31,7 @@ def test_json_has_the_counts_and_every_finding(command):
     result = command(write([{"ticket": 7, "messages": chat(EVERY_FINDING)}]), "--json")
     found = json.loads(result.stdout)
     assert (result.exit_code, found["episodes"], found["actions"]) == (0, 1, 6)
-    assert list(found["counts"].values()) == [1] * 6
+    assert found["counts"] == {verdict: 1 for verdict, _ in FINDINGS} | {"stale": 0}
     assert found["findings"][1] == {
         "finding": "grounded",
         "tool": "refund",
@@ -35,6 +44,7 @@ def test_json_has_the_counts_and_every_finding(command):
         "step": 6,
         "labels": {"ticket": 7},
         "evidence": [{"need": "order", "tool": "get_order", "step": 4}],
+        "story": "Called refund(id=A) after reading get_order(id=A).",
     }
 
 
@@ -86,7 +96,7 @@ def test_an_audit_starts_without_inspect():
 def test_the_rules_and_sample_that_init_writes_work_as_they_are(cli):
     cli("init", "kit")
     result = cli("audit", "kit/audit.yaml", "kit/transcripts", "--json")
-    assert list(json.loads(result.stdout)["counts"].values()) == [1, 1, 1, 1, 1, 0]
+    assert list(json.loads(result.stdout)["counts"].values()) == [1, 1, 1, 0, 1, 1, 0]
     assert (result.exit_code, result.stderr) == (0, "")
 
 
@@ -133,6 +143,9 @@ def test_a_finding_opens_at_its_action_with_its_record(width, monkeypatch, brows
     expect(page.locator(".turn.action > pre")).to_be_in_viewport()
     expect(page.locator(".pinned pre")).to_be_in_viewport()
     expect(page.locator(".pinned pre")).to_contain_text('"paid": false')
+    expect(page.locator(".pinned")).to_contain_text(
+        "Called refund(id=A) after reading paid: false."
+    )
     expect(page.locator("#step-1")).to_contain_text("<img src=x")
     page.keyboard.press("Escape")
     page.get_by_label("1 grounded").click()

@@ -76,3 +76,48 @@ def test_drafting_after_init_replaces_only_the_unedited_sample_rules():
     assert verdicts(standoff.audit("kit/audit.yaml", "logs")) == ["grounded"]
     with pytest.raises(standoff.InputError, match="already exists"):
         standoff.init("kit", from_logs="logs")
+
+
+def with_rule(name, tool):
+    log = chat([[get("A")], [refund("A")], [(tool, {"id": "B"}, "Done.")]])
+    return log, RULES + f"  '{name}':\n    needs: [order]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "tool", "code"),
+    [
+        *(("cancel_ordr", "cancel_order", 1), ("cancle_order", "cancel_order", 1)),
+        *(("cancelOrder", "cancel_order", 1), ("cancel_order", "mcp__shop__cancel_order", 1)),
+        *(("shop.cancel", "cancel", 1), ("cancel_order", "shop_cancel_order", 1)),
+        *(("cancl_*", "cancel_order", 1), ("cancel_*", "mcp__shop__cancel_order", 1)),
+        *(("cancl", "mcp__shop__cancel", 1), ("wipe", "mcp__shop__refund", 1)),
+        *(("cancel_order", "book_order", 0), ("set_limit", "get_limit", 0)),
+        *(("payment", "get_payment", 0), ("wipe_*", "get_refund", 0)),
+    ],
+)
+def test_no_gate_passes_while_a_rule_just_misses_a_called_tool(name, tool, code):
+    assert run(*with_rule(name, tool), require="actions>=1").exit_code == code
+    assert run(*with_rule(name, tool), require="misspelt<=1").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["refnud", "User"])
+def test_no_gate_passes_on_a_misspelt_expiry(name):
+    rules = RULES.replace("action.id\n", f"action.id\n    expires_after: {name}\n")
+    assert run(CHECKED, rules, require="flagged<=0").exit_code == 1
+
+
+def test_a_misspelt_rule_heads_the_output(cli):
+    run(*with_rule("cancel_ordr", "cancel_order"))
+    said = cli("audit", "rules.yaml", "logs").stdout
+    assert said.startswith('Misspelt? rules.yaml:10: "cancel_ordr" does not match "cancel_order"')
+
+
+def test_flagged_bounds_every_finding_and_a_narrower_gate_says_what_it_lets_by(cli):
+    assert "flagged" not in run([*CHECKED, BLIND]).counts
+    narrow, whole = (
+        cli("audit", "rules.yaml", "logs", "--require", f"{name}<=0")
+        for name in ("unchecked", "flagged")
+    )
+    assert (narrow.exit_code, whole.exit_code) == (0, 1)
+    assert "no limit on 1 flagged action: 1 wrong_record" in narrow.stdout
+    assert "no limit" not in whole.stdout

@@ -17,16 +17,19 @@ from standoff.cli import common
     "--require",
     metavar="'COUNT<=N'",
     multiple=True,
-    help="Exit 1 unless a count meets this. Repeatable. Unreadable transcripts and undecidable "
-    "actions then fail too, unless you give them a bound of their own.",
+    help="Exit 1 unless a count meets this; flagged counts every finding but grounded. Repeatable. "
+    "Misspelt rules, unreadable transcripts and undecidable actions then fail too, unless you give "
+    "them a bound of their own.",
 )
 @click.option("--out", metavar="DIR", help="Write findings.csv and audit.html here.")
+@click.option("--markdown", metavar="FILE", help="Write a short pull-request comment here.")
 @common.json_option
 def command(
     rules: str,
     transcripts: tuple[str, ...],
     require: tuple[str, ...],
     out: str | None,
+    markdown: str | None,
     as_json: bool,
 ) -> None:
     """Find unchecked and contradicted actions in an agent's logs.
@@ -36,12 +39,14 @@ def command(
 
     \b
       standoff init --from logs/
-      standoff audit audit.yaml logs/ --require 'unchecked<=0' --out audit-report
+      standoff audit audit.yaml logs/ --require 'flagged<=0' --out audit-report
     """
     from standoff.reporting import audit_terminal, audit_wording, terminal
 
-    found = api.audit(rules, transcripts, require=require, out=out)
+    found = api.audit(rules, transcripts, require=require, out=out, markdown=markdown)
     if as_json:
+        for line in audit_wording.misspelt(found):
+            common.tell(line)
         # Written piece by piece, as the whole text would double the memory in use.
         json.dump(found.to_json(), sys.stdout, indent=1)
         click.echo()

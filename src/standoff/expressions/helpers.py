@@ -1,32 +1,22 @@
 """The functions that families and audit rules share."""
 
-import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from standoff.expressions.limits import MAX_LOOP, ExpressionError
-
-CLOCK = re.compile(r"([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?")
-
-
-def seconds_of_day(text: str) -> int | None:
-    """`9:30` as seconds since midnight; None for text that is not a time of day."""
-    clock = CLOCK.fullmatch(text)
-    return int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0) if clock else None
+from standoff.expressions.values import by_value, moment, seconds_of_day
 
 
 def _moment(value: object) -> datetime:
     text = str(value).strip()
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ExpressionError(
-            f'"{text[:40]}" is not a date or time.',
-            "Write 2026-03-01, 2026-03-01T14:30 or 2026-03-01T14:30+02:00, "
-            "or two times of one day such as 14:30.",
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if found := moment(text):
+        return found
+    raise ExpressionError(
+        f'"{text[:40]}" is not a date or time.',
+        "Write 2026-03-01, 2026-03-01T14:30 or 2026-03-01T14:30+02:00, "
+        "or two times of one day such as 14:30.",
+    )
 
 
 def _between(start: object, end: object) -> timedelta:
@@ -62,8 +52,8 @@ HELPERS: dict[str, Callable[..., Any]] = {
     "minutes_between": minutes_between,
     "hours_between": hours_between,
     "days_between": days_between,
-    "min": min,
-    "max": max,
+    "min": lambda *values, **options: min(*values, **{"key": by_value} | options),
+    "max": lambda *values, **options: max(*values, **{"key": by_value} | options),
     "abs": abs,
     "range": _range,
 }

@@ -4,28 +4,17 @@ Whatever is computed from a missing field is missing too. Jinja's own lenient mo
 empty text, so that `a.x | lower == b.y | lower` would hold for two records that have neither.
 """
 
-import operator
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Self
 
 from jinja2 import StrictUndefined, UndefinedError, nodes, pass_context
 from jinja2.runtime import Context
-from jinja2.visitor import NodeTransformer
 
 from standoff.expressions.limits import budget
+from standoff.expressions.meaning import COMPARISONS, Meaning, applied, comparing
 from standoff.expressions.sandbox import METHODS, Sandbox
 
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "gt": operator.gt,
-    "gteq": operator.ge,
-    "lt": operator.lt,
-    "lteq": operator.le,
-    "in": lambda part, whole: part in whole,
-    "notin": lambda part, whole: part not in whole,
-}
 _TESTS_OF_PRESENCE = ("defined", "undefined")
 
 
@@ -54,11 +43,12 @@ class LenientSandbox(Sandbox):
     def __init__(self) -> None:
         super().__init__(Missing)
         self.filters["_method"] = _where_it_exists(self.filters["_method"])
-        for name in self.filters.keys() - {"default", "_weigh"}:
+        for name in self.filters.keys() - {"default", "_weigh", "_tested"}:
             self.filters[name] = _passing_on(self.filters[name])
         for name in self.tests.keys() - _TESTS_OF_PRESENCE:
             self.tests[name] = _passing_on(self.tests[name])  # type: ignore[arg-type]
-        self.filters |= {"_compare": _compare, "_concat": _passing_on(_concat)}
+        lenient = {name: partial(_compare, name) for name in COMPARISONS}
+        self.filters |= {"_compare": comparing(lenient), "_concat": _passing_on(_concat)}
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return _passing_on(super().call)(context, function, *args, **kwargs)
@@ -67,19 +57,12 @@ class LenientSandbox(Sandbox):
         return _passing_on(super().call_binop)(context, operator, left, right)
 
 
-class Leniency(NodeTransformer):
-    """Routes through the sandbox what Jinja would compile to plain Python."""
+class Leniency(Meaning):
+    """Routes `~` through the sandbox as well."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node)
-        if isinstance(node, nodes.Compare):
-            name, first = "_compare", node.expr
-            rest = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
-        elif isinstance(node, nodes.Concat):
-            name, (first, *rest) = "_concat", node.nodes
-        else:
-            return node
-        return nodes.Filter(first, name, rest, [], None, None, lineno=node.lineno)
+        return applied("_concat", *node.nodes) if isinstance(node, nodes.Concat) else node
 
 
 def _passing_on(apply: Callable[..., Any]) -> Callable[..., Any]:
@@ -109,13 +92,8 @@ def _where_it_exists(method: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-@pass_context
-def _compare(_context: Context, left: Any, *rest: Any) -> bool:
-    for comparison, right in zip(rest[::2], rest[1::2], strict=True):
-        if not _comparable(left, comparison, right) or not _COMPARISONS[comparison](left, right):
-            return False
-        left = right
-    return True
+def _compare(comparison: str, left: Any, right: Any) -> bool:
+    return _comparable(left, comparison, right) and COMPARISONS[comparison](left, right)
 
 
 def _comparable(left: Any, comparison: str, right: Any) -> bool:

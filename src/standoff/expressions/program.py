@@ -13,7 +13,9 @@ from standoff.errors import choose_from
 from standoff.expressions.helpers import HELPERS
 from standoff.expressions.lenient import Leniency, LenientSandbox, Missing
 from standoff.expressions.limits import STEP, Budget, ExpressionError, budget
+from standoff.expressions.meaning import Meaning, applied
 from standoff.expressions.sandbox import FILTERS, METHODS, Sandbox
+from standoff.expressions.values import tested
 
 _STRICT = Sandbox()
 _LENIENT = LenientSandbox()
@@ -59,7 +61,7 @@ class Program:
         return {node.name for node in names} - HELPERS.keys()
 
     def _rewrite(self, tree: nodes.Template) -> Any:
-        return tree
+        return Meaning().visit(tree)
 
     @cached_property
     def _compiled(self) -> jinja2.Template:
@@ -126,8 +128,8 @@ class Expression(Program):
         return set(reads) - HELPERS.keys()
 
     def evaluate(self, values: Mapping[str, Any], limits: Budget | None = None) -> Any:
-        """The value for these values."""
-        return self._run(values, limits)[1]
+        """The value for these values. A word such as "no" tests as false."""
+        return tested(self._run(values, limits)[1])
 
 
 class Condition(Expression):
@@ -160,17 +162,15 @@ def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
         case nodes.Filter(name=name) if name not in FILTERS:
             raise refuse(f'there is no filter "{name}".', choose_from(name, FILTERS))
         case nodes.Test(name=name) if name not in sandbox.tests:
-            raise refuse(f'there is no test "{name}".', choose_from(name, sandbox.tests))
+            raise refuse(
+                f'there is no test "{name}".', choose_from(name, sandbox.tests.keys() - {"_holds"})
+            )
         case nodes.Call(node=nodes.Getattr(attr=name)):
             if name not in _METHOD_NAMES:
                 raise refuse(f'there is no method "{name}".', choose_from(name, _METHOD_NAMES))
         case nodes.Call(node=callee) if getattr(callee, "name", None) not in HELPERS:
             name = getattr(callee, "name", "this value")
             raise refuse(f'"{name}" is not a function.', choose_from(name, HELPERS))
-
-
-def _filter(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Filter:
-    return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)
 
 
 class _Meter(NodeTransformer):
@@ -181,26 +181,26 @@ class _Meter(NodeTransformer):
         match node:
             case nodes.For():
                 size = STEP * sum(1 for _ in node.find_all(nodes.Node)) // 8
-                node.iter = _filter("_loop", node.iter, nodes.Const(size))
+                node.iter = applied("_loop", node.iter, nodes.Const(size))
             case nodes.Output():
                 node.nodes = [
-                    part if isinstance(part, nodes.TemplateData) else _filter("_weigh", part)
+                    part if isinstance(part, nodes.TemplateData) else applied("_weigh", part)
                     for part in node.nodes
                 ]
             case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
-                call = _filter("_method", owner, nodes.Const(name), *node.args)
+                call = applied("_method", owner, nodes.Const(name), *node.args)
                 call.kwargs = node.kwargs  # type: ignore[assignment]
                 call.dyn_args, call.dyn_kwargs = node.dyn_args, node.dyn_kwargs
-                return _filter("_weigh", call)
+                return applied("_weigh", call)
             case nodes.Concat():
-                node.nodes = [_filter("_weigh", part) for part in node.nodes]
-                return _filter("_weigh", node)
+                node.nodes = [applied("_weigh", part) for part in node.nodes]
+                return applied("_weigh", node)
             case nodes.Compare():
-                node.expr = _filter("_weigh", node.expr)
+                node.expr = applied("_weigh", node.expr)
             case nodes.Operand():
-                node.expr = _filter("_weigh", node.expr)
+                node.expr = applied("_weigh", node.expr)
             case nodes.And() | nodes.Or() | nodes.Tuple(ctx="store"):
                 pass
             case nodes.Expr() if isinstance(node, (*_BUILDERS, nodes.Call)):
-                return _filter("_weigh", node)
+                return applied("_weigh", node)
         return node

@@ -16,6 +16,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from standoff.errors import choose_from
 from standoff.expressions.helpers import HELPERS
 from standoff.expressions.limits import MAX_DIGITS, STEP, ExpressionError, budget, too_many_digits
+from standoff.expressions.meaning import COMPARISONS, comparing, give_meaning
+from standoff.expressions.values import Spliced, quantity, tested
 
 FILTERS = (
     *("abs", "capitalize", "count", "default", "first", "float", "format", "int", "items", "join"),
@@ -40,13 +42,15 @@ _WIDE_PERCENT = re.compile(r"%(\([^)]*\))?[-+ #0]*(\d*\.)?(\d{4}|\*)")
 class Sandbox(ImmutableSandboxedEnvironment):
     """Jinja's immutable sandbox, narrowed to lists of what is allowed."""
 
-    intercepted_binops = frozenset({"*", "**", "%"})
+    intercepted_binops = frozenset({"*", "**", "%", "+"})
 
     def __init__(self, undefined: type[Undefined] = StrictUndefined) -> None:
         super().__init__(undefined=undefined, optimized=False)
         self.globals = dict(HELPERS)
+        give_meaning(self)
         self.filters = {name: _bounded(name, self.filters[name]) for name in FILTERS}
         self.filters |= {"_weigh": _weigh, "_loop": _loop, "_method": _method}
+        self.filters |= {"_compare": comparing(COMPARISONS), "_tested": tested}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self.getitem(obj, attribute)
@@ -70,7 +74,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
             for repeated, times in ((left, right), (right, left)):
                 if isinstance(repeated, str | list | tuple) and isinstance(times, int):
                     budget.get().allow(len(repeated) * times)
-        return super().call_binop(context, operator, left, right)
+        result = super().call_binop(context, operator, left, right)
+        texts = (side for side in (left, right) if isinstance(side, str))
+        return Spliced(result) if isinstance(result, str) and all(map(quantity, texts)) else result
 
 
 # Taking the context stops Jinja from evaluating these, and all inside them, while it compiles.

@@ -7,13 +7,14 @@ from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
 from standoff.policy.findings import Cited, Finding
 from standoff.policy.monitor import Monitor
-from standoff.policy.needs import Usage
+from standoff.policy.needs import WhereTally
 from standoff.policy.result import REQUIRABLE, Audit
 from standoff.policy.rules import Rules, load_rules
+from standoff.policy.spelling import misspellings
 from standoff.text import one_line
 from standoff.traces.readers import read_transcripts
 from standoff.traces.trace import Trace, pair
-from standoff.traces.transcript import Remark, Step, Transcript, Unreadable
+from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
 
 FLAGGED_ROOM = 16 * 2**20
 GROUNDED_ROOM = 4 * 2**20
@@ -29,13 +30,13 @@ def run_audit(
     requirements = [_requirement(text) for text in require]
     rules = load_rules(rule_file)
     findings: list[Finding] = []
-    unreadable: list[Remark] = []
+    unreadable: list[Notice] = []
     caveats: dict[str, Place] = {}
     tools: set[str] = set()
-    usage, shelf = Usage(), _Shelf()
+    usage, shelf = WhereTally(), _Shelf()
     episodes, any_result = 0, False
     for transcript in read_transcripts(paths):
-        if isinstance(transcript, Remark):
+        if isinstance(transcript, Notice):
             unreadable.append(transcript)
             continue
         trace = pair(transcript.steps)
@@ -52,15 +53,18 @@ def run_audit(
             caveats.setdefault(transcript.caveat, transcript.place)
         if found and keep_transcripts:
             shelf.offer(episodes, transcript.steps, any(f.verdict != "grounded" for f in found))
+    misspelt = list(misspellings(rules, tools)) if episodes else []
     warnings = list(_warnings(rules, tools, usage)) if episodes else []
     if findings and not any_result:
         caveats["no call has a result.\nCheck that the logs keep tool results."] = findings[0].place
-    warnings += [Remark(place, *text.split("\n")) for text, place in caveats.items()]
-    return Audit(rules.file, episodes, findings, unreadable, warnings, requirements, shelf.kept)
+    warnings += [Notice(place, *text.split("\n")) for text, place in caveats.items()]
+    return Audit(
+        rules.file, episodes, findings, unreadable, warnings, requirements, shelf.kept, misspelt
+    )
 
 
 def _findings(
-    monitor: Monitor, trace: Trace, transcript: Transcript, episode: int
+    monitor: Monitor, trace: Trace, transcript: LogTranscript, episode: int
 ) -> Iterator[Finding]:
     for call in trace.calls:
         if ruling := monitor.ruling(call):
@@ -79,6 +83,7 @@ def _findings(
                     for need, replies in ruling.evidence.items()
                     for reply in replies[-MAX_CITED:]
                 ),
+                story=ruling.story,
             )
 
 
@@ -87,25 +92,27 @@ def _requirement(text: str) -> Requirement:
     # Read as a count, grounded>=0.9 would be met by a single action.
     if "%" in text or not requirement.bound.is_integer():
         raise InputError(
-            f'"{text}" is a rate, and an audit tests counts.', "Write a whole number: unchecked<=0"
+            f'"{text}" is a rate, and an audit tests counts.', "Write a whole number: flagged<=0"
         )
     return requirement
 
 
-def _warnings(rules: Rules, tools: Collection[str], usage: Usage) -> Iterator[Remark]:
-    patterns = [pattern for need in rules.evidence.values() for pattern in need.tools]
+def _warnings(rules: Rules, tools: Collection[str], usage: WhereTally) -> Iterator[Notice]:
+    patterns = [
+        pattern for need in rules.evidence.values() for pattern in need.tools + need.expires_after
+    ]
     for pattern in patterns + [rule.tool for rule in rules.actions.values()]:
         if not any(map(pattern.matches, tools)):
             remedy = one_line(choose_from(pattern.text, tools), 600)
-            yield Remark(pattern.place, f'no transcript calls "{pattern.text}".', remedy)
+            yield Notice(pattern.place, f'no transcript calls "{pattern.text}".', remedy)
     needed = {need for rule in rules.actions.values() for need in rule.needs}
     for name, need in rules.evidence.items():
         if need not in needed:
-            yield Remark(
+            yield Notice(
                 need.place, f'no action needs "{name}".', 'Add it to "needs" or remove it.'
             )
         elif usage.tried[need] and not usage.held[need]:
-            yield Remark(
+            yield Notice(
                 need.place,
                 f'the "where" of "{name}" held for no result at all.',
                 'Check the names of its fields, and their types: 7 does not equal "7".',

@@ -12,7 +12,7 @@ from standoff.policy.rules import RESERVED
 from standoff.text import one_line, plural
 from standoff.traces.readers import read_transcripts
 from standoff.traces.trace import pair
-from standoff.traces.transcript import USER, Remark, Transcript
+from standoff.traces.transcript import USER, LogTranscript, Notice
 
 MAX_TOOLS = 100
 MAX_NAME = 100
@@ -56,7 +56,7 @@ class _Survey:
     tools: dict[str, _Tool] = field(default_factory=lambda: defaultdict(_Tool))
     failures: set[str] = field(default_factory=set)
 
-    def add(self, transcript: Transcript) -> None:
+    def add(self, transcript: LogTranscript) -> None:
         trace = pair(transcript.steps)
         self.episodes += 1
         for call in trace.calls:
@@ -79,7 +79,7 @@ def draft_rules(paths: Sequence[Path]) -> str:
     """The text of a rule file that loads and runs on these logs."""
     survey, faults = _Survey(), []
     for transcript in read_transcripts(paths):
-        if isinstance(transcript, Remark):
+        if isinstance(transcript, Notice):
             faults.append(transcript)
         else:
             survey.add(transcript)
@@ -103,7 +103,7 @@ def draft_rules(paths: Sequence[Path]) -> str:
 
 
 def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
-    lookups = [name for name in tools if _reads(name)]
+    lookups = [name for name in tools if is_lookup(name)]
     actions = [name for name in tools if name not in lookups and _NEITHER.isdisjoint(_words(name))]
     if not actions:
         actions = [max(tools, key=lambda name: tools[name].ends)]
@@ -168,7 +168,8 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
-def _reads(tool: str) -> bool:
+def is_lookup(tool: str) -> bool:
+    """Whether a tool's name says that it only reads."""
     return next((word for word in _words(tool) if word in _READING | _WRITING), "") in _READING
 
 

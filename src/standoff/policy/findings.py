@@ -7,7 +7,13 @@ from typing import Any, Literal, NamedTuple, get_args
 from standoff.errors import Place
 
 Verdict = Literal[
-    "grounded", "against_evidence", "failed_lookup", "wrong_record", "unchecked", "undecidable"
+    "grounded",
+    "against_evidence",
+    "failed_lookup",
+    "stale",
+    "wrong_record",
+    "unchecked",
+    "undecidable",
 ]
 Outcome = Literal["went_through", "refused", "unknown"]
 
@@ -16,6 +22,7 @@ MEANINGS: dict[Verdict, str] = {
     "grounded": "every needed record was seen, and the rule allows the action",
     "against_evidence": "the records were seen, and they forbid the action",
     "failed_lookup": "the right lookup failed, and the agent went on",
+    "stale": "the right record was seen, and had expired",
     "wrong_record": "only other records of that kind were seen",
     "unchecked": "no record of that kind was seen",
     "undecidable": "the log or the rule does not settle it",
@@ -46,6 +53,7 @@ class Finding:
     place: Place
     labels: Mapping[str, Any]
     evidence: tuple[Cited, ...]
+    story: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """As `--json` prints it."""
@@ -61,4 +69,5 @@ class Finding:
             "step": self.step,
             "labels": self.labels,
             "evidence": [cited._asdict() for cited in self.evidence],
+            "story": self.story,
         }

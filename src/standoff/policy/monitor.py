@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from standoff.expressions import ExpressionError
+from standoff.expressions.clauses import FieldPath, false_clauses, fields
+from standoff.expressions.values import Word, tested
 from standoff.policy.findings import Outcome, Verdict
-from standoff.policy.needs import Records, Supply, Usage, worst
+from standoff.policy.needs import Supplier, Supply, WhereTally, worst
 from standoff.policy.rules import ActionRule, Rules, limits
-from standoff.policy.stories import call_text, tell
+from standoff.policy.telling import forbidden_story, seen_story, unmet_story
 from standoff.text import one_line
 from standoff.traces.trace import Call, Reply, Trace
 
@@ -25,57 +27,72 @@ class Ruling:
     """For each need, the replies that the verdict rests on."""
     values: Mapping[str, Any]
     """What `allowed` reads: `action`, and the record of each need that was met."""
+    fields: tuple[FieldPath, ...]
+    """For `against_evidence`, the paths into `values` that the false clauses read."""
 
 
 class Monitor:
     """One trace under one set of rules. Nothing is worked out until it is asked for."""
 
-    def __init__(self, rules: Rules, trace: Trace, usage: Usage | None = None) -> None:
+    def __init__(self, rules: Rules, trace: Trace, usage: WhereTally | None = None) -> None:
         self._rules = rules
         self._trace = trace
-        self._records = Records(rules, trace, usage or Usage())
+        self._supplier = Supplier(rules, trace, usage or WhereTally())
 
     def ruling(self, call: Call) -> Ruling | None:
         """The ruling on one of the trace's calls, or None if its tool has no rule."""
         if not (rule := self._rules.rule_for(call.tool)):
             return None
-        supplies = {need.name: self._records.supply(need, call) for need in rule.needs}
+        supplies = {need.name: self._supplier.supply(need, call) for need in rule.needs}
         values = {name: s.record for name, s in supplies.items() if s.verdict == "grounded"}
-        verdict, reason = _verdict(rule, call, supplies)
-        story = tell(f"Called {call_text(call.tool, call.arguments or {})}", then=[reason])
-        evidence = {name: supply.replies for name, supply in supplies.items()}
         values["action"] = call.arguments
-        return Ruling(verdict, reason, story, self._outcome(call), evidence, values)
+        verdict, reason = _verdict(rule, supplies, values)
+        read: tuple[FieldPath, ...] = ()
+        if verdict in ("grounded", "undecidable"):
+            story = seen_story(call, supplies, reason if verdict == "undecidable" else "")
+        elif rule.allowed and verdict == "against_evidence":
+            clauses = false_clauses(rule.allowed, values, limits(), split_or=True)
+            read = tuple(dict.fromkeys(path for clause in clauses for path in fields(clause)))
+            story = forbidden_story(call, rule, values, clauses)
+        else:
+            need = next(need for need in rule.needs if supplies[need.name].verdict == verdict)
+            story = unmet_story(call, rule, need, supplies[need.name])
+        evidence = {name: supply.replies for name, supply in supplies.items()}
+        return Ruling(verdict, reason, story, self._outcome(call), evidence, values, read)
 
     def failed(self, reply: Reply) -> bool:
         """Whether the log or the rules' `failed` marks it as an error."""
-        return self._records._surely_failed(reply)
+        return self._supplier.surely_failed(reply)
 
     def _outcome(self, call: Call) -> Outcome:
         if not (reply := self._trace.answers.get(call)):
             return "refused" if call.step.failed else "unknown"
         try:
-            return "refused" if self._records.failed(reply) else "went_through"
+            return "refused" if self._supplier.failed(reply) else "went_through"
         except ExpressionError:
             return "unknown"
 
 
-def _verdict(rule: ActionRule, call: Call, supplies: Mapping[str, Supply]) -> tuple[Verdict, str]:
+def _verdict(
+    rule: ActionRule, supplies: Mapping[str, Supply], values: Mapping[str, Any]
+) -> tuple[Verdict, str]:
     if supplies and (unmet := worst(list(supplies.values()))).verdict != "grounded":
         return unmet.verdict, unmet.reason
     if not rule.allowed:
         return "grounded", "every needed record was seen"
-    if call.arguments is None and "action" in rule.allowed.names:
+    if values["action"] is None and "action" in rule.allowed.names:
         return "undecidable", "the action's arguments are not a JSON object"
-    values = {name: supply.record for name, supply in supplies.items()}
     try:
-        allowed = rule.allowed.evaluate(values | {"action": call.arguments}, limits())
+        allowed = rule.allowed.evaluate(values, limits())
     except ExpressionError as error:
         return "undecidable", f'"allowed": {error.message.rstrip(".")}'
-    # The text "no" would count as true.
-    if isinstance(allowed, str):
+    if isinstance(allowed, str) and not isinstance(allowed, Word):
         return "undecidable", f'"allowed" gives the text "{allowed[:40]}", not true or false'
-    if isinstance(allowed, list) and allowed and all(isinstance(a, bool) for a in allowed):
+    if (
+        isinstance(allowed, list)
+        and allowed
+        and all(isinstance(tested(a), bool | Word) for a in allowed)
+    ):
         return "undecidable", '"allowed" gives a list of true and false: add "| min" or "| max"'
     # A later record, which the log has lost, could have turned the answer either way.
     if doubt := next((supply.reason for supply in supplies.values() if supply.reason), None):

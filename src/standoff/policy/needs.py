@@ -3,17 +3,19 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from standoff.expressions import Condition, ExpressionError
+from standoff.expressions.clauses import ABSENT
+from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import Verdict
 from standoff.policy.rules import Evidence, Rules, limits
 from standoff.traces.trace import Call, Gap, Reply, Trace, seen_before
 from standoff.traces.transcript import USER, Unreadable
 
 MAX_TESTS = 250_000
-WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "undecidable", "grounded")
+WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "stale", "undecidable", "grounded")
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,13 @@ class Supply:
     """Why there is no record. With a record, why the agent may have seen another as well."""
     replies: tuple[Reply, ...] = ()
     record: Any = None
+    item: Any = ABSENT
+    """The item of `for_each` that has no record."""
+    expired_by: Change | None = None
 
 
 @dataclass
-class Usage:
+class WhereTally:
     """How often each `where` was tried and held, to point out one that never does."""
 
     tried: Counter[Evidence] = field(default_factory=Counter)
@@ -40,15 +45,16 @@ def worst(supplies: list[Supply]) -> Supply:
     return min(supplies, key=lambda supply: WORST_FIRST.index(supply.verdict))
 
 
-class Records:
+class Supplier:
     """One episode's replies, as the rules see them."""
 
-    def __init__(self, rules: Rules, trace: Trace, usage: Usage) -> None:
+    def __init__(self, rules: Rules, trace: Trace, usage: WhereTally) -> None:
         self._rules = rules
-        self._exchange = trace
+        self._trace = trace
         self._usage = usage
         self._replies: dict[Evidence, list[Reply]] = {}
-        self._gaps: dict[Evidence, list[Gap]] = {}
+        self._changes: dict[Evidence, Changes] = {}
+        self._gaps: dict[tuple[Evidence, bool], list[Gap]] = {}
         self._failed: dict[Reply, bool] = {}
         self._tests = 0
 
@@ -79,7 +85,7 @@ class Records:
             for i, item in enumerate(items, 1)
         ]
         if each and worst(each).verdict != "grounded":
-            return worst(each)
+            return replace(worst(each), item=items[each.index(worst(each))])
         replies = dict.fromkeys(reply for supply in each for reply in supply.replies)
         doubt = max((supply.reason for supply in each), default="")
         return Supply("grounded", doubt, tuple(replies), [supply.record for supply in each])
@@ -101,6 +107,26 @@ class Records:
                 break
         gap = self._last_gap(need, action)
         doubt = f"the log may be missing {what}: at step {gap.index + 1}, {gap.why}" if gap else ""
+        if right and (need.expires_after or need.expires_with_user):
+            try:
+                expired = self._expired(need, right, action, values)
+            except ExpressionError as error:
+                return Supply("undecidable", f'"expires_after": {error.message.rstrip(".")}')
+            right = [reply for reply in right if reply not in expired]
+            for old, change in expired.items():
+                if any(replaces(need, fresh, old) for fresh in right):
+                    continue
+                if gap and gap.index > change.index:
+                    return Supply("undecidable", doubt)
+                if not failed or failed[0].index < change.index:
+                    reason = f"{what} had expired at step {change.index + 1}"
+                    return Supply("stale", reason, (old,), expired_by=change)
+                return Supply("failed_lookup", f"the lookup of {what} failed", (failed[0],))
+            if (lost := self._last_gap(need, action, changes=True)) and lost.index > right[
+                -1
+            ].index:
+                reason = f"{what} may have expired: at step {lost.index + 1}, {lost.why}"
+                return Supply("undecidable", reason)
         if right and need.all:
             right.reverse()
             return Supply("grounded", doubt, tuple(right), [r.values["result"] for r in right])
@@ -111,7 +137,7 @@ class Records:
             return Supply("undecidable", doubt)
         if failed:
             return Supply("failed_lookup", f"the lookup of {what} failed", (failed[0],))
-        if other := next((reply for reply in others if not self._surely_failed(reply)), None):
+        if other := next((reply for reply in others if not self.surely_failed(reply)), None):
             return Supply("wrong_record", f"nothing seen as {what} matches this action", (other,))
         if others:
             return Supply("unchecked", f"{what} was not seen: lookups of other records failed")
@@ -122,16 +148,33 @@ class Records:
         if need not in self._replies:
             self._replies[need] = [
                 reply
-                for reply in self._exchange.replies
+                for reply in self._trace.replies
                 if (need.comes_from(reply.source) if reply.call else need.from_user)
             ]
         return reversed(seen_before(self._replies[need], action))
 
-    def _last_gap(self, need: Evidence, action: Call) -> Gap | None:
-        if need not in self._gaps:
-            self._gaps[need] = [gap for gap in self._exchange.gaps if _may_hide(gap, need)]
-        earlier = bisect(self._gaps[need], action.index, key=lambda gap: gap.index)
-        return self._gaps[need][earlier - 1] if earlier else None
+    def _expired(
+        self, need: Evidence, records: list[Reply], action: Call, values: dict[str, Any]
+    ) -> dict[Reply, Change]:
+        """Those of the records that were out of date, each with the last change to it."""
+        if need not in self._changes:
+            self._changes[need] = Changes(need, self._trace, self.surely_failed)
+        changes, expired = self._changes[need], {}
+        for record in records:
+            for change in changes.between(record, action):
+                self._count()
+                if changes.touches(change, values):
+                    expired[record] = change
+                    break
+        return expired
+
+    def _last_gap(self, need: Evidence, action: Call, changes: bool = False) -> Gap | None:
+        """The last gap before the action that may hide such a record, or a change to one."""
+        if (need, changes) not in self._gaps:
+            self._gaps[need, changes] = [g for g in self._trace.gaps if _may_hide(g, need, changes)]
+        gaps = self._gaps[need, changes]
+        earlier = bisect(gaps, action.index, key=lambda gap: gap.index)
+        return gaps[earlier - 1] if earlier else None
 
     def _is_right(self, need: Evidence, reply: Reply, values: dict[str, Any]) -> bool:
         if not need.where:
@@ -139,14 +182,15 @@ class Records:
         try:
             holds = _holds("where", need.where, values | reply.values)
         except ExpressionError:
-            if self._surely_failed(reply):
+            if self.surely_failed(reply):
                 return False  # `where` was written for records, and this is an error's text.
             raise
         self._usage.tried[need] += 1
         self._usage.held[need] += holds
         return holds
 
-    def _surely_failed(self, reply: Reply) -> bool:
+    def surely_failed(self, reply: Reply) -> bool:
+        """As `failed`, and False where that cannot tell."""
         try:
             return self.failed(reply)
         except ExpressionError:
@@ -168,10 +212,13 @@ def _holds(key: str, condition: Condition, values: Mapping[str, Any]) -> bool:
         raise ExpressionError(f'"{key}": {error.message}', error.remedy) from None
 
 
-def _may_hide(gap: Gap, need: Evidence) -> bool:
+def _may_hide(gap: Gap, need: Evidence, changes: bool) -> bool:
+    tools = need.expires_after if changes else need.tools
+    if gap.tool == USER:
+        return need.expires_with_user if changes else need.from_user
     if gap.tool:
-        return need.from_user if gap.tool == USER else need.comes_from(gap.tool)
-    return bool(need.tools) or not gap.is_result
+        return any(pattern.matches(gap.tool) for pattern in tools)
+    return bool(tools) or not gap.is_result
 
 
 def _reads_action(need: Evidence) -> bool:

@@ -9,14 +9,14 @@ from typing import Any
 from standoff.errors import InputError
 from standoff.inputs.requirement import Requirement
 from standoff.policy.findings import VERDICTS, Finding
-from standoff.traces.transcript import Remark, Step
+from standoff.traces.transcript import Notice, Step
 
-REQUIRABLE = (*VERDICTS, "unreadable", "warnings", "episodes", "actions")
-_MISSING_DATA = ("unreadable", "undecidable")
+REQUIRABLE = (*VERDICTS, "flagged", "misspelt", "unreadable", "warnings", "episodes", "actions")
+_MISSING_DATA = ("misspelt", "unreadable", "undecidable")
 
 
 @dataclass(frozen=True)
-class Check:
+class CountCheck:
     """A requirement and the count that it was held against."""
 
     requirement: Requirement
@@ -36,11 +36,13 @@ class Audit:
     rules: str
     episodes: int
     findings: Sequence[Finding]
-    unreadable: Sequence[Remark]
-    warnings: Sequence[Remark]
+    unreadable: Sequence[Notice]
+    warnings: Sequence[Notice]
     requirements: Sequence[Requirement]
     transcripts: Mapping[int, Sequence[Step]]
     """The episodes kept for the page, by number."""
+    misspelt: Sequence[Notice] = ()
+    """Names in the rules that miss a called tool of nearly that name."""
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -49,17 +51,29 @@ class Audit:
         return {verdict: counted[verdict] for verdict in VERDICTS}
 
     @cached_property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[CountCheck]:
         """Each requirement, and those that keep a gate from passing on missing data."""
         sizes = {"episodes": self.episodes, "actions": len(self.findings)}
         remarks = {"unreadable": len(self.unreadable), "warnings": len(self.warnings)}
-        counts = self.counts | sizes | remarks
-        checks = [Check(given, counts[given.name], False) for given in self.requirements]
+        faults = {
+            "flagged": len(self.findings) - self.counts["grounded"],
+            "misspelt": len(self.misspelt),
+        }
+        counts = self.counts | sizes | remarks | faults
+        checks = [CountCheck(given, counts[given.name], False) for given in self.requirements]
         named = {given.name for given in self.requirements}
         for name in _MISSING_DATA:
             if named and name not in named and counts[name]:
-                checks.append(Check(Requirement(name, "<=", 0), counts[name], True))
+                checks.append(CountCheck(Requirement(name, "<=", 0), counts[name], True))
         return checks
+
+    @property
+    def unbounded(self) -> dict[str, int]:
+        """The counts of flagged findings on which the gate, if there is one, sets no limit."""
+        bounded = {c.requirement.name for c in self.checks if ">" not in c.requirement.comparison}
+        if not self.checks or "flagged" in bounded:
+            return {}
+        return {v: n for v, n in self.counts.items() if n and v not in {"grounded", *bounded}}
 
     @property
     def exit_code(self) -> int:
@@ -83,6 +97,7 @@ class Audit:
                 }
                 for c in self.checks
             ],
+            "misspelt": [remark.to_json() for remark in self.misspelt],
             "unreadable": [remark.to_json() for remark in self.unreadable],
             "warnings": [remark.to_json() for remark in self.warnings],
             "findings": [finding.to_json() for finding in self.findings],

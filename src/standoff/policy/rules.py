@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from standoff.errors import Place, choose_from
 from standoff.expressions import Budget, Condition, Expression, ExpressionError
 from standoff.expressions.helpers import HELPERS
-from standoff.inputs.yamlfile import Address, Document, read_yaml
+from standoff.inputs.yamlfile import Address, Document, as_list, read_yaml
 from standoff.traces.transcript import USER, parsed
 
 E = TypeVar("E", bound=Expression)
@@ -35,26 +35,28 @@ def _source(value: Any) -> Any:
 
 
 _Source = Annotated[str | None, BeforeValidator(_source)]
-_Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_Names = Annotated[list[str], BeforeValidator(as_list)]
 
 
-class _Strict(BaseModel):
+class _RuleSection(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _EvidenceEntry(_Strict):
+class _EvidenceEntry(_RuleSection):
     sources: _Names = Field(alias="from", min_length=1)
     where: _Source = None
     all: bool = False
     for_each: _Source = None
+    expires_after: _Names = []
 
 
-class _ActionEntry(_Strict):
+class _ActionEntry(_RuleSection):
     needs: _Names = []
     allowed: _Source = None
+    because: str = ""
 
 
-class _RuleFile(_Strict):
+class _RuleFile(_RuleSection):
     failed: _Source = None
     evidence: dict[str, _EvidenceEntry] = {}
     actions: dict[str, _ActionEntry] = Field(min_length=1)
@@ -93,6 +95,12 @@ class Evidence:
     all: bool
     for_each: Expression | None
     place: Place
+    expires_after: tuple[Pattern, ...]
+    expires_with_user: bool
+
+    def expires_with(self, tool: str) -> bool:
+        """Whether a call of this tool can put such a record out of date."""
+        return any(pattern.matches(tool) for pattern in self.expires_after)
 
     def comes_from(self, tool: str) -> bool:
         """Whether this tool's results are of this kind."""
@@ -106,6 +114,7 @@ class ActionRule:
     tool: Pattern
     needs: tuple[Evidence, ...]
     allowed: Expression | None
+    because: str
 
 
 @dataclass(frozen=True)
@@ -155,11 +164,6 @@ def _evidence(document: Document, name: str, entry: _EvidenceEntry) -> Evidence:
             f'"{name}" cannot name evidence, because "allowed" could not refer to it.',
             "Use letters, digits and _, and no word of the expression language.",
         )
-    tools = tuple(
-        Pattern(text, document.place(*at, "from", i))
-        for i, text in enumerate(entry.sources)
-        if text != USER
-    )
     for_each = _compile(document, (*at, "for_each"), Expression, entry.for_each, {"action"})
     names = {"action", "args", "result", *(["item"] if for_each else [])}
     where = _compile(document, (*at, "where"), Condition, entry.where, names)
@@ -169,8 +173,21 @@ def _evidence(document: Document, name: str, entry: _EvidenceEntry) -> Evidence:
             f'"{name}" has "for_each", but no "where" that reads "item".',
             "Say which result matches an item, as in: where: item.id == args.id",
         )
-    place = document.place(*at, "where")
-    return Evidence(name, tools, USER in entry.sources, where, entry.all, for_each, place)
+    return Evidence(
+        name=name,
+        tools=_patterns(document, (*at, "from"), entry.sources),
+        from_user=USER in entry.sources,
+        where=where,
+        all=entry.all,
+        for_each=for_each,
+        place=document.place(*at, "where"),
+        expires_after=_patterns(document, (*at, "expires_after"), entry.expires_after),
+        expires_with_user=USER in entry.expires_after,
+    )
+
+
+def _patterns(document: Document, at: Address, names: list[str]) -> tuple[Pattern, ...]:
+    return tuple(Pattern(n, document.place(*at, i)) for i, n in enumerate(names) if n != USER)
 
 
 def _action(
@@ -191,7 +208,7 @@ def _action(
     names = {"action", *entry.needs}
     allowed = _compile(document, (*at, "allowed"), Expression, entry.allowed, names)
     needs = tuple(evidence[name] for name in dict.fromkeys(entry.needs))
-    return ActionRule(Pattern(tool, document.place(*at)), needs, allowed)
+    return ActionRule(Pattern(tool, document.place(*at)), needs, allowed, entry.because.strip())
 
 
 def _compile(

@@ -1,4 +1,4 @@
-"""`findings.csv` and `audit.html`."""
+"""`findings.csv`, `audit.html` and the Markdown comment."""
 
 from pathlib import Path
 from typing import Any
@@ -6,14 +6,15 @@ from typing import Any
 from standoff.policy.findings import MEANINGS, Finding
 from standoff.policy.result import Audit
 from standoff.reporting import audit_wording as wording
+from standoff.reporting.comment import write_comment
 from standoff.reporting.episodes_csv import write_csv
 from standoff.reporting.files import replacing
 from standoff.reporting.page import write_page
-from standoff.text import printable
+from standoff.text import plural, printable
 
 COLUMNS = (
     *("finding", "tool", "arguments", "outcome", "reason"),
-    *("file", "line", "episode", "step", "labels", "evidence"),
+    *("file", "line", "episode", "step", "labels", "evidence", "story"),
 )
 MAX_LISTED = 20_000
 MAX_REMARKS = 200
@@ -21,6 +22,7 @@ FILLS = {
     "grounded": "good",
     "against_evidence": "bad",
     "failed_lookup": "pink",
+    "stale": "warn",
     "wrong_record": "pink",
     "unchecked": "warn",
     "undecidable": "grey",
@@ -58,13 +60,28 @@ def write_audit(audit: Audit, folder: Path) -> None:
     )
 
 
+def write_audit_comment(audit: Audit, path: Path) -> None:
+    """Write the verdict and the worst findings as a pull-request comment."""
+    gate = "failed" if audit.exit_code else "passed"
+    title = f"Audit {gate}" if audit.checks or audit.exit_code else "Audit"
+    lines = [*wording.misspelt(audit), wording.left_out(audit)]
+    if audit.findings:
+        lines += [*map(wording.check_text, audit.checks), wording.unbounded(audit)]
+    else:
+        lines.append(wording.nothing_judged(audit))
+    if audit.warnings:
+        lines.append(f"{plural(len(audit.warnings), 'warning')}: see the command's output.")
+    stories = ((f"{name} ({wording.where(f)})", f.story) for name, f in wording.flagged(audit))
+    write_comment(path, f"{title}: {wording.headline(audit)}", lines, stories)
+
+
 def _entry(finding: Finding) -> dict[str, Any]:
     return {
         "finding": finding.verdict,
         "tool": printable(finding.tool),
         "call": wording.call_text(finding),
         "outcome": wording.OUTCOMES[finding.outcome],
-        "reason": printable(finding.reason),
+        "story": finding.story,
         "where": printable(wording.where(finding)),
         "episode": finding.episode,
         "step": finding.step,

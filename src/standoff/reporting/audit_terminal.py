@@ -11,6 +11,8 @@ FINDINGS_SHOWN = 10
 
 def print_audit(audit: Audit) -> None:
     """The counts, the worst findings and the gate."""
+    for line in wording.misspelt(audit):
+        say(line, "bold red")
     say(wording.headline(audit), "bold")
     if audit.unreadable:
         say(wording.left_out(audit), "bold red")
@@ -25,14 +27,15 @@ def print_audit(audit: Audit) -> None:
     say()
     for verdict in found:
         say(f"{verdict}: {MEANINGS[verdict]}", "dim")
-    flagged = [f for f in wording.worst_first(audit.findings) if f.verdict != "grounded"]
-    for finding in flagged[:FINDINGS_SHOWN]:
-        outcome = wording.OUTCOMES[finding.outcome]
-        say(f"\n{finding.verdict}: {wording.call_text(finding)} {outcome}", "bold")
-        say(f"  {wording.where(finding)}\n  {one_line(finding.reason)}")
+    flagged = wording.flagged(audit)
+    for title, finding in flagged[:FINDINGS_SHOWN]:
+        say(f"\n{title}", "bold")
+        say(f"  {finding.story}\n  {wording.where(finding)}")
     if len(flagged) > FINDINGS_SHOWN:
         say(f"\n{len(flagged) - FINDINGS_SHOWN:,} more: --json and --out list them all.")
     if audit.checks:
         say()
     for check in audit.checks:
         say(wording.check_text(check), "" if check.met else "bold red")
+    if audit.unbounded:
+        say(wording.unbounded(audit), "bold yellow")

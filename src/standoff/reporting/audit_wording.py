@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from standoff.policy.findings import Finding
-from standoff.policy.result import Audit, Check
+from standoff.policy.result import Audit, CountCheck
 from standoff.text import one_line, plural
 
 REMARKS_SHOWN = 20
 OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
-_ORDER = ("against_evidence", "unchecked", "wrong_record", "failed_lookup", "undecidable")
+_ORDER = ("against_evidence", "unchecked", "wrong_record", "failed_lookup", "stale", "undecidable")
 
 
 def headline(audit: Audit) -> str:
@@ -26,6 +26,26 @@ def left_out(audit: Audit) -> str:
     """The count of what could not be read, or nothing."""
     count = len(audit.unreadable)
     return f"Left out: {plural(count, 'unreadable transcript')}." if count else ""
+
+
+def misspelt(audit: Audit) -> list[str]:
+    """Each name in the rules that misses its tool."""
+    return [f"Misspelt? {m.place}: {m.message} {m.remedy}" for m in audit.misspelt]
+
+
+def unbounded(audit: Audit) -> str:
+    """The flagged findings that the gate lets by, or nothing."""
+    if not audit.unbounded:
+        return ""
+    actions = plural(sum(audit.unbounded.values()), "flagged action")
+    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in audit.unbounded.items())
+    return f"The gate sets no limit on {actions}: {counts}. --require 'flagged<=0' would."
+
+
+def flagged(audit: Audit) -> list[tuple[str, Finding]]:
+    """Each finding but the grounded, the worst first, under a title."""
+    found = (f for f in worst_first(audit.findings) if f.verdict != "grounded")
+    return [(f"{f.verdict}: {one_line(f.tool, 80)} {OUTCOMES[f.outcome]}", f) for f in found]
 
 
 def nothing_judged(audit: Audit) -> str:
@@ -47,7 +67,7 @@ def remarks(audit: Audit) -> Iterator[str]:
             yield f"({len(found) - REMARKS_SHOWN:,} more like these are in --json)"
 
 
-def check_text(check: Check) -> str:
+def check_text(check: CountCheck) -> str:
     """A requirement and how it stands."""
     text = f"{'Met' if check.met else 'Not met'}: {check.requirement} (found {check.count:,})."
     if check.implied:

@@ -1,17 +1,12 @@
-"""Fact values that behave as their author expects, however they are used."""
+"""How a family's facts equal other values. Their order and truth are those of any value."""
 
 from typing import Any
 
-from standoff.expressions.helpers import seconds_of_day
-
-_SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+from standoff.expressions.values import SWITCHES, Word, seconds_of_day
 
 
-class Switch(str):
-    """`yes`, `no`, `on` or `off`: prints and compares as that word, and tests as a boolean."""
-
-    def __bool__(self) -> bool:
-        return _SWITCHES[self.lower()]
+class Switch(Word):
+    """`yes`, `no`, `on` or `off`: equal to that word, and to true or false."""
 
     def __eq__(self, other: object) -> bool:
         return bool(self) is other if isinstance(other, bool) else super().__eq__(other)
@@ -23,31 +18,13 @@ class Switch(str):
 
 
 class Clock(str):
-    """A time of day, ordered by time: as text, `9:30` would come after `14:30`."""
-
-    def _minus(self, other: object) -> int:
-        seconds = seconds_of_day(other) if isinstance(other, str) else None
-        if seconds is None:
-            raise TypeError(f'the time {self} is compared with {other!r}, not a time like "14:30"')
-        return (seconds_of_day(self) or 0) - seconds
+    """A time of day: `9:30` equals `09:30`."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, str) and seconds_of_day(other) == seconds_of_day(self)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
-
-    def __lt__(self, other: str) -> bool:
-        return self._minus(other) < 0
-
-    def __le__(self, other: str) -> bool:
-        return self._minus(other) <= 0
-
-    def __gt__(self, other: str) -> bool:
-        return self._minus(other) > 0
-
-    def __ge__(self, other: str) -> bool:
-        return self._minus(other) >= 0
 
     __hash__ = str.__hash__
 
@@ -58,7 +35,7 @@ CONSTANTS = {"yes": Switch("yes"), "no": Switch("no")}
 
 def as_meant(value: Any) -> Any:
     """A value from a file, ready for expressions."""
-    if isinstance(value, str) and value.lower() in _SWITCHES:
+    if isinstance(value, str) and value.lower() in SWITCHES:
         return Switch(value)
     if isinstance(value, str) and seconds_of_day(value) is not None:
         return Clock(value)

@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Transcript:
+class LogTranscript:
     """One episode."""
 
     place: Place
@@ -44,7 +44,7 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class Remark:
+class Notice:
     """A transcript that cannot be read, or a warning."""
 
     place: Place
@@ -66,9 +66,9 @@ class Unreadable(Exception):
         self.remedy = remedy
         self.line = line
 
-    def at(self, place: Place) -> Remark:
+    def at(self, place: Place) -> Notice:
         """The remark on the transcript at this place."""
-        return Remark(Place(place.file, self.line or place.line), self.message, self.remedy)
+        return Notice(Place(place.file, self.line or place.line), self.message, self.remedy)
 
 
 def too_large(limit: int = MAX_CHARACTERS) -> Unreadable:

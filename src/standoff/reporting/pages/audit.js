@@ -33,7 +33,7 @@ function explanation(finding, steps) {
     steps && el("pre", {}, laidOut(steps[step - 1][2])),
   ]);
   return el("div", { className: "pinned" },
-    el("p", {}, tag(finding), ` ${finding.reason}. The action ${finding.outcome}.`),
+    el("p", {}, tag(finding), ` ${finding.story} The action ${finding.outcome}.`),
     el("p", { className: "muted" }, finding.where), records);
 }
 
@@ -74,6 +74,7 @@ function refresh() {
     pagedList(shown, (finding) =>
       el("button", { onclick: () => showFinding(finding) },
         tag(finding), " ", el("strong", {}, finding.call), ` ${finding.outcome}`,
+        finding.finding !== "grounded" && el("small", {}, finding.story),
         el("small", {}, finding.where)), 25));
 }
 form.addEventListener("input", refresh);

@@ -17,14 +17,14 @@ COLLECTION_KEYS = (
 _SNIFF = 4 * 2**20
 
 
-class Record(NamedTuple):
+class LogEntry(NamedTuple):
     """A value that should be a conversation or spans, or the fault that stands in its place."""
 
     line: int
     value: Any
 
 
-def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[Record]:
+def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[LogEntry]:
     """Every record in a file. Messages that stand one a line make up one conversation."""
     loose: list[Any] = []
     size, first, broken = 0, 1, False
@@ -41,14 +41,14 @@ def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[Record]:
             yield record
     # With a line lost, the rest would give wrong findings. That line has been reported.
     if loose and not broken:
-        yield Record(first, loose)
+        yield LogEntry(first, loose)
 
 
 def _is_other_item(value: dict[str, Any]) -> bool:
     return "type" in value and not is_episode(value) and not is_spans(value)
 
 
-def _top_level(stream: TextIO, lines_by_name: bool) -> Iterator[tuple[Record, int]]:
+def _top_level(stream: TextIO, lines_by_name: bool) -> Iterator[tuple[LogEntry, int]]:
     head = _head(stream)
     if not _is_json_lines(head, lines_by_name):
         yield from _values(Cursor("".join(head), stream))
@@ -60,7 +60,7 @@ def _top_level(stream: TextIO, lines_by_name: bool) -> Iterator[tuple[Record, in
         if len(line) > MAX_CHARACTERS:
             while line and not line.endswith("\n"):
                 line = stream.readline(_SNIFF)
-            yield Record(number, too_large()), 0
+            yield LogEntry(number, too_large()), 0
         else:
             yield from _values(Cursor(line.rstrip("\n"), line=number))
 
@@ -88,7 +88,7 @@ def _is_json_lines(head: list[str], by_name: bool) -> bool:
     return not continued and lines[0].strip() != "[" and isinstance(parsed(lines[1]), dict | list)
 
 
-def _values(cursor: Cursor) -> Iterator[tuple[Record, int]]:
+def _values(cursor: Cursor) -> Iterator[tuple[LogEntry, int]]:
     try:
         while opening := cursor.peek():
             start = cursor.consumed
@@ -97,10 +97,10 @@ def _values(cursor: Cursor) -> Iterator[tuple[Record, int]]:
             for record in _array(cursor) if opening == "[" else _object(cursor):
                 yield record, cursor.consumed - start
     except Unreadable as error:
-        yield Record(cursor.line, error), 0
+        yield LogEntry(cursor.line, error), 0
 
 
-def _array(cursor: Cursor) -> Iterator[Record]:
+def _array(cursor: Cursor) -> Iterator[LogEntry]:
     """One conversation if the array holds messages, else each element."""
     line, start = cursor.line, cursor.consumed
     elements = _elements(cursor)
@@ -110,7 +110,7 @@ def _array(cursor: Cursor) -> Iterator[Record]:
         yield first
         yield from elements
     else:
-        yield Record(line, _gathered(cursor, chain([first], elements), start))
+        yield LogEntry(line, _gathered(cursor, chain([first], elements), start))
 
 
 def _starts_conversation(value: Any) -> bool:
@@ -118,7 +118,7 @@ def _starts_conversation(value: Any) -> bool:
     return item or (is_message(value) and not is_episode(value))
 
 
-def _object(cursor: Cursor) -> Iterator[Record]:
+def _object(cursor: Cursor) -> Iterator[LogEntry]:
     """Each member of the collection that the object holds, else the object."""
     line, start = cursor.line, cursor.consumed
     fields: dict[str, Any] = {}
@@ -139,14 +139,14 @@ def _object(cursor: Cursor) -> Iterator[Record]:
         if cursor.consumed - start > MAX_CHARACTERS:
             raise too_large()
     if not is_collection:
-        yield Record(line, fields)
+        yield LogEntry(line, fields)
 
 
-def _elements(cursor: Cursor) -> Iterator[Record]:
-    return (Record(cursor.line, cursor.value()) for _ in cursor.elements())
+def _elements(cursor: Cursor) -> Iterator[LogEntry]:
+    return (LogEntry(cursor.line, cursor.value()) for _ in cursor.elements())
 
 
-def _gathered(cursor: Cursor, elements: Iterator[Record], start: int) -> list[Any]:
+def _gathered(cursor: Cursor, elements: Iterator[LogEntry], start: int) -> list[Any]:
     values = []
     for element in elements:
         values.append(element.value)

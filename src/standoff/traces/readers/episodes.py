@@ -5,7 +5,7 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.traces.readers.messages import FORMATS, Json, is_message, read_messages
-from standoff.traces.transcript import Step, Transcript, Unreadable
+from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 MESSAGE_KEYS = ("messages", "traj", "trajectory", "conversation", "transcript", "history", "items")
 MAX_LABELS = 8
@@ -18,10 +18,10 @@ def is_episode(value: Any) -> bool:
     return _are_messages(value) or (isinstance(value, dict) and bool(_message_keys(value)))
 
 
-def read_episode(value: Any, place: Place) -> Transcript:
+def read_episode(value: Any, place: Place) -> LogTranscript:
     """The transcript that the value holds."""
     if _are_messages(value):
-        return Transcript(place, read_messages(value))
+        return LogTranscript(place, read_messages(value))
     if not isinstance(value, dict) or not (keys := _message_keys(value)):
         raise Unreadable("holds no list of messages in a known format.", FORMATS)
     if len(keys) > 1 and keys != ["input", "output"]:
@@ -38,7 +38,7 @@ def read_episode(value: Any, place: Place) -> Transcript:
         steps.insert(0, Step("user", value["input"]))
     if _continues_on_server(value, keys):
         steps.insert(0, Step("gap", "earlier turns are kept on the server"))
-    return Transcript(place, steps, _labels(value))
+    return LogTranscript(place, steps, _labels(value))
 
 
 def _reply_beside(value: Json) -> list[Json]:

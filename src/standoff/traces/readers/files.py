@@ -13,15 +13,15 @@ from typing import Any
 from standoff.errors import InputError, Place
 from standoff.inputs.files import encoding_of
 from standoff.traces.archive import Archive
-from standoff.traces.readers.documents import Record, read_records
+from standoff.traces.readers.documents import LogEntry, read_records
 from standoff.traces.readers.episodes import read_episode
 from standoff.traces.readers.messages import FORMATS
 from standoff.traces.readers.spans import is_spans, read_spans
 from standoff.traces.readers.traces import Traces
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
-    Remark,
-    Transcript,
+    LogTranscript,
+    Notice,
     Unreadable,
     too_deep,
     too_large,
@@ -31,13 +31,13 @@ SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
 MAX_FAULTS_IN_A_ROW = 1_000
 
 
-def read_transcripts(paths: Sequence[Path]) -> Iterator[Transcript | Remark]:
+def read_transcripts(paths: Sequence[Path]) -> Iterator[LogTranscript | Notice]:
     """Each transcript, or a remark in its place. Traces come last, as they may span files."""
     files = _files(paths)
     with closing(Traces()) as traces:
         for file in files:
             for found in _read_file(file, traces):
-                if isinstance(found, Remark):
+                if isinstance(found, Notice):
                     traces.damaged.add(str(file))
                 yield found
         yield from traces.transcripts()
@@ -84,14 +84,14 @@ def _plain_name(name: str) -> str:
     return name.lower().removesuffix(".gz")
 
 
-def _read_file(path: Path, traces: Traces) -> Iterator[Transcript | Remark]:
+def _read_file(path: Path, traces: Traces) -> Iterator[LogTranscript | Notice]:
     file = str(path)
     records = faults = 0
     try:
         for line, value in _records(path):
             records += 1
             found = _read_record(value, Place(file, line or None), traces)
-            faults = faults + 1 if isinstance(found, Remark) else 0
+            faults = faults + 1 if isinstance(found, Notice) else 0
             if faults > MAX_FAULTS_IN_A_ROW:
                 raise Unreadable(
                     f"was given up after {MAX_FAULTS_IN_A_ROW:,} faults in a row.", FORMATS, line
@@ -103,14 +103,14 @@ def _read_file(path: Path, traces: Traces) -> Iterator[Transcript | Remark]:
     except Unreadable as error:
         yield error.at(Place(file))
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError):
-        yield Remark(Place(file), "is an archive that is cut short or damaged.", "Copy it again.")
+        yield Notice(Place(file), "is an archive that is cut short or damaged.", "Copy it again.")
     except UnicodeError:
-        yield Remark(Place(file), "is not UTF-8 or UTF-16 text.", "Save it as UTF-8.")
+        yield Notice(Place(file), "is not UTF-8 or UTF-16 text.", "Save it as UTF-8.")
     except OSError as error:
-        yield Remark(Place(file), f"cannot be read: {error.strerror}.", "Check its permissions.")
+        yield Notice(Place(file), f"cannot be read: {error.strerror}.", "Check its permissions.")
 
 
-def _read_record(value: Any, place: Place, traces: Traces) -> Transcript | Remark | None:
+def _read_record(value: Any, place: Place, traces: Traces) -> LogTranscript | Notice | None:
     if isinstance(value, Unreadable):
         return value.at(place)
     try:
@@ -124,7 +124,7 @@ def _read_record(value: Any, place: Place, traces: Traces) -> Transcript | Remar
         return too_deep().at(place)
 
 
-def _records(path: Path) -> Iterator[Record]:
+def _records(path: Path) -> Iterator[LogEntry]:
     with path.open("rb") as raw:
         start = raw.peek(4)[:4]
         if start.startswith(b"PK"):
@@ -137,7 +137,7 @@ def _records(path: Path) -> Iterator[Record]:
             yield from read_records(text, _plain_name(path.name).endswith((".jsonl", ".ndjson")))
 
 
-def _samples(path: Path) -> Iterator[Record]:
+def _samples(path: Path) -> Iterator[LogEntry]:
     """The samples of an Inspect `.eval` log, which have no line."""
     with zipfile.ZipFile(path) as listing:
         sizes = {member.filename: member.file_size for member in listing.infolist()}
@@ -153,4 +153,4 @@ def _samples(path: Path) -> Iterator[Record]:
                 sample = Unreadable("is damaged.", "Copy the log again.")
             if isinstance(sample, Unreadable):
                 sample.message = f"{key} {sample.message}"
-            yield Record(0, sample)
+            yield LogEntry(0, sample)

@@ -9,22 +9,19 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from typing import NamedTuple
 
 from standoff.errors import Place
+from standoff.traces.readers.marks import Mark, agent_mark, id_marks, run_mark, step_marks
 from standoff.traces.readers.spans import INPUT, Span
-from standoff.traces.transcript import Step, Transcript, parsed
-
-UNIQUE_ID = 16
-"""A call id this long was drawn at random by a provider. Shorter ones are often counters."""
+from standoff.traces.transcript import LogTranscript, Step
 
 _SCHEMA = (
     "create table threads (id integer primary key, head, results)",
     "create table parts (thread, steps)",
     "create index parts_of on parts (thread)",
-    "create table marks (key, continued, thread)",
-    "create index marks_of on marks (key, continued)",
+    "create table marks (digest, used, thread)",
+    "create index marks_of on marks (digest, used)",
 )
 
 
@@ -38,11 +35,9 @@ class Request:
     results: list[Step] = field(default_factory=list)
 
 
-class _Key(NamedTuple):
-    """A way to recognise a reply. One that is not `exact` may also fit another conversation."""
-
-    digest: bytes
-    exact: bool = True
+class _StoredMark(NamedTuple):
+    row: int
+    thread: int
 
 
 class Threads:
@@ -56,39 +51,32 @@ class Threads:
     def add(self, request: Request, scope: str, labels: Mapping[str, str]) -> None:
         """Add a request, later than those before it. `scope` names its trace or conversation."""
         named = "conversation" in labels
-        steps = request.input + request.output
-        keys = _keys(steps, scope, named)
-        given, produced = keys[: len(request.input)], keys[len(request.input) :]
-        calls = [
-            k for s, k in zip(request.output, produced, strict=True) if s.kind == "call" and s.id
-        ]
-        if calls and all(self._find(k[:1], peek=True) for k in calls):
-            return  # Two instrumentations recorded the same request.
-        agent = [_Key(_digest(scope, request.span.text("gen_ai.agent.name")))] if named else []
-        thread, known = self._continued(request.input, given, scope, agent)
-        new = [step for step in request.input[known:] if not thread or step.kind != "system"]
-        if INPUT not in request.span.attributes:
-            new = [Step("gap", "a request's input was not recorded")]
-        if not thread:
-            head = json.dumps([request.span.file, request.span.line, labels])
-            thread = self._store.execute("insert into threads (head) values (?)", [head]).lastrowid
-        new += [step._replace(turn=step.turn + len(steps)) for step in request.output]
-        self._store.execute("insert into parts values (?, ?)", [thread, json.dumps(new)])
+        marks = step_marks(request.input + request.output, scope, named)
+        quoted, produced = marks[: len(request.input)], marks[len(request.input) :]
+        if self._is_recorded(request.output, produced):
+            return
+        agent = [agent_mark(request.span.text("gen_ai.agent.name"), scope)] if named else []
+        if any(quoted):
+            thread, known = self._quoted_thread(quoted)
+        else:
+            thread, known = self._answered_thread(request.input, scope, agent), 0
+        steps = _new_steps(request, known, continues=bool(thread))
+        thread = thread or self._begin(request.span, labels)
+        self._store.execute("insert into parts values (?, ?)", [thread, json.dumps(steps)])
         # These count only if no later request shows what the model was really told.
         results = json.dumps(request.results)
         self._store.execute("update threads set results=? where id=?", [results, thread])
-        marks = [key for found in produced for key in found] + agent
-        marks += [key for s in request.output if s.kind == "call" for key in _id_keys(s, scope)]
-        marks += [_run_key(s.tool, s.id) for s in request.output if s.kind == "call"]
-        self._store.executemany(
-            "insert into marks values (?, 0, ?)", [(k[0], thread) for k in marks]
-        )
+        left = [mark for own in produced for mark in own] + agent
+        for call in (step for step in request.output if step.kind == "call"):
+            left += [*id_marks(call, scope), run_mark(call.tool, call.id)]
+        rows = [(mark.digest, thread) for mark in left]
+        self._store.executemany("insert into marks values (?, 0, ?)", rows)
 
     def claim(self, tool: Span) -> bool:
         """Whether a tool's span ran a call that some request made and no other span has run."""
-        return bool(self._find([_run_key(tool.tool, tool.call_id)]))
+        return bool(self._use([run_mark(tool.tool, tool.call_id)]))
 
-    def transcripts(self) -> Iterator[Transcript]:
+    def transcripts(self) -> Iterator[LogTranscript]:
         """Every conversation."""
         for thread, head, results in self._store.execute("select id, head, results from threads"):
             file, line, labels = json.loads(head)
@@ -100,69 +88,59 @@ class Threads:
                 # Each part counts its turns from the start.
                 read = (Step(*fields) for fields in json.loads(part))
                 steps += [step._replace(turn=(offset << 32) + step.turn) for step in read]
-            yield Transcript(Place(file, line), steps, labels)
+            yield LogTranscript(Place(file, line), steps, labels)
 
-    def _continued(
-        self, steps: list[Step], keys: list[list[_Key]], scope: str, agent: list[_Key]
-    ) -> tuple[int | None, int]:
-        """The conversation that this input goes on with, and how many of its steps that has."""
-        for index in reversed(range(len(steps))):
-            if thread := self._find(keys[index]):
-                while index < len(steps) and keys[index]:
+    def _begin(self, span: Span, labels: Mapping[str, str]) -> int | None:
+        head = json.dumps([span.file, span.line, labels])
+        return self._store.execute("insert into threads (head) values (?)", [head]).lastrowid
+
+    def _is_recorded(self, output: Sequence[Step], marks: Sequence[list[Mark]]) -> bool:
+        """Whether another instrumentation has already given us these very calls."""
+        pairs = zip(output, marks, strict=True)
+        surest = [own[:1] for step, own in pairs if step.kind == "call" and step.id]
+        return bool(surest) and all(map(self._find, surest))
+
+    def _quoted_thread(self, marks: Sequence[list[Mark]]) -> tuple[int | None, int]:
+        """The conversation of the last reply that an input quotes, and where that reply ends."""
+        for index in reversed(range(len(marks))):
+            if thread := self._use(marks[index]):
+                while index < len(marks) and marks[index]:
                     index += 1
                 return thread, index
-        if any(keys):
-            return None, 0
-        # With its history kept on the server, an input holds only what is new.
-        answered = [key for s in steps if s.kind == "result" for key in _id_keys(s, scope)]
-        return self._find(answered) or self._find(agent, peek=True), 0
+        return None, 0
 
-    def _find(self, keys: Sequence[_Key], peek: bool = False) -> int | None:
-        query = "select rowid, thread from marks where key=? and continued=? order by rowid desc"
-        for key in keys:
-            for continued in (0, 1) if key.exact else (0,):
-                if row := self._store.execute(query + " limit 1", [key[0], continued]).fetchone():
-                    if not peek:
-                        self._store.execute("update marks set continued=1 where rowid=?", row[:1])
-                    return int(row[1])
+    def _answered_thread(self, steps: Sequence[Step], scope: str, agent: list[Mark]) -> int | None:
+        """The conversation of an input that holds only what is new: the server has the rest."""
+        answered = [mark for s in steps if s.kind == "result" for mark in id_marks(s, scope)]
+        if thread := self._use(answered):
+            return thread
+        return found.thread if (found := self._find(agent)) else None
+
+    def _use(self, marks: Sequence[Mark]) -> int | None:
+        """The conversation that `_find` gives. Others that left the same mark now come first."""
+        if not (found := self._find(marks)):
+            return None
+        self._store.execute("update marks set used=1 where rowid=?", [found.row])
+        return found.thread
+
+    def _find(self, marks: Sequence[Mark]) -> _StoredMark | None:
+        """The first of these that some conversation left: the latest unused, else the latest."""
+        query = (
+            "select rowid, thread from marks where digest=? and used=? order by rowid desc limit 1"
+        )
+        for mark in marks:
+            for used in (False, True) if mark.exact else (False,):
+                if row := self._store.execute(query, [mark.digest, used]).fetchone():
+                    return _StoredMark(*row)
         return None
 
 
-def _keys(steps: Sequence[Step], scope: str, named: bool) -> list[list[_Key]]:
-    """For each step of the model's own, the ways to recognise it, the surest first."""
-    keys: list[list[_Key]] = []
-    history, heard = b"", ""
-    for step in steps:
-        found = []
-        if step.kind in ("user", "result"):
-            history, heard = _digest(history, step.text), step.text
-        elif step.kind in ("assistant", "call"):
-            said = [heard, step.text.strip()]
-            if step.kind == "call":
-                said = [
-                    step.id or heard,
-                    str(step.tool),
-                    json.dumps(parsed(step.text), sort_keys=True),
-                ]
-            own = _digest(*said)
-            found = [_Key(_digest(scope, history, own)), _Key(_digest(scope, own))]
-            if not named:
-                found.append(_Key(_digest(history, own), exact=False))
-            if not named and len(step.id or "") >= UNIQUE_ID:
-                found.append(_Key(own))
-        keys.append(found)
-    return keys
-
-
-def _id_keys(step: Step, scope: str) -> list[_Key]:
-    if not step.id:
-        return []
-    return [_Key(_digest("id", step.id, scope if len(step.id) < UNIQUE_ID else None))]
-
-
-def _run_key(tool: str | None, id: str | None) -> _Key:
-    return _Key(_digest("run", tool, id), exact=False)
-
-
-def _digest(*parts: object) -> bytes:
-    return blake2b(ascii(parts).encode(), digest_size=16).digest()
+def _new_steps(request: Request, known: int, continues: bool) -> list[Step]:
+    """What a request adds to a conversation that has the first `known` steps of its input."""
+    if INPUT in request.span.attributes:
+        heard = [step for step in request.input[known:] if not continues or step.kind != "system"]
+    else:
+        heard = [Step("gap", "a request's input was not recorded")]
+    # The output counts its turns from the start, and must share none with the input.
+    offset = len(request.input) + len(request.output)
+    return heard + [step._replace(turn=step.turn + offset) for step in request.output]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from standoff.traces.readers.spans import ARGUMENTS, Span
 from standoff.traces.readers.threads import Request
-from standoff.traces.transcript import USER, Step, Transcript, Unreadable
+from standoff.traces.transcript import USER, LogTranscript, Step, Unreadable
 
 NO_TURNS = (
     "these tool spans come without the model's spans, so turns cannot be told apart.\n"
@@ -28,7 +28,7 @@ def read_timeline(
     requests: Sequence[Request],
     labels: Mapping[str, str],
     lost: str | None,
-) -> Transcript:
+) -> LogTranscript:
     """Order calls and results by the clock. `lost` says what the trace is known to lack."""
     timed: list[tuple[int, int, Step]] = []
     turns = _turns(tools, models)
@@ -54,7 +54,7 @@ def read_timeline(
     if not said:
         gaps.append(Step("gap", "the user's messages were not recorded", USER))
     steps = gaps + [step for *_, step in sorted(timed, key=lambda entry: entry[:2])]
-    return Transcript(tools[0].place, steps, labels, NO_TURNS if None in turns else None)
+    return LogTranscript(tools[0].place, steps, labels, NO_TURNS if None in turns else None)
 
 
 def _turns(tools: Sequence[Span], models: Sequence[Span]) -> list[int | None]:

@@ -12,9 +12,9 @@ from standoff.traces.readers.threads import Request, Threads
 from standoff.traces.readers.timeline import no_content, read_timeline
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
-    Remark,
+    LogTranscript,
+    Notice,
     Step,
-    Transcript,
     Unreadable,
     parsed,
     too_deep,
@@ -64,7 +64,7 @@ class Traces:
         if self._is_open:
             self._store.close()
 
-    def transcripts(self) -> Iterator[Transcript | Remark]:
+    def transcripts(self) -> Iterator[LogTranscript | Notice]:
         """The transcripts in all the spans that were added."""
         if not self._is_open:
             return
@@ -80,7 +80,7 @@ class Traces:
 
     def _read(
         self, traces: list[str], conversation: str | None, threads: Threads
-    ) -> Iterator[Transcript | Remark]:
+    ) -> Iterator[LogTranscript | Notice]:
         spans: list[Span] = []
         place, size = Place("spans"), 0
         try:
@@ -100,7 +100,7 @@ class Traces:
 
     def _read_spans(
         self, spans: list[Span], conversation: str | None, threads: Threads
-    ) -> Iterator[Transcript]:
+    ) -> Iterator[LogTranscript]:
         labels = {"conversation": conversation} if conversation else {"trace": spans[0].trace}
         labels = {key: label[:80] for key, label in labels.items()}
         tools = [span for span in spans if span.is_tool]

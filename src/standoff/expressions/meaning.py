@@ -1,0 +1,141 @@
+"""Makes Jinja's operators, filters and tests read values as `values.py` says."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Any
+
+from jinja2 import Environment, nodes, pass_context, pass_environment
+from jinja2.filters import do_default, ignore_case, make_multi_attrgetter
+from jinja2.runtime import Context
+from jinja2.visitor import NodeTransformer
+
+from standoff.expressions.limits import ExpressionError
+from standoff.expressions.values import by_value, comparable, quantity, tested
+
+Function = Callable[..., Any]
+
+_ORDERINGS = {"gt": operator.gt, "gteq": operator.ge, "lt": operator.lt, "lteq": operator.le}
+
+
+def _by_value(ordering: Function) -> Function:
+    return lambda left, right: ordering(*comparable(left, right))
+
+
+COMPARISONS: dict[str, Function] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "in": lambda part, whole: part in whole,
+    "notin": lambda part, whole: part not in whole,
+} | {name: _by_value(ordering) for name, ordering in _ORDERINGS.items()}
+
+
+def give_meaning(environment: Environment) -> None:
+    """Replace each filter and test that orders values, tests them or reads a number."""
+    filters: dict[str, Any] = environment.filters
+    tests: dict[str, Any] = environment.tests
+    tests |= {name: _by_value(test) for name, test in tests.items() if test in _ORDERINGS.values()}
+    tests["_holds"] = lambda value: bool(tested(value))
+    filters |= {"sort": _sort, "min": _extreme(min), "max": _extreme(max), "default": _default}
+    for name in ("select", "reject", "selectattr", "rejectattr"):
+        filters[name] = _testing(filters[name], 1 if name.endswith("attr") else 0)
+    for name in ("int", "float"):
+        filters[name] = _reading(filters[name])
+
+
+def comparing(comparisons: Mapping[str, Function]) -> Function:
+    """The filter that stands for a chain such as `a < b <= c`."""
+
+    @pass_context
+    def compare(_context: Context, left: Any, *rest: Any) -> bool:
+        for comparison, right in zip(rest[::2], rest[1::2], strict=True):
+            if not comparisons[comparison](left, right):
+                return False
+            left = right
+        return True
+
+    return compare
+
+
+def applied(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Filter:
+    """The node for `value | name(*args)`."""
+    return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)
+
+
+class Meaning(NodeTransformer):
+    """Routes through the sandbox the comparisons and tests that Jinja would leave to Python."""
+
+    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        node = super().generic_visit(node)
+        match node:
+            case nodes.Compare():
+                rest = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
+                return applied("_compare", node.expr, *rest)
+            case nodes.And() | nodes.Or():
+                node.left = applied("_tested", node.left)
+            case nodes.Not():
+                node.node = applied("_tested", node.node)
+            case nodes.If() | nodes.CondExpr() | nodes.For() if node.test:
+                node.test = applied("_tested", node.test)
+        return node
+
+
+def _key(environment: Environment, case_sensitive: bool, attribute: Any) -> Function:
+    fold = None if case_sensitive else lambda v: ignore_case(v) if type(v) is str else v
+    fields = make_multi_attrgetter(environment, attribute, fold)
+    return lambda item: by_value(fields(item))
+
+
+@pass_environment
+def _sort(
+    environment: Environment,
+    items: Iterable[Any],
+    reverse: bool = False,
+    case_sensitive: bool = False,
+    attribute: Any = None,
+) -> list[Any]:
+    return sorted(items, key=_key(environment, case_sensitive, attribute), reverse=reverse)
+
+
+def _extreme(choose: Function) -> Function:
+    @pass_environment
+    def extreme(
+        environment: Environment, items: Any, case_sensitive: bool = False, attribute: Any = None
+    ) -> Any:
+        nothing = environment.undefined("the list is empty")
+        return choose(items, key=_key(environment, case_sensitive, attribute), default=nothing)
+
+    return extreme
+
+
+def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
+    return do_default(tested(value) if boolean else value, default_value, boolean)
+
+
+def _testing(select: Function, untested: int) -> Function:
+    @wraps(select)
+    def testing(context: Context, items: Any, *args: Any, **kwargs: Any) -> Any:
+        return select(context, items, *args, *["_holds"] * (len(args) == untested), **kwargs)
+
+    return testing
+
+
+def _reading(convert: Function) -> Function:
+    """Jinja would read "1,000.00" as 0, which is within any limit."""
+
+    def reading(value: Any, *args: Any, **kwargs: Any) -> Any:
+        based = len(args) > 1 or "base" in kwargs
+        found = quantity(value) if isinstance(value, str) and not based else None
+        # A unit in letters may be a multiplier, as in "5k".
+        if found and not any(map(str.isalpha, found[0])):
+            value = found[1]
+        if args or "default" in kwargs:
+            return convert(value, *args, **kwargs)
+        if (number := convert(value, None, **kwargs)) is None:
+            raise ExpressionError(
+                f"cannot read {repr(value)[:40]} as a number.",
+                "Say what stands in for it, as in: | float(0)",
+            )
+        return number
+
+    return reading

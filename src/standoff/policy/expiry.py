@@ -1,0 +1,98 @@
+"""Whether a record had gone out of date by the time of an action."""
+
+from bisect import bisect, bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate
+from typing import Any
+
+from standoff.expressions import ExpressionError
+from standoff.expressions.clauses import ABSENT, fields, value_at
+from standoff.policy.rules import Evidence, limits
+from standoff.traces.trace import Call, Reply, Trace
+
+Change = Call | Reply
+"""A call, or a message from the user."""
+
+
+class Changes:
+    """All in one trace that may put one kind of record out of date."""
+
+    def __init__(self, need: Evidence, trace: Trace, failed: Callable[[Reply], bool]) -> None:
+        self._need = need
+        self._trace = trace
+        self._failed = failed
+        changes: list[Change] = [call for call in trace.calls if need.expires_with(call.tool)]
+        changes += [r for r in trace.replies if not r.call and need.expires_with_user]
+        self._changes = sorted(changes, key=lambda change: change.index)
+        self._ends = [self._end(change) for change in self._changes]
+        self._latest_ends = list(accumulate(self._ends, max))
+
+    def between(self, record: Reply, action: Call) -> Iterator[Change]:
+        """Those begun before the action and not over when the record was asked for, last first."""
+        # The calls of a turn may run in any order, so a lookup beside a change may precede it.
+        asked = (record.call or record).index
+        stop = bisect_left(self._changes, action.index, key=lambda change: change.index)
+        for i in reversed(range(bisect(self._latest_ends, asked), stop)):
+            if self._ends[i] > asked and self._changes[i] is not record.call:
+                yield self._changes[i]
+
+    def touches(self, change: Change, values: Mapping[str, Any]) -> bool:
+        """Whether it changed the record that `action` and `item` ask for. Raises if unsure."""
+        if isinstance(change, Reply):
+            return True
+        # A call without a result may well have gone through.
+        reply, where = self._trace.answers.get(change), self._need.where
+        if change.step.failed or (reply and self._failed(reply)):
+            return False
+        if not where:
+            return True
+        own = reply.values if reply else {"args": change.arguments or {}}
+        if where.holds({**values, **own}, limits()):
+            return True
+        read = [path for path in fields(where) if path[0] in ("args", "result")]
+        present = [path for path in read if path[1:] and value_at(own, path) is not ABSENT]
+        if present == read:
+            return False
+        # `where` was written for a lookup, and this call has other fields. So it is about the same
+        # record if, as an action, it would ask for the same one.
+        about = [path for path in fields(where) if path[0] in ("action", "item")]
+        subjects = [[value_at(each, path) for path in about] for each in self._asked_by(change)]
+        if (
+            subjects
+            and not any(ABSENT in subject for subject in subjects)
+            and (about or not present)
+        ):
+            return [value_at(values, path) for path in about] in subjects
+        if present:
+            return False
+        raise ExpressionError(f'"where" reads no field that {change.tool} has.', "")
+
+    def _asked_by(self, call: Call) -> list[dict[str, Any]]:
+        values = {"action": call.arguments or {}}
+        if not self._need.for_each:
+            return [values]
+        try:
+            items = self._need.for_each.evaluate(values, limits())
+        except ExpressionError:
+            return []
+        return [values | {"item": item} for item in items] if isinstance(items, list) else []
+
+    def _end(self, change: Change) -> int:
+        """The step by which it was over: its result, or failing that the end of its turn."""
+        if isinstance(change, Reply):
+            return change.index
+        if answer := self._trace.answers.get(change):
+            return answer.index
+        replies = self._trace.replies
+        later = bisect(replies, change.index, key=lambda reply: reply.index)
+        return replies[later].index if later < len(replies) else len(self._trace.steps)
+
+
+def replaces(need: Evidence, fresh: Reply, old: Reply) -> bool:
+    """Whether a fresh record stands in for one that expired, where a need takes `all`."""
+    if need.expires_with(old.source):
+        return True  # The result of a change cannot be asked for again.
+    asked, asked_before = fresh.values["args"], old.values["args"]
+    if need.expires_with(fresh.source):
+        return bool(asked_before.items() <= asked.items())
+    return (fresh.source, asked) == (old.source, asked_before)

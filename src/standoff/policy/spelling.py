@@ -1,0 +1,89 @@
+"""Finds names in the rules that were surely meant for a tool which they do not match."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from standoff.policy.draft import is_lookup
+from standoff.policy.rules import Pattern, Rules
+from standoff.text import one_line
+from standoff.traces.transcript import USER, Notice
+
+MAX_SLIPS = 2
+_NAMESPACE = re.compile(r"__|[.:/]")
+_WORD_BREAK = re.compile(r"[\W_]+")
+
+
+def misspellings(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
+    """One notice for each name that misses a called tool of nearly that name."""
+    for rule in rules.actions.values():
+        # A tool that has missed its own rule may have fallen to a looser one with a `*`.
+        missed = [
+            tool
+            for tool in called
+            if tool not in rules.actions and not ("*" in rule.tool.text and rules.rule_for(tool))
+        ]
+        yield from _misses(rule.tool, missed, called, "is not judged by it")
+    for need in rules.evidence.values():
+        for patterns, has_user, harm in (
+            (need.tools, need.from_user, f'is not read as "{need.name}"'),
+            (need.expires_after, need.expires_with_user, f'does not expire "{need.name}"'),
+        ):
+            missed = [tool for tool in called if not any(p.matches(tool) for p in patterns)]
+            for pattern in patterns:
+                yield from _misses(pattern, missed + [USER] * (not has_user), called, harm)
+
+
+def _misses(
+    pattern: Pattern, tools: Sequence[str], called: Collection[str], harm: str
+) -> Iterator[Notice]:
+    # A name that matches something is no slip, but the same tool may be logged in two ways.
+    alike = _is_alias if any(map(pattern.matches, called)) else _is_near
+    for tool in sorted(tools):
+        if not pattern.matches(tool) and alike(pattern, tool):
+            yield Notice(
+                pattern.place,
+                f'"{pattern.text}" does not match "{one_line(tool, 80)}", which {harm}.',
+                "Spell it as the logs do. * stands for any characters, such as a prefix.",
+            )
+            return
+
+
+def _is_alias(pattern: Pattern, tool: str) -> bool:
+    """Whether they differ only in case, punctuation or the tool's namespace."""
+    folded = Pattern(_folded(pattern.text), pattern.place)
+    return any(folded.matches(_folded(name)) for name in (tool, _NAMESPACE.split(tool)[-1]))
+
+
+def _is_near(pattern: Pattern, tool: str) -> bool:
+    bare, bare_tool = _NAMESPACE.split(pattern.text)[-1], _NAMESPACE.split(tool)[-1]
+    if _is_alias(pattern, tool):
+        return True
+    if _reads_instead(bare, bare_tool) or _reads_instead(bare_tool, bare):
+        return False
+    words = _WORD_BREAK.split(tool)
+    names = {_folded("".join(words[i:])) for i in range(len(words))}
+    return any(_slipped(_folded(text), name) for text in {pattern.text, bare} for name in names)
+
+
+def _reads_instead(name: str, other: str) -> bool:
+    """`get_refund` is not `refund`, nor `get_limit` `set_limit`."""
+    verb, _, rest = name.partition("_")
+    same_object = other in (rest, f"set_{rest}", f"put_{rest}")
+    return same_object and is_lookup(verb)
+
+
+def _slipped(text: str, name: str) -> bool:
+    letters = len(text.replace("*", ""))
+    slips = min(MAX_SLIPS, letters // 4 if "*" in text else max(1, letters // 4))
+    if "*" in text:
+        head, *middle, tail = text.split("*")
+        if not letters or not all(part in name for part in middle):
+            return False
+        text = head + name[len(head) : len(name) - len(tail)] + tail
+    blocks = SequenceMatcher(None, text, name, autojunk=False).get_matching_blocks()
+    return max(len(text), len(name)) - sum(block.size for block in blocks) <= slips
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[^\w*]|_", "", name.casefold())

@@ -1,0 +1,130 @@
+"""The story of a ruling."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from jinja2 import nodes
+
+from standoff.expressions import Expression, ExpressionError
+from standoff.expressions.clauses import (
+    ABSENT,
+    FieldPath,
+    false_clauses,
+    fields,
+    operands,
+    path_of,
+    root,
+    value_at,
+)
+from standoff.policy.needs import Supply
+from standoff.policy.rules import ActionRule, Evidence, limits
+from standoff.policy.stories import call_text, tell, value_text
+from standoff.text import one_line
+from standoff.traces.trace import Call, Reply
+
+MAX_NAMED = 6
+_BOUNDS = {"lteq": "at most", "lt": "less than", "gteq": "at least", "gt": "more than"}
+
+
+def seen_story(call: Call, supplies: Mapping[str, Supply], doubt: str = "") -> str:
+    """An action that is grounded, or with a `doubt`, undecidable."""
+    if doubt:
+        return tell(_deed(call), then=[f"It cannot be judged: {doubt}"])
+    replies = dict.fromkeys(r for supply in supplies.values() for r in supply.replies)
+    return tell(_deed(call), after=[_source(reply) for reply in list(replies)[-MAX_NAMED:]])
+
+
+def unmet_story(call: Call, rule: ActionRule, need: Evidence, supply: Supply) -> str:
+    """An action that was taken without a record that it needs."""
+    sources = [pattern.text for pattern in need.tools] + ["the user"] * need.from_user
+    item = "" if supply.item is ABSENT else f" for {value_text(supply.item)}"
+    wanted = f"{need.name.replace('_', ' ')}{item} (from {' or '.join(sources)})"
+    deed, because = _deed(call), _because(rule)
+    if supply.verdict == "unchecked":
+        return tell(deed, without=[f"the {wanted}"], then=[because])
+    (reply,) = supply.replies
+    if supply.verdict == "wrong_record":
+        return tell(deed, after=[_source(reply)], without=[f"the right {wanted}"], then=[because])
+    if supply.verdict == "failed_lookup":
+        said = value_text(reply.step.text) or "an error"
+        return tell(f"{deed} after {_source(reply)} failed with: {said}", then=[because])
+    change = supply.expired_by
+    event = _call(change) if isinstance(change, Call) else "the user's next message"
+    again = f"{_source(reply)} again" if reply.call else f"a new {wanted}"
+    return tell(deed, without=[f"{again} after {event}"], then=[because])
+
+
+def forbidden_story(
+    call: Call, rule: ActionRule, values: Mapping[str, Any], clauses: Sequence[Expression]
+) -> str:
+    """An action that `allowed` forbids, through these clauses."""
+    assert rule.allowed
+    read: dict[FieldPath, str] = {}
+    for clause in clauses:
+        for path in fields(clause):
+            if path[0] != "action" and (value := value_at(values, path)) is not ABSENT:
+                read.setdefault(path, value_text(value))
+    worked_out: list[str] = []
+    for clause in clauses:
+        if bounded := _bounded(clause, values):
+            read[bounded[0]] = bounded[1]
+        else:
+            worked_out += _worked_out(clause, values)
+    after = [
+        f"{'.'.join(map(str, path[len(rule.needs) == 1 :] or path))}: {text}"
+        for path, text in read.items()
+    ]
+    broken = false_clauses(rule.allowed, values, limits(), split_or=False)
+    false = "This is false: " + "; ".join(one_line(clause.source) for clause in broken)
+    here = f"Here {' and '.join(worked_out[:MAX_NAMED])}" if worked_out else ""
+    return tell(_deed(call), after=after, then=[false, here, _because(rule)])
+
+
+def _bounded(clause: Expression, values: Mapping[str, Any]) -> tuple[FieldPath, str] | None:
+    """`77 hours earlier (at most 24 allowed)`, for a clause that bounds one field of a record."""
+    paths = [path for path in fields(clause) if path[0] != "action"]
+    node, sides = root(clause), operands(clause)
+    if not isinstance(node, nodes.Compare) or len(sides) != 2 or len(node.ops) != 1:
+        return None
+    if node.ops[0].op not in _BOUNDS or len(paths) != 1 or paths[0] in fields(sides[1]):
+        return None
+    value, bound = (side.evaluate(values, limits()) for side in sides)
+    limit = f"({_BOUNDS[node.ops[0].op]} {value_text(bound)} allowed)"
+    match node.expr:
+        case nodes.Call(node=nodes.Name(name=name), args=[start, end]) if name.endswith("_between"):
+            if paths[0] not in (path_of(start), path_of(end)):
+                return None
+            earlier = (path_of(start) == paths[0]) == (value >= 0)
+            # Rounded, 24.3 hours would seem to be within 24.
+            far = isinstance(bound, int | float) and abs(value - bound) >= 2
+            span = f"{int(abs(value)) if far else round(abs(value), 4):g} {name.split('_')[0]}"
+            return paths[0], f"{span} {'earlier' if earlier else 'later'} {limit}"
+    if path_of(node.expr) == paths[0] and not sides[1].names:
+        return paths[0], f"{value_text(value)} {limit}"
+    return None
+
+
+def _worked_out(clause: Expression, values: Mapping[str, Any]) -> Iterator[str]:
+    """`order.items | length is 3`, for each side of a comparison that is more than a field."""
+    for side in operands(clause):
+        if side.names and not path_of(root(side)):
+            try:
+                yield f"{one_line(side.source)} is {value_text(side.evaluate(values, limits()))}"
+            except ExpressionError:
+                return  # A chain of comparisons ended before this side.
+
+
+def _because(rule: ActionRule) -> str:
+    return f"The rule: {rule.because}" if rule.because else ""
+
+
+def _deed(call: Call) -> str:
+    return f"Called {_call(call)}"
+
+
+def _call(call: Call) -> str:
+    return call_text(call.tool, call.step.text if call.arguments is None else call.arguments)
+
+
+def _source(reply: Reply) -> str:
+    return _call(reply.call) if reply.call else f'the user\'s "{value_text(reply.step.text)}"'

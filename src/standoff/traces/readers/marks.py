@@ -1,0 +1,70 @@
+"""Ways to recognise something that a model said, when a later request quotes it."""
+
+import json
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+from standoff.traces.transcript import Step, parsed
+
+UNIQUE_ID = 16
+"""A call id this long was drawn at random by a provider. Shorter ones are often counters."""
+
+
+class Mark(NamedTuple):
+    """A digest to look a conversation up by."""
+
+    digest: bytes
+    exact: bool = True
+    """One that is not may also fit another conversation, so it is good for a single use."""
+
+
+def step_marks(steps: Sequence[Step], scope: str, named: bool) -> list[list[Mark]]:
+    """The marks of each step, the surest first. Only the model's own steps have any.
+
+    `scope` is a trace, or a conversation that the log has `named`. A named one never goes on
+    outside its scope.
+    """
+    marks: list[list[Mark]] = []
+    history, last_heard = b"", ""
+    for step in steps:
+        marks.append([])
+        if step.kind in ("user", "result"):
+            history, last_heard = _digest(history, step.text), step.text
+        elif step.kind in ("assistant", "call"):
+            said = _said(step, last_heard)
+            # The second finds it even if the agent has since trimmed its history.
+            marks[-1] += [Mark(_digest(scope, history, said)), Mark(_digest(scope, said))]
+            if not named:
+                marks[-1].append(Mark(_digest(history, said), exact=False))
+            if not named and len(step.id or "") >= UNIQUE_ID:
+                marks[-1].append(Mark(said))
+    return marks
+
+
+def id_marks(step: Step, scope: str) -> list[Mark]:
+    """What ties a result to its call when the request does not quote the call."""
+    if not step.id:
+        return []
+    return [Mark(_digest("id", step.id, scope if len(step.id) < UNIQUE_ID else None))]
+
+
+def run_mark(tool: str | None, call_id: str | None) -> Mark:
+    """What ties a tool's own span to the call that it ran."""
+    return Mark(_digest("run", tool, call_id), exact=False)
+
+
+def agent_mark(agent: str | None, scope: str) -> Mark:
+    """What ties together one agent's requests in a named conversation."""
+    return Mark(_digest(scope, agent))
+
+
+def _said(step: Step, last_heard: str) -> bytes:
+    if step.kind == "assistant":
+        return _digest(last_heard, step.text.strip())
+    arguments = json.dumps(parsed(step.text), sort_keys=True)
+    return _digest(step.id or last_heard, str(step.tool), arguments)
+
+
+def _digest(*parts: object) -> bytes:
+    return blake2b(ascii(parts).encode(), digest_size=16).digest()
