@@ -144,7 +144,7 @@ def test_output_that_is_lost_to_a_full_disk_exits_3():
 
 def test_names_prompts_and_agent_output_need_no_utf8_locale():
     Path("été").mkdir()
-    edited(FIXED, ("4.61 m", "洪水"), name=f"été/{FIXED.name}")
+    edited(FIXED, ("You staff", "洪水"), name=f"été/{FIXED.name}")
     config = "suite: été\nagent_cmd: cat; echo ñ\nlabel: ü\nepochs: 1\nout: ö\njunit: é.xml"
     Path("ç.yaml").write_text(config, "utf-8")
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
