@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
-from standoff.subjects.agent.keeper import end, end_group, keeper
+from standoff.subjects.command.keeper import end, end_group, keeper
 from standoff.text import redact
 
 TAIL_BYTES = 4000
