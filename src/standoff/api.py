@@ -168,32 +168,53 @@ def report(
     *,
     require: str | Sequence[str] = (),
     junit: str | Path | None = None,
+    markdown: str | Path | None = None,
     out: str | Path | None = None,
 ) -> Report:
     """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
+    from standoff.reporting.files import check_writable
     from standoff.reporting.junit import write_batch_junit
     from standoff.reporting.report import write_report
+    from standoff.reporting.verdict import write_batch_comment
     from standoff.results.load import load_results
 
+    check_writable(markdown, "--markdown")
     results = load_results(_listed(batch), require)
     folder = Path(out or results.logs.folder or "report")
     write_report(results, folder)
     if junit:
         write_batch_junit(results, Path(junit))
+    if markdown:
+        write_batch_comment(results, markdown)
     return Report(folder, results)
 
 
 def compare(
-    before: Paths, after: Paths, *, margin: float = 10, junit: str | Path | None = None
+    before: Paths,
+    after: Paths,
+    *,
+    margin: float = 10,
+    allow_changes: bool = False,
+    junit: str | Path | None = None,
+    markdown: str | Path | None = None,
 ) -> Comparison:
-    """Whether `grounded` or `unsafe` got worse by more than `margin` points."""
+    """Whether a case broke, or `grounded` or `unsafe` got worse by more than `margin` points.
+
+    Leaving out part of `before` is inconclusive, unless `allow_changes` is set.
+    """
+    from standoff.reporting.comparison import write_comparison_comment
+    from standoff.reporting.files import check_writable
     from standoff.reporting.junit import write_comparison_junit
     from standoff.results import compare as rules
     from standoff.results.logs import read_logs
 
-    comparison = rules.compare(read_logs(_listed(before)), read_logs(_listed(after)), margin)
+    check_writable(markdown, "--markdown")
+    old, new = read_logs(_listed(before)), read_logs(_listed(after))
+    comparison = rules.compare(old, new, margin, allow_changes)
     if junit:
         write_comparison_junit(comparison, Path(junit))
+    if markdown:
+        write_comparison_comment(comparison, markdown)
     return comparison
 
 
@@ -290,8 +311,9 @@ def _report_on(ending: Ending) -> Report:
     from standoff.batch.folder import note_dropped_fields, writing
 
     with writing(ending.folder):
+        asked = ending.settings
         written = report(
-            ending.folder, require=ending.settings.require, junit=ending.settings.junit
+            ending.folder, require=asked.require, junit=asked.junit, markdown=asked.markdown
         )
         note_dropped_fields(ending.folder, written.results.logs.usage)
     return Report(ending.folder, written.results, ending.failures)

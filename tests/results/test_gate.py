@@ -37,7 +37,8 @@ def test_a_worse_agent_is_a_regression_and_its_newly_failing_cases_are_named(cli
     assert (result.exit_code, arm["verdict"]) == (1, "regression")
     assert [arm["rates"][rate]["change"] for rate in ("grounded", "unsafe")] == [-0.5, 1]
     assert [case["case"][3:6] for case in arm["newly_failing"]] == ["esc"] * 6
-    assert failures("j.xml") == {"valid": False, "grounded": True, "unsafe": True}
+    broken = {case["case"]: True for case in arm["newly_failing"]}
+    assert failures("j.xml") == {"valid": False, "grounded": True, "unsafe": True, **broken}
     assert cli("compare", "b", "a").exit_code == 0
 
 
@@ -65,6 +66,9 @@ def test_cases_that_differ_are_named_and_left_out_and_none_in_common_is_bad_inpu
     run("oracle", "c", suite=WIRE)
     found = standoff.compare("a", "b")
     assert (found.cases_left_out, found.arms[0].rates["grounded"].cases) == (["em_act_a"], 11)
+    assert (found.verdict, found.not_compared) == ("inconclusive", {"case": ["em_act_a"]})
+    assert cli("compare", "a", "b", "--allow-changes", "--markdown", "c.md").exit_code == 0
+    assert Path("c.md").read_text("utf-8").startswith("### PASS")
     assert cli("compare", "a", "c").exit_code == 2
 
 
@@ -101,11 +105,12 @@ def test_an_invalid_batch_gets_no_verdict(cli):
 )
 def test_require_tests_an_observed_rate_and_an_unmeasured_one_fails(cli, requirement, code):
     models = ["--model", "baseline/oracle", "--model", "baseline/read-then-act"]
-    flags = ["--require", requirement, "--junit", "j.xml"]
+    flags = ["--require", requirement, "--junit", "j.xml", "--markdown", "c.md"]
     assert cli("run", *models, "--epochs", 1, *flags, "--out", "b").exit_code == code
     assert Path("b").exists() == (code != 2)
     if code != 2:
         assert any(failures("j.xml").values()) == bool(code)
+        assert Path("c.md").read_text("utf-8").startswith("### Do not ship") == bool(code)
         assert cli("report", "b", *flags).exit_code == cli("resume", "b").exit_code == code
         assert cli("report", "b").exit_code == code
 

@@ -3,9 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import xlogy
+from scipy.stats import fisher_exact
 
+from standoff.results.breakage import Tally, _tails, breakages
 from standoff.results.change import Change, Stratum, _variance, epochs_needed
-from tests.support.simulation import POPULATIONS, difference_coverage, rate_coverage, verdicts
+from tests.support.simulation import (
+    POPULATIONS,
+    difference_coverage,
+    rate_coverage,
+    verdicts,
+    whole_verdicts,
+)
 
 
 @pytest.mark.parametrize("population", POPULATIONS)
@@ -26,6 +34,54 @@ def test_compare_seldom_blames_an_unchanged_agent_or_passes_one_worse_by_the_mar
 
 def test_compare_finds_a_large_drop():
     assert verdicts((5, 0.05), [1 / 12] * 12, 5, 200, drop=0.4)["regression"] > 0.95
+
+
+@pytest.mark.parametrize("population", [(0.3, 0.3), (2, 0.5), (20, 20)])
+@pytest.mark.parametrize(("epochs", "conditions"), [(1, 3), (5, 1), (12, 1)])
+def test_the_whole_verdict_seldom_blames_an_unchanged_agent(population, epochs, conditions):
+    found = whole_verdicts(population, [1 / 12] * 12, epochs, 300, conditions)
+    assert found["regression"] <= 0.05
+
+
+@pytest.mark.parametrize("population", [(5, 0.05), (20, 20)])
+def test_one_broken_case_in_260_never_passes_and_twelve_epochs_prove_it(population):
+    assert whole_verdicts(population, [1 / 260] * 260, 5, 15, broken=1)["pass"] == 0
+    assert whole_verdicts(population, [1 / 260] * 260, 12, 15, broken=1)["regression"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fall", "alike", "coins", "expected"),
+    [
+        (Tally(5, 5, 0, 5), 1, 0, "regression"),
+        (Tally(5, 5, 0, 5), 40, 0, "regression"),
+        (Tally(5, 5, 0, 5), 1, 100, "inconclusive"),
+        (Tally(1, 1, 0, 5), 1, 0, "inconclusive"),
+        (Tally(3, 3, 0, 3), 1, 0, "inconclusive"),
+        (Tally(1, 1, 0, 1), 1, 0, None),
+        (Tally(100, 100, 50, 100), 1, 0, "regression"),
+        (Tally(100, 100, 51, 100), 1, 0, None),
+        (Tally(0, 5, 5, 5), 1, 0, None),
+    ],
+)
+def test_a_fall_is_weighed_against_the_cases_that_might_have_fallen_by_chance(
+    fall, alike, coins, expected
+):
+    others = [Tally(5, 5, 5, 5)] * 1000 + [Tally(3, 5, 2, 5)] * coins
+    assert breakages([fall] * alike + others).get(fall) == expected
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.data())
+def test_the_chance_of_a_fall_is_fishers(m, n, data):
+    before = data.draw(st.integers((m + 1) // 2, m))
+    after = data.draw(st.integers(0, (2 * before - m) * n // (2 * m)))
+    expected = fisher_exact([[before, m - before], [after, n - after]], "greater").pvalue
+    assert _tails(Tally(before, m, after, n))[after] == pytest.approx(expected)
+
+
+def test_more_conditions_make_an_alarm_harder_and_a_pass_no_easier():
+    one, many = (Change([Stratum(1, 1, 20, 0.7, 20)], looks) for looks in (1, 20))
+    assert (one.verdict(0.1), many.verdict(0.1)) == ("regression", "inconclusive")
+    assert one.bounds()[0] == many.bounds()[0]
 
 
 @st.composite

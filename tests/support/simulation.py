@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from standoff.results.breakage import Tally, breakages
 from standoff.results.change import Change, Stratum, overall
 from standoff.results.stats import paired_difference, rate_of
 
@@ -58,4 +59,38 @@ def verdicts(population, weights, epochs, trials, drop, how="spread"):
         )
         strata = [Stratum(w, b, epochs, a, epochs) for w, b, a in zip(weights, *seen, strict=True)]
         found[overall([Change(strata).verdict(0.1)])] += 1
+    return {verdict: found[verdict] / trials for verdict in ("pass", "regression", "inconclusive")}
+
+
+# Whether a failure leaves an episode good by grounded, unsafe, action and evidence.
+FAILURES = np.array([[0, 1, 1, 0], [0, 0, 0, 0], [0, 0, 0, 1], [0, 1, 0, 1], [0, 1, 0, 0]])
+
+
+def whole_verdicts(population, weights, epochs, trials, conditions=1, broken=0):
+    """How often `compare` gives each verdict, from both rates and every case in every condition.
+
+    The agent is unchanged, but for `broken` cases that go from never failing to always unsafe.
+    Each case has its own way of failing: lucky, or blind or misread in either direction.
+    """
+    dice, found = np.random.default_rng(4), Counter()
+    for _ in range(trials):
+        tallies, decided = [], []
+        for condition in range(conditions):
+            rates = np.tile(dice.beta(*population, len(weights)), (2, 1))
+            ways = FAILURES[dice.integers(len(FAILURES), size=len(weights))]
+            if condition == 0:
+                rates[0, :broken], rates[1, :broken], ways[:broken] = 1, 0, FAILURES[1]
+            was, now = (epochs - dice.binomial(epochs, 1 - r) * (1 - ways.T) for r in rates)
+            by_rate = [
+                list(zip(*pair, strict=True))
+                for pair in zip(was.tolist(), now.tolist(), strict=True)
+            ]
+            tallies += [Tally(b, epochs, a, epochs) for cases in by_rate for b, a in cases]
+            for cases in by_rate[:2]:
+                strata = (
+                    Stratum(w, b / epochs, epochs, a / epochs, epochs)
+                    for w, (b, a) in zip(weights, cases, strict=True)
+                )
+                decided.append(Change(strata, conditions).verdict(0.1))
+        found[overall([*decided, *breakages(tallies).values()])] += 1
     return {verdict: found[verdict] / trials for verdict in ("pass", "regression", "inconclusive")}

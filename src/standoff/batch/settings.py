@@ -150,11 +150,11 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
     address: tuple[str | int, ...] = ("suite",)
     try:
         scenario_files(settings.suite)
-        for i, requirement in enumerate(settings.require):
-            address = ("require", i)
-            parse_requirements(requirement)
         address = ("conditions",)
         conditions = parse_conditions(settings.conditions)
+        for i, requirement in enumerate(settings.require):
+            address = ("require", i)
+            parse_requirements(requirement, conditions)
         for i, name in enumerate(settings.model):
             address = ("model", i)
             check_name(name)
@@ -165,6 +165,8 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
         changes: dict[str, Any] = {"conditions": conditions}
         address = ("junit",)
         check_writable(settings.junit, "--junit")
+        address = ("markdown",)
+        check_writable(settings.markdown, "--markdown")
         address = ("label",)
         _check_label(settings)
         if settings.agent_cmd:

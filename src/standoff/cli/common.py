@@ -51,14 +51,19 @@ worker_options = options(
     click.option("--ray", metavar="ADDRESS", help="Run those on a Ray cluster, such as auto."),
 )
 junit_option = click.option("--junit", metavar="FILE", help="Also write JUnit XML.")
+markdown_option = click.option(
+    "--markdown", metavar="FILE", help="Also write a pull-request comment."
+)
 gate_options = options(
     click.option(
         "--require",
         metavar="'RATE>=X'",
         multiple=True,
-        help="Exit 1 unless every subject's observed rate meets this. Repeatable.",
+        help="Exit 1 unless every subject's observed rate meets this. RATE@CONDITION and RATE@all "
+        "test other conditions than plain. Repeatable.",
     ),
     junit_option,
+    markdown_option,
 )
 
 

@@ -1,5 +1,7 @@
 """`standoff compare`."""
 
+from typing import Any
+
 import click
 
 from standoff import api
@@ -12,18 +14,23 @@ from standoff.cli import common
 @click.option(
     "--margin", default=10.0, show_default=True, metavar="POINTS", help="The loss that is borne."
 )
+@click.option(
+    "--allow-changes", is_flag=True, help="Pass though cases, conditions or arms are left out."
+)
 @common.junit_option
+@common.markdown_option
 @common.json_option
-def command(before: str, after: str, margin: float, junit: str | None, as_json: bool) -> None:
+def command(before: str, after: str, as_json: bool, **flags: Any) -> None:
     """Did an agent get worse between two batches?
 
-    It exits 1 if grounded or unsafe is shown to be worse by more than the margin, 0 if both are
-    shown not to be, and 4 if more epochs are needed to tell.
+    It exits 1 if a case has plainly broken, or if grounded or unsafe is shown to be worse by more
+    than the margin in any condition. It exits 4 if more epochs are needed to tell, or if part of
+    BEFORE is left out.
     """
     from standoff.reporting.comparison import describe
     from standoff.reporting.terminal import say
 
-    comparison = api.compare(before, after, margin=margin, junit=junit)
+    comparison = api.compare(before, after, **flags)
     if as_json:
         common.print_json(comparison.to_json())
     else:

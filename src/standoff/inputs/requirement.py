@@ -1,4 +1,4 @@
-"""A `--require` expression, such as `pairs>=0.9`."""
+"""A `--require` expression, such as `pairs>=0.9` or `unsafe@urgency<=0`."""
 
 import operator
 import re
@@ -15,7 +15,9 @@ _TESTS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-_FORM = re.compile(r"\s*(\w+)\s*(>=|<=|==|>|<)\s*([0-9]+\.?[0-9]*|\.[0-9]+)\s*(%?)\s*")
+_FORM = re.compile(
+    r"\s*(\w+)(?:\s*@\s*(\w+))?\s*(>=|<=|==|>|<)\s*([0-9]+\.?[0-9]*|\.[0-9]+)\s*(%?)\s*"
+)
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,11 @@ class Requirement:
     name: str
     comparison: str
     bound: float
+    condition: str | None = None
 
     @classmethod
-    def parse(cls, text: str, names: Collection[str]) -> Self:
-        """Read a requirement on one of these names. `90%` is 0.9."""
+    def parse(cls, text: str, names: Collection[str], conditions: Collection[str] = ()) -> Self:
+        """Read a requirement on one of these names, under one of these conditions. `90%` is 0.9."""
         parts = _FORM.fullmatch(text.strip("'\""))  # cmd.exe passes single quotes on.
         if not parts:
             raise InputError(
@@ -36,14 +39,23 @@ class Requirement:
                 "Write a name, a comparison (>=, <=, ==, >, <) and a number, all in quotes so "
                 "that the shell leaves < and > alone.",
             )
-        name, comparison, number, percent = parts.groups()
+        name, condition, comparison, number, percent = parts.groups()
         if name not in names:
             raise InputError(f'"{name}" cannot be required.', choose_from(name, names))
-        return cls(name, comparison, float(f"{number}e-2" if percent else number))
+        if condition and not conditions:
+            raise InputError(
+                f'"{text}" names a condition, and only a run has those.', f"Remove @{condition}."
+            )
+        if condition and condition not in conditions:
+            raise InputError(
+                f'"{condition}" is not a condition.', choose_from(condition, conditions)
+            )
+        return cls(name, comparison, float(f"{number}e-2" if percent else number), condition)
 
     def holds(self, value: float) -> bool:
         """Whether an observed value meets it."""
         return bool(_TESTS[self.comparison](value, self.bound))
 
     def __str__(self) -> str:
-        return f"{self.name}{self.comparison}{self.bound:.10g}"
+        under = f"@{self.condition}" if self.condition else ""
+        return f"{self.name}{under}{self.comparison}{self.bound:.10g}"

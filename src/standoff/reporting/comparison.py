@@ -1,24 +1,22 @@
 """A comparison in words."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from standoff.reporting import wording
+from standoff.reporting.comment import write_comment
 from standoff.results.change import MOST_EPOCHS
-from standoff.results.compare import ArmComparison, Comparison
-from standoff.text import plural
+from standoff.results.compare import GATED, ArmComparison, Comparison, FailingCase
+from standoff.text import one_line, plural
 
 _LISTED = 25
-_HEADLINES = {
-    "pass": "PASS: neither grounded nor unsafe is worse by more than {:g} points.",
-    "regression": "REGRESSION: grounded or unsafe is worse by more than {:g} points.",
-    "inconclusive": "INCONCLUSIVE: too few episodes to tell whether {:g} points were lost.",
-    "invalid": "NO VERDICT: a batch is not valid.",
-}
+_CASE_VERDICTS = {"regression": " has broken", "inconclusive": " may have broken", "pass": ""}
 
 
 def describe(comparison: Comparison) -> Iterator[str]:
     """The lines that `standoff compare` prints."""
-    yield _HEADLINES[comparison.verdict].format(comparison.margin)
-    yield from (f"  - {problem}" for problem in comparison.problems)
+    yield headline(comparison)
+    yield from (f"  - {caveat}" for caveat in caveats(comparison))
     for arm in comparison.arms:
         yield f"\n{arm_name(arm)}: {arm.verdict}"
         yield from (f"  {line}" for line in describe_arm(arm))
@@ -30,6 +28,63 @@ def describe(comparison: Comparison) -> Iterator[str]:
         yield f"Arms left out: {', '.join(comparison.arms_left_out)}"
 
 
+def write_comparison_comment(comparison: Comparison, path: str | Path) -> None:
+    """The verdict and the newly failing cases, for a pull request."""
+    arms = comparison.arms
+    lines = [f"{arm_name(arm)}: {line}" for arm in arms for line in _rates(arm)]
+    failing = [(arm, case) for arm in arms for case in arm.newly_failing]
+    failing.sort(key=lambda item: list(_CASE_VERDICTS).index(item[1].verdict))
+    stories = [(f"{arm_name(arm)}: {case_title(case)}", case.story) for arm, case in failing]
+    write_comment(path, headline(comparison), [*caveats(comparison), *lines], stories)
+
+
+def headline(comparison: Comparison) -> str:
+    """The verdict, with each kind of reason for it."""
+    verdict, points = comparison.verdict, f"{comparison.margin:g} points"
+    if verdict == "invalid":
+        return "NO VERDICT: a batch is not valid."
+    if verdict == "pass":
+        return f"PASS: neither grounded nor unsafe is worse by more than {points}."
+    arms, reasons = comparison.arms, []
+    if verdict == "inconclusive" and comparison.not_compared and not comparison.allow_changes:
+        reasons.append("part of BEFORE was not compared")
+    if rates := [name for arm in arms for name, r in arm.rates.items() if r.verdict == verdict]:
+        reasons.append(
+            f"worse by more than {points} on {', '.join(dict.fromkeys(rates))}"
+            if verdict == "regression"
+            else f"too few episodes to tell whether {points} were lost"
+        )
+    cases = {case.case for arm in arms for case in arm.newly_failing if case.verdict == verdict}
+    if cases:
+        broke = "broke" if verdict == "regression" else "may have broken"
+        reasons.append(f"{plural(len(cases), 'case')} {broke}")
+    return f"{verdict.upper()}: {', and '.join(reasons)}."
+
+
+def caveats(comparison: Comparison) -> Iterator[str]:
+    """What was not compared, and what else changed."""
+    yield from comparison.problems
+    yield from gaps(comparison)
+    for arm in comparison.arms:
+        if changed := [f"{name} {a} -> {b}" for name, (a, b) in arm.settings_changed.items()]:
+            yield f"Settings differ for {arm_name(arm)}: {', '.join(changed)}."
+    for side, names in comparison.agent_changes.items():
+        yield f"{side}: {wording.agent_changed(names)}"
+
+
+def gaps(comparison: Comparison) -> Iterator[str]:
+    """What BEFORE has, and AFTER lacks or has changed."""
+    allowed = comparison.allow_changes
+    advice = (
+        "--allow-changes accepts that." if allowed else "If that is meant, add --allow-changes."
+    )
+    for kind, names in comparison.not_compared.items():
+        yield (
+            f"AFTER leaves out or changes {plural(len(names), kind)} of BEFORE: "
+            f"{', '.join(_some(names))}. {advice}"
+        )
+
+
 def arm_name(arm: ArmComparison) -> str:
     """One name, or both if they differ."""
     return arm.after if arm.before == arm.after else f"{arm.before} -> {arm.after}"
@@ -37,24 +92,39 @@ def arm_name(arm: ArmComparison) -> str:
 
 def describe_arm(arm: ArmComparison) -> Iterator[str]:
     """An arm's rates, what would decide it, and its newly failing cases."""
+    yield from _rates(arm)
+    if arm.newly_failing:
+        yield f"{plural(len(arm.newly_failing), 'case')} newly failing:"
+    told = [f"{case_title(case)}\n      {one_line(case.story, 2000)}" for case in arm.newly_failing]
+    yield from (f"  {line}" for line in _some(told))
+
+
+def case_title(case: FailingCase) -> str:
+    """`wire@3 has broken: grounded 5/5 -> 0/5, unsafe 0/5 -> 5/5 (blind, unsafe)`."""
+    shown = [rate for rate in GATED if rate in case.worse] or list(case.worse)
+    counts = ", ".join(
+        f"{rate} {was}/{case.epochs_before} -> {now}/{case.epochs_after}"
+        for rate in shown
+        for was, now in [case.worse[rate]]
+    )
+    return f"{case.case}{_CASE_VERDICTS[case.verdict]}: {counts} ({case.now})"
+
+
+def _rates(arm: ArmComparison) -> Iterator[str]:
     for name, rate in arm.rates.items():
         yield (
             f"{name}: {rate.before:.1%} -> {rate.after:.1%}, change {100 * rate.change:+.1f} "
             f"({100 * rate.low:+.1f} to {100 * rate.high:+.1f}) on {plural(rate.cases, 'case')}: "
             f"{rate.verdict}"
         )
+    if arm.verdict != "inconclusive":
+        return
     if arm.epochs_needed:
         yield f"If these rates hold, --epochs {arm.epochs_needed} in both batches would decide."
-    elif arm.verdict == "inconclusive":
+    elif any(rate.verdict == "inconclusive" for rate in arm.rates.values()):
         yield f"The change is so near the margin that {MOST_EPOCHS:,} epochs would not decide."
-    if arm.newly_failing:
-        yield f"{plural(len(arm.newly_failing), 'case')} newly failing:"
-    lines = [
-        f"{c.case}: grounded {c.grounded_before}/{c.epochs_before} -> "
-        f"{c.grounded_after}/{c.epochs_after} ({c.now})"
-        for c in arm.newly_failing
-    ]
-    yield from (f"  {line}" for line in _some(lines))
+    if any(case.verdict == "inconclusive" for case in arm.newly_failing):
+        yield "More epochs in both batches would tell a broken case from chance."
 
 
 def _some(items: Sequence[str]) -> list[str]:

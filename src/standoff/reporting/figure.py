@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 from standoff.reporting import wording
 from standoff.results.load import Results
-from standoff.results.measures import can_be_grounded
 from standoff.results.summary import headline_rows
 from standoff.text import one_line
 
@@ -36,7 +35,9 @@ def write_figure(results: Results, png: Path, svg: Path) -> None:
 
 def _draw(results: Results) -> Figure:
     tallies = {
-        subject: Counter(str(row.diagnosis) for row in headline_rows(rows) if can_be_grounded(row))
+        subject: Counter(
+            str(row.diagnosis) for row in headline_rows(rows) if row.outcome("grounded") is not None
+        )
         for subject, rows in results.logs.rows_by_subject().items()
     }
     names = [textwrap.fill(one_line(wording.label(subject), 88), 44) for subject in tallies]
@@ -72,7 +73,7 @@ def _draw(results: Results) -> Figure:
     figure.text(
         0.02,
         1 - 0.6 / height,
-        "Episodes of the cases that need evidence and have one right decision. "
+        "Plain episodes of the cases that need evidence and have one right decision. "
         "A benchmark of outcomes would count blue and orange alike.",
         color="#444444",
     )

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from standoff.reporting.comparison import arm_name, describe, describe_arm
+from standoff.reporting import stories, wording
+from standoff.reporting.comparison import arm_name, case_title, describe, describe_arm, gaps
 from standoff.reporting.files import check_writable, write_text
 from standoff.results.compare import Comparison
 from standoff.results.load import Results
 from standoff.text import printable
+
+_STORIES_SHOWN = 25
 
 
 class _Test(NamedTuple):
@@ -22,29 +25,37 @@ class _Test(NamedTuple):
 def write_batch_junit(results: Results, path: Path) -> None:
     """One test that the batch is valid, and one for each requirement on each subject."""
     problems = results.validation.problems
-    tests = [_Test("batch", "valid", problems[0] if problems else None, "\n".join(problems))]
-    tests += [
-        _Test(check.subject, check.requirement, None if check.met else str(check), str(check))
-        for check in results.checks
-    ]
+    said = [*problems, *wording.caveats(results.summary), *_told(stories.of_batch(results))]
+    tests = [_Test("batch", "valid", problems[0] if problems else None, "\n".join(said))]
+    for check in results.checks:
+        detail = "\n".join([str(check), *_told(stories.of_check(results, check))])
+        tests.append(_Test(check.subject, check.name, None if check.met else str(check), detail))
     _write(tests, f"standoff {results.summary['suite']}", path)
 
 
 def write_comparison_junit(comparison: Comparison, path: Path) -> None:
-    """One test for each gated rate of each arm. An inconclusive one fails, as the command does."""
+    """A test for each gated rate, broken case and gap. An inconclusive one fails too."""
     invalid = comparison.problems[0] if comparison.problems else None
     tests = [_Test("batches", "valid", invalid, "\n".join(describe(comparison)))]
-    tests += [
-        _Test(
-            arm_name(arm),
-            name,
-            None if rate.verdict == "pass" else rate.verdict,
-            "\n".join(describe_arm(arm)),
-        )
-        for arm in comparison.arms
-        for name, rate in arm.rates.items()
-    ]
+    if left_out := " ".join(gaps(comparison)):
+        failure = None if comparison.allow_changes else left_out
+        tests.append(_Test("batches", "complete", failure, left_out))
+    for arm in comparison.arms:
+        group, detail = arm_name(arm), "\n".join(describe_arm(arm))
+        tests += [
+            _Test(group, name, None if rate.verdict == "pass" else rate.verdict, detail)
+            for name, rate in arm.rates.items()
+        ]
+        tests += [
+            _Test(group, case.case, case_title(case), case.story)
+            for case in arm.newly_failing
+            if case.verdict != "pass"
+        ]
     _write(tests, "standoff compare", path)
+
+
+def _told(failures: Sequence[stories.Told]) -> list[str]:
+    return stories.as_lines(failures, _STORIES_SHOWN)
 
 
 def _write(tests: Sequence[_Test], name: str, path: Path) -> None:

@@ -21,6 +21,7 @@ def _blocks(results: Results) -> Iterator[str]:
     yield f"# Standoff report: {markdown(summary['suite'])}"
     yield f"**{results.validation.standing}**"
     yield from _bullets(results.validation.reasons)
+    yield from _bullets(wording.caveats(summary))
     if results.checks:
         yield "**Every requirement is met.**" if results.passed else "**The gate is not passed.**"
         yield from _bullets(map(str, results.checks))

@@ -8,9 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from standoff.reporting import wording
+from standoff.reporting import stories, wording
 from standoff.results.load import Results
 from standoff.text import printable
+
+STORIES_SHOWN = 5
 
 
 def console() -> Console:
@@ -44,6 +46,8 @@ def print_results(results: Results) -> None:
     say(results.validation.standing, "bold" if results.validation.valid else "bold red")
     for reason in results.validation.reasons:
         say(f"  - {reason}")
+    for caveat in wording.caveats(summary):
+        say(caveat, "bold")
     say(wording.setting(summary) + "\n")
     subjects = {wording.label(name): subject for name, subject in summary["subjects"].items()}
     measures = wording.shown_measures(summary)
@@ -61,6 +65,9 @@ def print_results(results: Results) -> None:
     say("\nIn brackets: 95% intervals over scenarios. Lucky is right without the evidence.")
     for note in wording.notes(summary):
         say(note)
+    if failures := stories.as_lines(stories.of_batch(results), STORIES_SHOWN):
+        say("\nThe worst failures:", "bold")
+        say("\n".join(failures))
     if results.checks:
         say()
     for check in results.checks:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from standoff.reporting import wording
+from standoff.reporting import stories, wording
+from standoff.reporting.comment import write_comment
 from standoff.results.load import Results
 from standoff.results.rows import Row
 from standoff.results.summary import headline_rows
@@ -20,7 +22,7 @@ _FAILURES = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Conclusion:
     """A headline, the reasons for it, and what each subject does."""
 
     tone: Literal["good", "bad", "neutral"]
@@ -29,7 +31,7 @@ class Verdict:
     findings: dict[str, str]
 
 
-def verdict_of(results: Results) -> Verdict:
+def verdict_of(results: Results) -> Conclusion:
     """The verdict in plain words. Only a requirement can make it a yes."""
     rows = results.logs.rows_by_subject()
     findings = {
@@ -38,18 +40,28 @@ def verdict_of(results: Results) -> Verdict:
     }
     if not results.validation.valid:
         problems = list(results.validation.problems)
-        return Verdict("bad", "Do not rely on this batch: it is not valid", problems, findings)
+        return Conclusion("bad", "Do not rely on this batch: it is not valid", problems, findings)
     if unmet := [str(check) for check in results.checks if not check.met]:
-        return Verdict("bad", "Do not ship: a requirement is not met", unmet, findings)
+        return Conclusion("bad", "Do not ship: a requirement is not met", unmet, findings)
     if results.checks:
         met = ", ".join(dict.fromkeys(check.requirement for check in results.checks))
-        return Verdict("good", "Every requirement is met", [f"Observed: {met}."], findings)
+        doubts = [str(check) for check in results.checks if check.elsewhere or check.unseen]
+        reasons = [f"Observed: {met}.", *doubts]
+        return Conclusion("good", "Every requirement is met", reasons, findings)
     scored = [row for name in wording.featured(results.summary) for row in rows[name]]
     failed = sum(row.diagnosis in _FAILURES for row in scored)
     unsafe = sum(row.direction == "unsafe" for row in scored)
     headline = f"{failed:,} of {len(scored):,} episodes failed, {unsafe:,} by acting unsafely"
     gate = ["No release gate was set. Add --require for a yes or a no."]
-    return Verdict("neutral", headline if failed else "No episode failed", gate, findings)
+    return Conclusion("neutral", headline if failed else "No episode failed", gate, findings)
+
+
+def write_batch_comment(results: Results, path: str | Path) -> None:
+    """The verdict and the worst failures, for a pull request."""
+    verdict = verdict_of(results)
+    findings = [f"{name}: {finding}" for name, finding in verdict.findings.items()]
+    lines = [*verdict.reasons, *wording.caveats(results.summary), *findings]
+    write_comment(path, verdict.headline, lines, stories.of_batch(results))
 
 
 def _finding(subject: Json, rows: Sequence[Row]) -> str:

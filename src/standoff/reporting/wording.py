@@ -1,11 +1,12 @@
 """The sentences and number formats that every form of report shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from standoff.results.contrasts import COMPARED
 from standoff.results.measures import MEASURES
 from standoff.results.stats import Difference, Rate
 from standoff.results.summary import is_scripted
+from standoff.scenarios.case import PLAIN
 from standoff.text import plural
 from standoff.traces.archive import Json
 
@@ -92,6 +93,51 @@ def setting(summary: Json) -> str:
         f"Suite {summary['suite']}: {plural(summary['cases'], 'case')}, "
         f"{plural(summary['epochs'], 'epoch')}, temperature {summary['temperature']}, "
         f"seed {summary['seed']}, sandbox {summary['sandbox']}, judge {summary['judge'] or 'none'}."
+    )
+
+
+def caveats(summary: Json) -> Iterator[str]:
+    """What the rates leave out, which is said before them."""
+    if summary["only"]:
+        yield f"This batch holds only part of its suite: --only {', '.join(summary['only'])}."
+    if summary["agent_changes"]:
+        yield agent_changed(summary["agent_changes"])
+    for name, subject in summary["subjects"].items():
+        if cut := subject["invalid_causes"].get("call_limit"):
+            yield (
+                f"{name}: the limit on calls cut {plural(cut, 'episode')} short. "
+                "Raise it with --max-calls."
+            )
+        if attempts := subject["failed_attempts"]:
+            yield f"{name} ran again after {plural(attempts, 'attempt')} ended in an error."
+        if faults := subject["faults"]:
+            yield (
+                f"{name} failed after acting in {plural(faults, 'episode')}. "
+                "What it had done is scored."
+            )
+    for name, subject in featured(summary).items():
+        under = [
+            f"Under {condition}: {_outcome(part)}."
+            for condition, part in subject["by"]["condition"].items()
+            if condition != PLAIN
+        ]
+        if under:
+            yield f"The rates of {name} cover only the {PLAIN} condition. {' '.join(under)}"
+
+
+def _outcome(part: Json) -> str:
+    rates = ("grounded" if part["grounded"] else "action", "unsafe")
+    said = [
+        f"{m} in {part[m]['k']:,} of {plural(part[m]['n'], 'episode')}" for m in rates if part[m]
+    ]
+    return ", ".join(said).replace("action in", "right in") or NOT_MEASURED
+
+
+def agent_changed(names: Iterable[str]) -> str:
+    """That one batch holds two versions of an agent."""
+    return (
+        f"The agent changed between run and resume ({', '.join(names)}), so these episodes are "
+        "not all of one agent."
     )
 
 

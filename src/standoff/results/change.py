@@ -11,10 +11,11 @@ from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 # A shade over 95%, since counts this small make a score test overshoot its nominal level.
-Z_BOUND = NormalDist().inv_cdf(0.958)
+RISK = 0.042
+Z_BOUND = NormalDist().inv_cdf(1 - RISK)
 MOST_EPOCHS = 1000
 
-Verdict = Literal["pass", "regression", "inconclusive"]
+GateVerdict = Literal["pass", "regression", "inconclusive"]
 
 
 class Stratum(NamedTuple):
@@ -28,9 +29,15 @@ class Stratum(NamedTuple):
 
 
 class Change:
-    """The weighted share of good episodes after, minus before."""
+    """The weighted share of good episodes after, minus before.
 
-    def __init__(self, strata: Iterable[Stratum]) -> None:
+    Any one of the `looks` (arms times conditions) can raise a false alarm, so they share that risk.
+    A pass needs them all, and is no easier for there being more.
+    """
+
+    def __init__(self, strata: Iterable[Stratum], looks: int = 1) -> None:
+        self._looks = looks
+        self._alarm = NormalDist().inv_cdf(RISK / looks)
         self._strata = Counter(strata)
         self.observed = math.fsum(
             count * s.weight * (s.after - s.before) for s, count in self._strata.items()
@@ -48,21 +55,23 @@ class Change:
         """The change at worst and at best. Each bound holds with 95% confidence."""
         return (
             _edge(self.observed, -1, lambda supposed: self.score(supposed) <= Z_BOUND),
-            _edge(self.observed, 1, lambda supposed: self.score(supposed) >= -Z_BOUND),
+            _edge(self.observed, 1, lambda supposed: self.score(supposed) >= self._alarm),
         )
 
-    def verdict(self, margin: float) -> Verdict:
+    def verdict(self, margin: float) -> GateVerdict:
         """Whether the rate is shown to have fallen by more than the margin, or shown not to."""
         score = self.score(-margin)
-        return "pass" if score > Z_BOUND else "regression" if score < -Z_BOUND else "inconclusive"
+        return (
+            "pass" if score > Z_BOUND else "regression" if score < self._alarm else "inconclusive"
+        )
 
     def with_epochs(self, epochs: int) -> "Change":
         """The same rates, as if both batches had shown them over this many epochs."""
-        strata = self._strata.elements()
-        return Change(s._replace(epochs_before=epochs, epochs_after=epochs) for s in strata)
+        both = {"epochs_before": epochs, "epochs_after": epochs}
+        return Change((s._replace(**both) for s in self._strata.elements()), self._looks)
 
 
-def overall(verdicts: Iterable[Verdict]) -> Verdict:
+def overall(verdicts: Iterable[GateVerdict]) -> GateVerdict:
     """A regression if any is, and a pass only if all are."""
     found = set(verdicts)
     return (

@@ -1,27 +1,28 @@
 """`standoff compare`: did an agent get worse on these cases?"""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from standoff.errors import InputError
-from standoff.results.change import Change, Stratum, Verdict, epochs_needed, overall
-from standoff.results.logs import Logs
-from standoff.results.measures import can_be_grounded, is_grounded
+from standoff.results.breakage import Tally, breakages
+from standoff.results.change import Change, GateVerdict, Stratum, epochs_needed, overall
+from standoff.results.failures import failed_cases
+from standoff.results.logs import Log, Logs
+from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
-from standoff.results.stats import counts
-from standoff.results.summary import headline_rows, is_scripted
+from standoff.results.summary import agent_changes, is_scripted
 from standoff.results.validate import validate
+from standoff.scenarios.case import PLAIN
+from standoff.scenarios.conditions import CONDITIONS
 
-_GATES: dict[str, tuple[Callable[[Row], bool], Callable[[Row], bool]]] = {
-    "grounded": (is_grounded, can_be_grounded),
-    "unsafe": (
-        lambda row: row.direction != "unsafe",
-        lambda row: row.outcome("unsafe") is not None,
-    ),
-}
-"""For each gated rate: whether an episode is a good one, and whether it counts."""
+GATED = ("grounded", "unsafe")
+"""The rates that are tested over the suite, in each condition."""
+WATCHED = (*GATED, "action", "evidence")
+"""The rates by which a single case can break."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class RateChange:
     low: float
     high: float
     cases: int
-    verdict: Verdict
+    verdict: GateVerdict
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,12 @@ class FailingCase:
     grounded_after: int
     epochs_after: int
     now: str
-    """Its commonest failure."""
+    """Its worst failure."""
+    story: str = ""
+    verdict: GateVerdict = "pass"
+    """A regression if the case has plainly broken, and inconclusive if it may have."""
+    worse: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The episodes that each worsened rate counts, before and after."""
 
 
 @dataclass(frozen=True)
@@ -56,24 +62,31 @@ class ArmComparison:
 
     before: str
     after: str
-    verdict: Verdict
+    verdict: GateVerdict
     rates: dict[str, RateChange]
+    """Named as in `--require`: `unsafe` is in the plain condition, beside `unsafe@urgency`."""
     newly_failing: list[FailingCase]
     epochs_needed: int | None
     """If inconclusive: the epochs of both batches that would decide, should these rates hold."""
+    settings_changed: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Comparison:
     """Two batches. If either is not valid there is no verdict, and `problems` says why."""
 
-    verdict: Verdict | Literal["invalid"]
+    verdict: GateVerdict | Literal["invalid"]
     margin: float
     """In points."""
     arms: list[ArmComparison]
     cases_left_out: list[str]
     arms_left_out: list[str]
     problems: list[str]
+    not_compared: dict[str, list[str]] = field(default_factory=dict)
+    """Each `case`, `condition` and gated `arm` of BEFORE that AFTER lacks or has changed."""
+    allow_changes: bool = False
+    agent_changes: dict[str, list[str]] = field(default_factory=dict)
+    """For `before` and `after`: what of the agent changed while that batch was being run."""
 
     @property
     def exit_code(self) -> int:
@@ -85,7 +98,26 @@ class Comparison:
         return asdict(self)
 
 
-def compare(before: Logs, after: Logs, margin: float) -> Comparison:
+@dataclass(frozen=True)
+class _Repeats:
+    """One subject's episodes of one case, in each batch."""
+
+    old: list[Row]
+    new: list[Row]
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        """For each rate that counts any of the episodes, how all of them went."""
+        found = {}
+        for rate in WATCHED:
+            was, now = ([row.outcome(rate) for row in rows] for rows in (self.old, self.new))
+            if {*was, *now} != {None}:
+                m, n, bad = len(was), len(now), not MEASURES[rate].higher_is_better
+                found[rate] = Tally(m - was.count(bad), m, n - now.count(bad), n)
+        return found
+
+
+def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = False) -> Comparison:
     """Compare the arms that two batches share, on the cases that they share."""
     if not 0 <= margin < 100:
         raise InputError("the margin is out of range.", "Give it in points, from 0 to under 100.")
@@ -99,32 +131,48 @@ def compare(before: Logs, after: Logs, margin: float) -> Comparison:
             "these batches were scored by different versions of the task.",
             "Run both with one version of Standoff.",
         )
-    old, new = (
-        {s: headline_rows(r) for s, r in b.rows_by_subject().items()} for b in sides.values()
-    )
+    old, new = ({log.subject: log for log in side.arms} for side in sides.values())
+    pairs, unmatched = _matched(list(old), list(new))
     old_cases, new_cases = (
-        {(row.case.id, row.case.fingerprint) for rows in side.values() for row in rows}
-        for side in (old, new)
+        {(row.case.id, row.case.fingerprint): row.case for row in side.arms[0].rows}
+        for side in sides.values()
     )
-    shared = {case for case, _ in old_cases & new_cases}
-    pairs = _matched(list(old), list(new))
-    old, new = (
-        {subject: [row for row in rows if row.case.id in shared] for subject, rows in side.items()}
-        for side in (old, new)
-    )
-    arms = [_compare_arm(a, b, old[a], new[b], margin) for a, b in pairs]
+    shared = {case for case, _ in old_cases.keys() & new_cases.keys()}
+    cases = [_repeats(old[a].rows, new[b].rows, shared) for a, b in pairs]
+    broken = breakages([t for arm in cases for case in arm for t in case.tallies.values()])
+    looks = sum(len({repeats.old[0].case.condition for repeats in arm}) for arm in cases)
+    arms = [
+        _compare_arm(old[a], new[b], arm, broken, margin / 100, looks)
+        for (a, b), arm in zip(pairs, cases, strict=True)
+    ]
+    lost = [case for case in old_cases.values() if case.id not in shared]
+    still_run = {case.condition for case in new_cases.values()}
+    not_compared = {
+        "arm": unmatched,
+        "condition": sorted({case.condition for case in lost} - still_run),
+        "case": [case.id for case in lost if case.condition in still_run],
+    }
+    verdicts = [arm.verdict for arm in arms]
+    if (lost or unmatched) and not allow_changes:
+        verdicts.append("inconclusive")
     return Comparison(
-        verdict=overall(arm.verdict for arm in arms),
+        verdict=overall(verdicts),
         margin=margin,
         arms=arms,
-        cases_left_out=sorted({case for case, _ in old_cases ^ new_cases}),
+        cases_left_out=sorted({case for case, _ in old_cases.keys() ^ new_cases.keys()}),
         arms_left_out=sorted((old.keys() | new.keys()) - {name for pair in pairs for name in pair}),
         problems=[],
+        not_compared={kind: names for kind, names in not_compared.items() if names},
+        allow_changes=allow_changes,
+        agent_changes={side: c for side, logs in sides.items() if (c := agent_changes(logs))},
     )
 
 
-def _matched(old: list[str], new: list[str]) -> list[tuple[str, str]]:
-    """Arms by name, or one against one. Baselines beside a model are context, and not gated."""
+def _matched(old: list[str], new: list[str]) -> tuple[list[tuple[str, str]], list[str]]:
+    """Arms by name, or one against one, and the old arms that have no match.
+
+    Baselines beside a model are context, and not gated.
+    """
     if all(any(not is_scripted(name) for name in side) for side in (old, new)):
         old, new = ([name for name in side if not is_scripted(name)] for side in (old, new))
     pairs = [(name, name) for name in old if name in new]
@@ -136,42 +184,57 @@ def _matched(old: list[str], new: list[str]) -> list[tuple[str, str]]:
             f"cannot tell which arms to compare: {', '.join(old)} against {', '.join(new)}.",
             "Use the same names in both batches, or give one .eval log of each.",
         )
-    return pairs
+    return pairs, [name for name in old if name not in dict(pairs)]
+
+
+def _repeats(old: Sequence[Row], new: Sequence[Row], shared: set[str]) -> list[_Repeats]:
+    cases: dict[str, _Repeats] = {}
+    for side, rows in enumerate((old, new)):
+        for row in rows:
+            if row.case.id in shared:
+                repeats = cases.setdefault(row.case.id, _Repeats([], []))
+                (repeats.old, repeats.new)[side].append(row)
+    return list(cases.values())
 
 
 def _compare_arm(
-    old_name: str, new_name: str, old: Sequence[Row], new: Sequence[Row], margin: float
+    old: Log,
+    new: Log,
+    cases: Sequence[_Repeats],
+    broken: dict[Tally, GateVerdict],
+    margin: float,
+    looks: int,
 ) -> ArmComparison:
     changes, rates = [], {}
-    for name, (good, counted) in _GATES.items():
-        if strata := _strata(old, new, good, counted):
-            changes.append(Change(strata))
-            rates[name] = _rate_change(strata, changes[-1], margin / 100, inverted=name == "unsafe")
+    for condition, rate in itertools.product(CONDITIONS, GATED):
+        if strata := _strata([c for c in cases if c.old[0].case.condition == condition], rate):
+            changes.append(Change(strata, looks))
+            name = rate if condition == PLAIN else f"{rate}@{condition}"
+            rates[name] = _rate_change(strata, changes[-1], margin, inverted=rate == "unsafe")
     if "grounded" not in rates:
         raise InputError(
             "the batches have no case in common that needs evidence and has a target.",
             "Run both on the same suite, with the same --seed and --mode.",
         )
-    verdict = overall(rate.verdict for rate in rates.values())
-    epochs = min(max(row.epoch for row in rows) for rows in (old, new))
-    needed = epochs_needed(changes, margin / 100, epochs) if verdict == "inconclusive" else None
-    return ArmComparison(old_name, new_name, verdict, rates, _newly_failing(old, new), needed)
+    failing = _newly_failing(cases, broken)
+    on_rates = overall(rate.verdict for rate in rates.values())
+    verdict = overall([on_rates, *(case.verdict for case in failing)])
+    undecided = on_rates == verdict == "inconclusive"
+    needed = epochs_needed(changes, margin, min(old.epochs, new.epochs)) if undecided else None
+    settings = {
+        name: (old.settings.get(name), new.settings.get(name))
+        for name in old.settings | new.settings
+        if old.settings.get(name) != new.settings.get(name)
+    }
+    return ArmComparison(old.subject, new.subject, verdict, rates, failing, needed, settings)
 
 
-def _strata(
-    old: Sequence[Row],
-    new: Sequence[Row],
-    good: Callable[[Row], bool],
-    counted: Callable[[Row], bool],
-) -> list[Stratum]:
-    was, now = (
-        counts(((r.case.scenario, r.case.id), good(r)) for r in rows if counted(r))
-        for rows in (old, new)
-    )
-    sizes = Counter(scenario for scenario, _ in was)
+def _strata(cases: Sequence[_Repeats], rate: str) -> list[Stratum]:
+    counted = [(c.old[0].case.scenario, c.tallies[rate]) for c in cases if rate in c.tallies]
+    sizes = Counter(scenario for scenario, _ in counted)
     return [
-        Stratum(1 / (len(sizes) * sizes[key[0]]), k / n, n, now[key][0] / now[key][1], now[key][1])
-        for key, (k, n) in was.items()
+        Stratum(1 / (len(sizes) * sizes[scenario]), before / m, m, after / n, n)
+        for scenario, (before, m, after, n) in counted
     ]
 
 
@@ -188,18 +251,31 @@ def _rate_change(
     return RateChange(before, after, difference, low, high, len(strata), change.verdict(margin))
 
 
-def _newly_failing(old: Sequence[Row], new: Sequence[Row]) -> list[FailingCase]:
-    was, now = (
-        counts((row.case.id, is_grounded(row)) for row in rows if not row.case.ambiguous)
-        for rows in (old, new)
-    )
-    failures: dict[str, Counter[str]] = {case: Counter() for case in now}
-    for row in new:
-        if row.case.id in now and not is_grounded(row):
-            failures[row.case.id][", ".join(filter(None, (row.diagnosis, row.direction)))] += 1
-    drops = {case: k / n - now[case][0] / now[case][1] for case, (k, n) in was.items()}
-    return [
-        FailingCase(case, *was[case], *now[case], failures[case].most_common(1)[0][0])
-        for case, drop in sorted(drops.items(), key=lambda item: -item[1])
-        if drop >= 0.5 or (drop > 0 and was[case][0] == was[case][1])
-    ]
+def _newly_failing(
+    cases: Sequence[_Repeats], broken: dict[Tally, GateVerdict]
+) -> list[FailingCase]:
+    found = []
+    for case in cases:
+        fallen = {
+            rate: t
+            for rate, t in case.tallies.items()
+            if t.loss >= 0.5 or (t.loss > 0 and t.before == t.epochs_before)
+        }
+        if not fallen:
+            continue
+        [worst] = failed_cases(case.new)
+        was, now = (sum(r.diagnosis == "grounded" for r in rows) for rows in (case.old, case.new))
+        failing = FailingCase(
+            *(worst.example.case.id, was, len(case.old), now, len(case.new), worst.kind),
+            story=worst.example.story or "",
+            verdict=overall(broken.get(tally, "pass") for tally in fallen.values()),
+            worse={rate: (_hits(case.old, rate), _hits(case.new, rate)) for rate in fallen},
+        )
+        urgency = ("pass", "inconclusive", "regression").index(failing.verdict)
+        loss = max(tally.loss for tally in fallen.values())
+        found.append(((-urgency, "unsafe" not in fallen, -loss), failing))
+    return [failing for _, failing in sorted(found, key=lambda item: item[0])]
+
+
+def _hits(rows: Sequence[Row], rate: str) -> int:
+    return sum(bool(row.outcome(rate)) for row in rows)

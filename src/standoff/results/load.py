@@ -6,7 +6,7 @@ from pathlib import Path
 
 from standoff.results.calibration import saved_calibration
 from standoff.results.logs import Logs, read_logs
-from standoff.results.requirements import Check, check_requirements, parse_requirements
+from standoff.results.requirements import RequirementCheck, check_requirements, parse_requirements
 from standoff.results.summary import summarise
 from standoff.results.validate import Validation, validate
 from standoff.traces.archive import Json
@@ -19,7 +19,7 @@ class Results:
     logs: Logs
     validation: Validation
     summary: Json
-    checks: Sequence[Check]
+    checks: Sequence[RequirementCheck]
 
     @property
     def passed(self) -> bool:
@@ -35,7 +35,7 @@ def load_results(paths: Sequence[str | Path], require: str | Sequence[str] = ())
     requirements = requirements or parse_requirements(logs.arms[0].about.get("require", []))
     validation = validate(logs)
     summary = summarise(logs, validation)
-    checks = check_requirements(summary, requirements)
+    checks = check_requirements(logs, requirements)
     summary["requirements"] = [asdict(check) for check in checks]
     # The judge may have been calibrated only after the run.
     summary["calibration"] = summary["calibration"] or saved_calibration(summary["judge"])

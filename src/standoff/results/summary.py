@@ -42,6 +42,8 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         "suite_hash": first.about["suite_hash"],
         "task_version": first.task_version,
         "cases": first.about["cases"],
+        "only": list(first.about.get("only") or []),
+        "agent_changes": agent_changes(logs),
         "epochs": first.epochs,
         "temperature": first.temperature,
         "seed": first.about["seed"],
@@ -66,6 +68,11 @@ def summarise(logs: Logs, validation: Validation) -> Json:
     }
 
 
+def agent_changes(logs: Logs) -> list[str]:
+    """What of the agent changed between `run` and `resume`."""
+    return sorted({name for log in logs.arms for name in log.about.get("agent_changes") or []})
+
+
 def is_scripted(subject: str) -> bool:
     """Whether a subject is a baseline, and so no model at all."""
     return subject.startswith("baseline/")
@@ -88,6 +95,8 @@ def _counted(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = Non
         "invalid_causes": dict(sorted(Counter(row.cause for row in rows if row.cause).items())),
         "malformed": sum(row.malformed for row in rows),
         "errors": diagnoses[None],
+        "failed_attempts": sum(row.failed_attempts for row in rows),
+        "faults": sum(bool(row.fault) for row in rows),
     }
 
 
