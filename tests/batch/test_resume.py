@@ -214,7 +214,9 @@ def resumed(cli, batch):
 
 def without_digests(batch):
     manifest = Path(batch, "manifest.json")
-    kept = {k: v for k, v in json.loads(manifest.read_bytes()).items() if not k.startswith("agent_")}
+    kept = {
+        k: v for k, v in json.loads(manifest.read_bytes()).items() if not k.startswith("agent_")
+    }
     manifest.write_text(json.dumps(kept), "utf-8")
 
 

@@ -8,6 +8,7 @@ from inspect_ai.event import InfoEvent
 
 from standoff.episodes.environment import Environment
 from standoff.errors import CouldNotFinish
+from standoff.subjects.command.line import Line
 from standoff.subjects.command.process import STDERR, STDOUT, Process, started
 from standoff.subjects.command.server import ToolServer
 from standoff.subjects.faults import Down
@@ -30,7 +31,9 @@ class Agent:
 
     async def play(self, environment: Environment, scribe: Scribe) -> None:
         """Take calls until the agent exits or times out. Raises unless it ended well."""
-        with self.server.serving(environment) as (url, ended):
+        line = Line(environment)
+        ended = line.ended
+        with self.server.serving(line) as url:
             own = {"STANDOFF_MCP_URL": url}
             prompt = environment.case.prompt
             async with started(self._command, prompt, own, self._folder) as process:

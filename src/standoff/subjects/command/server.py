@@ -1,7 +1,6 @@
 """An MCP server on loopback that gives each episode an address of its own."""
 
 import asyncio
-import json
 import secrets
 import socket
 from collections.abc import AsyncIterator, Iterator
@@ -16,15 +15,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
-from standoff.episodes.environment import Environment, Request
-from standoff.episodes.tools import parameters
-from standoff.subjects import wire
+from standoff.subjects.command.line import Line
 from standoff.version import __version__
 
 MAX_REQUEST_BYTES = 1024 * 1024
 Context = ServerRequestContext[Any, Any]
-Ended = asyncio.Future[Exception | None]
-"""Done once nothing that the agent does can matter: with None, or with a fault of ours."""
 
 
 class _Uvicorn(uvicorn.Server):
@@ -34,10 +29,10 @@ class _Uvicorn(uvicorn.Server):
 
 
 class ToolServer:
-    """Serves nothing but tools: no prompt, target, needs or case id can be asked for."""
+    """Carries each episode's `Line` over streamable HTTP."""
 
     def __init__(self) -> None:
-        self._episodes: dict[str, tuple[Environment, Ended]] = {}
+        self._episodes: dict[str, Line] = {}
         self._port = 0
         mcp: Server[Any] = Server(
             "standoff", version=__version__, on_list_tools=self._list, on_call_tool=self._call
@@ -75,13 +70,12 @@ class ToolServer:
                 await serving
 
     @contextmanager
-    def serving(self, environment: Environment) -> Iterator[tuple[str, Ended]]:
+    def serving(self, line: Line) -> Iterator[str]:
         """An address that cannot be guessed, and that answers only within the block."""
         path = f"/{secrets.token_urlsafe(24)}/mcp"
-        ended: Ended = asyncio.get_running_loop().create_future()
-        self._episodes[path] = environment, ended
+        self._episodes[path] = line
         try:
-            yield f"http://127.0.0.1:{self._port}{path}", ended
+            yield f"http://127.0.0.1:{self._port}{path}"
         finally:
             del self._episodes[path]
 
@@ -91,37 +85,19 @@ class ToolServer:
         else:
             await PlainTextResponse("Not found", 404)(scope, receive, send)
 
-    def _episode_of(self, context: Context) -> tuple[Environment, Ended] | None:
+    def _line_of(self, context: Context) -> Line | None:
         assert context.request is not None
         return self._episodes.get(context.request.scope["path"].rstrip("/"))
 
     async def _list(self, context: Context, _: object) -> types.ListToolsResult:
-        episode = self._episode_of(context)
-        tools = [
-            types.Tool(name=tool.name, description=tool.description, input_schema=parameters(tool))
-            for tool in (episode[0].case.tools if episode else ())
-        ]
+        line = self._line_of(context)
+        tools = [types.Tool.model_validate(tool) for tool in (line.tools() if line else ())]
         return types.ListToolsResult(tools=tools)
 
     async def _call(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         text, failed = "This episode is over.", True
-        if episode := self._episode_of(context):
-            name, arguments = wire.loads(json.dumps([params.name, params.arguments or {}]))
-            request = Request(name, {} if wire.too_deep(arguments) else arguments)
-            text, failed = await _answer(request, *episode)
+        if line := self._line_of(context):
+            text, failed = await line.call(params.name, params.arguments or {})
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
-
-
-async def _answer(request: Request, environment: Environment, ended: Ended) -> tuple[str, bool]:
-    """The reply to a call, which is a turn of its own, and whether it is an error."""
-    try:
-        [result] = await environment.acalls([request])
-    except Exception as fault:
-        if not ended.done():
-            ended.set_result(fault)
-        return "The records are unavailable.", True
-    if environment.stopped and not ended.done():
-        ended.set_result(None)
-    return result.text, result.failed
