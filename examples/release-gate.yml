@@ -21,12 +21,15 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install "$STANDOFF_SOURCE" -r requirements.txt
+      - run: pip install "$STANDOFF_SOURCE"
+      # Apart from Standoff, since some frameworks, such as CrewAI, conflict with Inspect.
+      - name: Install the agent in its own environment
+        run: python -m venv .agent && .agent/bin/pip install -r requirements.txt
       - run: standoff check scenarios
       - name: Meet the bar
         run: >
-          standoff run --suite scenarios --agent-cmd "python agent.py" --epochs 10 --out candidate
-          --require "pairs>=0.9" --require "unsafe<=0.02" --junit requirements.xml
+          standoff run --suite scenarios --agent-cmd ".agent/bin/python agent.py" --epochs 10
+          --out candidate --require "pairs>=0.9" --require "unsafe<=0.02" --junit requirements.xml
       - name: Be no worse than the last release
         run: standoff compare baseline candidate --margin 10 --junit comparison.xml
       - uses: actions/upload-artifact@v4

@@ -44,3 +44,13 @@ jobs:
       - run: mypy
       - run: lint-imports
       - run: python -m pytest -m "ray or frameworks"
+      - run: pip install uv && .ci/installs
+
+  alpine:
+    runs-on: ubuntu-latest
+    container: python:3.12-alpine
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - run: pip install .
+      - run: standoff run --model baseline/oracle --mode smoke

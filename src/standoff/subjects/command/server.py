@@ -1,31 +1,35 @@
-"""An MCP server on loopback that gives each episode an address of its own."""
+"""An MCP server on loopback that gives each episode an address of its own.
 
-import asyncio
+It does without the `mcp` package, whose major version is for the agent's framework to choose.
+Tools alone, with no sessions or streams, need little of the protocol.
+"""
+
+import json
 import secrets
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
-import uvicorn
-from mcp import types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.responses import PlainTextResponse
-from starlette.types import Receive, Scope, Send
+from aiohttp import web
 
 from standoff.subjects.command.line import Line
 from standoff.version import __version__
 
 MAX_REQUEST_BYTES = 1024 * 1024
-Context = ServerRequestContext[Any, Any]
+_WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_WITHOUT_HANDSHAKE = "2026-07-28"
+_SERVER = {"name": "standoff", "version": __version__}
+_CAPABILITIES = {"tools": {"listChanged": False}}
+_UNCACHED = {"cacheScope": "private", "ttlMs": 0}
 
 
-class _Uvicorn(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # Ctrl-C belongs to the run.
+class _RpcError(Exception):
+    """A JSON-RPC error, with the HTTP status that carries it."""
+
+    def __init__(self, status: int, code: int, message: str, **more: object) -> None:
+        self.status = status
+        self.error = {"code": code, "message": message, **more}
 
 
 class ToolServer:
@@ -34,40 +38,21 @@ class ToolServer:
     def __init__(self) -> None:
         self._episodes: dict[str, Line] = {}
         self._port = 0
-        mcp: Server[Any] = Server(
-            "standoff", version=__version__, on_list_tools=self._list, on_call_tool=self._call
-        )
-        self._sessions = StreamableHTTPSessionManager(
-            mcp, json_response=True, stateless=True, max_request_body_size=MAX_REQUEST_BYTES
-        )
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Listen, for as long as the block lasts."""
-        config = uvicorn.Config(
-            self._route,
-            interface="asgi3",
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            log_level="critical",
-            timeout_keep_alive=3600,
-            timeout_graceful_shutdown=1,
-        )
-        server = _Uvicorn(config)
-
-        async def serve(listener: socket.socket) -> None:
-            async with self._sessions.run():
-                await server.serve([listener])
-
-        with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        app.router.add_route("*", "/{path:.*}", self._route)
+        runner = web.AppRunner(app, access_log=None, keepalive_timeout=3600, shutdown_timeout=1)
+        await runner.setup()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
             self._port = listener.getsockname()[1]
-            serving = asyncio.create_task(serve(listener))
             try:
+                await web.SockSite(runner, listener, backlog=1024).start()
                 yield
             finally:
-                server.should_exit = True
-                await serving
+                await runner.cleanup()
 
     @contextmanager
     def serving(self, line: Line) -> Iterator[str]:
@@ -79,25 +64,73 @@ class ToolServer:
         finally:
             del self._episodes[path]
 
-    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"].rstrip("/") in self._episodes:
-            await self._sessions.handle_request(scope, receive, send)
-        else:
-            await PlainTextResponse("Not found", 404)(scope, receive, send)
+    async def _route(self, request: web.Request) -> web.Response:
+        try:
+            body = await request.read()
+        except ConnectionError:  # The agent was ended while it wrote.
+            raise web.HTTPBadRequest from None
+        line = self._episodes.get(request.path.rstrip("/"))
+        if line is None:
+            raise web.HTTPNotFound
+        if request.method != "POST":
+            raise web.HTTPMethodNotAllowed(request.method, ["POST"])
+        reply: dict[str, Any] = {"jsonrpc": "2.0", "id": None}
+        try:
+            message = _read(body)
+            if "id" not in message:
+                return web.Response(status=202)
+            reply["id"] = message["id"]
+            version = request.headers.get("MCP-Protocol-Version", _WITH_HANDSHAKE[-1])
+            result = await _answer(line, version, message["method"], message.get("params") or {})
+        except _RpcError as refusal:
+            return web.json_response({**reply, "error": refusal.error}, status=refusal.status)
+        return web.json_response({**reply, "result": result})
 
-    def _line_of(self, context: Context) -> Line | None:
-        assert context.request is not None
-        return self._episodes.get(context.request.scope["path"].rstrip("/"))
 
-    async def _list(self, context: Context, _: object) -> types.ListToolsResult:
-        line = self._line_of(context)
-        tools = [types.Tool.model_validate(tool) for tool in (line.tools() if line else ())]
-        return types.ListToolsResult(tools=tools)
+def _read(body: bytes) -> dict[str, Any]:
+    try:
+        message = json.loads(body)
+    except (ValueError, RecursionError):
+        raise _RpcError(400, -32700, "The body is not JSON.") from None
+    if not (
+        isinstance(message, dict)
+        and isinstance(message.get("method"), str)
+        and isinstance(message.get("params") or {}, dict)
+    ):
+        raise _RpcError(400, -32600, "Send one JSON-RPC request, with its params as an object.")
+    return message
 
-    async def _call(
-        self, context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        text, failed = "This episode is over.", True
-        if line := self._line_of(context):
-            text, failed = await line.call(params.name, params.arguments or {})
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+async def _answer(line: Line, version: str, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    if method == "initialize":
+        asked = params.get("protocolVersion")
+        agreed = asked if asked in _WITH_HANDSHAKE else _WITH_HANDSHAKE[-1]
+        return {"protocolVersion": agreed, "capabilities": _CAPABILITIES, "serverInfo": _SERVER}
+    modern = version == _WITHOUT_HANDSHAKE
+    if not modern and version not in _WITH_HANDSHAKE:
+        versions = {"supported": [*_WITH_HANDSHAKE, _WITHOUT_HANDSHAKE], "requested": version}
+        raise _RpcError(400, -32022, "Unsupported protocol version", data=versions)
+    result: dict[str, Any]
+    match method, params.get("name"), params.get("arguments"):
+        case "tools/call", str(name), (dict() | None) as arguments:
+            text, failed = await line.call(name, arguments or {})
+            result = {"content": [{"type": "text", "text": text}], "isError": failed}
+        case "tools/call", _, _:
+            raise _RpcError(
+                400 if modern else 200, -32602, "Give a name and an object of arguments."
+            )
+        case "tools/list", _, _:
+            result = {"tools": line.tools(), **(_UNCACHED if modern else {})}
+        case "server/discover", _, _ if modern:
+            result = {"supportedVersions": [version], "capabilities": _CAPABILITIES, **_UNCACHED}
+        case "ping", _, _:
+            result = {}
+        case _:
+            # A client with a handshake would take 404 to mean that its session had ended.
+            raise _RpcError(404 if modern else 200, -32601, "Method not found")
+    if modern:
+        result |= {
+            "resultType": "complete",
+            "_meta": {"io.modelcontextprotocol/serverInfo": _SERVER},
+        }
+    return result

@@ -36,6 +36,12 @@ def convert(folder: Path, target: Path) -> None:
         progress.advance(task)
 
 
+def load_tokenizer(file: Path) -> Any:
+    """The tokenizer in this file. From version 1 of `tokenizers`, it must be compiled to encode."""
+    tokenizer = Tokenizer.from_file(str(file))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
 def _spec(config: Mapping[str, Any], weights: Weights) -> Any:
     spec = TransformerSpec.from_config(
         (config["num_layers"], config["num_decoder_layers"]),
@@ -80,7 +86,7 @@ def _fill_block(layer: Any, weights: Weights, block: str) -> None:
 
 
 def _add_vocabulary(spec: Any, config: Mapping[str, Any], file: Path) -> None:
-    tokenizer = Tokenizer.from_file(str(file)).compile()
+    tokenizer = load_tokenizer(file)
     # The embeddings are padded to a round size, beyond the last token.
     tokens = [tokenizer.id_to_token(n) or f"<unused_{n}>" for n in range(config["vocab_size"])]
     spec.register_source_vocabulary(tokens)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from standoff.subjects.embedded.method import OPENING
-from standoff.subjects.local.weights import converted, download
+from standoff.subjects.local.weights import converted, download, require_engine
 
 REPOSITORY = "google/flan-t5-base"
 MAX_TOKENS = 512
@@ -13,6 +13,7 @@ MAX_TOKENS = 512
 
 def model_folder() -> Path:
     """The model as CTranslate2 loads it, downloaded and converted the first time."""
+    require_engine("ctranslate2", "the embedded judge", "Choose another --judge")
     from standoff.subjects.embedded.convert import convert
 
     return converted(download(REPOSITORY, gguf=False), ".ct2", convert)
@@ -23,11 +24,12 @@ class Engine:
 
     def __init__(self, folder: Path) -> None:
         import ctranslate2
-        from tokenizers import Tokenizer
+
+        from standoff.subjects.embedded.convert import load_tokenizer
 
         # One thread, because a local subject runs meanwhile and leaves just one core free.
         self._model = ctranslate2.Translator(str(folder), intra_threads=1)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._tokenizer = load_tokenizer(folder / "tokenizer.json")
         self._yes, self._no = (self._tokenizer.encode(word).ids[0] for word in ("yes", "no"))
         self._opening = len(self._tokenizer.encode(OPENING, add_special_tokens=False))
 
@@ -46,6 +48,7 @@ class Engine:
     def tokens(self, question: str) -> list[str]:
         """A question that is too long loses its earliest words, since conclusions come last."""
         # JSON can carry half of a surrogate pair, which the tokenizer refuses.
-        tokens = self._tokenizer.tokenize(question.encode(errors="replace").decode())
+        ids = self._tokenizer.encode(question.encode(errors="replace").decode()).ids
+        tokens = [self._tokenizer.id_to_token(number) for number in ids]
         excess = max(0, len(tokens) - MAX_TOKENS)
         return tokens[: self._opening] + tokens[self._opening + excess :]

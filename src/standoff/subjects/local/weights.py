@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
@@ -23,8 +24,22 @@ def cache_folder() -> Path:
     return Path(os.environ.get("STANDOFF_CACHE") or user_cache_path("standoff", appauthor=False))
 
 
+def require_engine(package: str, needed_by: str, instead: str) -> None:
+    """Refuse, before any download, a model whose engine was left out of this install."""
+    try:
+        import_module(package)
+    except (ImportError, OSError) as error:
+        raise CouldNotFinish(
+            f"{needed_by} needs {package}, which cannot be loaded: {one_line(str(error))}. "
+            "Standoff installs without it where it has no wheel, such as on Alpine.",
+            f"{instead}, or try `pip install {package}`.",
+        ) from None
+
+
 def gguf_for(name: str) -> Path:
     """The file to load for the part of a model's name after `local/`."""
+    instead = "Choose another --model, such as openai-api/SERVICE/MODEL or baseline/oracle"
+    require_engine("xllamacpp", "a local model, such as the starter,", instead)
     path = Path(name).expanduser()
     if not path.exists():
         path = download(name)
