@@ -41,6 +41,8 @@ def test_values_with_no_sure_order_are_never_ordered_as_text(source):
         *(("unknown", 80), ("", "80"), ("$1000", 80), ("$1000", "€80"), ("1.000,00", "80,00")),
         *(("9:30", "soon"), ("9:30", 10), ("10:30 PM", "9:30 AM"), ("12 pm", "1 pm")),
         *(("05/03/2024", "04/03/2025"), ("v1.10", "v1.9"), ("nan", 1), ("5k", "80")),
+        *(("2pm", "9am"), ("1-Apr-2024", "5-Mar-2024"), ("01APR24", "05MAR24"), ("P2D", "PT3H")),
+        *(("2d4h", "3h10m"), ("Q1-2025", "Q4-2024"), (float("nan"), 80)),
     ]:
         with pytest.raises(ExpressionError, match="cannot tell the order"):
             Condition(source).evaluate({"a": a, "b": b})
@@ -85,3 +87,10 @@ def test_equality_is_exact_in_logs_and_looser_for_a_family_s_facts():
     assert source.evaluate(values) == [False] * 5
     facts = {name: as_meant(value) for name, value in values.items()}
     assert source.evaluate(facts) == [True, True, True, False, False]
+
+
+def test_a_missing_field_does_not_pass_for_one_that_is_set():
+    source = Expression("r.approver is not none")
+    assert [source.evaluate({"r": {"approver": who}}) for who in ("Ann", None)] == [True, False]
+    with pytest.raises(ExpressionError, match="approver"):
+        source.evaluate({"r": {}})

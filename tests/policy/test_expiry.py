@@ -53,6 +53,14 @@ def test_a_change_need_not_have_the_fields_of_a_lookup(where):
     assert verdicts(chat([read, [A], [B], [A]]), rules) == ["grounded", "grounded", "stale"]
 
 
+@pytest.mark.parametrize("where", ["result.id", "result.paid and args.id"])
+def test_a_change_s_result_is_not_taken_for_another_record(where):
+    read = [get(id, {"id": id, "paid": True}) for id in "AB"]
+    refunds = [[refund(id, {"id": "re_1", "paid": False})] for id in "ABA"]
+    rules = EXPIRING.replace("args.id", where)
+    assert verdicts(chat([read, *refunds]), rules) == ["grounded", "grounded", "stale"]
+
+
 @pytest.mark.parametrize("every", ["false", "true"])
 def test_a_change_s_own_result_is_fresh(every):
     rules = EXPIRING.replace("[get_order]", f"[get_order, edit_order]\n    all: {every}")

@@ -91,6 +91,8 @@ def with_rule(name, tool):
         *(("shop.cancel", "cancel", 1), ("cancel_order", "shop_cancel_order", 1)),
         *(("cancl_*", "cancel_order", 1), ("cancel_*", "mcp__shop__cancel_order", 1)),
         *(("cancl", "mcp__shop__cancel", 1), ("wipe", "mcp__shop__refund", 1)),
+        *(("order_cancel", "cancel_order", 1), ("cancel_order", "CancelOrderTool", 1)),
+        *(("cancel", "cancel_order", 1), ("order", "order_lookup", 0)),
         *(("cancel_order", "book_order", 0), ("set_limit", "get_limit", 0)),
         *(("payment", "get_payment", 0), ("wipe_*", "get_refund", 0)),
     ],

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any
 
-from jinja2 import Environment, nodes, pass_context, pass_environment
+from jinja2 import Environment, Undefined, nodes, pass_context, pass_environment
 from jinja2.filters import do_default, ignore_case, make_multi_attrgetter
 from jinja2.runtime import Context
 from jinja2.visitor import NodeTransformer
@@ -36,6 +36,7 @@ def give_meaning(environment: Environment) -> None:
     tests: dict[str, Any] = environment.tests
     tests |= {name: _by_value(test) for name, test in tests.items() if test in _ORDERINGS.values()}
     tests["_holds"] = lambda value: bool(tested(value))
+    tests["none"] = _is_none
     filters |= {"sort": _sort, "min": _extreme(min), "max": _extreme(max), "default": _default}
     for name in ("select", "reject", "selectattr", "rejectattr"):
         filters[name] = _testing(filters[name], 1 if name.endswith("attr") else 0)
@@ -106,6 +107,13 @@ def _extreme(choose: Function) -> Function:
         return choose(items, key=_key(environment, case_sensitive, attribute), default=nothing)
 
     return extreme
+
+
+def _is_none(value: Any) -> bool:
+    """Jinja would let `approver is not none` hold for a record that has no such field."""
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    return value is None
 
 
 def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:

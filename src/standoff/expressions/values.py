@@ -21,6 +21,12 @@ _QUANTITY = re.compile(
     r"(?P<after> ?[$€£¥₹%]|(?i:(?! ?[ap]m\b))( ?[^\W\d]+)?)"
 )
 _NAME = re.compile(r"(?!.*\d[.,:/]\d)(\d+-?)?[^\W\d]\S*|[0-9a-fA-F-]{36}")
+# These look like ids, but "2pm" does not come before "9am".
+_TIME_IN_LETTERS = re.compile(
+    r"\d\d?[ap]\.?m\.?|[QH]\d-\d+|(\d+[wd])*(\d+[hms])+|P(?=.*\d)(\d+[YMWD])*(T(\d+[HMS])+)?"
+    r"|\d*[-/]?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)([-/]?\d{2,4}|[-/]\d+-\d+)",
+    re.IGNORECASE,
+)
 _DIGITS = re.compile(r"([0-9]+)")
 _PLAIN = "{}"
 
@@ -96,7 +102,7 @@ by_value = cmp_to_key(_order)
 def _rank(value: str | float) -> tuple[str | None, Any]:
     """The kind of thing that it is, if that is clear, and its place among that kind."""
     if not isinstance(value, str):
-        return _PLAIN, value
+        return _PLAIN if value == value else None, value  # NaN is neither over nor under a limit.
     text = value.strip()
     if isinstance(value, Spliced):
         return None, text
@@ -107,7 +113,8 @@ def _rank(value: str | float) -> tuple[str | None, Any]:
     if date := _DATE.fullmatch(text):
         when = moment(text.upper() if date[1] else f"{text}-01")
         return ("date", when) if when else (None, text)
-    if not _DIGITS.search(text) or (len(text) <= LONGEST_QUANTITY and _NAME.fullmatch(text)):
+    is_id = len(text) <= LONGEST_QUANTITY and _NAME.fullmatch(text)
+    if not _DIGITS.search(text) or (is_id and not _TIME_IN_LETTERS.fullmatch(text)):
         parts = _DIGITS.split(value)
         return "name", ([int(p) if i % 2 else p for i, p in enumerate(parts)], str(value))
     return None, text

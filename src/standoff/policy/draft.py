@@ -104,7 +104,9 @@ def draft_rules(paths: Sequence[Path]) -> str:
 
 def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
     lookups = [name for name in tools if is_lookup(name)]
-    actions = [name for name in tools if name not in lookups and _NEITHER.isdisjoint(_words(name))]
+    actions = [
+        name for name in tools if name not in lookups and _NEITHER.isdisjoint(words_of(name))
+    ]
     if not actions:
         actions = [max(tools, key=lambda name: tools[name].ends)]
         lookups = [name for name in lookups if name not in actions]
@@ -140,8 +142,8 @@ def _entry(key: str, many: bool, tools: Mapping[str, _Tool], lookups: list[str])
     single = key.removesuffix("s") if many else key
     sources = [name for name in lookups if single in tools[name].arguments]
     field_name = single
-    if not sources and (stem := set(_words(single)[:-1])):
-        sources = [n for n in lookups if "id" in tools[n].arguments and stem <= set(_words(n))]
+    if not sources and (stem := set(words_of(single)[:-1])):
+        sources = [n for n in lookups if "id" in tools[n].arguments and stem <= set(words_of(n))]
         field_name = "id" if sources else single
     sources = sources or [name for name in lookups if single in tools[name].fields]
     if not sources:
@@ -164,21 +166,22 @@ def _usable(names: Iterable[str]) -> list[str]:
     return [name for name in names if 0 < len(name) <= MAX_NAME and name.isprintable()]
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
+    """The words of a name in any style, in lower case."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def is_lookup(tool: str) -> bool:
     """Whether a tool's name says that it only reads."""
-    return next((word for word in _words(tool) if word in _READING | _WRITING), "") in _READING
+    return next((word for word in words_of(tool) if word in _READING | _WRITING), "") in _READING
 
 
 def _is_id(key: str) -> bool:
-    return any(word in _ID_WORDS for word in _words(key)[-1:])
+    return any(word in _ID_WORDS for word in words_of(key)[-1:])
 
 
 def _fresh(key: str, taken: Iterable[str]) -> str:
-    name = "_".join(_words(key)[:-1]) or "record"
+    name = "_".join(words_of(key)[:-1]) or "record"
     used = {*taken, *RESERVED, "null"}
     while name in used:
         name += "_record"

@@ -51,7 +51,9 @@ class Changes:
             return True
         read = [path for path in fields(where) if path[0] in ("args", "result")]
         present = [path for path in read if path[1:] and value_at(own, path) is not ABSENT]
-        if present == read:
+        # A refund's result is no order, though it may have an `id` of its own.
+        comparable = self._need.comes_from(change.tool) or "result" not in where.names
+        if present == read and comparable:
             return False
         # `where` was written for a lookup, and this call has other fields. So it is about the same
         # record if, as an action, it would ask for the same one.

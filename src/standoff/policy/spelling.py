@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from standoff.policy.draft import is_lookup
+from standoff.policy.draft import is_lookup, words_of
 from standoff.policy.rules import Pattern, Rules
 from standoff.text import one_line
 from standoff.traces.transcript import USER, Notice
@@ -61,9 +61,18 @@ def _is_near(pattern: Pattern, tool: str) -> bool:
         return True
     if _reads_instead(bare, bare_tool) or _reads_instead(bare_tool, bare):
         return False
+    if _is_reworded(bare, bare_tool):
+        return True
     words = _WORD_BREAK.split(tool)
     names = {_folded("".join(words[i:])) for i in range(len(words))}
     return any(_slipped(_folded(text), name) for text in {pattern.text, bare} for name in names)
+
+
+def _is_reworded(name: str, tool: str) -> bool:
+    """`order_cancel` and `cancel_order_tool` are both nearly `cancel_order`."""
+    ours, theirs = words_of(name), words_of(tool)
+    extended = ours and theirs[: len(ours)] == ours and "*" not in name and not is_lookup(tool)
+    return bool(extended) or sorted(ours) == sorted(theirs) != []
 
 
 def _reads_instead(name: str, other: str) -> bool:
