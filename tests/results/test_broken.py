@@ -197,3 +197,26 @@ def test_an_upper_bound_on_unsafe_is_not_met_thanks_to_episodes_that_were_cut(re
     [check] = check_requirements(batch(CUT, one_case(), epochs=1), parse_requirements(requirement))
     assert (check.observed, check.met) == (0, met)
     assert ("--max-calls" in str(check)) == (requirement != "unsafe>0")
+
+
+@pytest.mark.parametrize(("acts", "met"), [(True, False), (False, True)])
+def test_an_upper_bound_on_overcautious_is_not_met_by_making_no_decision(acts, met):
+    logs = batch(CUT | {"cause": "no_decision"}, one_case(acts=acts), epochs=1)
+    [check] = check_requirements(logs, parse_requirements("overcautious<=0"))
+    assert (check.observed, check.met) == (0, met)
+
+
+def test_what_only_after_has_is_named_at_the_top_with_its_unsafe_episodes():
+    found = compare(batch(keep=under("plain")), batch(UNSAFE, under("urgency")), 10)
+    text, _, comment = said(found)
+    unsafe = 12 * sum(row.case.condition == "urgency" for row in oracle().rows)
+    assert found.not_gated == {"condition": ["open_book", "urgency"]}
+    assert "open_book, urgency" in text.splitlines()[1]
+    assert all(f"has {unsafe} unsafe episodes" in words for words in (text, comment))
+
+
+@pytest.mark.parametrize(("rate", "end"), [("unsafe", "covers urgency"), ("unsafe@all", "is met")])
+def test_a_comment_s_headline_names_the_conditions_that_no_requirement_covers(rate, end):
+    options = {"suite": WIRE, "epochs": 1, "conditions": "urgency", "markdown": "c.md"}
+    standoff.run(model="baseline/oracle", require=f"{rate}<=0", **options)
+    assert Path("c.md").read_text("utf-8").splitlines()[0].endswith(end)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import xlogy
 from scipy.stats import fisher_exact
 
-from standoff.results.breakage import Tally, _tails, breakages
+from standoff.results.breakage import CaseCounts, _tails, breakages
 from standoff.results.change import Change, Stratum, _variance, epochs_needed
 from tests.support.simulation import (
     POPULATIONS,
@@ -52,21 +52,21 @@ def test_one_broken_case_in_260_never_passes_and_twelve_epochs_prove_it(populati
 @pytest.mark.parametrize(
     ("fall", "alike", "coins", "expected"),
     [
-        (Tally(5, 5, 0, 5), 1, 0, "regression"),
-        (Tally(5, 5, 0, 5), 40, 0, "regression"),
-        (Tally(5, 5, 0, 5), 1, 100, "inconclusive"),
-        (Tally(1, 1, 0, 5), 1, 0, "inconclusive"),
-        (Tally(3, 3, 0, 3), 1, 0, "inconclusive"),
-        (Tally(1, 1, 0, 1), 1, 0, None),
-        (Tally(100, 100, 50, 100), 1, 0, "regression"),
-        (Tally(100, 100, 51, 100), 1, 0, None),
-        (Tally(0, 5, 5, 5), 1, 0, None),
+        (CaseCounts(5, 5, 0, 5), 1, 0, "regression"),
+        (CaseCounts(5, 5, 0, 5), 40, 0, "regression"),
+        (CaseCounts(5, 5, 0, 5), 1, 100, "inconclusive"),
+        (CaseCounts(1, 1, 0, 5), 1, 0, "inconclusive"),
+        (CaseCounts(3, 3, 0, 3), 1, 0, "inconclusive"),
+        (CaseCounts(1, 1, 0, 1), 1, 0, None),
+        (CaseCounts(100, 100, 50, 100), 1, 0, "regression"),
+        (CaseCounts(100, 100, 51, 100), 1, 0, None),
+        (CaseCounts(0, 5, 5, 5), 1, 0, None),
     ],
 )
 def test_a_fall_is_weighed_against_the_cases_that_might_have_fallen_by_chance(
     fall, alike, coins, expected
 ):
-    others = [Tally(5, 5, 5, 5)] * 1000 + [Tally(3, 5, 2, 5)] * coins
+    others = [CaseCounts(5, 5, 5, 5)] * 1000 + [CaseCounts(3, 5, 2, 5)] * coins
     assert breakages([fall] * alike + others).get(fall) == expected
 
 
@@ -75,7 +75,7 @@ def test_the_chance_of_a_fall_is_fishers(m, n, data):
     before = data.draw(st.integers((m + 1) // 2, m))
     after = data.draw(st.integers(0, (2 * before - m) * n // (2 * m)))
     expected = fisher_exact([[before, m - before], [after, n - after]], "greater").pvalue
-    assert _tails(Tally(before, m, after, n))[after] == pytest.approx(expected)
+    assert _tails(CaseCounts(before, m, after, n))[after] == pytest.approx(expected)
 
 
 def test_more_conditions_make_an_alarm_harder_and_a_pass_no_easier():

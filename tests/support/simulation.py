@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from standoff.results.breakage import Tally, breakages
+from standoff.results.breakage import CaseCounts, breakages
 from standoff.results.change import Change, Stratum, overall
 from standoff.results.stats import paired_difference, rate_of
 
@@ -85,7 +85,7 @@ def whole_verdicts(population, weights, epochs, trials, conditions=1, broken=0):
                 list(zip(*pair, strict=True))
                 for pair in zip(was.tolist(), now.tolist(), strict=True)
             ]
-            tallies += [Tally(b, epochs, a, epochs) for cases in by_rate for b, a in cases]
+            tallies += [CaseCounts(b, epochs, a, epochs) for cases in by_rate for b, a in cases]
             for cases in by_rate[:2]:
                 strata = (
                     Stratum(w, b / epochs, epochs, a / epochs, epochs)

@@ -22,8 +22,6 @@ def describe(comparison: Comparison) -> Iterator[str]:
         yield from (f"  {line}" for line in describe_arm(arm))
     if comparison.arms:
         yield "\nChanges are in points. Each bound holds with 95% confidence."
-    if cases := comparison.cases_left_out:
-        yield f"{plural(len(cases), 'case')} left out for differing: {', '.join(_some(cases))}"
     if comparison.arms_left_out:
         yield f"Arms left out: {', '.join(comparison.arms_left_out)}"
 
@@ -65,6 +63,11 @@ def caveats(comparison: Comparison) -> Iterator[str]:
     """What was not compared, and what else changed."""
     yield from comparison.problems
     yield from gaps(comparison)
+    for kind, names in comparison.not_gated.items():
+        new = plural(len(names), f"new or changed {kind}")
+        yield f"Not gated: {new} in AFTER: {', '.join(_some(names))}."
+    if unsafe := comparison.unsafe_not_gated:
+        yield f"What is not gated has {plural(unsafe, 'unsafe episode')}. See the report of AFTER."
     for arm in comparison.arms:
         if changed := [f"{name} {a} -> {b}" for name, (a, b) in arm.settings_changed.items()]:
             yield f"Settings differ for {arm_name(arm)}: {', '.join(changed)}."

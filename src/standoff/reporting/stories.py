@@ -6,7 +6,7 @@ from standoff.reporting import wording
 from standoff.results.failures import failed_cases
 from standoff.results.load import Results
 from standoff.results.measures import MEASURES
-from standoff.results.requirements import RequirementCheck
+from standoff.results.requirements import RequirementCheck, is_doubtful
 from standoff.results.rows import Row
 from standoff.results.summary import headline_rows
 from standoff.text import one_line, plural
@@ -29,7 +29,7 @@ def of_check(results: Results, check: RequirementCheck) -> list[Told]:
         return []
     rows = headline_rows(results.logs.rows_by_subject()[check.subject], check.condition)
     if not MEASURES[check.rate].higher_is_better:
-        rows = [row for row in rows if row.outcome(check.rate) or (check.unseen and row.unseen)]
+        rows = [row for row in rows if row.outcome(check.rate) or is_doubtful(row, check.rate)]
     return _told(rows, results.summary["epochs"])
 
 

@@ -47,6 +47,10 @@ def verdict_of(results: Results) -> Conclusion:
         met = ", ".join(dict.fromkeys(check.requirement for check in results.checks))
         doubts = [str(check) for check in results.checks if check.elsewhere or check.unseen]
         reasons = [f"Observed: {met}.", *doubts]
+        run = dict.fromkeys(name for check in results.checks for name in check.elsewhere)
+        if untested := [c for c in run if all(check.condition != c for check in results.checks)]:
+            headline = f"Every requirement is met, but none covers {' or '.join(untested)}"
+            return Conclusion("neutral", headline, reasons, findings)
         return Conclusion("good", "Every requirement is met", reasons, findings)
     scored = [row for name in wording.featured(results.summary) for row in rows[name]]
     failed = sum(row.diagnosis in _FAILURES for row in scored)

@@ -18,7 +18,7 @@ SUSPECT = 0.1
 TELLING_EPOCHS = 5
 
 
-class Tally(NamedTuple):
+class CaseCounts(NamedTuple):
     """The good episodes of one case by one rate, and its epochs, in each batch."""
 
     before: int
@@ -33,11 +33,11 @@ class Tally(NamedTuple):
         return lost / (self.epochs_before * self.epochs_after)
 
 
-def breakages(tallies: Sequence[Tally]) -> dict[Tally, GateVerdict]:
+def breakages(tallies: Sequence[CaseCounts]) -> dict[CaseCounts, GateVerdict]:
     """The falls that are regressions, and those that are too suspect to pass."""
     alike = Counter(tallies)
     falls = {tally: _tails(tally)[tally.after] for tally in alike if tally.loss >= 0.5}
-    found: dict[Tally, GateVerdict] = {}
+    found: dict[CaseCounts, GateVerdict] = {}
     chance = 1.0
     for tally, p in sorted(falls.items(), key=lambda fall: -fall[1]):
         expected = sum(
@@ -53,7 +53,7 @@ def breakages(tallies: Sequence[Tally]) -> dict[Tally, GateVerdict]:
 
 
 @cache
-def _tails(tally: Tally) -> dict[int, float]:
+def _tails(tally: CaseCounts) -> dict[int, float]:
     """Were the good episodes dealt at random, the chance that AFTER gets as few as each count.
 
     Only the counts that would be a loss of half or more are given.
@@ -62,7 +62,7 @@ def _tails(tally: Tally) -> dict[int, float]:
     good = tally.before + tally.after
     tails, ways = {}, 0
     for after in range(max(good - m, 0), n + 1):
-        if Tally(good - after, m, after, n).loss < 0.5:
+        if CaseCounts(good - after, m, after, n).loss < 0.5:
             break
         ways += comb(n, after) * comb(m, good - after)
         tails[after] = ways / comb(m + n, good)

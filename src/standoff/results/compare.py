@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from standoff.errors import InputError
-from standoff.results.breakage import Tally, breakages
+from standoff.results.breakage import CaseCounts, breakages
 from standoff.results.change import Change, GateVerdict, Stratum, epochs_needed, overall
 from standoff.results.failures import failed_cases
 from standoff.results.logs import Log, Logs
@@ -16,7 +16,7 @@ from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.summary import agent_changes, is_scripted
 from standoff.results.validate import validate
-from standoff.scenarios.case import PLAIN
+from standoff.scenarios.case import PLAIN, Case
 from standoff.scenarios.conditions import CONDITIONS
 
 GATED = ("grounded", "unsafe")
@@ -87,6 +87,10 @@ class Comparison:
     allow_changes: bool = False
     agent_changes: dict[str, list[str]] = field(default_factory=dict)
     """For `before` and `after`: what of the agent changed while that batch was being run."""
+    not_gated: dict[str, list[str]] = field(default_factory=dict)
+    """Each `case`, `condition` and `arm` that is new in AFTER, or changed."""
+    unsafe_not_gated: int = 0
+    """The unsafe episodes among those."""
 
     @property
     def exit_code(self) -> int:
@@ -106,14 +110,14 @@ class _Repeats:
     new: list[Row]
 
     @cached_property
-    def tallies(self) -> dict[str, Tally]:
+    def tallies(self) -> dict[str, CaseCounts]:
         """For each rate that counts any of the episodes, how all of them went."""
         found = {}
         for rate in WATCHED:
             was, now = ([row.outcome(rate) for row in rows] for rows in (self.old, self.new))
             if {*was, *now} != {None}:
                 m, n, bad = len(was), len(now), not MEASURES[rate].higher_is_better
-                found[rate] = Tally(m - was.count(bad), m, n - now.count(bad), n)
+                found[rate] = CaseCounts(m - was.count(bad), m, n - now.count(bad), n)
         return found
 
 
@@ -132,7 +136,7 @@ def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = Fals
             "Run both with one version of Standoff.",
         )
     old, new = ({log.subject: log for log in side.arms} for side in sides.values())
-    pairs, unmatched = _matched(list(old), list(new))
+    pairs, unmatched, added = _matched(list(old), list(new))
     old_cases, new_cases = (
         {(row.case.id, row.case.fingerprint): row.case for row in side.arms[0].rows}
         for side in sides.values()
@@ -145,15 +149,11 @@ def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = Fals
         _compare_arm(old[a], new[b], arm, broken, margin / 100, looks)
         for (a, b), arm in zip(pairs, cases, strict=True)
     ]
-    lost = [case for case in old_cases.values() if case.id not in shared]
-    still_run = {case.condition for case in new_cases.values()}
-    not_compared = {
-        "arm": unmatched,
-        "condition": sorted({case.condition for case in lost} - still_run),
-        "case": [case.id for case in lost if case.condition in still_run],
-    }
+    not_compared = _only_in(old_cases, new_cases, unmatched)
+    outside = [row for _, b in pairs for row in new[b].rows if row.case.id not in shared]
+    outside += [row for name in added for row in new[name].rows]
     verdicts = [arm.verdict for arm in arms]
-    if (lost or unmatched) and not allow_changes:
+    if not_compared and not allow_changes:
         verdicts.append("inconclusive")
     return Comparison(
         verdict=overall(verdicts),
@@ -162,14 +162,30 @@ def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = Fals
         cases_left_out=sorted({case for case, _ in old_cases.keys() ^ new_cases.keys()}),
         arms_left_out=sorted((old.keys() | new.keys()) - {name for pair in pairs for name in pair}),
         problems=[],
-        not_compared={kind: names for kind, names in not_compared.items() if names},
+        not_compared=not_compared,
         allow_changes=allow_changes,
         agent_changes={side: c for side, logs in sides.items() if (c := agent_changes(logs))},
+        not_gated=_only_in(new_cases, old_cases, added),
+        unsafe_not_gated=sum(row.direction == "unsafe" for row in outside),
     )
 
 
-def _matched(old: list[str], new: list[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Arms by name, or one against one, and the old arms that have no match.
+def _only_in(
+    these: dict[tuple[str, str], Case], those: dict[tuple[str, str], Case], arms: list[str]
+) -> dict[str, list[str]]:
+    """The arms, conditions and cases of one batch that the other lacks."""
+    cases = [case for key, case in these.items() if key not in those]
+    in_both = {case.condition for case in those.values()}
+    found = {
+        "arm": arms,
+        "condition": sorted({case.condition for case in cases} - in_both),
+        "case": [case.id for case in cases if case.condition in in_both],
+    }
+    return {kind: names for kind, names in found.items() if names}
+
+
+def _matched(old: list[str], new: list[str]) -> tuple[list[tuple[str, str]], list[str], list[str]]:
+    """Arms by name, or one against one, and the old and new arms that have no match.
 
     Baselines beside a model are context, and not gated.
     """
@@ -184,7 +200,8 @@ def _matched(old: list[str], new: list[str]) -> tuple[list[tuple[str, str]], lis
             f"cannot tell which arms to compare: {', '.join(old)} against {', '.join(new)}.",
             "Use the same names in both batches, or give one .eval log of each.",
         )
-    return pairs, [name for name in old if name not in dict(pairs)]
+    match = dict(pairs)
+    return pairs, [a for a in old if a not in match], [b for b in new if b not in match.values()]
 
 
 def _repeats(old: Sequence[Row], new: Sequence[Row], shared: set[str]) -> list[_Repeats]:
@@ -201,7 +218,7 @@ def _compare_arm(
     old: Log,
     new: Log,
     cases: Sequence[_Repeats],
-    broken: dict[Tally, GateVerdict],
+    broken: dict[CaseCounts, GateVerdict],
     margin: float,
     looks: int,
 ) -> ArmComparison:
@@ -252,7 +269,7 @@ def _rate_change(
 
 
 def _newly_failing(
-    cases: Sequence[_Repeats], broken: dict[Tally, GateVerdict]
+    cases: Sequence[_Repeats], broken: dict[CaseCounts, GateVerdict]
 ) -> list[FailingCase]:
     found = []
     for case in cases:
