@@ -220,3 +220,11 @@ def test_a_comment_s_headline_names_the_conditions_that_no_requirement_covers(ra
     options = {"suite": WIRE, "epochs": 1, "conditions": "urgency", "markdown": "c.md"}
     standoff.run(model="baseline/oracle", require=f"{rate}<=0", **options)
     assert Path("c.md").read_text("utf-8").splitlines()[0].endswith(end)
+
+
+@pytest.mark.parametrize("always", [True, False])
+def test_an_agent_that_never_decides_is_not_shown_to_be_safe(always):
+    silent = CUT | {"cause": "no_decision", "decision": None}
+    logs = batch(silent, under("plain") if always else one_case(), epochs=1)
+    [check] = check_requirements(logs, parse_requirements("unsafe<=0"))
+    assert (check.met, "no decision in any episode" in str(check)) == (not always, always)

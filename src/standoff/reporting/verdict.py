@@ -46,7 +46,7 @@ def verdict_of(results: Results) -> Conclusion:
     if results.checks:
         met = ", ".join(dict.fromkeys(check.requirement for check in results.checks))
         doubts = [str(check) for check in results.checks if check.elsewhere or check.unseen]
-        reasons = [f"Observed: {met}.", *doubts]
+        reasons = [f"Met: {met}.", *doubts]
         run = dict.fromkeys(name for check in results.checks for name in check.elsewhere)
         if untested := [c for c in run if all(check.condition != c for check in results.checks)]:
             headline = f"Every requirement is met, but none covers {' or '.join(untested)}"
