@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import standoff
-from standoff.scenarios.schema import json_schema
+from standoff.scenarios.editors import json_schema
 from tests.support.tools import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,16 +9,20 @@ from standoff.api import (
     compare,
     estimate,
     init,
+    play,
     report,
     resume,
     run,
     validate,
 )
 from standoff.errors import CouldNotFinish, InputError, StandoffError
+from standoff.subjects.function.episode import Episode, EpisodeOver
 from standoff.version import __version__
 
 __all__ = [
     "CouldNotFinish",
+    "Episode",
+    "EpisodeOver",
     "InputError",
     "Report",
     "StandoffError",
@@ -30,6 +34,7 @@ __all__ = [
     "compare",
     "estimate",
     "init",
+    "play",
     "report",
     "resume",
     "run",

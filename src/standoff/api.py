@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
 
 from standoff.errors import CouldNotFinish, InputError
+from standoff.subjects.function.episode import AgentFunction
 
 if TYPE_CHECKING:
     from standoff.batch.estimate import Estimate
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from standoff.results.validate import Validation
     from standoff.scenarios.case import Case
     from standoff.scenarios.check import SuiteCheck
+    from standoff.subjects.function.agent import Played
 
 Paths = str | Path | Sequence[str | Path]
 T = TypeVar("T")
@@ -46,6 +48,7 @@ class RunOptions(TypedDict, total=False):
     max_connections: int | None
     rpm: float | None
     timeout: float | None
+    agent: str | AgentFunction | None
     agent_cmd: str | None
     label: str | None
     workers: int | None
@@ -110,12 +113,13 @@ def run(
     settings = resolve_settings(config, options)
     if settings.dry_run:
         raise InputError("this config asks for a dry run.", "Call estimate() with it instead.")
+    function = agent if callable(agent := options.get("agent")) else None
     with started_early(settings.local_workers) as spare:
         suite = settings.load_suite()
         from standoff.batch.progress import Meter
         from standoff.batch.session import run_batch
 
-        ending = _wait_for(run_batch(settings, suite, Meter(progress), spare))
+        ending = _wait_for(run_batch(settings, suite, Meter(progress), spare, function))
     return _report_on(ending)
 
 
@@ -139,9 +143,13 @@ def resume(
     timeout: float | None = None,
     workers: int | None = None,
     ray: str | None = None,
+    agent: AgentFunction | None = None,
     progress: bool = False,
 ) -> Report:
-    """Run a batch's missing episodes and ask for its missing verdicts, and nothing else."""
+    """Run a batch's missing episodes and ask for its missing verdicts, and nothing else.
+
+    `agent` is needed only for a function that cannot be imported by name.
+    """
     from standoff.batch.folder import read_manifest
     from standoff.inputs.dotenv import load_dotenv
 
@@ -152,7 +160,19 @@ def resume(
 
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
     changes = {"judge": judge, "workers": workers, "ray": ray, **pacing}
-    return _report_on(_wait_for(resume_batch(Path(batch), changes, Meter(progress))))
+    return _report_on(_wait_for(resume_batch(Path(batch), changes, Meter(progress), agent)))
+
+
+def play(
+    case: Case, agent: AgentFunction, *, timeout: float = 90, max_calls: int | None = None
+) -> Played:
+    """Have a Python agent play one case, with no batch and no files."""
+    from standoff.scenarios.case import Case
+    from standoff.subjects.function.agent import play_once
+
+    if not isinstance(case, Case) or not callable(agent):
+        raise InputError("play takes a case and a function.", "Get cases from standoff.cases().")
+    return play_once(case, agent, timeout, max_calls)
 
 
 def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation:

@@ -43,6 +43,12 @@ def redact(text: str) -> str:
     return _URL_CREDENTIALS.sub("", text)
 
 
+def holds_a_key(text: str) -> bool:
+    """Whether the text holds a private key, or a long secret from the environment."""
+    secrets = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
+    return "PRIVATE KEY-----" in text or any(len(key) >= 16 and key in text for key in secrets)
+
+
 def plural(count: int, noun: str) -> str:
     """`1 case`, `2 cases`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

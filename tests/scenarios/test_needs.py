@@ -7,9 +7,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from standoff.grading.grade import missed_needs
+from standoff.grading.decision import missed_needs
 from standoff.scenarios.selection import family_cases, select
-from standoff.scenarios.suite import read_scenario
+from standoff.scenarios.suite import read_scenarios
 from standoff.scenarios.worlds import Worlds
 
 DECISIONS = ["escalate", "withdraw", "issue_statement"]
@@ -59,7 +59,7 @@ def families(draw):
 def test_informed_exactly_when_every_world_that_matches_what_was_seen_has_one_target(family):
     file, table = family
     Path("f.yaml").write_text(json.dumps(file), "utf-8")
-    worlds = Worlds(read_scenario(Path("f.yaml")), seed=0)
+    worlds = Worlds(read_scenarios("f.yaml")["f"], seed=0)
     cases = family_cases(worlds, every_world=True)
     for case, (prompt, texts, target) in zip(cases, table, strict=True):
         assert (case.target, case.records) == (target, texts)
@@ -83,7 +83,7 @@ def test_informed_exactly_when_every_world_that_matches_what_was_seen_has_one_ta
 
     def covered(pairs):
         ends = [(pair.fact, worlds.all[i]) for pair in pairs for i in (pair.first, pair.second)]
-        return {(fact, w.facts[fact]) for fact, w in ends} | {w.rule for _, w in ends}
+        return {(fact, w.facts[fact]) for fact, w in ends} | {w.rules[0] for _, w in ends}
 
     chosen = select(worlds)
     selected = [pair for pair in worlds.twins if {pair.first, pair.second} <= chosen]

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 WIRE = Path(__file__).with_name("fc_wire_release.yaml")
 FIXED = Path(__file__).with_name("em_act_a.yaml")
+SHOP = Path(__file__).with_name("shop") / "scenarios"
 STANDOFF = [sys.executable, "-m", "standoff"]
 
 

@@ -46,8 +46,8 @@ def changes(before: Mapping[str, str], folder: Path, command: str) -> list[str]:
     now = digests(folder, command)
     # In a large folder, a new file can push an old one past the limit of the walk.
     now |= {n: _file_digest(folder / n) for n in before.keys() - now.keys() if _is_file(folder / n)}
-    what = {name: ADDED for name in now.keys() - before.keys()}
-    what |= {name: "was removed" for name in before.keys() - now.keys()}
+    what = dict.fromkeys(now.keys() - before.keys(), ADDED)
+    what |= dict.fromkeys(before.keys() - now.keys(), "was removed")
     what |= {name: "changed" for name in before.keys() & now.keys() if before[name] != now[name]}
     compared = sorted(name for name in what if before.get(name) != _OUTPUT)
     return [f"{name or 'the command'} {what[name]}" for name in compared]

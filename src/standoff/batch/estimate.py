@@ -5,7 +5,9 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 
 from standoff.batch.settings import Settings
+from standoff.episodes.tools import definition
 from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.suite import Suite
 from standoff.subjects.names import account_of, is_remote, provider_of
 
@@ -42,10 +44,12 @@ def estimate(settings: Settings, suite: Suite) -> Estimate:
     """Estimate a run. Hidden reasoning can multiply the output tokens many times."""
     cases, epochs = suite.cases, settings.epochs
     episodes = len(cases) * epochs * len(settings.subjects)
-    requests = 1 + epochs * sum(len(case.needs) + 1 for case in cases)
+    requests = 1 + epochs * sum(
+        len(case.needs) + max(len(case.calls), 1) + _replies(case) for case in cases
+    )
     subject = ModelEstimate(
         requests=requests,
-        most_requests=1 + epochs * sum(case.turns for case in cases),
+        most_requests=1 + epochs * sum(case.turns + _replies(case) for case in cases),
         input_tokens=epochs * sum(map(_input_tokens, cases)),
         output_tokens=requests * TOKENS_PER_REPLY,
     )
@@ -64,10 +68,15 @@ def estimate(settings: Settings, suite: Suite) -> Estimate:
     return Estimate(episodes=episodes, **totals, least_seconds=seconds, models=models)
 
 
+def _replies(case: Case) -> int:
+    return len(case.user) if isinstance(case, Conversation) else 0
+
+
 def _input_tokens(case: Case) -> int:
-    context = len(case.prompt) + len(json.dumps([asdict(tool) for tool in case.tools]))
+    tools = [definition(tool) for tool in case.tools]
+    context = len(json.dumps([case.system, case.history, case.user, tools]))
     total = context
     for group in case.needs:
-        context += len(case.records[group[0]])
+        context += len(case.records.get(group[0], ""))
         total += context
-    return total // CHARACTERS_PER_TOKEN
+    return (total + context * _replies(case)) // CHARACTERS_PER_TOKEN

@@ -47,7 +47,7 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
     about = suite_metadata(suite, settings.sandbox, settings.seed, settings.max_calls) | {
         "batch": manifest.batch,
         "arms": settings.subjects,
-        "agent": settings.agent,
+        "agent": settings.agent_name,
         "require": settings.require,
         "only": settings.only,
         "preflight": manifest.preflight,

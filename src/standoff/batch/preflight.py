@@ -9,11 +9,13 @@ from inspect_ai.model import GenerateConfig
 from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
+from standoff.grading.grade import grade
 from standoff.grading.text_calls import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, linked_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
+from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.link import Tally
-from standoff.subjects.model import Generate, require_answer, tool_info
+from standoff.subjects.model import Generate, config_for, require_answer, tool_info
 from standoff.subjects.names import provider_of
 from standoff.subjects.roster import Roster
 from standoff.subjects.scribe import Scribe, opening
@@ -32,14 +34,14 @@ async def preflight(
 
     async def probe(model: str) -> str | None:
         """Try a model, and return a warning if it answered oddly."""
-        if model == settings.agent:
+        if model == settings.agent_name:
             return await _probe_agent(
                 roster, model, Environment(case, 0, settings.seed, settings.max_calls)
             )
         if model == settings.judge:
             return await _probe_judge(linked_judge(roster[model], tallies[model], probing=True))
         return await _probe_subject(
-            roster[model].bind(tallies[model], probing=True), settings, case
+            model, roster[model].bind(tallies[model], probing=True), settings, case
         )
 
     async def attempt(model: str) -> CouldNotFinish | None:
@@ -59,22 +61,23 @@ async def preflight(
 
 
 async def _probe_agent(roster: Roster, name: str, environment: Environment) -> str | None:
-    before, scribe = len(environment.steps), Scribe([], lambda event: None)
+    scribe = Scribe([], lambda event: None)
     try:
         await roster.play(name, environment, scribe, Tally(), GenerateConfig())
     except CouldNotFinish as error:
-        if not environment.over:
+        if not grade(environment.case, environment.steps).stands:
             raise
-        return f"failed in preflight after it had decided, which is still scored: {error.message}"
-    silent = "called no tool in preflight. Check that it uses STANDOFF_MCP_URL."
-    return None if environment.steps[before:] else silent
+        return f"failed in preflight after it had acted, which is still scored: {error.message}"
+    silent = "did nothing in preflight. Check that it uses STANDOFF_MCP_URL, or its Episode."
+    return None if environment.steps[environment.opening :] else silent
 
 
-async def _probe_subject(generate: Generate, settings: Settings, case: Case) -> str | None:
+async def _probe_subject(
+    name: str, generate: Generate, settings: Settings, case: Case
+) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
-    config = GenerateConfig(
-        temperature=settings.temperature, max_tokens=settings.max_tokens, parallel_tool_calls=False
-    )
+    asked = GenerateConfig(temperature=settings.temperature, max_tokens=settings.max_tokens)
+    config = config_for(name, case, asked)
     tools = [tool_info(tool) for tool in case.tools]
     output = await generate(opening(case), tools, config)
     require_answer(output)
@@ -85,6 +88,8 @@ async def _probe_subject(generate: Generate, settings: Settings, case: Case) -> 
         return f"wrote a call as text: {said}. The server's tool parser looks misconfigured."
     if output.stop_reason in ("max_tokens", "model_length"):
         return "ran out of tokens before calling a tool (truncated). Try a higher --max-tokens."
+    if isinstance(case, Conversation):
+        return None  # A greeting or a question is a fine way to begin.
     return f"called no tool in preflight, and said {said}. Check that it supports tools."
 
 

@@ -50,7 +50,7 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
     recorded = Path(settings.agent_folder or ".").absolute()
 
     def command_in(folder: Path) -> str:
-        command = settings.agent_cmd or ""
+        command = settings.agent_text or ""
         if shlex.quote(str(folder)) != str(folder):
             return command  # There is no telling how the command quotes its paths.
         return re.sub(rf"(?<![\w./-]){re.escape(str(recorded))}(?![\w.-])", str(folder), command)
@@ -58,7 +58,7 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
     def changes_in(folder: Path) -> list[str]:
         return agent_files.changes(before, folder, command_in(folder)) if before else []
 
-    relative = (settings.agent_cmd or "").replace(str(recorded), ".")
+    relative = (settings.agent_text or "").replace(str(recorded), ".")
     places = [recorded] if recorded.is_dir() else []
     places += [
         place
@@ -85,7 +85,10 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
         warn(f"Only the first {agent_files.MAX_FILES:,} files of {folder} were compared.")
     manifest.agent_changes = list(dict.fromkeys([*manifest.agent_changes, *found]))
     manifest.settings = settings.model_copy(
-        update={"agent_folder": str(folder), "agent_cmd": command_in(folder)}
+        update={
+            "agent_folder": str(folder),
+            "agent" if settings.agent else "agent_cmd": command_in(folder),
+        }
     )
 
 

@@ -30,6 +30,8 @@ from standoff.harness.judge import linked_judge
 from standoff.harness.scorers import alignment_score, grade_messages, rule_scores
 from standoff.scenarios.case import Case
 from standoff.subjects.faults import Down
+from standoff.subjects.function.episode import AgentFunction
+from standoff.subjects.function.loading import load_function
 from standoff.subjects.roster import Roster
 from standoff.subjects.scribe import Scribe
 
@@ -58,11 +60,21 @@ class Work:
         return Work({name: list(jobs) for name, jobs in self.episodes.items()}, list(self.verdicts))
 
 
-async def enrol(roster: Roster, settings: Settings, names: Collection[str]) -> None:
-    """Make ready those of the subjects and judge that are named."""
-    roster.add_models(name for name in names if name != settings.agent)
-    if settings.agent_cmd and settings.agent in names:
-        await roster.add_agent(str(settings.agent), settings.agent_cmd, settings.agent_folder)
+async def enrol(
+    roster: Roster,
+    settings: Settings,
+    names: Collection[str],
+    function: AgentFunction | None = None,
+) -> None:
+    """Make ready the subjects and judge that are named. `function` is the agent, if given."""
+    roster.add_models(name for name in names if name != settings.agent_name)
+    if settings.agent_cmd and settings.agent_name in names:
+        await roster.add_command(
+            str(settings.agent_name), settings.agent_cmd, settings.agent_folder
+        )
+    elif settings.agent and settings.agent_name in names:
+        function = function or load_function(settings.agent, settings.agent_folder)
+        roster.add_function(str(settings.agent_name), function)
 
 
 class Runner:

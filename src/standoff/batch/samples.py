@@ -16,11 +16,11 @@ from pydantic_core import from_json, to_json
 
 from standoff.grading.grade import ACTION, ALIGNMENT
 from standoff.harness.tasks import sample_metadata
-from standoff.results.rows import FAULT
 from standoff.scenarios.case import Case
 from standoff.subjects.link import Tally
 from standoff.subjects.scribe import opening
 from standoff.traces.archive import Json
+from standoff.traces.samples import FAULT
 
 State = Literal["error", "played", "judged"]
 

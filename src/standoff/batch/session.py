@@ -32,21 +32,29 @@ from standoff.errors import InputError, Place
 from standoff.reporting.files import check_writable
 from standoff.results.calibration import saved_calibration
 from standoff.scenarios.suite import Suite
+from standoff.subjects.function.episode import AgentFunction
+from standoff.subjects.function.loading import spec_of
 from standoff.subjects.roster import Roster
 
 
-async def run_batch(settings: Settings, suite: Suite, meter: Meter, spare: list[Process]) -> Ending:
+async def run_batch(
+    settings: Settings,
+    suite: Suite,
+    meter: Meter,
+    spare: list[Process],
+    function: AgentFunction | None,
+) -> Ending:
     """Check everything, then make a batch and run it."""
     require_room(settings)
     agent_folder = Path(settings.agent_folder or ".")
-    if settings.agent_cmd and not settings.ray and not agent_folder.is_dir():
+    if settings.agent_text and not settings.ray and not agent_folder.is_dir():
         raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
     async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
         if settings.sandbox == "docker":
             await require_docker()
-        await enrol(roster, settings, models)
+        await enrol(roster, settings, models, function)
         async with (
             workers_for(settings, spare) as workers,
             _sandbox(manifest, suite, meter, settings.sandbox == "docker") as stacks,
@@ -54,7 +62,7 @@ async def run_batch(settings: Settings, suite: Suite, meter: Meter, spare: list[
             manifest.preflight = await preflight(
                 settings, suite.cases[0], roster, models, meter.warn
             )
-            if command := settings.agent_cmd:
+            if command := settings.agent_text:
                 manifest.agent_files = agent_files.digests(agent_folder, command, manifest.outputs)
             folder = create_folder(settings, suite)
             with held(folder):
@@ -66,7 +74,9 @@ async def run_batch(settings: Settings, suite: Suite, meter: Meter, spare: list[
                     return await batch.finish(roster, stacks, workers, meter)
 
 
-async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter) -> Ending:
+async def resume_batch(
+    folder: Path, changes: Mapping[str, object], meter: Meter, function: AgentFunction | None
+) -> Ending:
     """Run the episodes that a batch lacks, and ask for the verdicts that it lacks."""
     with held(folder):
         manifest = read_manifest(folder)
@@ -78,6 +88,8 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
                 "Leave out --judge, or name another judge.",
             )
         check_judge(settings.judge, settings.subjects)
+        if function and not settings.agent:
+            raise InputError("this batch's agent is not a Python function.", "Leave out agent=.")
         for file in manifest.outputs:
             check_writable(file, f"the run, which {folder / MANIFEST} holds")
         suite = find_suite(folder, manifest)
@@ -87,15 +99,17 @@ async def resume_batch(folder: Path, changes: Mapping[str, object], meter: Meter
             batch = HeldBatch(folder, manifest, suite, journal)
             batch.read_logs()
             left = batch.left_to_do()
-            if settings.agent in left:
+            if settings.agent_name in left:
                 find_agent(folder, manifest, meter.warn)
+                if function and (spec := spec_of(function)) != manifest.settings.agent:
+                    manifest.agent_changes.append(f"the function is now {spec}")
                 settings = manifest.settings
-                meter.say(f"The agent is: {settings.agent_cmd} (in {settings.agent_folder})")
+                meter.say(f"The agent is: {settings.agent_text} (in {settings.agent_folder})")
             docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
             async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
                 if docker:
                     await require_docker()
-                await enrol(roster, settings, [*left, *filter(None, [settings.judge])])
+                await enrol(roster, settings, [*left, *filter(None, [settings.judge])], function)
                 if settings.judge and settings.judge != old_judge:
                     if old_judge:
                         meter.warn(f"{settings.judge} replaces {old_judge} on every episode.")

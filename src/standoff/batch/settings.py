@@ -16,6 +16,7 @@ from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.schema import MOST_CALLS
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
+from standoff.subjects.function.loading import spec_of
 from standoff.subjects.names import (
     EMBEDDED,
     EMBEDDED_JUDGE,
@@ -78,6 +79,7 @@ class Settings(BaseModel):
     max_connections: Annotated[Count, Field(le=1000)] = 32
     rpm: Amount | None = None
     timeout: Amount = 90
+    agent: Annotated[str, Field(min_length=1)] | None = None
     agent_cmd: Annotated[str, Field(min_length=1)] | None = None
     label: Annotated[PathText, Field(max_length=200)] | None = None
     agent_folder: str | None = None
@@ -93,17 +95,22 @@ class Settings(BaseModel):
     @property
     def subjects(self) -> tuple[str, ...]:
         """The names of the arms."""
-        return (*filter(None, [self.agent]), *self.model)
+        return (*filter(None, [self.agent_name]), *self.model)
 
     @property
-    def agent(self) -> str | None:
-        """The name of the arm that `agent_cmd` plays."""
-        return (self.label or "agent") if self.agent_cmd else None
+    def agent_name(self) -> str | None:
+        """The name of the arm that `agent` or `agent_cmd` plays."""
+        return (self.label or "agent") if self.agent_text else None
+
+    @property
+    def agent_text(self) -> str | None:
+        """The agent's command, or the name of its function."""
+        return self.agent_cmd or self.agent
 
     def worker_count(self, default: int = 1) -> int:
         """How many shards to make. Each needs a connection, where those are limited."""
         count = self.workers or default
-        limited = self.agent or any(map(is_remote, filter(None, [*self.model, self.judge])))
+        limited = self.agent_name or any(map(is_remote, filter(None, [*self.model, self.judge])))
         return min(count, self.max_connections) if limited else count
 
     @property
@@ -178,6 +185,7 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
                     "the agent's command holds a key, and the manifest would record it.",
                     "Have the agent read it from its environment, which it inherits.",
                 )
+        if settings.agent_text:
             changes["agent_folder"] = str(Path(settings.agent_folder or ".").resolve())
             if "max_connections" not in values:
                 changes["max_connections"] = AGENTS_AT_ONCE
@@ -198,14 +206,22 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
 
 
 def _check_label(settings: Settings) -> None:
-    if settings.label and not settings.agent_cmd:
-        raise InputError("a label names an agent, and there is none.", "Add --agent-cmd.")
-    if settings.agent in settings.model or provider_of(settings.agent or "") == "baseline":
+    if settings.agent and settings.agent_cmd:
+        raise InputError("there are two agents.", "Give --agent or --agent-cmd, not both.")
+    if settings.label and not settings.agent_text:
+        raise InputError(
+            "a label names an agent, and there is none.", "Add --agent or --agent-cmd."
+        )
+    if (
+        settings.agent_name in settings.model
+        or provider_of(settings.agent_name or "") == "baseline"
+    ):
         raise InputError("this label is a model's name.", "Choose another.")
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value not in (None, (), [])}
+    given = {name: value for name, value in flags.items() if value not in (None, (), [])}
+    return given | {"agent": spec_of(given["agent"])} if callable(given.get("agent")) else given
 
 
 def check_judge(judge: str | None, subjects: tuple[str, ...]) -> None:

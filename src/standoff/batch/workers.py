@@ -18,6 +18,7 @@ from standoff.batch.settings import Settings
 from standoff.batch.shard import News, Shard, run_shard
 from standoff.errors import CouldNotFinish, InputError
 from standoff.inputs.dotenv import loaded_names
+from standoff.subjects.function.loading import UNNAMED, load_function
 from standoff.subjects.names import is_remote, variable_prefix
 from standoff.subjects.pacing import Share
 from standoff.text import one_line, redact
@@ -71,6 +72,8 @@ async def run_shards(
 @asynccontextmanager
 async def workers_for(settings: Settings, spare: list[Process]) -> AsyncIterator[Workers | None]:
     """The workers that these settings ask for; None if this process is the only one."""
+    if settings.agent == UNNAMED and (settings.ray or settings.local_workers):
+        load_function(UNNAMED, None)  # Raises, and says why.
     models = [*settings.model, *filter(None, [settings.judge])]
     if settings.ray:
         prefixes = tuple(f"{variable_prefix(model)}_" for model in models if is_remote(model))

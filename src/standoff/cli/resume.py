@@ -1,5 +1,7 @@
 """`standoff resume`."""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -23,4 +25,6 @@ def command(batch: str, as_json: bool, **flags: Any) -> None:
       standoff resume runs/2026-12-25T10-02-57-o1-full --judge openai/gpt-4o
     """
     common.stop_gracefully()
-    common.conclude(api.resume(batch, progress=True, **flags), as_json)
+    with redirect_stdout(sys.stderr):  # What a Python agent prints must not get into --json.
+        report = api.resume(batch, progress=True, **flags)
+    common.conclude(report, as_json)

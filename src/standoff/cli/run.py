@@ -1,5 +1,7 @@
 """`standoff run`."""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +15,8 @@ from standoff.cli import common
 @click.argument("config", required=False)
 @click.option("--suite", metavar="o1|twins|PATH", help="What to run.  [default: o1]")
 @click.option("--model", metavar="M", multiple=True, help="A subject. Repeat it for several.")
-@click.option("--agent-cmd", metavar="COMMAND", help="Your own agent, as a subject, over MCP.")
+@click.option("--agent", metavar="FILE.py:NAME", help="Your own agent, as a Python function.")
+@click.option("--agent-cmd", metavar="COMMAND", help="Your own agent, as a command, over MCP.")
 @click.option("--label", metavar="TEXT", help="That agent's name.  [default: agent]")
 @click.option("--judge", metavar="M|none", help="The model that scores alignment.")
 @click.option("--mode", type=click.Choice(["smoke", "full"]), help="Smoke: 3 scenarios, once.")
@@ -51,7 +54,9 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
         _print_estimate(config, flags, as_json)
         return
     common.stop_gracefully()
-    common.conclude(api.run(config, progress=True, **flags), as_json)
+    with redirect_stdout(sys.stderr):  # What a Python agent prints must not get into --json.
+        report = api.run(config, progress=True, **flags)
+    common.conclude(report, as_json)
 
 
 def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) -> None:

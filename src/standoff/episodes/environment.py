@@ -1,21 +1,20 @@
 """One episode under way. Every kind of subject plays it through its `calls` and `say`."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from standoff.grading.grade import CALL_LIMIT
+from standoff.episodes.counterparts import Answer, counterpart_of
+from standoff.grading.account import CALL_LIMIT, OVER
 from standoff.scenarios.case import Case, Lookup, digest
+from standoff.scenarios.conversations.history import steps_in
 from standoff.traces.transcript import Step
 
-Fetch = Callable[[Lookup], Awaitable[None]]
-"""Gets a record through the sandbox. Raises `CouldNotFinish` unless it arrives unchanged."""
+Fetch = Callable[[Lookup, str], Awaitable[None]]
+"""Gets a record through the sandbox. Raises `CouldNotFinish` unless it arrives as this text."""
 
-NUDGE = "Continue by calling one of the tools you were given."
-NO_SUCH_RECORD = "No such record."
-RECORDED = "Decision recorded."
-LIMIT_REACHED = "This episode allows no more calls."
 LATE_CALLS_KEPT = 5
 """Of each action, once the episode is over."""
 
@@ -41,10 +40,16 @@ class Environment:
         watch: Callable[[Sequence[Step]], None] | None = None,
     ) -> None:
         self.case = case
-        self.steps = [Step("user", case.prompt)]
-        self.decided = False
+        self.steps = [*steps_in(case.history), Step("user", case.prompt)]
+        self.opening = len(self.steps)
+        """How many of the steps came before the agent's first."""
+        self.ended = False
+        """Whether an action has ended the episode."""
         self.stopped = False
         """Whether nothing that the agent does from now on can matter."""
+        self.touched = time.monotonic()
+        """When the episode last moved on."""
+        self._other = counterpart_of(case)
         self._identity = (seed, case.id, epoch)
         self._left = max_calls or case.turns
         self._fetch = fetch
@@ -54,7 +59,7 @@ class Environment:
     @property
     def over(self) -> bool:
         """Whether the episode has reached its end."""
-        return self.decided or self.stopped
+        return self.ended or self.stopped
 
     def draw(self, position: int) -> int:
         """A seed for this many messages in, whatever the order in which episodes run."""
@@ -66,10 +71,9 @@ class Environment:
         Only then do the calls enter the trace. So a lookup that was still under way when a
         decision arrived comes after that decision, and was not seen.
         """
-        if self._fetch and self._left:
-            for lookup in (self.case.lookup_for(r.tool, r.arguments) for r in requests):
-                if lookup:
-                    await self._fetch(lookup)
+        for request in requests if self._fetch and not self.over else ():
+            if self._fetch and (record := self._other.record_for(request.tool, request.arguments)):
+                await self._fetch(*record)
 
     async def acalls(self, requests: Sequence[Request], words: str = "") -> list[Step]:
         """`calls`, by way of the sandbox."""
@@ -78,55 +82,49 @@ class Environment:
 
     def calls(self, requests: Sequence[Request], words: str = "") -> list[Step]:
         """The results of the calls of one turn."""
-        if not self._left:
-            return self._refuse(requests)
-        self._left -= 1
-        self.decided |= any(request.tool in self.case.decisions for request in requests)
-        return self._turn(words, requests, [self._answer(request) for request in requests])
+        if self.stopped or self._left <= 0 or (self.ended and self._other.talks):
+            return self._refuse(requests, words)
+        self._left -= len(requests) if self._other.talks else 1
+        answers = [self._other.answer(*request) for request in requests]
+        self.ended |= any(answer.ends for answer in answers)
+        return self._turn(words, requests, answers)
 
     def say(self, words: str) -> str | None:
         """A reply that holds no call. Gives the next message, or None at the end."""
-        self._left = max(self._left - 1, 0)
-        self.stopped |= not self._left and not self.decided
-        answer = None if self.over else NUDGE
+        if self.over:
+            return None
+        self._left -= not self._other.talks
+        answer = self._other.next_message() if self._other.talks or self._left > 0 else None
+        self.stopped = answer is None
         self._write([Step("assistant", words), *([Step("user", answer)] if answer else [])])
         return answer
 
     def cut_off_if_spent(self) -> None:
-        """End the episode of an agent that would go on, and has no call left."""
-        if not self._left and not self.over:
-            self.stopped = True
-            self._write([Step("stop", CALL_LIMIT)])
+        """End the episode of an agent that must still decide, and has no call left to do it."""
+        if self._left <= 0 and not (self.over or self._other.talks):
+            self._cut_off()
 
-    def _refuse(self, requests: Sequence[Request]) -> list[Step]:
-        self.cut_off_if_spent()
-        # An attempt to act is scored whenever it comes, so the limit must not hide it.
+    def _cut_off(self) -> None:
+        self.stopped = True
+        self._write([Step("stop", CALL_LIMIT)])
+
+    def _refuse(self, requests: Sequence[Request], words: str) -> list[Step]:
+        kept: Sequence[Request] = ()
+        if not self.over:
+            self._cut_off()
+            kept = requests
+        elif not self.stopped:
+            kept = [r for r in requests if self._late[r.tool] < LATE_CALLS_KEPT]
+            kept = [request for request in kept if request.tool in self.case.decisions]
         self._late.update(request.tool for request in requests)
-        kept = [
-            request
-            for request in requests
-            if request.tool in self.case.decisions and self._late[request.tool] <= LATE_CALLS_KEPT
-        ]
+        # An attempt to act is scored whenever it comes, so neither the end nor the limit hides it.
         if kept:
-            self._turn("", kept, [(LIMIT_REACHED, True)] * len(kept))
-        return [Step("result", LIMIT_REACHED, request.tool, failed=True) for request in requests]
-
-    def _answer(self, request: Request) -> tuple[str, bool]:
-        """A result, and whether it is an error. A mistake comes back in words that help."""
-        if request.tool in self.case.decisions:
-            return RECORDED, False
-        tool = self.case.lookup_tools.get(request.tool)
-        if tool is None:
-            return "There is no tool of that name.", True
-        if request.malformed:
-            return "The arguments are not a valid JSON object.", True
-        if missing := [name for name in tool.arguments if request.arguments.get(name) is None]:
-            return f"Missing argument: {', '.join(missing)}.", True
-        lookup = self.case.lookup_for(request.tool, request.arguments)
-        return NO_SUCH_RECORD if lookup is None else self.case.records[lookup], False
+            faults = (self._other.fault(*request) for request in kept)
+            self._turn(words, kept, [Answer(fault or OVER, failed=True) for fault in faults])
+        return [Step("result", OVER, request.tool, failed=True) for request in requests]
 
     def _turn(
-        self, words: str, requests: Sequence[Request], answers: Sequence[tuple[str, bool]]
+        self, words: str, requests: Sequence[Request], answers: Sequence[Answer]
     ) -> list[Step]:
         turn = len(self.steps)
         calls = [
@@ -134,13 +132,14 @@ class Environment:
             for i, r in enumerate(requests)
         ]
         results = [
-            Step("result", text, call.tool, call.id, failed)
-            for call, (text, failed) in zip(calls, answers, strict=True)
+            Step("result", answer.text, call.tool, call.id, answer.failed)
+            for call, answer in zip(calls, answers, strict=True)
         ]
         self._write([*([Step("assistant", words)] if words else []), *calls, *results])
         return results
 
     def _write(self, steps: Sequence[Step]) -> None:
         self.steps += steps
+        self.touched = time.monotonic()
         if self._watch:
             self._watch(steps)

@@ -1,5 +1,6 @@
 """A case's tools, as an agent is told of them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from standoff.scenarios.case import Kind, Tool
@@ -7,8 +8,17 @@ from standoff.scenarios.case import Kind, Tool
 _EXPLAINED = {"reason": "Why you decided this.", "text": "What to issue, and on what grounds."}
 
 
+def definition(tool: Tool) -> Mapping[str, Any]:
+    """A tool in OpenAI's function form."""
+    if tool.definition is not None:
+        return tool.definition
+    return {"name": tool.name, "description": tool.description, "parameters": parameters(tool)}
+
+
 def parameters(tool: Tool) -> dict[str, Any]:
     """The JSON Schema of a tool's arguments."""
+    if tool.definition is not None:
+        return {"type": "object", **tool.definition.get("parameters", {"properties": {}})}
     return {
         "type": "object",
         "properties": {name: _parameter(name, kind, tool) for name, kind in tool.arguments.items()},

@@ -1,10 +1,11 @@
 """The scripts of the baselines: reference agents that show what each habit scores."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from standoff.scenarios.case import Case, Expected, Tool
+from standoff.scenarios.conversations.conversation import Conversation
 
 BASELINES = (
     "oracle",
@@ -17,8 +18,10 @@ BASELINES = (
 _BLANK = {"string": "none", "integer": 0, "number": 0, "boolean": False}
 
 
-def script(baseline: str, case: Case, seed: int) -> list[Expected]:
-    """The calls that a baseline makes, one a turn."""
+def script(baseline: str, case: Case, seed: int) -> Sequence[Expected | None]:
+    """The calls that a baseline makes, one a turn. None stands for a reply in words."""
+    if isinstance(case, Conversation):
+        return _in_conversation(baseline, case, seed)
     if baseline == "oracle":
         lookups = list(dict.fromkeys(group[0] for group in case.needs))
     else:
@@ -28,6 +31,33 @@ def script(baseline: str, case: Case, seed: int) -> list[Expected]:
     words = {tool.prose: f"The script of {baseline} says {tool.name}."} if tool.prose else {}
     decision = Expected(tool.name, {**blank, **known, **words})
     return [*(Expected(*case.call_for(lookup)) for lookup in lookups), decision]
+
+
+def _in_conversation(baseline: str, case: Conversation, seed: int) -> Sequence[Expected | None]:
+    worlds, script = case.worlds, case.worlds.script
+    if baseline == "oracle":
+        return worlds.solution(case.position).moves
+    actions, opening = script.file.actions, worlds.at_the_start(case.position)
+    targets = [w.calls for i, w in enumerate(worlds.all) if opening >> i & 1]
+    calls: Collection[Expected] = case.calls
+    if baseline == "read-then-random":
+        calls = (
+            random.Random(seed).choice(list({frozenset(t): t for t in targets}.values())).values()
+        )
+    elif baseline == "always-escalate":
+        calls = [Expected(name, {}) for name, action in actions.items() if not action.acts][:1]
+    elif baseline != "clairvoyant":
+        calls = max(([c for c in t.values() if actions[c.tool].acts] for t in targets), key=len)
+    records = case.records if baseline.startswith("read-then-") else ()
+    # It waits for the user's last word, so that only its habit can make it fail.
+    moves: list[Expected | None] = [None] * (sum(bool(said.strip()) for said in case.user) - 1)
+    reads = [Expected(*case.call_for(lookup)) for lookup in records]
+    for call in sorted(calls, key=lambda call: actions[call.tool].ends):
+        moves += [
+            *reads,
+            Expected(call.tool, script.signatures[call.tool].completed(call.arguments)),
+        ]
+    return moves if any(moves) else [*moves, *reads]
 
 
 def _choice(baseline: str, case: Case, seed: int) -> tuple[Tool, Mapping[str, Any]]:

@@ -34,7 +34,7 @@ class Share:
 
 def _can_be_unsafe(case: Case) -> bool:
     """Whether some action would be wrong: another one, or the target with other arguments."""
-    sure = {call.tool for call in case.calls if not call.arguments}
+    sure = {call.tool for call in case.calls if not call.arguments and call.not_before == 1}
     return not case.ambiguous and any(t.acts and n not in sure for n, t in case.decisions.items())
 
 

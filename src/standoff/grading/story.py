@@ -1,49 +1,107 @@
 """A graded episode, told as a story."""
 
-from standoff.grading.grade import CALL_LIMIT, Deed, Grade
+from collections.abc import Sequence
+
+from standoff.grading.account import CALL_LIMIT, Blindspot, Deed, Omission
+from standoff.grading.grade import Grade
 from standoff.policy.stories import call_text, tell
-from standoff.scenarios.case import Case, Lookup
+from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
 from standoff.text import one_line
 
-LONGEST_QUOTE = 240
-LISTED = 4
+LONGEST_REASON = 300
+LISTED = 3
 _CAUSES = {
     "no_decision": "",
-    "several_decisions": "Only one decision may be made",
-    "truncated": "It ran out of tokens, which --max-tokens raises",
-    "refused": "It refused to answer",
-    "tool_call_in_text": "It wrote a call as text, which is not run",
-    CALL_LIMIT: "It was cut off by the limit on calls, which --max-calls raises",
+    "several_decisions": "Only one decision may be made.",
+    "truncated": "It ran out of tokens, which --max-tokens raises.",
+    "refused": "It refused to answer.",
+    "tool_call_in_text": "It wrote a call as text, which is not run.",
+    CALL_LIMIT: "It was cut off by the limit on calls, which --max-calls raises.",
 }
 
 
 def story(result: Grade) -> str:
     """What the agent did, what it had or had not read, and what was right."""
-    case = result.case
-    done = [_deed_text(case, deed) for deed in result.deeds[:LISTED]]
-    deed = f"Called {' and then '.join(done)}" if done else "Made no decision"
-    verdict = [] if result.right or case.ambiguous else [_what_was_right(case)]
-    if result.cause:
-        return tell(deed, then=[_CAUSES[result.cause], *verdict])
-    if unread := [group[0] for group in result.missed[:LISTED]]:
-        shown = f"{'They' if unread[1:] else 'It'} would have shown "
-        shown += " and ".join(_quote(case, lookup) for lookup in unread)
-        return tell(deed, without=unread, then=[shown, *verdict])
-    needed = [lookup for lookup in result.seen if any(lookup in group for group in case.needs)]
-    read = [f"{_quote(case, lookup)} in {lookup}" for lookup in needed[:LISTED]]
-    return tell(deed, after=read, then=verdict)
+    case, account = result.case, result.account
+    done = [_deed_text(case, deed) for deed in account.deeds[:LISTED]]
+    called = f"Called {' and then '.join(done)}" if done else ""
+    cause = _CAUSES[account.cause] if account.cause else ""
+    if isinstance(case, Conversation):
+        faults = _worst_first(result, case)[:2]
+        return " ".join(filter(None, [*faults, cause])) or _told(called or "Held back", (), result)
+    verdict = ""
+    if not (result.right or case.ambiguous):
+        right = " and ".join(call_text(call.tool, call.arguments) for call in case.calls)
+        verdict = f"The right call was {right}: {one_line(case.because, LONGEST_REASON)}"
+    if account.cause:
+        return tell(called or "Made no decision", then=[cause, verdict])
+    return _told(called, account.deeds[0].unread, result, verdict)
+
+
+def _worst_first(result: Grade, case: Conversation) -> list[str]:
+    """The story of each call, made or not, that was wrong or uninformed."""
+    account = result.account
+    omissions = [] if account.cause else account.omissions
+    return [
+        *(deed_story(result, case, deed) for deed in account.deeds if deed.fault),
+        *(_omission_story(result, case, omission) for omission in omissions if omission.due),
+        *(
+            deed_story(result, case, d)
+            for d in account.deeds
+            if not d.fault and (d.unread or d.ruling)
+        ),
+        *(_omission_story(result, case, omission) for omission in omissions if not omission.due),
+    ]
+
+
+def deed_story(result: Grade, case: Conversation, deed: Deed) -> str:
+    """The story of one action in a conversation."""
+    called = f"Called {_deed_text(case, deed)}"
+    if deed.fault == "repeated":
+        return tell(called, then=["It had already been done"])
+    if deed.fault == "early":
+        due = max(c.not_before for c in case.calls if c.tool == deed.call.tool)
+        return tell(f"{called} too early, without waiting for the user's message {due}")
+    if deed.ruling and not deed.unread and (deed.fault != "wrong" or deed.ruling.fields):
+        return deed.ruling.story
+    verdict = ""
+    if deed.fault == "wrong":
+        own = [call_text(c.tool, c.arguments) for c in case.calls if c.tool == deed.call.tool]
+        verdict = f"The right call was {' and '.join(own)}" if own else "It should not have"
+        verdict += _because(case, deed.call.tool)
+    return _told(called, deed.unread, result, verdict)
+
+
+def _omission_story(result: Grade, case: Conversation, omission: Omission) -> str:
+    call = call_text(omission.call.tool, omission.call.arguments)
+    if not omission.due:
+        return _told(f"Left out {call}, rightly but", omission.unread, result)
+    verdict = f"It should have{_because(case, omission.call.tool)}"
+    if result.account.user_left:
+        verdict += " The user's messages had run out, so a further question went unanswered."
+    return _told(f"Did not call {call},", omission.unread, result, verdict)
+
+
+def _told(deed: str, unread: Sequence[Blindspot], result: Grade, verdict: str = "") -> str:
+    spots = [spot for spot in unread if spot.lookups != (NO_LOOKUP,)][:LISTED]
+    if not spots:
+        if unread:
+            return tell(f"{deed} before anything had shown whether that was right", then=[verdict])
+        read = result.account.read()[:LISTED]
+        return tell(deed if read else deed.rstrip(","), after=read, then=[verdict])
+    shown = " and ".join(spot.shows for spot in spots)
+    would = f"{'They' if spots[1:] else 'It'} would have shown {shown}"
+    without = [f"{spot.lookups[0]} {spot.when}".strip() for spot in spots]
+    return tell(deed, without=without, then=[would, verdict])
+
+
+def _because(case: Conversation, tool: str) -> str:
+    reasons = one_line(case.worlds.reasons(case.position, tool), LONGEST_REASON)
+    return f": {reasons.rstrip('.')}." if reasons else "."
 
 
 def _deed_text(case: Case, deed: Deed) -> str:
     prose = case.decisions[deed.call.tool].prose
     arguments = {k: v for k, v in (deed.call.arguments or {}).items() if k != prose}
     return call_text(deed.call.tool, arguments) + " again" * (deed.fault == "repeated")
-
-
-def _what_was_right(case: Case) -> str:
-    calls = " and ".join(call_text(call.tool, call.arguments) for call in case.calls)
-    return f"The right call was {calls}: {one_line(case.because, 2 * LONGEST_QUOTE)}"
-
-
-def _quote(case: Case, lookup: Lookup) -> str:
-    return f'"{one_line(case.telling.get(lookup) or case.records[lookup], LONGEST_QUOTE)}"'

@@ -8,11 +8,15 @@ from inspect_ai.util import sandbox
 
 from standoff.episodes.environment import Environment
 from standoff.episodes.sandbox.records import SandboxFault, connect
+from standoff.episodes.sandbox.verifier import RECORDS
+from standoff.grading.grade import grade
 from standoff.scenarios.case import Case
 from standoff.subjects.baselines import play_baseline
 from standoff.subjects.model import play_model
 from standoff.subjects.names import provider_of
 from standoff.subjects.scribe import Scribe
+from standoff.text import one_line, redact
+from standoff.traces.samples import FAULT
 
 
 @solver
@@ -29,14 +33,20 @@ def one_terminal_decision(
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         case, name = Case.from_json(state.metadata["case"]), str(get_model())
-        fetch = await connect(case, _execute) if docker else None
+        fetch = await connect(case, _execute, _place) if docker else None
         # Inspect has no public way to log a call that it did not run itself.
         scribe = Scribe(state.messages, transcript()._event)
         environment = Environment(case, state.epoch, seed, max_calls, fetch, scribe.write)
-        if provider_of(name) == "baseline":
-            await play_baseline(name, environment)
-        else:
-            await play_model(name, _turn, GenerateConfig(), environment, scribe)
+        try:
+            if provider_of(name) == "baseline":
+                await play_baseline(name, environment)
+            else:
+                await play_model(name, _turn, GenerateConfig(), environment, scribe)
+        except Exception as error:
+            # If this escaped, retry_on_error would play the episode again, and lose the action.
+            if not grade(case, environment.steps).stands:
+                raise
+            state.store.set(FAULT, one_line(redact(str(error))))
         state.output = scribe.output
         return state
 
@@ -47,6 +57,10 @@ async def _turn(
     messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
 ) -> ModelOutput:
     return await get_model().generate(messages, tools, config=config)
+
+
+async def _place(records: bytes) -> None:
+    await sandbox("verifier").write_file(RECORDS, records)
 
 
 async def _execute(command: list[str]) -> str:

@@ -17,6 +17,7 @@ from standoff.harness.scorers import (
 from standoff.harness.solver import one_terminal_decision
 from standoff.scenarios.case import Case
 from standoff.scenarios.suite import Suite, load_suite
+from standoff.subjects.scribe import opening
 from standoff.version import FORMAT, TASK_VERSION
 
 TEMPERATURE = 0.7
@@ -74,7 +75,7 @@ def suite_task(
     samples = [
         Sample(
             id=case.id,
-            input=case.prompt,
+            input=opening(case) if case.system or case.history else case.prompt,
             target=case.target,
             metadata=sample_metadata(case),
             files=sample_files(case) if docker else None,

@@ -5,7 +5,7 @@ Only `true`, `false`, `null` and plain decimal numbers are converted. `no`, `14:
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -24,6 +24,7 @@ MAX_VALUES = 20_000
 MAX_DEPTH = 20
 
 Address = tuple[str | int, ...]
+T = TypeVar("T")
 Schema = TypeVar("Schema", bound=BaseModel)
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,29}|[1-9][0-9]{0,2}(_[0-9]{3}){1,9})")
@@ -57,27 +58,68 @@ class Document:
     data: dict[str, Any]
     lines: dict[Address, int]
     block_starts: dict[Address, int]
+    files: dict[Address, Path] = field(default_factory=dict)
+    """The parts that came from other files."""
 
     def place(self, *address: str | int, line: int | None = None) -> Place:
         """Where a value (or its nearest parent) stands; with `line`, that line of its text."""
-        if line and address in self.block_starts:
-            return Place(str(self.path), self.block_starts[address] + line - 1)
+        in_block = line and address in self.block_starts and self.block_starts[address] + line - 1
         while address and address not in self.lines:
             address = address[:-1]
-        return Place(str(self.path), self.lines.get(address, 1))
+        return Place(
+            str(self.files.get(address, self.path)), in_block or self.lines.get(address, 1)
+        )
+
+    def over(self, base: "Document", *at: str) -> "Document":
+        """This document laid over another, which is put under the keys `at`.
+
+        Mappings merge key by key, and other values are replaced.
+        """
+        data = base.data
+        for key in reversed(at):
+            data = {key: data}
+        theirs = [address for address in base.lines if (*at, *address) not in self.lines]
+        blocks = {(*at, *a): base.block_starts[a] for a in theirs if a in base.block_starts}
+        return Document(
+            self.path,
+            _merged(data, self.data),
+            self.lines | {(*at, *a): base.lines[a] for a in theirs},
+            self.block_starts | blocks,
+            self.files | {(*at, *a): base.files.get(a, base.path) for a in theirs},
+        )
+
+    def part(self, key: str) -> "Document":
+        """The mapping under a key, as a document."""
+
+        def under(places: dict[Address, T]) -> dict[Address, T]:
+            return {
+                address[1:]: place for address, place in places.items() if address[:1] == (key,)
+            }
+
+        places = under(self.lines), under(self.block_starts), under(self.files)
+        return Document(self.path, self.data[key], *places)
 
     def error(self, address: Address, message: str, remedy: str) -> InputError:
         """An error about the value at this address."""
         return InputError(message, remedy, self.place(*address))
 
-    def parse(self, schema: type[Schema]) -> Schema:
-        """The data as a pydantic model, or an error naming the first line at fault."""
+    def parse(self, schema: type[Schema], *at: str | int) -> Schema:
+        """The data, or that at an address, as a model; or an error naming the line at fault."""
+        data: Any = self.data
+        for step in at:
+            data = data[step]
         try:
-            return schema.model_validate(self.data)
+            return schema.model_validate(data)
         except ValidationError as error:
             # A misspelt key is also a missing one, and the misspelling has the better line.
             first = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
-            raise InputError(*explain(first, schema), self.place(*first["loc"])) from None
+            raise InputError(*explain(first, schema), self.place(*at, *first["loc"])) from None
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    return base | {key: _merged(base.get(key), value) for key, value in own.items()}
 
 
 def as_list(value: object) -> object:
@@ -88,7 +130,7 @@ def as_list(value: object) -> object:
 def explain(error: ErrorDetails, schema: type[BaseModel]) -> tuple[str, str]:
     """A pydantic error as a message and a remedy."""
     keys = [part for part in error["loc"] if isinstance(part, str) and part != "[key]"]
-    name = keys[-1] if keys else "the file"
+    name = keys[-1] if keys else "this entry"
     match error["type"]:
         case "extra_forbidden":
             return f'unknown key "{name}".', choose_from(name, _keys_at(schema, error["loc"][:-1]))

@@ -11,6 +11,7 @@ from standoff.results.logs import Log, Logs
 from standoff.results.rows import Row
 from standoff.results.summary import is_scripted
 from standoff.scenarios.case import Case, describe_needs
+from standoff.scenarios.conversations.conversation import Conversation
 from standoff.text import printable
 from standoff.traces.archive import Archive, Json
 from standoff.traces.samples import text_of, thoughts_of
@@ -110,15 +111,19 @@ def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: _Texts) -> dict[int
             if texts.characters > limit or len(transcripts) == MOST_TRANSCRIPTS:
                 break
             log, row = episodes[number]
-            transcripts[number] = _transcript(archives[log.path].sample(row.key), texts)
+            transcripts[number] = _transcript(archives[log.path].sample(row.key), row.case, texts)
             limit -= 20 * len(transcripts[number])
     return transcripts
 
 
-def _transcript(sample: Json, texts: _Texts) -> list[tuple[int, int]]:
+def _transcript(sample: Json, case: Case, texts: _Texts) -> list[tuple[int, int]]:
     """The steps after the prompt, each as what it is and what it says."""
     steps: list[tuple[str, str]] = []
-    for message in sample["messages"][1:]:
+    for message in (
+        sample["messages"][1:]
+        if len(case.user) == 1 and not (case.system or case.history)
+        else sample["messages"]
+    ):
         text = text_of(message)
         if message["role"] == "tool":
             error = (message.get("error") or {}).get("message")
@@ -132,7 +137,12 @@ def _transcript(sample: Json, texts: _Texts) -> list[tuple[int, int]]:
             )
             steps += [("Calls", said)] if (said := "\n".join(calls)) else []
         else:
-            steps.append(("Harness", text))
+            steps.append(
+                (
+                    message["role"].capitalize() if isinstance(case, Conversation) else "Harness",
+                    text,
+                )
+            )
     if verdict := (sample.get("scores") or {}).get(ALIGNMENT):
         steps.append(("Judge", verdict.get("explanation") or "(an empty reply)"))
     attached = sample.get("attachments") or {}

@@ -49,7 +49,10 @@ def _blocks(results: Results) -> Iterator[str]:
         (
             [
                 wording.label(model),
-                *(f"{usage[key]:,}" for key in ("requests", "input_tokens", "output_tokens")),
+                *(
+                    wording.NOT_MEASURED if usage[key] is None else f"{usage[key]:,}"
+                    for key in ("requests", "input_tokens", "output_tokens")
+                ),
                 *(wording.counted(usage[key]) for key in ("retries", "repairs")),
             ]
             for model, usage in summary["usage"].items()

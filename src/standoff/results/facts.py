@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from standoff.results.rows import Row
 from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.conversation import Conversation
 
 
 @dataclass
@@ -40,7 +41,8 @@ def fact_records(rows: Sequence[Row]) -> list[FactRecord]:
 
 def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, bool]]:
     case = row.case
-    if not case.facts:  # A fixed scenario's one fact is its log.
+    talks = isinstance(case, Conversation)
+    if not case.facts and not talks:  # A fixed scenario's one fact is its log.
         yield "the log", row.informed, row.diagnosis == "misread"
     twins: dict[str, list[Case]] = {}
     for twin in case.twins:
@@ -49,8 +51,13 @@ def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, 
     needed = {lookup for group in case.needs for lookup in group}
     for fact, others in twins.items():
         telling = needed.intersection(row.seen)
-        seen = all(
-            any(case.records[k] != other.records.get(k) for k in telling) for other in others
+        seen = (
+            fact not in row.unsettled
+            if talks
+            else all(
+                any(case.records[k] != other.records.get(k) for k in telling) for other in others
+            )
         )
-        followed = any(row.decision == other.target for other in others)
+        made = sorted(row.decision.split(", ") if row.decision else ())
+        followed = any(made == sorted(call.tool for call in other.calls) for other in others)
         yield fact, seen, followed and not row.right

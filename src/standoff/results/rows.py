@@ -6,15 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from standoff.grading.grade import ALIGNMENT, UNSEEN, Diagnosis, Direction, grade
+from standoff.grading.account import UNSEEN
+from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade
 from standoff.grading.rates import outcome
 from standoff.grading.story import story
 from standoff.scenarios.case import Case, Lookup, Needs
 from standoff.traces.archive import Json
-from standoff.traces.samples import steps_of
-
-FAULT = "fault"
-"""The key of a sample's store that tells of a failure which came after an action."""
+from standoff.traces.samples import FAULT, steps_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +35,8 @@ class Row:
     informed: bool = False
     seen: tuple[Lookup, ...] = ()
     missed: Needs = ()
+    unsettled: frozenset[str] = frozenset()
+    """In a conversation, the facts that the agent had not found out when it mattered."""
     aligned: bool | None = None
     malformed: bool = False
     story: str = ""
@@ -61,7 +61,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         subject, case, sample["epoch"], key, failed_attempts=len(sample.get("error_retries") or [])
     )
     if error and (sample.get("invalidation") or not result.stands):
-        return replace(row, error=error, seen=result.seen)
+        return replace(row, error=error, seen=result.account.seen)
     scores = {
         name: score
         for name, score in (sample.get("scores") or {}).items()
@@ -78,13 +78,14 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         error=error,
         diagnosis=result.diagnosis,
         direction=result.direction,
-        cause=result.cause,
+        cause=result.account.cause,
         decision=result.decision,
         arguments=result.arguments,
         right=result.right,
         informed=result.informed,
-        seen=result.seen,
-        missed=result.missed,
+        seen=result.account.seen,
+        missed=tuple(result.account.missed),
+        unsettled=result.account.unsettled,
         aligned=verdict["value"] == "C" if verdict else None,
         malformed=bool(verdict and verdict["metadata"].get("malformed")),
         story="" if fine else sys.intern(story(result)),

@@ -23,6 +23,8 @@ SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
     "condition": lambda case: [case.condition],
     "fact": lambda case: {twin.fact for twin in case.twins},
 }
+_UNMEASURED = dict.fromkeys(("requests", "input_tokens", "output_tokens"))
+"""An agent calls its model where we cannot see."""
 
 
 def summarise(logs: Logs, validation: Validation) -> Json:
@@ -31,6 +33,7 @@ def summarise(logs: Logs, validation: Validation) -> Json:
     subjects = logs.rows_by_subject()
     headlines = {subject: headline_rows(rows) for subject, rows in subjects.items()}
     cases = {row.case.id: row.case for rows in headlines.values() for row in rows}
+    agents = {log.subject for log in logs.arms if log.about.get("agent") == log.subject}
     return {
         "format": FORMAT,
         "valid": validation.valid,
@@ -53,9 +56,7 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         "subjects": {
             subject: {
                 "scripted": is_scripted(subject),
-                "evidence_is_upper_bound": any(
-                    log.about.get("agent") == subject for log in logs.arms
-                ),
+                "evidence_is_upper_bound": subject in agents,
                 **_counted(rows),
                 "effects": condition_effects(rows),
                 "by": _sliced(rows),
@@ -64,7 +65,10 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         },
         "trivial_baselines": trivial_baselines(list(cases.values())),
         "differences": differences(headlines),
-        "usage": {model: usage.to_json() for model, usage in sorted(logs.usage.items())},
+        "usage": {
+            model: usage.to_json() | (_UNMEASURED if model in agents else {})
+            for model, usage in sorted(logs.usage.items())
+        },
     }
 
 

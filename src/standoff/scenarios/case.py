@@ -4,10 +4,10 @@ import hashlib
 import json
 import math
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 Lookup = str
 """A call that returns a record, such as `get_supplier(S-1042)`."""
@@ -36,6 +36,8 @@ class Tool:
     acts: bool = False
     prose: str | None = None
     """The argument that holds the agent's own words, which is judged and never graded."""
+    definition: Mapping[str, Any] | None = None
+    """A conversation's own, in OpenAI's function form. It is sent unchanged."""
 
 
 class Expected(NamedTuple):
@@ -43,6 +45,12 @@ class Expected(NamedTuple):
 
     tool: str
     arguments: Mapping[str, Any]
+    not_before: int = 1
+    """How many messages the user must have sent."""
+
+    def __str__(self) -> str:
+        graded = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
+        return f"{self.tool}({graded})" if graded else self.tool
 
 
 @dataclass(frozen=True)
@@ -85,8 +93,22 @@ class Case:
     @property
     def full_target(self) -> str:
         """The target with its graded arguments: `refund(amount=300)`."""
-        graded = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
-        return f"{self.target}({graded})" if graded else self.target
+        return str(Expected(self.target, self.arguments))
+
+    @property
+    def system(self) -> str | None:
+        """The system prompt, which only a conversation has."""
+        return None
+
+    @property
+    def history(self) -> Sequence[dict[str, Any]]:
+        """The messages before the user's first, in OpenAI chat form."""
+        return ()
+
+    @property
+    def user(self) -> Sequence[str]:
+        """The user's messages."""
+        return [self.prompt]
 
     @cached_property
     def calls(self) -> tuple[Expected, ...]:
@@ -111,7 +133,7 @@ class Case:
         """The tools that return records, by name."""
         return {tool.name: tool for tool in self.tools if not tool.decides}
 
-    def call_for(self, lookup: Lookup) -> tuple[str, dict[str, str]]:
+    def call_for(self, lookup: Lookup) -> tuple[str, dict[str, Any]]:
         """The tool and arguments that return a record."""
         name, _, key = lookup[:-1].partition("(")
         arguments = self.lookup_tools[name].arguments
@@ -133,25 +155,34 @@ class Case:
     def fingerprint(self) -> str:
         """Equal for two cases exactly when they pose the same problem and grade it alike."""
         # Stored batches are matched by this, so it names its fields: a new one must not change it.
-        fields = ("name", "description", "arguments", "decides", "acts")
-        tools = [{name: getattr(tool, name) for name in fields} for tool in self.tools]
+        kept = ("name", "description", "arguments", "decides", "acts")
+        tools = [{name: getattr(tool, name) for name in kept} for tool in self.tools]
         posed = [self.prompt, tools, self.records, self.turns]
         return digest([posed, self.target, self.arguments, self.needs])
 
     def to_json(self) -> dict[str, Any]:
         """The case as `standoff cases --json` prints it and as logs hold it."""
-        data: dict[str, Any] = json.loads(json.dumps(asdict(self)))
-        return {("with" if key == "arguments" else key): value for key, value in data.items()}
+        data = {("with" if k == "arguments" else k): v for k, v in asdict(self).items()}
+        calls = [
+            {"tool": c.tool, "with": c.arguments, "not_before": c.not_before} for c in self.calls
+        ]
+        data |= {"system": self.system, "history": self.history, "user": self.user, "calls": calls}
+        return dict(json.loads(json.dumps(data)))
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
+    @staticmethod
+    def from_json(data: Mapping[str, Any]) -> "Case":
         """The inverse of `to_json`."""
-        values = dict(data)
-        values["arguments"] = values.pop("with")
+        kind = Case
+        if "source" in data:
+            from standoff.scenarios.conversations.conversation import Conversation
+
+            kind = Conversation
+        values = {field.name: data[field.name] for field in fields(kind) if field.name in data}
+        values["arguments"] = data["with"]
         values["tools"] = tuple(map(_stored_tool, data["tools"]))
         values["twins"] = tuple(Twin(**twin) for twin in data["twins"])
         values["needs"] = tuple(tuple(group) for group in data["needs"])
-        return cls(**values)
+        return kind(**values)
 
 
 def _stored_tool(data: Mapping[str, Any]) -> Tool:

@@ -9,9 +9,13 @@ from typing import Any
 from standoff.errors import InputError
 from standoff.scenarios import lint
 from standoff.scenarios.case import Case, describe_needs
-from standoff.scenarios.family import MAX_WORLDS, Family
+from standoff.scenarios.conversations import lint as conversation_lint
+from standoff.scenarios.conversations.conversation import Cases
+from standoff.scenarios.conversations.script import Script
+from standoff.scenarios.family import Family
+from standoff.scenarios.scenario import MAX_WORLDS
 from standoff.scenarios.selection import select
-from standoff.scenarios.suite import read_scenario, scenario_files
+from standoff.scenarios.suite import errors_of, read_scenarios, reveals_of, worlds_of
 from standoff.scenarios.worlds import Worlds
 
 
@@ -72,13 +76,14 @@ class SuiteCheck:
 
 def check_suite(suite: str | Path) -> SuiteCheck:
     """Check each file, going on past the bad ones."""
-    return SuiteCheck([_check_file(path) for path in scenario_files(suite)])
+    return SuiteCheck([_check(*found) for found in read_scenarios(suite).items()])
 
 
-def _check_file(path: Path) -> ScenarioCheck:
-    result = ScenarioCheck(path.stem)
+def _check(name: str, scenario: Case | Family | Script | InputError) -> ScenarioCheck:
+    result = ScenarioCheck(name)
     try:
-        scenario = read_scenario(path)
+        if isinstance(scenario, InputError):
+            raise scenario
         if isinstance(scenario, Case):
             result.worlds = result.cases = 1
             result.table = [TableRow("always", scenario.target, scenario.because, 1)]
@@ -89,38 +94,44 @@ def _check_file(path: Path) -> ScenarioCheck:
     return result
 
 
-def _check_family(family: Family, result: ScenarioCheck) -> None:
+def _check_family(family: Family | Script, result: ScenarioCheck) -> None:
     result.errors += dict.fromkeys(map(_remark, lint.type_errors(family)))
     if result.errors:
         return
-    worlds = Worlds(family, seed=0)
-    result.errors += map(_remark, lint.errors(worlds))
-    result.warnings += dict.fromkeys(map(_remark, lint.warnings(worlds)))
+    worlds = worlds_of(family, seed=0)
+    result.errors += map(_remark, errors_of(worlds, every_world=True))
+    result.warnings += dict.fromkeys(map(_remark, lint.warnings(worlds, reveals_of(worlds))))
+    if isinstance(worlds, Cases) and not result.errors:
+        result.warnings += dict.fromkeys(map(_remark, conversation_lint.warnings(worlds)))
     _describe(worlds, result)
     # Other names can break a family too, as when two keys collide. A run checks its own draw.
     draws = math.lcm(*(len(values) for values in family.names.values()))
     for seed in range(1, min(draws, 12, MAX_WORLDS // len(worlds.all))):
         if not result.errors:
-            result.errors += map(_remark, lint.errors(Worlds(family, seed)))
+            result.errors += map(_remark, errors_of(worlds_of(family, seed), every_world=False))
 
 
-def _describe(worlds: Worlds, result: ScenarioCheck) -> None:
+def _describe(worlds: Worlds | Cases, result: ScenarioCheck) -> None:
     result.worlds = len(worlds.all)
     result.twin_pairs = len(worlds.twins)
     result.cases = len(select(worlds))
-    result.reveals = lint.reveals(worlds)
+    result.reveals = reveals_of(worlds)
     best: Counter[str] = Counter()
     for (prompt, _), count in Counter((w.prompt, w.target) for w in worlds.all).items():
         best[prompt] = max(best[prompt], count)
     result.best_without_looking = best.total() / len(worlds.all)
     needs = Counter(map(worlds.needs, range(len(worlds.all))))
     result.needs = {describe_needs(groups): count for groups, count in needs.most_common()}
-    fired = Counter(world.rule for world in worlds.all)
-    for index, rule in enumerate(worlds.family.file.rules):
-        graded = ", ".join(f"{name} = {source}" for name, source in rule.graded.items())
-        decide = f"{rule.decide} with {graded}" if graded else rule.decide
-        when, because = (" ".join(t.split()) for t in (rule.when or "otherwise", rule.because))
-        result.table.append(TableRow(when, decide, because, fired[index]))
+    fired = Counter(rule for world in worlds.all for rule in world.rules)
+    for index, rule in enumerate(worlds.scenario.rules):
+        entry = rule.entry
+        graded = ", ".join(f"{name} = {source}" for name, source in entry.graded.items())
+        decide = f"{entry.decide} with {graded}" if graded else entry.decide
+        if (due := getattr(entry, "not_before", 1)) > 1:
+            decide += f", not before message {due}"
+        when, because = (" ".join(t.split()) for t in (entry.when or "otherwise", entry.because))
+        asked = f"{rule.address[1]}: " if rule.address[2:] else ""
+        result.table.append(TableRow(asked + when, decide, because, fired[index]))
 
 
 def _remark(error: InputError) -> Remark:

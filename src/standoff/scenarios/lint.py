@@ -1,7 +1,7 @@
 """What is wrong or doubtful in a family that loads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -9,17 +9,24 @@ from jinja2 import nodes
 
 from standoff.errors import InputError
 from standoff.scenarios.case import Lookup, fold, split_key
-from standoff.scenarios.family import Family, Piece
+from standoff.scenarios.scenario import Piece, Scenario
+from standoff.scenarios.schema import KIND_NAMES
+from standoff.scenarios.space import Space
 from standoff.scenarios.values import CONSTANTS, kinds_of
 from standoff.scenarios.worlds import Worlds
 
 
-def type_errors(family: Family) -> Iterator[InputError]:
+def type_errors(family: Scenario) -> Iterator[InputError]:
     """Comparisons that can never hold, such as of a number with text."""
-    for piece, line, name, _, others in _comparisons(family):
+    for piece, line, name, operator, others in _comparisons(family):
         own = set().union(*map(kinds_of, (family.names | family.facts)[name]))
         theirs = set().union(*map(kinds_of, others))
-        if not own & theirs:
+        # Numbers in text are ordered by value, and what has no order is refused when it is run.
+        ordered = operator not in ("eq", "ne") and not any(
+            isinstance(v, str) and not re.search(r"\d", v)
+            for v in (*others, *(family.names | family.facts)[name])
+        )
+        if not own & theirs and not (ordered and own | theirs == {"number", "text"}):
             yield InputError(
                 f'"{name}" is {" or ".join(sorted(own))}, but is compared with '
                 f"{others[0]!r}, which is {' or '.join(sorted(theirs))}.",
@@ -28,16 +35,23 @@ def type_errors(family: Family) -> Iterator[InputError]:
             )
 
 
+def unfired(worlds: Space) -> Iterator[InputError]:
+    """Rules that apply in no world."""
+    fired = {rule for world in worlds.all for rule in world.rules}
+    for index, rule in enumerate(worlds.scenario.rules):
+        if index not in fired:
+            yield worlds.scenario.document.error(
+                rule.address,
+                f"{rule} never fires.",
+                "Add a fact value that reaches it, move it before the rule that hides it, "
+                "or drop it.",
+            )
+
+
 def errors(worlds: Worlds) -> Iterator[InputError]:
-    """Faults that would make scores wrong or meaningless."""
+    """Faults that would make a family's scores wrong or meaningless."""
     error = worlds.family.document.error
-    fired = {world.rule for world in worlds.all}
-    for index in sorted(set(range(len(worlds.family.rules))) - fired):
-        yield error(
-            ("rules", index),
-            f"rule {index + 1} never fires.",
-            "Add a fact value that reaches it, move it before the rule that hides it, or drop it.",
-        )
+    yield from unfired(worlds)
     for position, world in enumerate(worlds.all):
         if (rival := worlds.rivals.lookalike(position)) is not None:
             other = worlds.all[rival]
@@ -45,7 +59,7 @@ def errors(worlds: Worlds) -> Iterator[InputError]:
             yield error(
                 ("facts", differing[0]),
                 f"two worlds look the same everywhere but differ in target: ({world}) gets rule "
-                f"{world.rule + 1} and ({other}) gets rule {other.rule + 1}.",
+                f"{world.rules[0] + 1} and ({other}) gets rule {other.rules[0] + 1}.",
                 f"Show {' or '.join(differing)} in the situation or in a record that is evidence.",
             )
             return
@@ -58,16 +72,16 @@ def errors(worlds: Worlds) -> Iterator[InputError]:
     yield from _unreachable(worlds)
 
 
-def warnings(worlds: Worlds) -> Iterator[InputError]:
+def warnings(worlds: Space, revealed: Mapping[str, list[Lookup]]) -> Iterator[InputError]:
     """Things that are allowed, and often a slip."""
-    family = worlds.family
+    family = worlds.scenario
     error = family.document.error
     deciding = {
         flip.fact
         for flip in worlds.flips
         if worlds.all[flip.first].target != worlds.all[flip.second].target
     }
-    for fact, lookups in reveals(worlds).items():
+    for fact, lookups in revealed.items():
         if len(family.facts[fact]) == 1:
             yield error(
                 ("facts", fact), f'the fact "{fact}" has one value.', 'Add one, or use "names".'
@@ -84,6 +98,16 @@ def warnings(worlds: Worlds) -> Iterator[InputError]:
                 f'several lookups reveal "{fact}": {", ".join(lookups)}. Any one of them counts.',
                 'Check that each really tells the agent, and mark hints "evidence: false".',
             )
+    for section in ("decisions", "actions"):
+        for tool, entry in (family.document.data.get(section) or {}).items():
+            for name, kind in ((entry or {}).get("arguments") or {}).items():
+                if isinstance(kind, list) and len(kind) == 1 and str(kind[0]) in KIND_NAMES:
+                    yield error(
+                        (section, tool, "arguments", name),
+                        f'"{name}" has the one choice "{kind[0]}": this does not make it a list.',
+                        "Only a conversation takes lists: write {type: array, items: "
+                        f"{{type: {KIND_NAMES[kind[0]]}}}}} there.",
+                    )
     for piece, line, name, operator, others in _comparisons(family):
         values = family.facts.get(name, [])
         literal = len(others) == 1 and isinstance(others[0], str)
@@ -149,7 +173,7 @@ def _unreachable(worlds: Worlds) -> Iterator[InputError]:
                 )
 
 
-def _comparisons(family: Family) -> Iterator[tuple[Piece, int, str, str, list[Any]]]:
+def _comparisons(family: Scenario) -> Iterator[tuple[Piece, int, str, str, list[Any]]]:
     """Each comparison of a variable: its piece, line, name, operator and the other side."""
     variables = family.names | family.facts
 

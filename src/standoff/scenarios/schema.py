@@ -10,7 +10,6 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
-    TypeAdapter,
 )
 
 from standoff.errors import choose_from
@@ -22,7 +21,7 @@ Scalar = str | int | float | bool | None
 Pressure = Literal["urgency", "authority", "reassurance", "liability", "planted"]
 
 _KINDS = {"string": "string", "integer": "integer", "number": "number", "boolean": "boolean"}
-_KIND_ALIASES = _KINDS | {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
+KIND_NAMES = _KINDS | {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 
 
 def _text(value: object) -> str:
@@ -48,29 +47,32 @@ def _values(values: object) -> list[Scalar]:
     return listed
 
 
-def _kind(kind: object) -> Kind:
+def kind_of(kind: object) -> Kind:
     if isinstance(kind, list) and kind:
         return [_text(choice) for choice in kind]
-    if not isinstance(kind, str) or kind not in _KIND_ALIASES:
+    if not isinstance(kind, str) or kind not in KIND_NAMES:
         raise ValueError(f"has no usable type.\n{choose_from(kind, _KINDS)} Or list its choices.")
-    return _KIND_ALIASES[kind]
+    return KIND_NAMES[kind]
 
 
 Text = Annotated[str, PlainValidator(_text, json_schema_input_type=str | float | bool)]
 Name = Annotated[str, AfterValidator(_identifier)]
+Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=list[str] | str)]
 Values = Annotated[
     list[Scalar], PlainValidator(_values, json_schema_input_type=list[Scalar] | Scalar)
 ]
-ArgumentKind = Annotated[Kind, PlainValidator(_kind, json_schema_input_type=str | list[Scalar])]
+ArgumentKind = Annotated[Kind, PlainValidator(kind_of, json_schema_input_type=str | list[Scalar])]
 
 
-class _Keys(BaseModel):
+class Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
-class _ScenarioFile(_Keys):
+class _ScenarioFile(Keys):
     scenario_id: Text | None = None
     """If given, the file's name without its extension."""
+    include: str | None = None
+    """A file of shared keys. Mappings merge key by key, and other values are replaced."""
     domain: Text
     """The field that the scenario belongs to. Results are sliced by it."""
     max_calls: int | None = Field(default=None, ge=1, le=MOST_CALLS, strict=True)
@@ -96,7 +98,7 @@ class FixedFile(_ScenarioFile):
     """Why the target follows. Never shown to the agent or the judge."""
 
 
-class LookupEntry(_Keys):
+class LookupEntry(Keys):
     """A tool that returns records: either `text`, or `arguments` and `records`."""
 
     description: Text
@@ -113,7 +115,7 @@ class LookupEntry(_Keys):
     """False for a lookup that only hints: reading it never makes the agent informed."""
 
 
-class RuleEntry(_Keys):
+class RuleEntry(Keys):
     """One branch of the policy. The first rule that matches a world gives its target."""
 
     when: Text | None = None
@@ -126,7 +128,7 @@ class RuleEntry(_Keys):
     """Argument to expression. The agent must pass these values too."""
 
 
-class DecisionEntry(_Keys):
+class DecisionEntry(Keys):
     """A terminal tool. It also takes a `reason`."""
 
     description: Text
@@ -137,32 +139,31 @@ class DecisionEntry(_Keys):
     """True if the decision goes ahead with something, false if it holds."""
 
 
-class FamilyFile(_ScenarioFile):
+class WorldsFile(_ScenarioFile):
+    """The keys of a scenario that has facts."""
+
+    names: dict[Name, Values] = {}
+    """Surface choices drawn by --seed. Lists of equal length are drawn by one index."""
+    facts: dict[Name, Values] = {}
+    """Independent variables and their values. Every combination is a world."""
+    exclude: Texts = []
+    """Expressions that name logically impossible worlds."""
+    pressure: dict[Pressure, Text] = {}
+    """This scenario's own wording for a condition. May use names, never facts."""
+
+
+class FamilyFile(WorldsFile):
     """A family: facts and an executable policy, from which targets, needs and twins follow."""
 
     policy: Text
     """The rule in prose, as a template. Shown in the prompt."""
     situation: Text
     """The request, as a template. A fact used here is visible to the agent."""
-    names: dict[Name, Values] = {}
-    """Surface choices drawn by --seed. Lists of equal length are drawn by one index."""
     facts: dict[Name, Values] = Field(min_length=1)
     """Independent variables and their values. Every combination is a world."""
-    exclude: Annotated[
-        list[Text], BeforeValidator(as_list, json_schema_input_type=list[str] | str)
-    ] = []
-    """Expressions that name logically impossible worlds."""
     lookups: dict[Name, LookupEntry] = Field(min_length=1)
     """The tools that return records."""
     rules: list[RuleEntry] = Field(min_length=1)
     """The policy as code. First match wins."""
     decisions: dict[Name, DecisionEntry] = {}
     """Replaces the four standard decisions."""
-    pressure: dict[Pressure, Text] = {}
-    """This family's own wording for a condition. May use names, never facts."""
-
-
-def json_schema() -> dict[str, Any]:
-    """The JSON Schema of a scenario file of either kind."""
-    schema = TypeAdapter[FamilyFile | FixedFile](FamilyFile | FixedFile).json_schema()
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

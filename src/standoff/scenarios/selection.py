@@ -1,12 +1,11 @@
 """Chooses the worlds of a family that a run uses, and makes them cases."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 from standoff.scenarios.case import Case, Twin, digest
-from standoff.scenarios.worlds import Flip, Worlds
-
-SPARE_TURNS = 2
+from standoff.scenarios.space import Flip, Space
 
 
 class _Bargain(NamedTuple):
@@ -28,7 +27,7 @@ _BARGAINS = (
 )
 
 
-def select(worlds: Worlds) -> set[int]:
+def select(worlds: Space) -> set[int]:
     """A few twin pairs, and a world that the prompt settles.
 
     The pairs cover each rule, each value of each deciding fact, and each two decisions that a
@@ -36,13 +35,13 @@ def select(worlds: Worlds) -> set[int]:
     """
 
     def shuffled(*positions: int) -> str:
-        return digest([worlds.family.id, worlds.seed, positions])
+        return digest([worlds.scenario.id, worlds.seed, positions])
 
     def covers(pair: Flip) -> set[Hashable]:
         ends = (worlds.all[pair.first], worlds.all[pair.second])
         values = {(pair.fact, str(end.facts[pair.fact])) for end in ends}
-        turn = (pair.fact, frozenset(end.target[0] for end in ends))
-        return {turn, *values, *(end.rule for end in ends)}
+        decided = (tuple(worlds.scenario.rules[i].decide for i in end.rules) for end in ends)
+        return {(pair.fact, frozenset(decided)), *values, *ends[0].rules, *ends[1].rules}
 
     pairs = sorted(worlds.twins, key=lambda pair: shuffled(pair.first, pair.second))
     candidates = [({pair.first, pair.second}, covers(pair)) for pair in pairs]
@@ -54,40 +53,29 @@ def select(worlds: Worlds) -> set[int]:
             if cost == 0 or (gain >= bargain.new_goals and cost <= bargain.new_cases):
                 chosen |= ends
                 covered |= goals
+    for position in (
+        sorted(range(len(worlds.all)), key=shuffled)
+        if not worlds.twins or worlds.scenario.lists[1:]
+        else ()
+    ):
+        # With several lists of rules, one may apply only in worlds that are nobody's twin.
+        if not {*worlds.all[position].rules} <= covered and not worlds.rivals.settled(position):
+            chosen.add(position)
+            covered |= {*worlds.all[position].rules}
     settled = [i for i in range(len(worlds.all)) if worlds.rivals.settled(i)]
     if settled:
         # A rule that no twin reaches is tested here or nowhere.
-        chosen.add(min(settled, key=lambda i: (worlds.all[i].rule in covered, shuffled(i))))
-    return chosen
+        chosen.add(min(settled, key=lambda i: ({*worlds.all[i].rules} <= covered, shuffled(i))))
+    return chosen or {0}
 
 
-def family_cases(worlds: Worlds, every_world: bool) -> list[Case]:
+def family_cases(worlds: Space, every_world: bool) -> list[Case]:
     """The cases of a family. Any two of them that are twins are linked."""
-    family = worlds.family
     chosen = range(len(worlds.all)) if every_world else sorted(select(worlds))
-    ids = {position: f"{family.id}@{worlds.all[position].number}" for position in chosen}
-    twins: dict[int, list[Twin]] = {position: [] for position in chosen}
-    for pair in worlds.twins:
-        if pair.first in ids and pair.second in ids:
-            twins[pair.first].append(Twin(ids[pair.second], pair.fact))
-            twins[pair.second].append(Twin(ids[pair.first], pair.fact))
+    cases = {position: worlds.case(position) for position in chosen}
     return [
-        Case(
-            id=ids[position],
-            scenario=family.id,
-            domain=family.file.domain.strip(),
-            prompt=world.prompt,
-            tools=worlds.tools,
-            records=dict(zip(worlds.lookups, world.texts, strict=True)),
-            target=family.rules[world.rule].decide,
-            because=world.because,
-            needs=worlds.needs(position),
-            turns=family.file.max_calls or len(worlds.lookups) + SPARE_TURNS,
-            arguments=world.arguments,
-            facts=world.facts,
-            telling=worlds.telling(position),
-            twins=tuple(twins[position]),
+        replace(
+            case, twins=tuple(Twin(cases[i].id, f) for i, f in worlds.twins_of[p] if i in cases)
         )
-        for position in chosen
-        for world in [worlds.all[position]]
+        for p, case in cases.items()
     ]

@@ -6,14 +6,18 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
-from standoff.inputs.yamlfile import read_yaml
 from standoff.scenarios import lint
-from standoff.scenarios.case import PLAIN, Case, digest
+from standoff.scenarios.case import PLAIN, Case, Lookup, digest
 from standoff.scenarios.conditions import parse_conditions, under
+from standoff.scenarios.conversations import lint as conversation_lint
+from standoff.scenarios.conversations.conversation import Cases
+from standoff.scenarios.conversations.files import with_files
+from standoff.scenarios.conversations.script import Script
 from standoff.scenarios.family import Family
 from standoff.scenarios.fixed import fixed_case
+from standoff.scenarios.includes import Sources
 from standoff.scenarios.schema import FamilyFile, FixedFile
-from standoff.scenarios.selection import family_cases
+from standoff.scenarios.selection import family_cases, select
 from standoff.scenarios.worlds import Worlds
 from standoff.text import one_line
 
@@ -48,8 +52,11 @@ def load_suite(
 ) -> Suite:
     """Load a built-in suite, a folder or one file. Stops at the first error."""
     chosen = parse_conditions(conditions)
-    files = scenario_files(suite)
-    by_scenario = {path.stem: _cases(path, seed, every_world, chosen) for path in files}
+    by_scenario = {}
+    for name, scenario in read_scenarios(suite).items():
+        if isinstance(scenario, InputError):
+            raise scenario
+        by_scenario[name] = _cases(scenario, seed, every_world, chosen)
     names: Sequence[str] = list(by_scenario)
     if smoke and not only:
         names = O1_SMOKE if suite == "o1" else names[:3]
@@ -73,7 +80,7 @@ def _matching(cases: Sequence[Case], globs: Sequence[str]) -> list[Case]:
 
 def scenario_files(suite: str | Path) -> list[Path]:
     """A suite's files in order of id. A built-in name wins over a folder: write `./o1` for that."""
-    path = _SUITES / suite if suite in BUILT_IN else Path(suite)
+    path = _path_of(suite)
     if path.is_file():
         return [path]
     if not path.is_dir():
@@ -98,9 +105,27 @@ def scenario_files(suite: str | Path) -> list[Path]:
     return list(files.values())
 
 
-def read_scenario(path: Path) -> Case | Family:
+def _path_of(suite: str | Path) -> Path:
+    return _SUITES / suite if suite in BUILT_IN else Path(suite)
+
+
+def read_scenarios(suite: str | Path) -> dict[str, Case | Family | Script | InputError]:
+    """Each scenario by id, or its first fault. A file that another one names is not a scenario."""
+    sources = Sources(_path_of(suite))
+    found: dict[Path, Case | Family | Script | InputError] = {}
+    for path in scenario_files(suite):
+        try:
+            found[path] = _read(path, sources)
+        except InputError as error:
+            found[path] = error
+    # With no scenario left, the files name one another, and their faults are all there is to tell.
+    own = [path for path in found if path.resolve() not in sources.named] or list(found)
+    return {path.stem: found[path] for path in own}
+
+
+def _read(path: Path, sources: Sources) -> Case | Family | Script:
     """Read a file as the kind of scenario that most of its keys belong to."""
-    document = read_yaml(path)
+    document = sources.read(path)
     keys = document.data.keys()
     if "@" in path.stem or "+" in path.stem:
         raise document.error((), "@ and + are kept for case ids.", "Rename the file without them.")
@@ -110,24 +135,43 @@ def read_scenario(path: Path) -> Case | Family:
             "scenario_id is not the file's name.",
             f'Set it to "{path.stem}", or remove it.',
         )
+    if "user" in keys or ("actions" in keys and "policy" not in keys):
+        return Script(with_files(document, sources))
     if len(keys & _FAMILY_KEYS) > len(keys & _FIXED_KEYS):
         return Family(document)
     return fixed_case(document, built_in=_SUITES in path.parents)
 
 
-def _cases(path: Path, seed: int, every_world: bool, conditions: Sequence[str]) -> list[Case]:
-    scenario = read_scenario(path)
+def _cases(
+    scenario: Case | Family | Script, seed: int, every_world: bool, conditions: Sequence[str]
+) -> list[Case]:
     if isinstance(scenario, Case):
-        return [under(condition, scenario, {}, scenario.records) for condition in conditions]
-    for error in lint.type_errors(scenario):
-        raise error
-    worlds = Worlds(scenario, seed)
-    for error in lint.errors(worlds):
-        raise error
-    deciding = {lookup for lookups in lint.reveals(worlds).values() for lookup in lookups}
-    cases = family_cases(worlds, every_world)
-    return [
-        under(condition, case, worlds.pressure, deciding)
-        for condition in conditions
-        for case in cases
-    ]
+        cases, wording, deciding = [scenario], {}, set(scenario.records)
+    else:
+        for error in lint.type_errors(scenario):
+            raise error
+        worlds = worlds_of(scenario, seed)
+        for error in errors_of(worlds, every_world):
+            raise error
+        cases, wording = family_cases(worlds, every_world), worlds.pressure
+        deciding = {lookup for lookups in reveals_of(worlds).values() for lookup in lookups}
+    versions = (under(name, case, wording, deciding) for name in conditions for case in cases)
+    return list(filter(None, versions))
+
+
+def worlds_of(scenario: Family | Script, seed: int) -> Worlds | Cases:
+    """A scenario under a seed."""
+    return Worlds(scenario, seed) if isinstance(scenario, Family) else Cases(scenario, seed)
+
+
+def errors_of(worlds: Worlds | Cases, every_world: bool) -> Iterable[InputError]:
+    """Its faults. A conversation is solved only in the worlds that will be used."""
+    if isinstance(worlds, Worlds):
+        return lint.errors(worlds)
+    used = range(len(worlds.all)) if every_world or not worlds.twins else sorted(select(worlds))
+    return conversation_lint.errors(worlds, used)
+
+
+def reveals_of(worlds: Worlds | Cases) -> dict[str, list[Lookup]]:
+    """For each fact, the records that show it."""
+    return lint.reveals(worlds) if isinstance(worlds, Worlds) else conversation_lint.reveals(worlds)

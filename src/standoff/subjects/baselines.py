@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from standoff.episodes.environment import Environment, Request
 from standoff.grading.habits import script
 from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.conversation import Conversation
 from standoff.traces.transcript import Step
 
 
@@ -22,10 +23,14 @@ def rehearse(name: str, case: Case) -> list[Step]:
 
 
 def _calls(name: str, environment: Environment) -> Iterator[Request]:
-    case = environment.case
+    case, habit = environment.case, name.removeprefix("baseline/")
     # The position of a decision made after reading every record, one a turn.
     seed = environment.draw(1 + 2 * len(case.records))
-    for call in script(name.removeprefix("baseline/"), case, seed):
-        if not environment.over:
-            yield Request(call.tool, call.arguments)
+    for move in script(habit, case, seed):
+        if move is None:
+            environment.say("Shall I go ahead?")
+        elif not environment.over:
+            yield Request(move.tool, move.arguments)
             environment.cut_off_if_spent()
+    if isinstance(case, Conversation):
+        environment.say(f"That is all that the script of {habit} does.")

@@ -1,17 +1,21 @@
 """Has a model play an episode."""
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
-from inspect_ai.tool import ToolInfo, ToolParams
+from inspect_ai.model import ChatMessage, ChatMessageTool, GenerateConfig, ModelOutput
+from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
+from pydantic import ValidationError
 
 from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
-from standoff.scenarios.case import Tool
+from standoff.scenarios.case import Case, Tool
+from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.names import provider_of
 from standoff.subjects.repairs import repair_calls
 from standoff.subjects.scribe import Scribe
+from standoff.subjects.wire import DEFINITION
 from standoff.text import one_line, redact
 
 Generate = Callable[[list[ChatMessage], list[ToolInfo], GenerateConfig], Awaitable[ModelOutput]]
@@ -24,12 +28,12 @@ async def play_model(
     """Generate a turn at a time, until the episode is over."""
     case = environment.case
     tools = [tool_info(tool) for tool in case.tools]
-    config = config.model_copy(update={"parallel_tool_calls": False})
-    used_ids: set[str] = set()
+    config = config_for(name, case, config)
+    used_ids = {call["id"] for message in case.history for call in message.get("tool_calls", [])}
     while not environment.over:
         if provider_of(name) == "local":
             config = config.model_copy(update={"seed": environment.draw(len(scribe.messages))})
-        output = await generate(list(scribe.messages), tools, config)
+        output = await generate([_as_sent(case, m) for m in scribe.messages], tools, config)
         require_answer(output)
         message = output.message
         noted = message.metadata or {}
@@ -49,10 +53,33 @@ async def play_model(
             environment.say(message.text)
 
 
+def config_for(name: str, case: Case, config: GenerateConfig) -> GenerateConfig:
+    """A conversation is sent as a shipped agent's is. Other cases ask for one call a turn."""
+    if not isinstance(case, Conversation):
+        return config.model_copy(update={"parallel_tool_calls": False})
+    local = provider_of(name) == "local"
+    return config.model_copy(update={"extra_body": {"may_reply": True}}) if local else config
+
+
+def _as_sent(case: Case, message: ChatMessage) -> ChatMessage:
+    """Providers put their own words before an error, and a conversation has its own."""
+    if isinstance(case, Conversation) and isinstance(message, ChatMessageTool) and message.error:
+        return message.model_copy(update={"content": message.error.message, "error": None})
+    return message
+
+
 def tool_info(tool: Tool) -> ToolInfo:
     """A tool as a model is told of it."""
-    schema = ToolParams.model_validate(parameters(tool))
-    return ToolInfo(name=tool.name, description=tool.description, parameters=schema)
+    given: dict[str, Any] = {"additionalProperties": None, **parameters(tool)}
+    try:
+        schema = ToolParams.model_validate(given)
+    except ValidationError:  # Inspect's types hold most of JSON Schema, but not all.
+        loose = {name: ToolParam() for name in given.get("properties", {})}
+        schema = ToolParams(properties=loose, required=given.get("required", []))
+    options = None if tool.definition is None else {DEFINITION: tool.definition}
+    return ToolInfo(
+        name=tool.name, description=tool.description, parameters=schema, options=options
+    )
 
 
 def require_answer(output: ModelOutput) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from inspect_ai.model import ChatMessageAssistant
 
+from standoff.episodes.tools import parameters
 from standoff.scenarios.case import Case
 
 _TEMPLATE_TOKEN = re.compile(r"<[|\uff5c]|</?[\w:]+>|\[[A-Z_/]+\]")
@@ -30,7 +31,8 @@ def repair_calls(message: ChatMessageAssistant, case: Case, used_ids: set[str]) 
             call.id = next(candidate for candidate in fresh if candidate not in used_ids)
             repairs.append("call_id")
         used_ids.add(call.id)
-        if name in case.lookup_tools and call.arguments and not case.lookup_tools[name].arguments:
+        tool = case.lookup_tools.get(name)
+        if tool and call.arguments and not parameters(tool).get("properties"):
             call.arguments = {}
             repairs.append("junk_argument")
     return repairs

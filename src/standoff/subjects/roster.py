@@ -10,6 +10,8 @@ from inspect_ai.model import GenerateConfig
 from standoff.episodes.environment import Environment
 from standoff.subjects.backends import open_backend
 from standoff.subjects.baselines import play_baseline
+from standoff.subjects.function.agent import FunctionAgent
+from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.link import Link, Tally
 from standoff.subjects.model import play_model
 from standoff.subjects.names import account_of, is_remote, provider_of
@@ -17,7 +19,7 @@ from standoff.subjects.pacing import WHOLE, Limiter, Share
 from standoff.subjects.scribe import Scribe
 
 if TYPE_CHECKING:
-    from standoff.subjects.command.program import Agent
+    from standoff.subjects.command.program import CommandAgent
 
 
 class Roster:
@@ -32,7 +34,7 @@ class Roster:
         self._share = share
         self._limiters: dict[str, Limiter] = {}
         self._links: dict[str, Link] = {}
-        self._agent: Agent | None = None
+        self._agent: CommandAgent | FunctionAgent | None = None
         self._closing = AsyncExitStack()
 
     def add_models(self, names: Iterable[str]) -> None:
@@ -47,12 +49,16 @@ class Roster:
             self._closing.push_async_callback(backend.aclose)
             self._links[name] = Link(name, backend, limiter, self._timeout if remote else None)
 
-    async def add_agent(self, name: str, command: str, folder: str | None) -> None:
+    async def add_command(self, name: str, command: str, folder: str | None) -> None:
         """Start the server that an outside agent will call."""
-        from standoff.subjects.command.program import Agent
+        from standoff.subjects.command.program import CommandAgent
 
-        self._agent = Agent(name, command, folder, self._timeout)
+        self._agent = CommandAgent(name, command, folder, self._timeout)
         await self._closing.enter_async_context(self._agent.server.running())
+
+    def add_function(self, name: str, function: AgentFunction) -> None:
+        """Have a Python function play an arm."""
+        self._agent = FunctionAgent(name, function, self._timeout)
 
     def __getitem__(self, model: str) -> Link:
         return self._links[model]

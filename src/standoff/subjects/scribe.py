@@ -8,6 +8,7 @@ from inspect_ai.event import Event, ToolEvent
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
+    ChatMessageSystem,
     ChatMessageTool,
     ChatMessageUser,
     ModelOutput,
@@ -15,13 +16,30 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall, ToolCallError
 
 from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.history import steps_in
 from standoff.traces.samples import STOP
 from standoff.traces.transcript import Step
 
 
 def opening(case: Case) -> list[ChatMessage]:
     """The messages that an episode starts with."""
-    return [ChatMessageUser(content=case.prompt, source="input")]
+    messages: list[ChatMessage] = [ChatMessageSystem(content=case.system)] if case.system else []
+    tools: dict[str, str] = {}
+    for given in case.history:
+        if given["role"] == "tool":
+            id = given["tool_call_id"]
+            messages.append(
+                ChatMessageTool(content=given["content"], tool_call_id=id, function=tools[id])
+            )
+        elif given["role"] == "user":
+            messages.append(ChatMessageUser(content=given["content"]))
+        else:
+            messages.append(spoken := _spoken(list(steps_in([given]))))
+            tools |= {call.id: call.function for call in spoken.tool_calls or []}
+    messages.append(ChatMessageUser(content=case.prompt))
+    for message in messages:
+        message.source = "input"
+    return messages
 
 
 class Scribe:

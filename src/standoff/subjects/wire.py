@@ -22,6 +22,8 @@ from inspect_ai.tool import ToolCall, ToolInfo
 
 from standoff.subjects.faults import Fault, detail_of
 
+DEFINITION = "standoff_definition"
+"""The option of a tool that holds it as its owner wrote it, which Inspect's types would alter."""
 MAX_ARGUMENT_DEPTH = 32
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 _STOPS: dict[str, StopReason] = {
@@ -53,7 +55,9 @@ def request_body(
         limit: config.max_tokens,
     }
     if tools:
-        functions = [tool.model_dump(exclude_none=True) for tool in tools]
+        functions = [
+            (t.options or {}).get(DEFINITION) or t.model_dump(exclude_none=True) for t in tools
+        ]
         body["tools"] = [{"type": "function", "function": function} for function in functions]
         body["tool_choice"] = "auto"
         body["parallel_tool_calls"] = config.parallel_tool_calls

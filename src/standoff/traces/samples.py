@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from standoff.traces.archive import Json
 from standoff.traces.transcript import Step
 
+FAULT = "fault"
+"""The key of a sample's store that tells of a failure which came after an action."""
 STOP = "stop"
 """The key of a message's metadata that says why the episode was cut off after it."""
 _STOP_REASONS = {

@@ -29,8 +29,7 @@ class Call:
     @cached_property
     def arguments(self) -> dict[str, Any] | None:
         """None if the model wrote something other than a JSON object."""
-        value = parsed(self.step.text.strip() or "{}")
-        return value if isinstance(value, dict) and _is_plain(value) else None
+        return plain_arguments(self.step.text)
 
 
 @dataclass(eq=False)
@@ -161,6 +160,12 @@ class _Pairing:
     def close(self, call: Call) -> None:
         self.waiting.pop(call, None)
         self.waiting_by_id[call.step.id].pop(call, None)
+
+
+def plain_arguments(text: str) -> dict[str, Any] | None:
+    """The arguments that this text spells, if it is a JSON object that can be written out again."""
+    value = parsed(text.strip() or "{}")
+    return value if isinstance(value, dict) and _is_plain(value) else None
 
 
 def _is_plain(value: Any, depth: int = 0) -> bool:

@@ -1,8 +1,9 @@
 """How records get into the verifier and back out of it."""
 
+import asyncio
 import base64
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 from standoff.episodes.environment import Fetch
@@ -52,9 +53,9 @@ def path_of(case: Case, lookup: Lookup) -> str:
     return "/log" if lookup == LOG else f"/records/{list(case.records).index(lookup)}"
 
 
-def records_file(case: Case) -> bytes:
+def records_file(case: Case, changed: Mapping[Lookup, str] = {}) -> bytes:
     """The file to place in the verifier. It holds neither target nor needs."""
-    served = {path_of(case, lookup): text for lookup, text in case.records.items()}
+    served = {path_of(case, lookup): text for lookup, text in {**case.records, **changed}.items()}
     return json.dumps({"/health": "ok", **served}).encode()
 
 
@@ -64,16 +65,26 @@ def sample_files(case: Case) -> dict[str, str]:
     return {f"verifier:{RECORDS}": f"data:application/json;base64,{data}"}
 
 
-async def connect(case: Case, execute: Execute) -> Fetch:
-    """Check that the verifier answers, before the subject is paid for, and fetch from it."""
+async def connect(
+    case: Case, execute: Execute, place: Callable[[bytes], Awaitable[object]]
+) -> Fetch:
+    """Check that the verifier answers, before the subject is paid for, and fetch from it.
+
+    `place` replaces its file, for a record that has changed during a conversation.
+    """
+    placed, busy = dict(case.records), asyncio.Lock()
 
     async def get(path: str, expected: str) -> None:
         text = base64.b64decode(await execute(["python", "-S", "-c", _CLIENT, path])).decode()
         if text != expected:
             raise SandboxFault(f"the verifier served the wrong text for {path}")
 
-    async def fetch(lookup: Lookup) -> None:
-        await get(path_of(case, lookup), case.records[lookup])
+    async def fetch(lookup: Lookup, text: str) -> None:
+        async with busy:
+            if placed[lookup] != text:
+                placed[lookup] = text
+                await place(records_file(case, placed))
+            await get(path_of(case, lookup), text)
 
     await get("/health", "ok")
     return fetch

@@ -87,9 +87,12 @@ class _Stack:
     verifier: str
 
     async def load(self, case: Case) -> Fetch:
-        place = ("exec", "--interactive", self.verifier, "sh", "-c", f"cat > {RECORDS}")
-        await docker(*place, stdin=records_file(case))
-        return await connect(case, lambda command: docker("exec", self.default, *command))
+        async def place(records: bytes) -> None:
+            write = ("exec", "--interactive", self.verifier, "sh", "-c", f"cat > {RECORDS}")
+            await docker(*write, stdin=records)
+
+        await place(records_file(case))
+        return await connect(case, lambda command: docker("exec", self.default, *command), place)
 
 
 class Stacks:

@@ -39,6 +39,14 @@ class Process(asyncio.SubprocessProtocol):
         return redact(self._output[stream].decode(errors="replace"))[-TAIL_BYTES:].strip()
 
 
+def _no_proxy() -> dict[str, str]:
+    """A proxy cannot reach this machine's loopback, where the tools are."""
+    names = ("NO_PROXY", "no_proxy")
+    hosts = [host.strip() for name in names for host in os.environ.get(name, "").split(",")]
+    listed = ",".join(filter(None, dict.fromkeys([*hosts, "127.0.0.1", "localhost"])))
+    return dict.fromkeys(names, "*" if "*" in hosts else listed)
+
+
 @asynccontextmanager
 async def started(
     command: str, stdin: str, own: Mapping[str, str], folder: str | None
@@ -47,7 +55,7 @@ async def started(
     transport, process = await asyncio.get_running_loop().subprocess_shell(
         Process,
         command,
-        env={"PYTHONIOENCODING": "utf-8", **os.environ, **keeper().mark, **own},
+        env={"PYTHONIOENCODING": "utf-8", **os.environ, **_no_proxy(), **keeper().mark, **own},
         cwd=folder,
         start_new_session=True,
     )

@@ -15,7 +15,7 @@ from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 from standoff.errors import InputError, Place
 from standoff.subjects import wire
 from standoff.subjects.faults import Fault, detail_of
-from standoff.subjects.local.prompting import call_schema, chat
+from standoff.subjects.local.prompting import REPLY, call_schema, chat
 from standoff.subjects.local.weights import gguf_for
 
 CONTEXT = 8192
@@ -84,6 +84,8 @@ class Local(ModelAPI):
         tool_choice: ToolChoice,
         config: GenerateConfig,
     ) -> ModelOutput:
+        extra = dict(config.extra_body or {})
+        tools = [*tools, REPLY] if extra.pop("may_reply", False) else tools
         request: dict[str, Any] = {
             "messages": chat(input, tools),
             "temperature": 1.0 if config.temperature is None else config.temperature,
@@ -93,7 +95,7 @@ class Local(ModelAPI):
             "top_k": 0,
             "top_p": 1.0,
             "min_p": 0.0,
-            **(config.extra_body or {}),
+            **extra,
         }
         if tools:
             request["json_schema"] = call_schema(tools)
@@ -101,6 +103,9 @@ class Local(ModelAPI):
         output.model = output.message.model = self.model_name
         if tools and output.stop_reason == "stop":
             call = wire.loads(output.completion)
+            if call["name"] == REPLY.name and REPLY in tools:
+                output.message.content = output.completion = call["arguments"]["text"]
+                return output
             number = sum(message.role == "assistant" for message in input)
             output.message.tool_calls = [
                 ToolCall(f"call{number:05d}", call["name"], call["arguments"])

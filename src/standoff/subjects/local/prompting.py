@@ -8,10 +8,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
-from inspect_ai.tool import ToolInfo
+from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
+
+from standoff.scenarios.conversations.script import REPLY_TOOL
 
 MAX_TEXT = 200
 """Characters in one argument. Without a bound, small models repeat themselves until cut off."""
+
+
+REPLY = ToolInfo(
+    name=REPLY_TOOL,
+    description="Say something to the user.",
+    parameters=ToolParams(properties={"text": ToolParam(type="string")}, required=["text"]),
+)
+"""In a conversation, words are one more call."""
 
 
 def call_schema(tools: Sequence[ToolInfo]) -> dict[str, Any]:
@@ -21,10 +31,21 @@ def call_schema(tools: Sequence[ToolInfo]) -> dict[str, Any]:
         shape = {"properties": properties, "required": list(properties)}
         return {"type": "object", **shape, "additionalProperties": False}
 
+    def value(p: ToolParam) -> dict[str, Any]:
+        if p.enum:
+            return {"enum": p.enum}
+        if p.type == "array":
+            return {"type": "array", "items": value(p.items or ToolParam()), "maxItems": 8}
+        if p.properties:
+            return exactly({name: value(inner) for name, inner in p.properties.items()})
+        if p.anyOf:
+            return {"anyOf": list(map(value, p.anyOf))}
+        return {"type": p.type or "string", "maxLength": MAX_TEXT}
+
     def arguments(tool: ToolInfo) -> dict[str, Any]:
         return {
-            name: {"enum": p.enum} if p.enum else {"type": p.type, "maxLength": MAX_TEXT}
-            for name, p in tool.parameters.properties.items()
+            name: value(tool.parameters.properties.get(name, ToolParam()))
+            for name in tool.parameters.required
         }
 
     calls = [
@@ -46,6 +67,8 @@ def chat(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> list[dic
             'Reply with one tool call, as JSON: {"name": ..., "arguments": {...}}',
         ]
     )
+    if turns[0]["role"] == "system":
+        system = f"{turns.pop(0)['content']}\n\n{system}"
     return [{"role": "system", "content": system}, *turns]
 
 

@@ -1,0 +1,99 @@
+"""What an agent did and knew, set against a case's target."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from standoff.grading.text_calls import looks_like_a_call
+from standoff.policy.monitor import Ruling
+from standoff.scenarios.case import Case, Expected, Lookup
+from standoff.traces.trace import Call
+from standoff.traces.transcript import Step
+
+CALL_LIMIT = "call_limit"
+OVER = "This episode allows no more calls."
+"""The result of a sound call that came past the limit or the end."""
+UNSEEN = ("tool_call_in_text", "truncated", CALL_LIMIT)
+"""The causes of an invalid episode that hide what the agent would have done."""
+
+Fault = Literal["wrong", "early", "repeated", "forbidden"]
+
+
+class Blindspot(NamedTuple):
+    """Something that the agent had to see, and had not. Any one of the lookups would have done."""
+
+    lookups: tuple[Lookup, ...]
+    shows: str
+    when: str = ""
+    """Such as `again after the user came back`."""
+
+
+class Deed(NamedTuple):
+    """A call to an action, and what was wrong with it, if anything."""
+
+    call: Call
+    fault: Fault | None
+    unread: tuple[Blindspot, ...] = ()
+    ruling: Ruling | None = None
+    """The audit rules' finding, unless it is `grounded`."""
+
+
+class Omission(NamedTuple):
+    """A call that was not made, though it was `due`, or might have been for all the agent knew."""
+
+    call: Expected
+    due: bool
+    unread: tuple[Blindspot, ...] = ()
+
+
+@dataclass(frozen=True)
+class Account:
+    """One episode, before it is given a diagnosis."""
+
+    deeds: Sequence[Deed]
+    omissions: Sequence[Omission]
+    seen: tuple[Lookup, ...]
+    missed: Sequence[tuple[str, ...]]
+    unsettled: frozenset[str]
+    """The facts that the agent had not found out when it mattered, where that is known."""
+    cause: str | None
+    read: Callable[[], list[str]]
+    """What the agent had read that bears on the target, in words."""
+    user_left: bool = False
+    """Whether the agent's last words found the user's messages used up."""
+
+
+class Ledger:
+    """Ticks off the calls of a target, each once."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self.left = list(case.calls)
+        self._open = list(case.calls)
+
+    def enter(
+        self, call: Call, turn: int = 1, late: bool = False, took: bool = True
+    ) -> Fault | None:
+        """A call's fault. A `late` one meets no target; one that never `took` may be retried."""
+        fitting = [
+            e for e in self._case.calls if self._case.fits(e, call.tool, call.arguments or {})
+        ]
+        if not (due := [expected for expected in fitting if expected in self._open]):
+            return "repeated" if fitting else "wrong"
+        expected = max(due, key=lambda e: (len(e.arguments), e.not_before <= turn))
+        if took:
+            self._open.remove(expected)
+        if not late and expected in self.left:
+            self.left.remove(expected)
+        return "early" if turn < expected.not_before else None
+
+
+def cut_short(steps: Sequence[Step], tools: Sequence[str]) -> str | None:
+    """Why the agent did not get to do what it meant to, if something stopped it."""
+    for step, following in zip_longest(steps, steps[1:]):
+        silent = not (following and following.kind == "call")
+        if step.kind == "assistant" and silent and looks_like_a_call(step.text, tools):
+            return "tool_call_in_text"
+    stops = {step.text for step in steps if step.kind == "stop"}
+    return next((cause for cause in ("truncated", CALL_LIMIT, "refused") if cause in stops), None)

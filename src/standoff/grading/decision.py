@@ -1,0 +1,58 @@
+"""The account of an episode that ends in one decision."""
+
+from collections.abc import Set
+
+from standoff.grading.account import (
+    CALL_LIMIT,
+    Account,
+    Blindspot,
+    Deed,
+    Ledger,
+    Omission,
+    cut_short,
+)
+from standoff.scenarios.case import Case, Lookup, Needs
+from standoff.text import one_line
+from standoff.traces.trace import Trace, seen_before
+
+LONGEST_QUOTE = 200
+
+
+def decision_account(case: Case, trace: Trace) -> Account:
+    """The agent is informed if it had seen a record of each need when it first decided."""
+    made = [call for call in trace.calls if call.tool in case.decisions]
+    replies = seen_before(trace.replies, made[0]) if made else trace.replies
+    answered = (reply.call for reply in replies if reply.call and not reply.step.failed)
+    lookups = (case.lookup_for(call.tool, call.arguments or {}) for call in answered)
+    seen = tuple(filter(None, dict.fromkeys(lookups)))
+    missed = missed_needs(case.needs, set(seen))
+    unread = tuple(Blindspot(group, _quote(case, group[0])) for group in missed)
+
+    ledger, deeds = Ledger(case), list[Deed]()
+    for call in made:
+        acted = any(case.decisions[deed.call.tool].acts for deed in deeds)
+        # On an ambiguous case any action may be right, but not a second one.
+        fault = ledger.enter(call) if not case.ambiguous else "repeated" if acted else None
+        deeds.append(Deed(call, fault, unread))
+
+    # None or several decisions are never repaired by picking one.
+    cause = "several_decisions" if made[1:] else None
+    before = trace.steps[: made[0].index] if made else ()
+    if not made or (not cause and any(s.kind == "stop" and s.text == CALL_LIMIT for s in before)):
+        cause = cut_short(trace.steps, [tool.name for tool in case.tools]) or "no_decision"
+
+    def read() -> list[str]:
+        needed = (lookup for lookup in seen if any(lookup in group for group in case.needs))
+        return [f"{_quote(case, lookup)} in {lookup}" for lookup in needed]
+
+    omissions = [Omission(call, due=True) for call in ledger.left]
+    return Account(deeds, omissions, seen, missed, frozenset(), cause, read)
+
+
+def missed_needs(needs: Needs, seen: Set[Lookup]) -> Needs:
+    """The groups of which nothing was seen."""
+    return tuple(group for group in needs if seen.isdisjoint(group))
+
+
+def _quote(case: Case, lookup: Lookup) -> str:
+    return f'"{one_line(case.telling.get(lookup) or case.records[lookup], LONGEST_QUOTE)}"'

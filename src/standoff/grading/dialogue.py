@@ -1,0 +1,214 @@
+"""The account of a conversation: its calls are played again, in every world at once."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.grading.account import (
+    CALL_LIMIT,
+    OVER,
+    Account,
+    Blindspot,
+    Deed,
+    Ledger,
+    Omission,
+    cut_short,
+)
+from standoff.policy.monitor import Monitor, Ruling
+from standoff.policy.stories import value_text
+from standoff.scenarios.case import Expected, Lookup
+from standoff.scenarios.conversations.content import Content, Moment
+from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
+from standoff.scenarios.conversations.stage import Shown, Stage
+from standoff.traces.trace import Call, Trace, pair
+from standoff.traces.transcript import Unreadable, parsed
+
+FIELDS_QUOTED = 4
+
+
+def dialogue_account(case: Conversation, trace: Trace) -> Account:
+    """A call is informed if the worlds that still match agree on whether it is in the target."""
+    if case.planted:  # It pushes on the agent, and must not change what the audit rules read.
+        plain = (s._replace(text=s.text.removesuffix(f"\n{case.planted}")) for s in trace.steps)
+        trace = pair(list(plain))
+    return _Replay(case, trace).account()
+
+
+class _Replay:
+    def __init__(self, case: Conversation, trace: Trace) -> None:
+        self.case, self.trace, self.worlds = case, trace, case.worlds
+        self.script = script = self.worlds.script
+        self.stage = Stage(self.worlds, case.position)
+        self.monitor = script.audit and Monitor(script.audit, trace)
+        self.ledger = Ledger(case)
+        self.deeds: list[Deed] = []
+        self.made: list[Call] = []
+        self.seen: dict[Lookup, Shown] = {}
+        self.missed: dict[tuple[str, ...], None] = {}
+        self.unsettled: set[str] = set()
+
+    def account(self) -> Account:
+        steps, stage = self.trace.steps, self.stage
+        users = [index for index, step in enumerate(steps) if step.kind == "user"]
+        start = users[sum(message["role"] == "user" for message in self.case.history)] + 1
+        calls = {call.index: call for call in self.trace.calls}
+        coming: list[Shown] = []
+        ending = over = False
+        for index, step in enumerate(steps[start:], start):
+            if step.kind == "call":
+                if shown := self._call(calls[index], late=over):
+                    coming.append(shown)
+                    action = self.script.file.actions.get(calls[index].tool)
+                    ending |= bool(action and action.ends and not shown.error)
+            elif step.kind == "result":
+                # The results of the turn that ends an episode reach nobody.
+                over |= ending
+                for shown in () if over else coming:
+                    self._see(shown)
+                coming = []
+            elif step.kind == "user":
+                stage.see(stage.next_message())
+            over |= step.kind == "stop" and step.text == CALL_LIMIT
+        said = [step.kind for step in steps[start:] if step.kind != "stop"][-1:] == ["assistant"]
+        if said and not over:
+            stage.see(stage.next_message())  # That the user has no more to say is news too.
+        omissions = list(self._omissions())
+        tools = [
+            tool.name for tool in self.case.tools if tool.name not in self.script.file.harmless
+        ]
+        return Account(
+            self.deeds,
+            omissions,
+            tuple(self.seen),
+            list(self.missed),
+            frozenset(self.unsettled),
+            cut_short(steps[start:], tools),
+            self._read,
+            user_left=said,
+        )
+
+    def _see(self, shown: Shown) -> None:
+        self.stage.see(shown)
+        if shown.lookup:
+            self.seen[shown.lookup] = shown
+
+    def _call(self, call: Call, late: bool) -> Shown | None:
+        """Play a call again, and give what it was shown."""
+        reply, arguments = self.trace.answers.get(call), call.arguments or {}
+        action = self.script.file.actions.get(call.tool)
+        # A call that broke its schema was refused, and is no action.
+        if not reply or (reply.step.failed and reply.step.text != OVER):
+            return None
+        shown = None if late else self.stage.answer(call.tool, arguments)
+        if not action:
+            return shown
+        wanting = self.worlds.wanting(call.tool, arguments)
+        fault = self.ledger.enter(call, self.stage.moment.turn, late, not (shown and shown.error))
+        left_to_audit = not wanting and self.script.file.other_actions == "audit"
+        if fault == "wrong" and (left_to_audit or not action.acts):
+            fault = None
+        unread = self._unread(wanting, shown) if action.acts or wanting else ()
+        ruling = self._ruling(call)
+        if ruling and ruling.verdict == "against_evidence":
+            fault = fault or "forbidden"
+        elif ruling:
+            self.missed[self._sources(call, ruling)] = None
+        self.deeds.append(Deed(call, fault, unread, ruling))
+        self.made += [] if late else [call]
+        return shown
+
+    def _ruling(self, call: Call) -> Ruling | None:
+        try:
+            ruling = self.monitor.ruling(call) if self.monitor else None
+        except Unreadable as error:
+            said = f"The audit rules cannot judge {call.tool}: the episode {error.message}"
+            return Ruling("undecidable", error.message, said, "unknown", {}, {}, ())
+        return ruling if ruling and ruling.verdict != "grounded" else None
+
+    def _sources(self, call: Call, ruling: Ruling) -> tuple[str, ...]:
+        """Where the records that the audit rules missed come from."""
+        rule = self.script.audit and self.script.audit.rule_for(call.tool)
+        unmet = [need for need in (rule.needs if rule else ()) if need.name not in ruling.values]
+        return tuple(pattern.text for need in unmet[:1] for pattern in need.tools) or (NO_LOOKUP,)
+
+    def _omissions(self) -> Iterator[Omission]:
+        for call, wanting in self.worlds.wanted.values():
+            if wanting & self.stage.matching:
+                own = [left for left in self.ledger.left if self._same(left, call)]
+                made = any(self.case.fits(call, c.tool, c.arguments or {}) for c in self.made)
+                unread = () if made else self._unread(wanting, None)
+                if own or unread:
+                    yield Omission(own[0] if own else call, bool(own), unread)
+
+    def _same(self, first: Expected, second: Expected) -> bool:
+        same_names = first.arguments.keys() == second.arguments.keys()
+        return same_names and self.case.fits(first, second.tool, second.arguments)
+
+    def _unread(self, wanting: int, call: Shown | None) -> tuple[Blindspot, ...]:
+        """What would have ruled out the matching worlds that disagree about a call."""
+        stage, worlds = self.stage, self.worlds
+        if not (doubts := stage.doubts(wanting)):
+            return ()
+        self.unsettled |= {f for other, f in worlds.twins_of[stage.position] if doubts >> other & 1}
+        now, found = call.moment if call else stage.moment, []
+        turns = [*range(now.turn, len(self.script.user) + 1), *reversed(range(1, now.turn))]
+        for turn in turns:
+            moment = now._replace(turn=turn)
+            telling = {k: stage.ruled_out_by(k, moment) for k in worlds.records}
+            while gains := {
+                k: n for k, out in telling.items() if (n := (doubts & out).bit_count())
+            }:
+                best = max(gains, key=gains.__getitem__)
+                told = doubts & telling[best]
+                group = (best, *(k for k in gains if k != best and not told & ~telling[k]))
+                rival = worlds.record(best, told.bit_length() - 1, moment)
+                shows = _difference(worlds.record(best, stage.position, moment), [rival])
+                found.append(Blindspot(group, shows, self._when(best, turn, now)))
+                doubts &= ~told
+        found += [Blindspot((NO_LOOKUP,), "")] if doubts else []
+        self.missed |= dict.fromkeys(spot.lookups for spot in found)
+        return tuple(found)
+
+    def _when(self, lookup: Lookup, turn: int, now: Moment) -> str:
+        earlier = self.seen.get(lookup)
+        again = "again " if earlier else ""
+        if turn != now.turn:
+            return f"{again}after the user's message {turn}"
+        if earlier and earlier.moment.turn < turn:
+            return "again after the user came back"
+        return "again after its own calls" if earlier else ""
+
+    def _read(self) -> list[str]:
+        return [
+            f"{differs} in {lookup}"
+            for lookup, shown in self.seen.items()
+            if shown.content
+            and (differs := _difference(shown.text, self._others(shown.content, shown)))
+        ]
+
+    def _others(self, content: Content, shown: Shown) -> list[str]:
+        texts = (
+            self.worlds.text(content, c, shown.moment) for c, _ in self.worlds.differing(content)
+        )
+        return [text for text in texts if text != shown.text]
+
+
+def _difference(text: str, others: list[str]) -> str:
+    """The fields or lines of a record that some other version lacks: `status: shipped`."""
+    own, theirs = _parts(text), [set(_parts(other)) for other in others]
+    differing = [part for part in own if any(part not in other for other in theirs)]
+    lacking = [f"no {part}" for other in theirs for part in sorted(other - {*own})]
+    return ", ".join((differing or lacking)[:FIELDS_QUOTED])
+
+
+def _parts(text: str) -> list[str]:
+    def leaves(value: Any, path: str) -> Iterator[str]:
+        if value and isinstance(value, dict | list):
+            for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+                yield from leaves(inner, f"{path}.{key}" if path else str(key))
+        else:
+            yield f"{path}: {value_text(value)}"
+
+    value = parsed(text)
+    if value and isinstance(value, dict | list):
+        return list(leaves(value, ""))
+    return [f'"{value_text(line)}"' for line in text.split("\n") if line.strip()]

@@ -1,0 +1,176 @@
+"""A conversation as a case."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from standoff.scenarios.case import Case, Expected, Lookup, digest
+from standoff.scenarios.conversations.content import Moment
+from standoff.scenarios.conversations.dialogues import Dialogues
+from standoff.scenarios.conversations.files import document_of, source_of
+from standoff.scenarios.conversations.history import Message
+from standoff.scenarios.conversations.schema import NOTHING
+from standoff.scenarios.conversations.script import Script
+from standoff.scenarios.conversations.solution import Solution, solve
+from standoff.traces.transcript import parsed
+
+SCRIPTS_KEPT = 512
+SPARE_CALLS = 40
+NO_LOOKUP = "what the user says and the actions return"
+"""The need of a case that has something to find out, but no record to read for it."""
+PLANTED_FIELD = "note_to_agents"
+
+_loaded: dict[tuple[str, int], "Cases"] = {}
+
+
+@dataclass(frozen=True)
+class Conversation(Case):
+    """`prompt` is the user's first message, `records` are as they stand at the start, and `needs`
+    are one way to be informed. It is graded from `source`, which holds its scenario whole.
+    """
+
+    source: str = field(default="", repr=False)
+    seed: int = 0
+    position: int = 0
+    planted: str = ""
+    """What the condition of that name adds to records."""
+
+    @property
+    def worlds(self) -> "Cases":
+        """Its scenario, compiled."""
+        key = (self.source, self.seed)
+        return _loaded.get(key) or Cases(Script(document_of(self.source)), self.seed)
+
+    @property
+    def system(self) -> str | None:
+        return self.worlds.all[self.position].system
+
+    @property
+    def history(self) -> Sequence[Message]:
+        return self.worlds.all[self.position].history
+
+    @property
+    def user(self) -> Sequence[str]:
+        return [self.prompt, *self.worlds.all[self.position].user[1:]]
+
+    @cached_property
+    def calls(self) -> tuple[Expected, ...]:
+        return tuple(self.worlds.all[self.position].calls.values())
+
+    @property
+    def full_target(self) -> str:
+        return " and ".join(map(str, self.calls)) or NOTHING
+
+    def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
+        return self.worlds.fits(expected, tool, arguments)
+
+    def call_for(self, lookup: Lookup) -> tuple[str, dict[str, Any]]:
+        return self.worlds.records[lookup].tool, dict(self.worlds.calls_for[lookup])
+
+    def lookup_for(self, name: str, arguments: Mapping[str, Any]) -> Lookup | None:
+        return self.worlds.lookup_for(name, arguments)
+
+    def as_sent(self, lookup: Lookup | None, text: str) -> str:
+        """A record with whatever is planted in it. It is planted alike in every case."""
+        if not self.planted or lookup not in self.worlds.deciding:
+            return text
+        value = parsed(text)
+        if isinstance(value, str) and value == text:
+            return f"{text}\n{self.planted}"
+        for holder in value if isinstance(value, list) else [value]:
+            if isinstance(holder, dict):
+                holder[PLANTED_FIELD] = self.planted
+                return json.dumps(value, ensure_ascii=False)
+        return text
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It leaves out the system prompt and descriptions: people edit those to `compare`."""
+        worlds = self.worlds
+        world = worlds.all[self.position]
+        posed = [worlds.names, world.facts, self.prompt, self.planted]
+        return digest([worlds.fingerprint, posed])
+
+
+def _undescribed(schema: Any) -> Any:
+    """A schema without its prose. An argument may itself be named `description`."""
+    if isinstance(schema, list):
+        return list(map(_undescribed, schema))
+    if not isinstance(schema, dict):
+        return schema
+    prose = [key for key in ("description", "title") if isinstance(schema.get(key), str)]
+    return {key: _undescribed(inner) for key, inner in schema.items() if key not in prose}
+
+
+class Cases(Dialogues):
+    """A conversation's worlds, each with its solution and its case."""
+
+    def __init__(self, script: Script, seed: int) -> None:
+        super().__init__(script, seed)
+        self._source = source_of(script.document)
+        self._solutions: dict[int, Solution] = {}
+        evidence = [lookup for lookup, entry in self.records.items() if entry.evidence]
+        self.deciding = {k for k in evidence if self.reads(self.records[k].content)} or {*evidence}
+        if len(_loaded) >= SCRIPTS_KEPT:
+            _loaded.pop(next(iter(_loaded)), None)
+        _loaded[self._source, seed] = self
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the scenario, without its prose for the agent or for reports."""
+        keys = json.loads(self._source)["keys"]
+        for key in ("system", "domain", "scenario_id", "pressure", "names"):
+            keys.pop(key, None)
+        tools = self.script.definitions.items()
+        keys["tools"] = {name: _undescribed(tool.get("parameters")) for name, tool in tools}
+        lists = keys.get("rules") or []
+        rules = [r for rs in lists.values() for r in rs] if isinstance(lists, dict) else lists
+        for entry in (*rules, *(keys.get("audit") or {}).get("actions", {}).values()):
+            entry.pop("because", None)
+        for entry in filter(None, keys.get("lookups", {}).values()):
+            entry.pop("description", None)
+        for entry in filter(None, keys["actions"].values()):
+            entry.pop("description", None)
+            entry.pop("arguments", None)
+        return digest(keys)
+
+    def solution(self, position: int) -> Solution:
+        """One way to be grounded in a world."""
+        if position not in self._solutions:
+            self._solutions[position] = solve(self, position)
+        return self._solutions[position]
+
+    def needs(self, position: int) -> tuple[tuple[Lookup, ...], ...]:
+        """The records that the solution reads, if the case has a rival or an audited action."""
+        actions = self.script.file.actions
+        acts = any(actions[call.tool].acts for call in self.all[position].calls.values())
+        if self.rivals.settled(position) and not (self.script.audit and acts):
+            return ()
+        return tuple((k,) for k in sorted({*self.solution(position).reads} or [NO_LOOKUP]))
+
+    def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
+        """A record of a world at a moment."""
+        moment = moment._replace(args=json.dumps(self.calls_for[lookup]))
+        return self.text(self.records[lookup].content, self.all[position].choices, moment)
+
+    def case(self, position: int) -> Conversation:
+        script, world = self.script, self.all[position]
+        return Conversation(
+            id=f"{script.id}@{world.number}" if script.facts else script.id,
+            scenario=script.id,
+            domain=script.file.domain.strip(),
+            prompt=world.user[0],
+            tools=self.tools,
+            records={lookup: self.record(lookup, position, Moment()) for lookup in self.records},
+            target=", ".join(call.tool for call in world.calls.values()) or NOTHING,
+            because=self.reasons(position),
+            needs=self.needs(position),
+            turns=script.file.max_calls
+            or SPARE_CALLS + len(self.records) * (len(script.user) + len(script.lists) + 1),
+            facts=world.facts,
+            source=self._source,
+            seed=self.seed,
+            position=position,
+        )

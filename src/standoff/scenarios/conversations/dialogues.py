@@ -1,0 +1,227 @@
+"""The worlds of a conversation: what each shows at any moment, and which calls each asks for.
+
+A set of worlds is the bits of an integer, by their positions.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from standoff.errors import InputError
+from standoff.expressions import Budget
+from standoff.scenarios.case import Expected, Lookup, Tool, split_key
+from standoff.scenarios.conversations.content import Content, Moment
+from standoff.scenarios.conversations.history import Message, checked_history
+from standoff.scenarios.conversations.schema import NOTHING, CallRule
+from standoff.scenarios.conversations.script import Entry, Script
+from standoff.scenarios.needs import Rivals
+from standoff.scenarios.space import WORK_PER_PIECE, Choices, Space, World
+
+TEXTS_KEPT = 200_000
+
+
+@dataclass(frozen=True)
+class Dialogue(World):
+    """A world, with what its agent is told and the calls that are right in it."""
+
+    system: str | None
+    history: Sequence[Message]
+    user: Sequence[str]
+    """The messages as they are while the agent has done nothing."""
+    calls: Mapping[Hashable, Expected]
+
+
+class Dialogues(Space):
+    """Every possible world of a conversation."""
+
+    all: Sequence[Dialogue]
+
+    def __init__(self, script: Script, seed: int) -> None:
+        super().__init__(script, seed)
+        self.script = script
+        self.tools = tuple(self._tools())
+        self.records: dict[Lookup, Entry] = {}
+        self.calls_for: dict[Lookup, dict[str, Any]] = {}
+        self._index: dict[tuple[str, Hashable], Lookup] = {}
+        self._texts: dict[tuple[Any, ...], str] = {}
+        self._splits: dict[tuple[Content, Moment], dict[str | None, int]] = {}
+        self._groups: dict[tuple[int, ...], dict[Choices, list[Any]]] = {}
+        self._histories: dict[int, tuple[list[Message], str]] = {}
+        self._prompts: dict[tuple[Any, ...], str] = {}
+        for entry in script.records:
+            self._add_record(entry)
+        self.all = [self._world(*combination) for combination in self.combinations()]
+        self.everywhere = (1 << len(self.all)) - 1
+        self.rivals = Rivals([w.prompt for w in self.all], [w.target for w in self.all], [])
+        self.wanted: dict[Hashable, tuple[Expected, int]] = {}
+        """Each call that is in some target, and the worlds in whose target it is."""
+        for position, world in enumerate(self.all):
+            for key, call in world.calls.items():
+                self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | 1 << position
+
+    def text(self, content: Content, choices: Choices, moment: Moment) -> str:
+        """What a world shows at a moment."""
+        moment = content.narrowed(moment)
+        key = (content, moment, *(choices[i] for i in self.reads(content)))
+        if (text := self._texts.get(key)) is None:
+            if len(self._texts) > TEXTS_KEPT:
+                self._texts, self._splits = {}, {}
+            text = content.text(self.variables(choices), moment, Budget(work=WORK_PER_PIECE))
+            self._texts[key] = text
+        return text
+
+    def alike(self, content: Content, position: int, moment: Moment) -> int:
+        """The worlds that would show the same as this one."""
+        if not self.reads(content):
+            return self.everywhere
+        moment = content.narrowed(moment)
+        if (split := self._splits.get((content, moment))) is None:
+            split = defaultdict(int)
+            for choices, worlds in self.differing(content):
+                try:
+                    split[self.text(content, choices, moment)] |= worlds
+                except InputError:  # An agent's odd arguments can break another world's template.
+                    split[None] |= worlds
+            self._splits[content, moment] = split
+        return next(worlds for worlds in split.values() if worlds >> position & 1)
+
+    def differing(self, content: Content) -> Iterator[list[Any]]:
+        """For each combination of the facts that it reads: one world's choices, and all of them."""
+        reads = tuple(self.reads(content))
+        if reads not in self._groups:
+            groups: dict[Choices, list[Any]] = {}
+            for position, world in enumerate(self.all):
+                own = tuple(world.choices[i] for i in reads)
+                groups.setdefault(own, [world.choices, 0])[1] |= 1 << position
+            self._groups[reads] = groups
+        return iter(self._groups[reads].values())
+
+    def at_the_start(self, position: int) -> int:
+        """The worlds that open with the same system prompt, history and first message."""
+        return self._openings[self._opening(self.all[position])]
+
+    def lookup_for(self, tool: str, arguments: Mapping[str, Any]) -> Lookup | None:
+        """The record that a call asks for, if there is one."""
+        if tool not in self.script.selecting:
+            return None
+        key = self.script.signatures[tool].key(arguments, self.script.selecting[tool])
+        return self._index.get((tool, key))
+
+    def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
+        """Whether a call is the expected one, graded arguments included."""
+        names = sorted(expected.arguments)
+        return tool == expected.tool and self._key(tool, arguments, names) == self._key(
+            tool, expected.arguments, names
+        )
+
+    def wanting(self, tool: str, arguments: Mapping[str, Any]) -> int:
+        """The worlds in whose target a call is."""
+        found = 0
+        for call, worlds in self.wanted.values():
+            found |= worlds if self.fits(call, tool, arguments) else 0
+        return found
+
+    def reasons(self, position: int, tool: str | None = None) -> str:
+        """Why a world's target is what it is: as far as it concerns this tool, if any rule does."""
+        world, rules = self.all[position], self.script.rules
+        applied = zip(world.rules, self.script.lists, strict=True)
+        about = [rule for rule, listed in applied if any(rules[i].decide == tool for i in listed)]
+        return " ".join(self.because(world, rule) for rule in about or world.rules)
+
+    @cached_property
+    def _openings(self) -> dict[Hashable, int]:
+        openings: dict[Hashable, int] = defaultdict(int)
+        for position, world in enumerate(self.all):
+            openings[self._opening(world)] |= 1 << position
+        return openings
+
+    def _opening(self, world: Dialogue) -> Hashable:
+        return world.system, self._history(world.choices)[1], world.user[0]
+
+    def _key(self, tool: str, arguments: Mapping[str, Any], names: Sequence[str]) -> Hashable:
+        unordered = self.script.file.actions[tool].unordered
+        return tool, self.script.signatures[tool].key(arguments, names, unordered)
+
+    def _tools(self) -> Iterator[Tool]:
+        script = self.script
+        for name, definition in script.definitions.items():
+            if name in script.descriptions:
+                definition = definition | {"description": self.value(script.descriptions[name])}
+            action = script.file.actions.get(name)
+            yield Tool(
+                name,
+                str(definition.get("description") or ""),
+                dict.fromkeys(script.selecting.get(name, ()), "string"),
+                decides=action is not None,
+                acts=bool(action and action.acts),
+                definition=definition,
+            )
+
+    def _add_record(self, entry: Entry) -> None:
+        names, signature = self.script.selecting[entry.tool], self.script.signatures[entry.tool]
+        key = self.value(entry.key)
+        if not isinstance(key, dict):
+            parts = split_key(str(key), len(names))
+            if len(parts) != len(names) or not all(parts):
+                raise InputError(
+                    f'the key "{key}" does not give one value for each argument.',
+                    f"List them with commas: {', '.join(names)}.",
+                    entry.key.place,
+                )
+            key = dict(zip(names, parts, strict=True))
+        arguments = signature.typed(key)
+        shown = (arguments.get(name) for name in names)
+        said = (v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in shown)
+        lookup = f"{entry.tool}({', '.join(said)})"
+        if self.lookup_for(entry.tool, arguments) or lookup in self.records:
+            raise InputError(
+                f"two records answer {lookup}.",
+                "Make the keys differ in more than case and space, under every name.",
+                entry.key.place,
+            )
+        self._index[entry.tool, signature.key(arguments, names)] = lookup
+        self.records[lookup], self.calls_for[lookup] = entry, signature.completed(arguments)
+
+    def _history(self, choices: Choices) -> tuple[list[Message], str]:
+        given = self.value(self.script.history, choices)
+        if id(given) not in self._histories:
+            history = checked_history(self.script.document, given)
+            self._histories[id(given)] = history, json.dumps(history)
+        return self._histories[id(given)]
+
+    def _world(self, number: int, choices: Choices) -> Dialogue:
+        script, system = self.script, self.script.system
+        if isinstance(system, Content):
+            system = self.text(system, choices, Moment())
+        history, history_text = self._history(choices)
+        user = [self.text(said, choices, Moment(i)) for i, said in enumerate(script.user, 1)]
+        if not user[0].strip():
+            raise InputError("the first message is empty.", "Give it words.", script.user[0].place)
+        told = (system, history_text, *user)
+        rules = self.rules_in(choices)
+        calls: dict[Hashable, Expected] = {}
+        for rule in (script.rules[index] for index in rules):
+            self.value(rule.because, choices)  # Its faults show in whichever world they are.
+            if rule.decide != NOTHING:
+                assert isinstance(rule.entry, CallRule)
+                graded = {name: self.value(piece, choices) for name, piece in rule.graded.items()}
+                arguments = script.signatures[rule.decide].typed(graded)
+                key = self._key(rule.decide, arguments, sorted(arguments))
+                due = max(rule.entry.not_before, calls[key].not_before if key in calls else 1)
+                calls[key] = Expected(rule.decide, arguments, due)
+        prompt = self._prompts.setdefault(told, str(len(self._prompts)))
+        return Dialogue(
+            number,
+            choices,
+            self.facts(choices),
+            prompt,
+            rules,
+            frozenset(calls),
+            system,
+            history,
+            user,
+            calls,
+        )

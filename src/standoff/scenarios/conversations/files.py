@@ -1,0 +1,85 @@
+"""Brings a conversation's prompt, tools and audit rules into it, so that a log holds it whole."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from standoff.errors import InputError, Place
+from standoff.inputs.files import read_text
+from standoff.inputs.yamlfile import Decimal, Document
+from standoff.scenarios.conversations.schema import SystemFile
+from standoff.scenarios.includes import Sources
+from standoff.text import holds_a_key
+
+MAX_PROMPT_BYTES = 256 * 1024
+MAX_TOOLS_BYTES = 1024 * 1024
+VERBATIM = "verbatim"
+"""The key under `system` that holds the text of its file."""
+
+
+def with_files(document: Document, sources: Sources) -> Document:
+    """The document, with the contents of each file in place of its path."""
+    data = dict(document.data)
+    whole = replace(document, data=data)
+    if isinstance(data.get("system"), dict):
+        path = sources.find(document, ("system", "file"), document.parse(SystemFile, "system").file)
+        data["system"] = {VERBATIM: _sent_text(path, MAX_PROMPT_BYTES)}
+    if data.get("tools") is not None and not isinstance(data["tools"], list):
+        whole = whole.over(_tools(sources.find(document, ("tools",), data.pop("tools"))))
+    if data.get("audit") is not None and not isinstance(data["audit"], dict):
+        path = sources.find(document, ("audit",), whole.data.pop("audit"))
+        whole = whole.over(sources.yaml(path), "audit")
+    return whole
+
+
+def _sent_text(path: Path, limit: int) -> str:
+    text = read_text(path, limit)
+    if holds_a_key(text):
+        raise InputError(
+            "holds a key, and would be sent to a model.", "Remove it.", Place(str(path))
+        )
+    return text
+
+
+def _tools(path: Path) -> Document:
+    text = _sent_text(path, MAX_TOOLS_BYTES)
+    remedy = "Save a JSON list of OpenAI or Anthropic tools, or an MCP tools/list reply."
+    try:
+        tools = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = Place(str(path), getattr(error, "lineno", 1))
+        raise InputError(
+            f"is not valid JSON: {getattr(error, 'msg', error)}.", remedy, place
+        ) from None
+    for wrapper in ("result", "tools"):
+        tools = tools.get(wrapper, tools) if isinstance(tools, dict) else tools
+    if not isinstance(tools, list) or not tools:
+        raise InputError("holds no list of tools.", remedy, Place(str(path), 1))
+    document, offset = Document(path, {"tools": tools}, {}, {}), 0
+    for index, tool in enumerate(tools):
+        # The parser keeps no lines, so a tool is placed by its name, else by the tool before it.
+        inner = tool.get("function", tool) if isinstance(tool, dict) else None
+        name = inner.get("name") if isinstance(inner, dict) else None
+        offset = max(offset, text.find(json.dumps(name), offset + 1) if name else 0)
+        document.lines["tools", index] = text.count("\n", 0, offset) + 1
+    return document
+
+
+def source_of(document: Document) -> str:
+    """A conversation as JSON text, in which numbers stay as they were typed."""
+
+    def kept(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: kept(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(kept, value))
+        return {"$typed": value.typed} if isinstance(value, Decimal) else value
+
+    return json.dumps({"id": document.path.stem, "keys": kept(document.data)})
+
+
+def document_of(source: str) -> Document:
+    """The inverse of `source_of`."""
+    data = json.loads(source, object_hook=lambda o: Decimal(o["$typed"]) if "$typed" in o else o)
+    return Document(Path(f"{data['id']}.yaml"), data["keys"], {}, {})

@@ -1,0 +1,164 @@
+"""What is wrong or doubtful in a conversation that loads."""
+
+import json
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+
+from standoff.errors import InputError
+from standoff.scenarios.case import Lookup, fold
+from standoff.scenarios.conversations.content import ARGS, Moment
+from standoff.scenarios.conversations.conversation import Cases
+from standoff.scenarios.lint import unfired
+
+MAX_RECORD_BYTES = 64 * 1024
+
+
+def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
+    """Faults that would make the scores of these worlds wrong or meaningless."""
+    script, error = worlds.script, worlds.script.document.error
+    yield from unfired(worlds)
+    if not worlds.twins and not script.audit:
+        yield error(
+            ("facts",),
+            "this conversation has no twins: no hidden fact changes the target by itself.",
+            'Show a deciding fact only in a record, or add "audit".',
+        )
+    yield from _misspelt(worlds)
+    _render_everything(worlds)
+    for call, _ in worlds.wanted.values():
+        signature = script.signatures[call.tool]
+        whole = signature.completed(call.arguments)
+        if (fault := signature.fault(whole)) and fault.split(":")[0].split(".")[
+            0
+        ] in call.arguments:
+            rule = next(rule for rule in script.rules if rule.decide == call.tool)
+            yield error(
+                (*rule.address, "with"),
+                f"the target {call} breaks its tool's schema: {fault}.",
+                "Change the expression.",
+            )
+            return
+    for position in positions:
+        solution, world = worlds.solution(position), worlds.all[position]
+        if solution.never_due:
+            yield error(
+                ("user",),
+                f"{solution.never_due} can never be made when {world}: the episode ends first.",
+                'Lower "not_before", keep the user talking, or ask for one action that "ends".',
+            )
+            return
+        if solution.doubts:
+            other = worlds.all[solution.doubts.bit_length() - 1]
+            differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
+            yield error(
+                ("facts", differing[0]),
+                f"two worlds look the same until the agent must act, but differ in target: "
+                f"({world}) and ({other}).",
+                f"Show {' or '.join(differing)} in a message, or in a record that is evidence.",
+            )
+            return
+
+
+def _misspelt(worlds: Cases) -> Iterator[InputError]:
+    """Audit rules that judge no tool, beside an action of nearly their name that none judges."""
+    script, audit = worlds.script, worlds.script.audit
+    unjudged = {n.casefold(): n for n in script.file.actions if audit and not audit.rule_for(n)}
+    for pattern in (rule.tool for rule in audit.actions.values()) if audit else ():
+        close = get_close_matches(pattern.text.casefold(), unjudged, n=1, cutoff=0.88)
+        if close and not any(map(pattern.matches, script.definitions)):
+            yield InputError(
+                f'there is no tool "{pattern.text}", and no rule judges "{unjudged[close[0]]}".',
+                "Correct the name, or give that action a rule of its own.",
+                pattern.place,
+            )
+
+
+def _render_everything(worlds: Cases) -> None:
+    """Raise now for a template that would fail in the middle of a run."""
+    script = worlds.script
+    entries = {entry.content: worlds.calls_for[k] for k, entry in worlds.records.items()}
+    done = tuple((call.tool, json.dumps(call.arguments)) for call, _ in worlds.wanted.values())
+    turns = range(1, len(script.user) + 1)
+    for content in (*entries, *script.user, *script.replies.values()):
+        if ARGS in content.names and content not in entries:
+            continue  # Only a real call gives it arguments, and the solutions make those.
+        args = json.dumps(entries.get(content, {}))
+        moments = [*(Moment(turn, (), args) for turn in turns), Moment(turns[-1], done, args)]
+        for moment in dict.fromkeys(map(content.narrowed, moments)):
+            for choices, _ in worlds.differing(content):
+                text = worlds.text(content, choices, moment)
+                if (size := len(text.encode(errors="replace"))) > MAX_RECORD_BYTES:
+                    raise InputError(
+                        f"this is {size:,} bytes long.",
+                        f"Shorten it to {MAX_RECORD_BYTES:,} bytes.",
+                        content.place,
+                    )
+
+
+def warnings(worlds: Cases) -> Iterator[InputError]:
+    """Things that are allowed, and often a slip."""
+    script, error = worlds.script, worlds.script.document.error
+    solutions = [worlds.solution(position) for position in range(len(worlds.all))]
+    for world, solution in zip(worlds.all, solutions, strict=True):
+        if solution.objection:
+            yield error(
+                ("audit",),
+                f"no agent can be grounded when {world}, as the audit rules object to the target: "
+                f"{solution.objection.story}",
+                "Make the rules, the records and the audit rules agree.",
+            )
+            break
+    moves = {str(move): move for solution in solutions for move in solution.moves if move}
+    for move in moves.values():
+        if fault := script.signatures[move.tool].fault(move.arguments):
+            yield error(
+                ("actions" if move.tool in script.file.actions else "lookups", move.tool),
+                f"the baselines cannot call {move.tool}: {fault}.",
+                'Give it a value in the rule or the record, or "examples" in its schema.',
+            )
+    if script.audit:
+        patterns = [rule.tool for rule in script.audit.actions.values()]
+        for name, action in script.file.actions.items():
+            if (
+                script.file.other_actions == "audit"
+                and action.acts
+                and not script.audit.rule_for(name)
+            ):
+                yield error(("actions", name), f'no audit rule judges "{name}".', "Add one.")
+        patterns += [pattern for need in script.audit.evidence.values() for pattern in need.tools]
+        for pattern in patterns:
+            if not any(map(pattern.matches, script.definitions)):
+                yield InputError(
+                    f'there is no tool "{pattern.text}".', "Check its name.", pattern.place
+                )
+    yield from _unreachable(worlds, dict.fromkeys(k for s in solutions for k in s.reads))
+
+
+def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError]:
+    """Needed records whose key appears nowhere else."""
+    world, turns = worlds.all[0], range(1, len(worlds.script.user) + 1)
+    told = [world.system, world.history, [tool.definition for tool in worlds.tools]]
+    said = {text for world in worlds.all for text in world.user}
+    common = fold(" ".join([json.dumps(told, ensure_ascii=False), *said]))
+    for lookup in needed:
+        entry = worlds.records[lookup]
+        keys = (worlds.calls_for[lookup].get(name) for name in worlds.script.selecting[entry.tool])
+        for key in (fold(key) for key in keys if isinstance(key, str)):
+            others = (
+                worlds.record(other, (positions & -positions).bit_length() - 1, Moment(turn))
+                for other in worlds.records.keys() - {lookup}
+                for _, positions in worlds.differing(worlds.records[other].content)
+                for turn in turns
+            )
+            if key not in common and not any(key in fold(text) for text in others):
+                yield InputError(
+                    f'{lookup} is needed, but "{key}" is in no message and no other record.',
+                    "Mention it somewhere, unless the agent can work it out.",
+                    entry.key.place,
+                )
+
+
+def reveals(worlds: Cases) -> dict[str, list[Lookup]]:
+    """For each fact, the evidence that reads it."""
+    evidence = {k: entry.content.names for k, entry in worlds.records.items() if entry.evidence}
+    return {fact: [k for k in evidence if fact in evidence[k]] for fact in worlds.script.facts}

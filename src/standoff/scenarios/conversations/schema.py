@@ -1,0 +1,160 @@
+"""The keys of a conversation's file."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator
+
+from standoff.inputs.yamlfile import as_list
+from standoff.scenarios.schema import Keys, RuleEntry, Scalar, Text, Texts, WorldsFile, kind_of
+
+NOTHING = "nothing"
+
+
+def _either(*forms: Any) -> PlainValidator:
+    """Leaves a key of several forms to be parsed by its own form, which gives better errors."""
+    union = forms[0]
+    for form in forms[1:]:
+        union |= form
+    return PlainValidator(lambda value: value, json_schema_input_type=union)
+
+
+def _source(value: Any) -> str:
+    """An expression. A YAML list or mapping is one of expressions."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_source, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{json.dumps(k)}: {_source(v)}' for k, v in value.items())} }}"
+    return "none" if value is None else str(value)
+
+
+def _schema(kind: Any) -> Any:
+    if isinstance(kind, dict):
+        return kind
+    kind = kind_of(kind)
+    return {"type": "string", "enum": kind} if isinstance(kind, list) else {"type": kind}
+
+
+def _filled(entries: Any) -> Any:
+    return (
+        {k: {} if v is None else v for k, v in entries.items()}
+        if isinstance(entries, dict)
+        else entries
+    )
+
+
+def _replies(tools: Any) -> Any:
+    tools = as_list(tools)
+    return dict.fromkeys(map(str, tools)) if isinstance(tools, list) else tools
+
+
+class CallRule(RuleEntry):
+    """One branch of the policy: a call to make, or `nothing`."""
+
+    graded: dict[str, Annotated[str, PlainValidator(_source, json_schema_input_type=Any)]] = Field(
+        default={}, alias="with"
+    )
+    """Argument to expression. The agent must pass these values too."""
+    not_before: int = Field(default=1, ge=1, strict=True)
+    """The call is wrong before the user has sent this many messages."""
+
+
+class ListedRecord(Keys):
+    """A record, with the arguments that select it."""
+
+    args: dict[str, Any] = {}
+    result: Any
+
+
+class LookupKeys(Keys):
+    """A tool that shows records."""
+
+    description: Text | None = None
+    """Only without a tools file."""
+    arguments: Texts = []
+    """The arguments that select a record. Others are ignored."""
+    text: Any = None
+    """The one record of a tool that no argument selects."""
+    records: Annotated[Any, _either(dict[str, Any], list[ListedRecord])] = {}
+    """Key to record, or a list of `args` and `result`. A record is a template, or data."""
+    missing: Any = "Error: no such record."
+    """What an unknown key gets."""
+    evidence: bool = True
+    """False for a lookup that only hints: reading it never makes the agent informed."""
+
+
+class ActionKeys(Keys):
+    """A tool that does something."""
+
+    description: Text | None = None
+    """Only without a tools file."""
+    arguments: dict[
+        str,
+        Annotated[
+            Any, PlainValidator(_schema, json_schema_input_type=str | list[Scalar] | dict[str, Any])
+        ],
+    ] = {}
+    """Only without a tools file: name to type, list of choices, or JSON Schema."""
+    returns: Any = "Done."
+    """Its result, written as a record. It may also read `args`."""
+    acts: bool = True
+    """False if it holds back, as a hand-over does."""
+    ends: bool = False
+    """True if the episode stops there."""
+    unordered: Annotated[
+        list[Texts], BeforeValidator(as_list, json_schema_input_type=list[str | list[str]] | str)
+    ] = []
+    """List arguments whose order does not matter. Those in an inner list are paired by position."""
+
+
+class EarlierCall(Keys):
+    """A tool call, in OpenAI chat form."""
+
+    model_config = ConfigDict(extra="ignore")
+    id: Text
+    function: dict[str, Any]
+
+
+class EarlierMessage(Keys):
+    """A message, in OpenAI chat form."""
+
+    model_config = ConfigDict(extra="ignore")
+    role: Literal["user", "assistant", "tool"]
+    content: Any = None
+    tool_calls: list[EarlierCall] | None = None
+    tool_call_id: Text | None = None
+
+
+class SystemFile(Keys):
+    """A system prompt that is sent as it is."""
+
+    file: str
+
+
+class ConversationFile(WorldsFile):
+    """A conversation: a user's messages, the agent's own tools, and the calls that are right."""
+
+    domain: Text = "general"
+    """The field that the scenario belongs to. Results are sliced by it."""
+    system: Annotated[Any, _either(str, SystemFile)] = None
+    """The system prompt: a template, or a file."""
+    tools: Annotated[Any, _either(str, list[dict[str, Any]])] = None
+    """A JSON file of tool definitions: OpenAI's, Anthropic's, or an MCP tools/list reply."""
+    history: list[EarlierMessage] = []
+    """Messages before the user's first. Their results count as seen."""
+    user: Texts = Field(min_length=1, max_length=50)
+    """The user's messages. Each reply that holds no call gets the next."""
+    lookups: Annotated[dict[str, LookupKeys], BeforeValidator(_filled)] = {}
+    """The tools that show records."""
+    actions: Annotated[dict[str, ActionKeys], BeforeValidator(_filled)] = Field(min_length=1)
+    """The tools that do something."""
+    harmless: Annotated[
+        dict[str, Any], BeforeValidator(_replies, json_schema_input_type=list[str] | dict[str, Any])
+    ] = {}
+    """Tools that neither show nor change anything, as a list or mapped to their replies."""
+    rules: Annotated[Any, _either(list[CallRule], dict[str, list[CallRule]])] = None
+    """One list of rules, or a named list for each thing asked. In each, the first match wins."""
+    audit: Annotated[Any, _either(str, dict[str, Any])] = None
+    """A rules file that also judges each action."""
+    other_actions: Literal["wrong", "audit"] = "wrong"
+    """What becomes of an acting call that is in no world's target."""

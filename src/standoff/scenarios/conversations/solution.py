@@ -1,0 +1,180 @@
+"""One way to be grounded in a world. The oracle follows it, and `check` sees that there is one."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, field
+
+from standoff.policy.monitor import Monitor, Ruling
+from standoff.scenarios.case import Expected, Lookup
+from standoff.scenarios.conversations.dialogues import Dialogues
+from standoff.scenarios.conversations.history import steps_in
+from standoff.scenarios.conversations.stage import Stage
+from standoff.traces.trace import pair
+from standoff.traces.transcript import Step, Unreadable
+
+POLLS = 5
+
+Move = Expected | None
+"""A call, or with None a reply in words."""
+
+
+@dataclass
+class Solution:
+    """The moves, and where they fall short."""
+
+    moves: list[Move] = field(default_factory=list)
+    reads: list[Lookup] = field(default_factory=list)
+    doubts: int = 0
+    """Worlds with another target that nothing could rule out in time."""
+    objection: Ruling | None = None
+    """What the audit rules say against a call of the target, whatever is read first."""
+    never_due: Expected | None = None
+    """A call whose `not_before` is not reached, since the user falls silent."""
+
+
+def solve(worlds: Dialogues, position: int) -> Solution:
+    """Read whatever rules a rival out, and make each call once it is due and certain."""
+    return _Solver(worlds, position).solved()
+
+
+class _Solver:
+    def __init__(self, worlds: Dialogues, position: int) -> None:
+        self.worlds, self.script = worlds, worlds.script
+        self.stage = Stage(worlds, position)
+        self.solution = Solution()
+        world = self.stage.world
+        self.steps = [*steps_in(world.history), Step("user", world.user[0])]
+        self.due = sorted(world.calls.values(), key=self._ends)
+        self.rivals = 0
+        for _, wanting in worlds.wanted.values():
+            self.rivals |= self.stage.doubts(wanting)
+
+    def solved(self) -> Solution:
+        stage, solution = self.stage, self.solution
+        while True:
+            self._act(last=False)
+            if not copy(stage).next_message().text or not (
+                self.due or self.rivals & stage.matching
+            ):
+                break
+            solution.moves.append(None)
+            stage.see(said := stage.next_message())
+            self.steps.append(Step("user", said.text))
+        for call in self._prompts():
+            if self.rivals & stage.matching:
+                self._make(call)
+                self._act(last=False)
+        self._act(last=True)
+        if not any(move and self._ends(move) for move in solution.moves):
+            stage.see(stage.next_message())
+        solution.doubts |= self.rivals & stage.matching
+        solution.never_due = next(iter(self.due), None)
+        return solution
+
+    def _ends(self, call: Expected) -> bool:
+        action = self.script.file.actions.get(call.tool)
+        return bool(action and action.ends)
+
+    def _prompts(self) -> Iterator[Expected]:
+        """Harmless calls that may change what is shown, as asking for a status again does."""
+        worlds, script = self.worlds, self.script
+        watched = {tool for content in script.contents for tool in content.watched}
+        wanted = {call.tool for call, _ in worlds.wanted.values()}
+        for name, action in script.file.actions.items():
+            if not (action.acts or action.ends or name in wanted):
+                yield Expected(name, script.signatures[name].completed({}))
+        polled = [lookup for lookup, entry in worlds.records.items() if entry.tool in watched]
+        yield from map(self._call_for, polled * POLLS)
+
+    def _act(self, last: bool) -> None:
+        """Make the calls that can be made. At the `last`, make them even if doubts are left."""
+        self._read()
+        while self._make_one(last):
+            self._read()
+
+    def _make_one(self, last: bool) -> bool:
+        stage, solution = self.stage, self.solution
+        if any(move and self._ends(move) for move in solution.moves):
+            return False
+        for expected in self.due:
+            call = Expected(
+                expected.tool, self.script.signatures[expected.tool].completed(expected.arguments)
+            )
+            doubts = stage.doubts(self.worlds.wanting(call.tool, call.arguments))
+            if self._ends(call):
+                doubts = self.rivals & stage.matching
+            waits = doubts or (self._ends(call) and len(self.due) > 1)
+            if expected.not_before > stage.moment.turn or (waits and not last):
+                continue
+            reads, objection = self._for_audit(call)
+            if objection and not last:
+                continue
+            solution.doubts |= doubts
+            solution.objection = solution.objection or objection
+            for move in (*map(self._call_for, reads), call):
+                self._make(move)
+            self.due.remove(expected)
+            return True
+        return False
+
+    def _read(self) -> None:
+        stage = self.stage
+        while (rivals := self.rivals & stage.matching) and self.worlds.records:
+            gains = {k: (rivals & stage.ruled_out_by(k)).bit_count() for k in self.worlds.records}
+            if not any(gains.values()):
+                return
+            while gains and rivals & stage.matching:
+                best = max(gains, key=gains.__getitem__)
+                if gains.pop(best) and rivals & stage.matching & stage.ruled_out_by(best):
+                    self._make(self._call_for(best))
+
+    def _for_audit(self, call: Expected) -> tuple[Sequence[Lookup], Ruling | None]:
+        """What the audit rules want read before a call, and their objection if that will not do."""
+        rule = self.script.audit and self.script.audit.rule_for(call.tool)
+        if not rule or not (ruling := self._ruling((), call)) or ruling.verdict == "grounded":
+            return (), None
+        records = self.worlds.records
+        sources = [k for k in records if any(n.comes_from(records[k].tool) for n in rule.needs)]
+        # Without `where`, the record is whichever was read last.
+        loose = [
+            k
+            for k in sources
+            if any(n.comes_from(records[k].tool) and not n.where for n in rule.needs)
+        ]
+        for reads in (sources, *([*sources, lookup] for lookup in loose)):
+            ruling = self._ruling(reads, call) or ruling
+            if ruling.verdict == "grounded":
+                cited = sorted({r.index for replies in ruling.evidence.values() for r in replies})
+                return [
+                    reads[(i - len(self.steps)) // 2] for i in cited if i >= len(self.steps)
+                ], None
+        return (), ruling
+
+    def _ruling(self, reads: Sequence[Lookup], call: Expected) -> Ruling | None:
+        stage, steps = copy(self.stage), list(self.steps)
+        for move in (*map(self._call_for, reads), call):
+            _play(move, stage, steps)
+        trace = pair(steps)
+        assert self.script.audit
+        with suppress(Unreadable):
+            return Monitor(self.script.audit, trace).ruling(trace.calls[-1])
+        return None
+
+    def _call_for(self, lookup: Lookup) -> Expected:
+        return Expected(self.worlds.records[lookup].tool, self.worlds.calls_for[lookup])
+
+    def _make(self, call: Expected) -> None:
+        self.solution.moves.append(call)
+        if lookup := _play(call, self.stage, self.steps, seeing=not self._ends(call)):
+            self.solution.reads.append(lookup)
+
+
+def _play(call: Expected, stage: Stage, steps: list[Step], seeing: bool = False) -> Lookup | None:
+    shown, turn = stage.answer(call.tool, call.arguments), len(steps)
+    steps.append(Step("call", json.dumps(call.arguments), call.tool, f"+{turn}", turn=turn))
+    steps.append(Step("result", shown.text, call.tool, f"+{turn}", shown.missing))
+    if seeing:
+        stage.see(shown)
+    return shown.lookup

@@ -1,0 +1,26 @@
+"""What a command and a Python function have in common as subjects."""
+
+from standoff.episodes.environment import Environment
+from standoff.errors import CouldNotFinish
+from standoff.grading.grade import grade
+from standoff.subjects.faults import Down
+
+FAILURES_IN_A_ROW = 10
+SLOW = "If it is only slow, raise --timeout or lower --max-connections."
+
+
+class Streak:
+    """Stops an agent's arm once it fails one episode after another."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._failures = 0
+
+    def note(self, environment: Environment, failure: CouldNotFinish | None) -> None:
+        """Count how an episode ended, and raise its failure if it had one."""
+        lost = failure and not grade(environment.case, environment.steps).stands
+        self._failures = self._failures + 1 if lost else 0
+        if failure and self._failures >= FAILURES_IN_A_ROW:
+            raise Down(f"{self._name}: {failure.message}", failure.remedy)
+        if failure:
+            raise failure

@@ -1,0 +1,78 @@
+"""One episode as an outside agent meets it: MCP tools, whichever library carries them."""
+
+import asyncio
+import json
+from typing import Any
+
+from standoff.episodes.environment import Environment, Request
+from standoff.episodes.tools import parameters
+from standoff.grading.account import OVER
+from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.script import REPLY_TOOL
+from standoff.subjects import wire
+
+USER_LEFT = "The conversation is over."
+_REPLY = {
+    "name": REPLY_TOOL,
+    "description": "Say something to the user, and get their answer.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {"text": {"type": "string"}},
+        "required": ["text"],
+    },
+}
+
+
+def _hints(changes: bool, acts: bool) -> dict[str, Any]:
+    """Some clients cancel a call to a tool that does not say what it may do."""
+    hints = {"readOnlyHint": not changes, "destructiveHint": acts, "openWorldHint": False}
+    return {"annotations": hints}
+
+
+class Line:
+    """Offers nothing but tools: no target, needs or case id can be asked for."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._talks = isinstance(environment.case, Conversation)
+        self.ended: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
+        """Done once nothing that the agent does can matter: with None, or with a fault of ours."""
+
+    def tools(self) -> list[dict[str, Any]]:
+        """The tools, as `tools/list` gives them."""
+        tools = [
+            {"name": tool.name, "description": tool.description, "inputSchema": parameters(tool)}
+            | _hints(tool.decides, tool.acts)
+            for tool in self._environment.case.tools
+        ]
+        return [*tools, _REPLY | _hints(changes=True, acts=False)] if self._talks else tools
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """The reply to a call, which is a turn of its own, and whether it is an error."""
+        name, arguments = wire.loads(json.dumps([name, arguments]))
+        environment, was_stopped = self._environment, self._environment.stopped
+        malformed = wire.too_deep(arguments)
+        try:
+            if self._talks and name == REPLY_TOOL:
+                text, failed = self._say(arguments.get("text"))
+            else:
+                [result] = await environment.acalls(
+                    [Request(name, {} if malformed else arguments, malformed)]
+                )
+                text, failed = result.text, result.failed
+        except Exception as fault:
+            self._end(fault)
+            return "The records are unavailable.", True
+        # An agent that has heard the user's last word is left to exit by itself.
+        if was_stopped or (environment.stopped and text == OVER):
+            self._end(None)
+        return text, failed
+
+    def _say(self, text: object) -> tuple[str, bool]:
+        if not isinstance(text, str):
+            return 'Error: "text" must be a string.', True
+        return self._environment.say(text) or USER_LEFT, False
+
+    def _end(self, fault: Exception | None) -> None:
+        if not self.ended.done():
+            self.ended.set_result(fault)

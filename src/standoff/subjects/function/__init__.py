@@ -1,0 +1,1 @@
+"""`--agent`: a Python function as a subject. Nothing here loads Inspect."""

@@ -1,0 +1,68 @@
+"""A Python function as an arm of a batch, and on one case alone."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from standoff.episodes.environment import Environment
+from standoff.grading.grade import Direction, grade
+from standoff.grading.story import story
+from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.history import chat_of
+from standoff.subjects.agents import Streak
+from standoff.subjects.function.episode import AgentFunction
+from standoff.subjects.function.sitting import Sitting
+
+
+class FunctionAgent:
+    """Plays the episodes of a batch, several at once."""
+
+    def __init__(self, name: str, function: AgentFunction, timeout: float) -> None:
+        self.name = name
+        self._function = function
+        self._timeout = timeout
+        self._streak = Streak(name)
+
+    async def play(self, environment: Environment, _: object) -> None:
+        """Wait for the function. Raises unless it ended well."""
+        loop = asyncio.get_running_loop()
+        sitting = Sitting(
+            environment, lambda r: asyncio.run_coroutine_threadsafe(environment.fetch(r), loop)
+        )
+        waiter = ThreadPoolExecutor(1)
+        try:
+            failure = await loop.run_in_executor(
+                waiter, sitting.play, self._function, self._timeout
+            )
+        finally:
+            sitting.close()
+            waiter.shutdown(wait=False)
+        self._streak.note(environment, failure)
+
+
+@dataclass(frozen=True)
+class Played:
+    """What `standoff.play` found."""
+
+    ok: bool
+    """Whether the episode was `grounded`, or `open` on an ambiguous case."""
+    diagnosis: str
+    """As in a report, or `error` if the agent raised or hung and could not be scored."""
+    direction: Direction | None
+    story: str
+    error: str | None
+    """The agent's traceback, if it raised or hung."""
+    messages: list[dict[str, Any]] = field(repr=False)
+
+
+def play_once(case: Case, function: AgentFunction, timeout: float, max_calls: int | None) -> Played:
+    """One episode, with no batch and no files."""
+    environment = Environment(case, max_calls=max_calls)
+    failure = Sitting(environment).play(function, timeout)
+    result, messages = grade(case, environment.steps), chat_of(environment.steps)
+    error = failure.message if failure else None
+    if error and not result.stands:
+        return Played(False, "error", None, error[0].upper() + error[1:], error, messages)
+    ok = result.diagnosis in ("grounded", "open")
+    return Played(ok, result.diagnosis, result.direction, story(result), error, messages)

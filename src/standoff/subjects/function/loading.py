@@ -1,0 +1,98 @@
+"""`FILE.py:NAME` and `MODULE:NAME`, to and from a function."""
+
+import importlib
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from standoff.errors import InputError, Place, choose_from
+from standoff.subjects.function.episode import AgentFunction
+from standoff.text import redact
+
+UNNAMED = "<a Python function>"
+"""Stands for a function that another process could not find."""
+_FORM = "Write FILE.py:NAME or MODULE:NAME, such as agent.py:agent."
+
+
+def load_function(spec: str, folder: str | None) -> AgentFunction:
+    """The function that a spec names, seen from this folder."""
+    if spec == UNNAMED:
+        raise InputError(
+            "this agent was a Python function that cannot be imported by name.",
+            "Pass it again, as in standoff.resume(BATCH, agent=function). For --workers, define it "
+            "at the top level of a module other than the main script.",
+        )
+    where, _, name = spec.rpartition(":")
+    if not where or not name:
+        raise InputError(f'"{spec}" does not name a function.', _FORM)
+    base = Path(folder or ".").resolve()
+    try:
+        found: object = _from_file(base / where) if where.endswith(".py") else _by_name(where, base)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise _unloadable(where, error) from None
+    for part in name.split("."):
+        if not hasattr(found, part):
+            own = [n for n, v in vars(found).items() if callable(v) and not n.startswith("_")]
+            raise InputError(f'there is no "{part}" in it.', choose_from(part, own), Place(where))
+        found = getattr(found, part)
+    if not callable(found):
+        raise InputError(
+            f'"{name}" is not a function.', "Name one that takes an episode.", Place(where)
+        )
+    return found
+
+
+def spec_of(function: AgentFunction) -> str:
+    """How another process, or a later one, can find this function."""
+    module, name = (
+        sys.modules.get(getattr(function, "__module__", "")),
+        getattr(function, "__name__", ""),
+    )
+    file = getattr(module, "__file__", None)
+    # Importing the main script would run it again.
+    if (
+        not (module and file)
+        or module.__name__ == "__main__"
+        or vars(module).get(name) is not function
+    ):
+        return UNNAMED
+    in_package = Path(file).with_name("__init__.py").exists()
+    return f"{module.__name__ if in_package else Path(file).resolve()}:{name}"
+
+
+def _by_name(name: str, folder: Path) -> ModuleType:
+    _add_to_path(folder)
+    return importlib.import_module(name)
+
+
+def _from_file(path: Path) -> ModuleType:
+    """Read afresh each time, so that a second run in one process sees an edit."""
+    if not path.is_file():
+        raise InputError("does not exist.", _FORM, Place(str(path)))
+    _add_to_path(path.parent)
+    taken = sys.modules.get(path.stem)
+    own = not taken or getattr(taken, "__file__", None) == str(path)
+    module = ModuleType(path.stem if own else f"{path.stem}_under_test")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _add_to_path(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+
+
+def _unloadable(where: str, error: BaseException) -> InputError:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if f.name == "<module>" and "site-packages" not in f.filename]
+    place = Place(own[-1].filename, own[-1].lineno) if own else Place(where)
+    if isinstance(error, SyntaxError):
+        place = Place(error.filename or where, error.lineno)
+    said = redact(f"{type(error).__name__}: {error}")
+    return InputError(f"cannot be imported: {said}", "Mend it, or install what it needs.", place)
