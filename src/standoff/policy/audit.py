@@ -39,6 +39,7 @@ def run_audit(
         if isinstance(transcript, Notice):
             unreadable.append(transcript)
             continue
+        unreadable += transcript.unread()
         trace = pair(transcript.steps)
         try:
             found = list(_findings(Monitor(rules, trace, usage), trace, transcript, episodes + 1))

@@ -113,7 +113,7 @@ class _Pairing:
             self.waiting[call] = self.waiting_by_id[step.id][call] = None
         elif step.kind == "user":
             self.trace.replies.append(Reply(index, step, None))
-        elif step.kind == "gap":
+        elif step.kind in ("gap", "unread"):
             self.trace.gaps.append(Gap(index, step.tool, step.text))
 
     def answer(self, run: Iterable[tuple[int, Step]]) -> None:

@@ -11,14 +11,15 @@ USER = "user"
 """The name under which rules read the user's messages."""
 MAX_CHARACTERS = 64 * 2**20
 
-Kind = Literal["system", "user", "assistant", "call", "result", "gap", "stop"]
+Kind = Literal["system", "user", "assistant", "call", "result", "gap", "unread", "stop"]
 
 
 class Step(NamedTuple):
     """One thing said or done.
 
-    A `gap` stands where the log is known to leave something out, and a `stop` where a test's agent
-    was cut off or refused to go on.
+    A `gap` stands where the log is known to leave something out. `unread` is a gap that may be a
+    call, so it is reported and fails a gate. A `stop` stands where a test's agent was cut off or
+    refused to go on.
     """
 
     kind: Kind
@@ -41,6 +42,19 @@ class LogTranscript:
     labels: Mapping[str, Any] = field(default_factory=dict)
     """Short values that the log keeps beside the messages, such as an id or a reward."""
     caveat: str | None = None
+    format: str = "messages"
+    """The producer, as people call it."""
+    tools: Sequence[Mapping[str, Any]] = ()
+    """The tools that the agent was offered, if the log says: name, description and parameters."""
+
+    def unread(self) -> list["Notice"]:
+        """A notice for each thing in it that looks like a call, and was not read."""
+        remedy = "Log it as a tool call, in a format that Standoff reads."
+        return [
+            Notice(self.place, f"step {number} was not read: {step.text}.", remedy)
+            for number, step in enumerate(self.steps, 1)
+            if step.kind == "unread"
+        ]
 
 
 @dataclass(frozen=True)
