@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from standoff.traces.readers.dialects.definitions import read_tools as read_tools
 from standoff.traces.transcript import Kind, Step, Unreadable
 
 Json = dict[str, Any]
@@ -56,6 +57,12 @@ def read_messages(messages: Iterable[Any]) -> list[Step]:
         except ValueError as error:
             raise Unreadable(f"message {number} {error}.", FORMATS) from None
     return steps
+
+
+def format_of(messages: Iterable[Any]) -> str:
+    """The producer of these messages, as people call it."""
+    items = any(is_message(message) and "role" not in message for message in messages)
+    return "OpenAI Responses" if items else "OpenAI chat"
 
 
 def as_text(value: Any) -> str:
