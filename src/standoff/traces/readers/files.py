@@ -2,10 +2,11 @@
 
 import gzip
 import io
+import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from standoff.errors import InputError, Place
 from standoff.inputs.files import encoding_of
 from standoff.traces.archive import Archive
 from standoff.traces.readers.documents import LogEntry, read_records
-from standoff.traces.readers.episodes import read_episode
+from standoff.traces.readers.episodes import is_episode, read_episode
 from standoff.traces.readers.messages import FORMATS
 from standoff.traces.readers.spans import is_spans, read_spans
 from standoff.traces.readers.traces import Traces
@@ -40,6 +41,21 @@ def read_transcripts(paths: Sequence[Path]) -> Iterator[LogTranscript | Notice]:
                 if isinstance(found, Notice):
                     traces.damaged.add(str(file))
                 yield found
+        yield from traces.transcripts()
+
+
+def read_values(values: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
+    """The same for logs in memory. Each value is what a file may hold, or a list of its lines."""
+    with closing(Traces()) as traces:
+        for number, value in enumerate(values, 1):
+            place = Place(f"conversation {number}")
+            records = [value]
+            if not is_episode(value):
+                text = io.StringIO(json.dumps(value, default=str))
+                records = [entry.value for entry in read_records(text, False)] or records
+            for record in records:
+                if found := _read_record(record, place, traces):
+                    yield found
         yield from traces.transcripts()
 
 
