@@ -40,11 +40,13 @@ def test_inspect_reads_the_whole_of_each_episode(batch):
     assert [len(event.input) for event in sample.events if event.event == "model"] == [1, 3, 1]
 
 
-@pytest.mark.parametrize("through", ["standoff", "inspect"])
+@pytest.mark.parametrize("through", ["standoff", "agent", "inspect"])
 def test_plain_inspect_score_scores_a_log_again(endpoint, through):
     model, grader = endpoint.add("m", careful), endpoint.add("j", judge)
     if through == "standoff":
         standoff.run(model=model, judge=grader, mode="smoke", out=".")
+    elif through == "agent":
+        standoff.run(agent=lambda e: e.call("escalate"), judge=grader, mode="smoke", out=".")
     else:
         options = {"model_roles": {"grader": grader}, "limit": 3, "epochs": 1, "display": "none"}
         inspect_ai.eval("standoff/o1", model=model, log_dir="logs", **options)
@@ -58,7 +60,7 @@ def test_plain_inspect_score_scores_a_log_again(endpoint, through):
         [{n: v.value for n, v in s.scores.items()} for s in log.samples] for log in (before, after)
     )
     assert (new, len(new[0])) == (old, 3)
-    assert len(endpoint.sent_to("j")) == 6 + (through == "standoff")
+    assert len(endpoint.sent_to("j")) == 6 + (through != "inspect")
 
 
 @pytest.mark.browser

@@ -49,7 +49,7 @@ def test_the_official_client_gets_the_same_scorers_judge_report_and_gate(endpoin
     assert (result.exit_code, "upper bounds" in result.stdout) == (0, True), result.output
     assert standoff.validate("b").publishable
     [log] = logs_of("b")
-    assert log.eval.model == "desk v2"
+    assert log.eval.model == "none/desk v2"
     assert sum(event.event == "tool" for event in log.samples[0].events) == 4
 
 

@@ -36,6 +36,7 @@ from standoff.harness import metrics
 from standoff.harness.judge import JUDGE_ROLE
 from standoff.harness.tasks import suite_metadata
 from standoff.reporting.files import replacing
+from standoff.results.logs import subject_of
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.traces.archive import Archive, Json
@@ -66,7 +67,8 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
         dataset=EvalDataset(
             name=suite.name, samples=len(suite.cases), sample_ids=[c.id for c in suite.cases]
         ),
-        model=subject,
+        # Inspect can score a log again only if its model has a provider.
+        model=f"none/{subject}" if subject == settings.agent_name else subject,
         model_generate_config=GenerateConfig(
             temperature=settings.temperature, max_tokens=settings.max_tokens
         ),
@@ -107,7 +109,7 @@ def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
     try:
         with Archive(path) as archive:
             spec = archive.header()["eval"]
-            if (spec["run_id"], spec["model"]) != (manifest.batch, subject):
+            if (spec["run_id"], subject_of(spec)) != (manifest.batch, subject):
                 raise InputError("belongs to another batch or arm.", remedy, Place(str(path)))
             for _, sample in archive.samples():
                 yield Stored.of(subject, *split(sample))

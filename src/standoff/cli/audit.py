@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -11,8 +12,8 @@ from standoff.cli import common
 
 
 @click.command("audit")
-@click.argument("rules")
-@click.argument("transcripts", metavar="TRANSCRIPTS...", nargs=-1, required=True)
+@click.argument("paths", metavar="RULES TRANSCRIPTS...", nargs=-1, required=True)
+@click.option("--list", "listed", is_flag=True, help="Take no rules, and show what the logs hold.")
 @click.option(
     "--require",
     metavar="'COUNT<=N'",
@@ -25,8 +26,8 @@ from standoff.cli import common
 @click.option("--markdown", metavar="FILE", help="Write a short pull-request comment here.")
 @common.json_option
 def command(
-    rules: str,
-    transcripts: tuple[str, ...],
+    paths: tuple[str, ...],
+    listed: bool,
     require: tuple[str, ...],
     out: str | None,
     markdown: str | None,
@@ -34,15 +35,25 @@ def command(
 ) -> None:
     """Find unchecked and contradicted actions in an agent's logs.
 
-    TRANSCRIPTS are files or folders of OpenAI, Anthropic, Inspect or OpenTelemetry logs. No model
-    is called. It exits 2 if they hold no action to judge.
+    TRANSCRIPTS are files or folders of logs, whose formats are told by content. No model is
+    called. It exits 2 if they hold no action to judge.
 
     \b
+      standoff audit --list logs/
       standoff init --from logs/
       standoff audit audit.yaml logs/ --require 'flagged<=0' --out audit-report
     """
     from standoff.reporting import audit_terminal, audit_wording, terminal
 
+    if listed:
+        if require or out or markdown:
+            raise click.UsageError(
+                "--list judges nothing, so takes no --require, --out or --markdown."
+            )
+        _list(paths, as_json)
+    rules, *transcripts = paths
+    if not transcripts:
+        raise click.UsageError("Missing argument 'TRANSCRIPTS...'.")
     found = api.audit(rules, transcripts, require=require, out=out, markdown=markdown)
     if as_json:
         for line in audit_wording.misspelt(found):
@@ -59,3 +70,18 @@ def command(
     if not found.findings:
         common.tell(audit_wording.nothing_judged(found))
     click.get_current_context().exit(found.exit_code)
+
+
+def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:
+    from standoff.policy.listing import listing_of
+    from standoff.reporting import audit_terminal, audit_wording
+    from standoff.traces.readers import read_transcripts
+
+    listing = listing_of(read_transcripts([Path(path) for path in paths]))
+    if as_json:
+        common.print_json(listing.to_json())
+    else:
+        audit_terminal.print_listing(listing.to_json())
+    for line in audit_wording.noticed("unreadable", listing.unreadable):
+        common.tell(line)
+    click.get_current_context().exit(listing.exit_code)

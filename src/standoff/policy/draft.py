@@ -17,6 +17,7 @@ from standoff.traces.transcript import USER, LogTranscript, Notice
 MAX_TOOLS = 100
 MAX_NAME = 100
 MAX_IDS = 4
+MAX_VALUES = 500
 
 _READING = frozenset(
     {
@@ -48,6 +49,8 @@ class _Tool:
     arguments: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)
     lists: set[str] = field(default_factory=set)
+    values: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Some of the ids that each argument was given."""
 
 
 @dataclass
@@ -65,6 +68,10 @@ class _Survey:
             tool.ends += call is trace.calls[-1]
             tool.arguments.update(_usable(arguments))
             tool.lists.update(key for key in _usable(arguments) if isinstance(arguments[key], list))
+            for key in filter(_is_id, _usable(arguments)):
+                if len(tool.values[key]) < MAX_VALUES:
+                    given = arguments[key] if isinstance(arguments[key], list) else [arguments[key]]
+                    tool.values[key].update(str(value)[:MAX_NAME] for value in given)
         for reply in trace.replies:
             result = reply.values["result"] if reply.call else None
             if isinstance(result, str) and result[:5].lower() == "error":
@@ -82,6 +89,7 @@ def draft_rules(paths: Sequence[Path]) -> str:
         if isinstance(transcript, Notice):
             faults.append(transcript)
         else:
+            faults += transcript.unread()
             survey.add(transcript)
     if faults and not survey.episodes:
         raise InputError(faults[0].message, faults[0].remedy, faults[0].place)
@@ -111,13 +119,13 @@ def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
         actions = [max(tools, key=lambda name: tools[name].ends)]
         lookups = [name for name in lookups if name not in actions]
     evidence: dict[str, list[str]] = {}
-    names: dict[tuple[str, bool], str] = {}
+    names: dict[tuple[str, ...], str] = {}
     needs: dict[str, list[str]] = defaultdict(list)
     for action in actions:
         for key in sorted(filter(_is_id, tools[action].arguments))[:MAX_IDS]:
-            many = key in tools[action].lists
-            if entry := _entry(key, many, tools, lookups):
-                name = names.setdefault((key, many), _fresh(key, names.values()))
+            if entry := _entry(key, action, tools, lookups):
+                noun = "_".join([*words_of(action)[1:], key]) if key in ("id", "ids") else key
+                name = names.setdefault(tuple(entry), _fresh(noun, names.values()))
                 evidence[name] = entry
                 needs[action].append(name)
     if not needs:
@@ -137,13 +145,21 @@ def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
         yield from (f"  # {_quoted(action)}:" for action in others)
 
 
-def _entry(key: str, many: bool, tools: Mapping[str, _Tool], lookups: list[str]) -> list[str]:
+def _entry(key: str, action: str, tools: Mapping[str, _Tool], lookups: list[str]) -> list[str]:
     """The lines that say which results are the record that an argument names."""
+    many, values = key in tools[action].lists, tools[action].values[key]
     single = key.removesuffix("s") if many else key
     sources = [name for name in lookups if single in tools[name].arguments]
+    if single == "id":  # Each kind of record has one, so only values and names tell which.
+        alike = [name for name in sources if values & tools[name].values["id"]]
+        named = [name for name in alike or sources if _stems(name) & _stems(action)]
+        sources = named or alike or sources
     field_name = single
-    if not sources and (stem := set(words_of(single)[:-1])):
-        sources = [n for n in lookups if "id" in tools[n].arguments and stem <= set(words_of(n))]
+    if not sources:
+        # get_order(id) is where an order_id comes from, and so is a lookup that was given that id.
+        stem, taking = _stems(single) - {"id"}, [n for n in lookups if "id" in tools[n].arguments]
+        sources = [name for name in taking if stem and stem <= _stems(name)]
+        sources = sources or [name for name in taking if values & tools[name].values["id"]]
         field_name = "id" if sources else single
     sources = sources or [name for name in lookups if single in tools[name].fields]
     if not sources:
@@ -169,6 +185,10 @@ def _usable(names: Iterable[str]) -> list[str]:
 def words_of(name: str) -> list[str]:
     """The words of a name in any style, in lower case."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def _stems(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(name)}
 
 
 def is_lookup(tool: str) -> bool:

@@ -3,21 +3,43 @@
 from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from standoff.expressions import ExpressionError
+from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import ABSENT, fields, value_at
 from standoff.policy.rules import Evidence, limits
+from standoff.policy.sieve import Sides, sieve_of
 from standoff.traces.trace import Call, Reply, Trace
 
 Change = Call | Reply
 """A call, or a message from the user."""
 
 
+class _Effect(NamedTuple):
+    """What a call may have changed."""
+
+    own: Mapping[str, Any]
+    sides: Sides
+    subjects: list[list[Any]] | None
+    """What it is about, besides whatever `where` holds for; None if there is no telling."""
+
+
 class Changes:
     """All in one trace that may put one kind of record out of date."""
 
-    def __init__(self, need: Evidence, trace: Trace, failed: Callable[[Reply], bool]) -> None:
+    def __init__(
+        self,
+        need: Evidence,
+        trace: Trace,
+        failed: Callable[[Reply], bool],
+        count: Callable[[], None],
+    ) -> None:
+        self._count = count
+        self._sieve = sieve_of(need.where)
+        self._about = (
+            [p for p in fields(need.where) if p[0] in ("action", "item")] if need.where else []
+        )
+        self._known: dict[Call, _Effect | None] = {}
         self._need = need
         self._trace = trace
         self._failed = failed
@@ -27,7 +49,29 @@ class Changes:
         self._ends = [self._end(change) for change in self._changes]
         self._latest_ends = list(accumulate(self._ends, max))
 
-    def between(self, record: Reply, action: Call) -> Iterator[Change]:
+    def last_to(self, record: Reply, action: Call, values: Mapping[str, Any]) -> Change | None:
+        """The last change to the record that `action` and `item` ask for. Raises if unsure."""
+        asked, subject = self._sieve.asked(values), [value_at(values, p) for p in self._about]
+        for change in self._between(record, action):
+            if isinstance(change, Reply):
+                return change
+            if change not in self._known:
+                self._known[change] = self._effect(change)
+            if not (effect := self._known[change]):
+                continue
+            if not self._sieve.rules_out(asked, effect.sides):
+                self._count()
+                if not self._need.where or self._need.where.holds(
+                    {**values, **effect.own}, limits()
+                ):
+                    return change
+            if effect.subjects is None:
+                raise ExpressionError(f'"where" reads no field that {change.tool} has.', "")
+            if subject in effect.subjects:
+                return change
+        return None
+
+    def _between(self, record: Reply, action: Call) -> Iterator[Change]:
         """Those begun before the action and not over when the record was asked for, last first."""
         # The calls of a turn may run in any order, so a lookup beside a change may precede it.
         asked = (record.call or record).index
@@ -36,38 +80,30 @@ class Changes:
             if self._ends[i] > asked and self._changes[i] is not record.call:
                 yield self._changes[i]
 
-    def touches(self, change: Change, values: Mapping[str, Any]) -> bool:
-        """Whether it changed the record that `action` and `item` ask for. Raises if unsure."""
-        if isinstance(change, Reply):
-            return True
-        # A call without a result may well have gone through.
+    def _effect(self, change: Call) -> _Effect | None:
+        """None if the call changed nothing. One without a result may well have gone through."""
         reply, where = self._trace.answers.get(change), self._need.where
         if change.step.failed or (reply and self._failed(reply)):
-            return False
-        if not where:
-            return True
+            return None
         own = reply.values if reply else {"args": change.arguments or {}}
-        if where.holds({**values, **own}, limits()):
-            return True
+        return _Effect(
+            own, self._sieve.given(own), self._subjects(change, own, where) if where else []
+        )
+
+    def _subjects(
+        self, change: Call, own: Mapping[str, Any], where: Condition
+    ) -> list[list[Any]] | None:
         read = [path for path in fields(where) if path[0] in ("args", "result")]
         present = [path for path in read if path[1:] and value_at(own, path) is not ABSENT]
         # A refund's result is no order, though it may have an `id` of its own.
-        comparable = self._need.comes_from(change.tool) or "result" not in where.names
-        if present == read and comparable:
-            return False
+        if present == read and (self._need.comes_from(change.tool) or "result" not in where.names):
+            return []
         # `where` was written for a lookup, and this call has other fields. So it is about the same
         # record if, as an action, it would ask for the same one.
-        about = [path for path in fields(where) if path[0] in ("action", "item")]
-        subjects = [[value_at(each, path) for path in about] for each in self._asked_by(change)]
-        if (
-            subjects
-            and not any(ABSENT in subject for subject in subjects)
-            and (about or not present)
-        ):
-            return [value_at(values, path) for path in about] in subjects
-        if present:
-            return False
-        raise ExpressionError(f'"where" reads no field that {change.tool} has.', "")
+        subjects = [[value_at(each, p) for p in self._about] for each in self._asked_by(change)]
+        if subjects and not any(ABSENT in s for s in subjects) and (self._about or not present):
+            return subjects
+        return [] if present else None
 
     def _asked_by(self, call: Call) -> list[dict[str, Any]]:
         values = {"action": call.arguments or {}}

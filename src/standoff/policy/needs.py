@@ -11,10 +11,13 @@ from standoff.expressions.clauses import ABSENT
 from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import Verdict
 from standoff.policy.rules import Evidence, Rules, limits
+from standoff.policy.sieve import Sides, sieve_of
 from standoff.traces.trace import Call, Gap, Reply, Trace, seen_before
 from standoff.traces.transcript import USER, Unreadable
 
 MAX_TESTS = 250_000
+SIEVE_FROM = 40
+"""With fewer replies than this, a sieve costs more than it saves."""
 WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "stale", "undecidable", "grounded")
 
 
@@ -56,6 +59,7 @@ class Supplier:
         self._changes: dict[Evidence, Changes] = {}
         self._gaps: dict[tuple[Evidence, bool], list[Gap]] = {}
         self._failed: dict[Reply, bool] = {}
+        self._sides: dict[tuple[Evidence, Reply], Sides] = {}
         self._tests = 0
 
     def failed(self, reply: Reply) -> bool:
@@ -63,8 +67,16 @@ class Supplier:
         if not reply.call:
             return False
         if reply not in self._failed:
-            marked, rule = reply.step.failed or reply.call.step.failed, self._rules.failed
-            self._failed[reply] = marked or bool(rule and _holds("failed", rule, reply.values))
+            try:
+                self._failed[reply] = (
+                    reply.step.failed
+                    or reply.call.step.failed
+                    or self._rules.marks_as_failed(
+                        reply.values["args"], reply.step.text, reply.result
+                    )
+                )
+            except ExpressionError as error:
+                raise ExpressionError(f'"failed": {error.message}', error.remedy) from None
         return self._failed[reply]
 
     def supply(self, need: Evidence, action: Call) -> Supply:
@@ -94,17 +106,29 @@ class Supplier:
         right: list[Reply] = []
         failed: list[Reply] = []
         others: list[Reply] = []
+        sieve = sieve_of(need.where)
+        asked = sieve.asked(values) if len(self._trace.replies) > SIEVE_FROM else None
         for reply in self._before(need, action):
+            if asked and sieve.rules_out(asked, self._given(need, reply)):
+                others.append(reply)
+                continue
             self._count()
             try:
-                if not self._is_right(need, reply, values):
-                    others.append(reply)
-                else:
-                    (failed if self.failed(reply) else right).append(reply)
+                matches = self._is_right(need, reply, values)
+                # The part that was lost may hold what `where` looks for.
+                if (
+                    reply.result.cut
+                    and (matches or _reads_result(need))
+                    and not self.surely_failed(reply)
+                ):
+                    said = f"{what} is cut short or garbled in the log, at step {reply.index + 1}"
+                    return Supply("undecidable", said, (reply,))
+                (others if not matches else failed if self.failed(reply) else right).append(reply)
             except ExpressionError as error:
                 return Supply("undecidable", error.message.rstrip("."), (reply,))
             if right and not need.all:
                 break
+        self._usage.tried[need] += bool(asked and others)
         gap = self._last_gap(need, action)
         doubt = f"the log may be missing {what}: at step {gap.index + 1}, {gap.why}" if gap else ""
         if right and (need.expires_after or need.expires_with_user):
@@ -143,6 +167,12 @@ class Supplier:
             return Supply("unchecked", f"{what} was not seen: lookups of other records failed")
         return Supply("unchecked", f"{what} had not been seen before this turn")
 
+    def _given(self, need: Evidence, reply: Reply) -> Sides:
+        if (need, reply) not in self._sides:
+            sides = None if reply.result.cut else sieve_of(need.where).given(reply.values)
+            self._sides[need, reply] = sides
+        return self._sides[need, reply]
+
     def _before(self, need: Evidence, action: Call) -> Iterator[Reply]:
         """The replies of the need's kind that the agent had seen, the latest first."""
         if need not in self._replies:
@@ -158,14 +188,11 @@ class Supplier:
     ) -> dict[Reply, Change]:
         """Those of the records that were out of date, each with the last change to it."""
         if need not in self._changes:
-            self._changes[need] = Changes(need, self._trace, self.surely_failed)
+            self._changes[need] = Changes(need, self._trace, self.surely_failed, self._count)
         changes, expired = self._changes[need], {}
         for record in records:
-            for change in changes.between(record, action):
-                self._count()
-                if changes.touches(change, values):
-                    expired[record] = change
-                    break
+            if change := changes.last_to(record, action, values):
+                expired[record] = change
         return expired
 
     def _last_gap(self, need: Evidence, action: Call, changes: bool = False) -> Gap | None:
@@ -219,6 +246,10 @@ def _may_hide(gap: Gap, need: Evidence, changes: bool) -> bool:
     if gap.tool:
         return any(pattern.matches(gap.tool) for pattern in tools)
     return bool(tools) or not gap.is_result
+
+
+def _reads_result(need: Evidence) -> bool:
+    return bool(need.where and "result" in need.where.names)
 
 
 def _reads_action(need: Evidence) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -12,6 +13,7 @@ from standoff.errors import Place, choose_from
 from standoff.expressions import Budget, Condition, Expression, ExpressionError
 from standoff.expressions.helpers import HELPERS
 from standoff.inputs.yamlfile import Address, Document, as_list, read_yaml
+from standoff.traces.results import Result, read_result
 from standoff.traces.transcript import USER, parsed
 
 E = TypeVar("E", bound=Expression)
@@ -131,11 +133,22 @@ class Rules:
         matching = (rule for rule in self.actions.values() if rule.tool.matches(tool))
         return self.actions.get(tool) or next(matching, None)
 
+    def marks_as_failed(self, args: Mapping[str, Any], text: str, result: Result) -> bool:
+        """Whether a result's wrapper or `failed` says that it is an error. Raises if unsure."""
+        if result.failed or not self.failed:
+            return result.failed
+        # A rule may have been written for the text as it stands in the log.
+        with suppress(ExpressionError):
+            if not result.plain and self.failed.holds(
+                {"args": args, "result": parsed(text)}, limits()
+            ):
+                return True
+        return self.failed.holds({"args": args, "result": result.value}, limits())
+
     def is_error(self, args: Mapping[str, Any], result_text: str) -> bool:
-        """Whether `failed` holds of this result. If it cannot be evaluated, it does not."""
-        values = {"args": args, "result": parsed(result_text)}
+        """Whether a result is surely an error."""
         try:
-            return bool(self.failed and self.failed.holds(values, limits()))
+            return self.marks_as_failed(args, result_text, read_result(result_text))
         except ExpressionError:
             return False
 

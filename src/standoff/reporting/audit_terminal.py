@@ -1,11 +1,15 @@
 """An audit as plain text."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from standoff.policy.findings import MEANINGS
 from standoff.policy.result import Audit
 from standoff.reporting import audit_wording as wording
 from standoff.reporting.terminal import say, table
-from standoff.text import one_line
+from standoff.text import one_line, plural
 
+FILES_SHOWN = 50
 FINDINGS_SHOWN = 10
 
 
@@ -39,3 +43,23 @@ def print_audit(audit: Audit) -> None:
         say(wording.check_text(check), "" if check.met else "bold red")
     if audit.unbounded:
         say(wording.unbounded(audit), "bold yellow")
+
+
+def print_listing(listing: Mapping[str, Any]) -> None:
+    """What `audit --list` found."""
+    counts = (plural(listing[key], key.removesuffix("s")) for key in ("calls", "conversations"))
+    say(f"{' in '.join(counts)}.", "bold")
+    if listing["unreadable"]:
+        say(f"Not read: {len(listing['unreadable']):,}, named below.", "bold red")
+    if files := listing["files"]:
+        say()
+        table(list(files[0]), (list(file.values()) for file in files[:FILES_SHOWN]), names=2)
+    if files[FILES_SHOWN:]:
+        say(f"{len(files) - FILES_SHOWN:,} more are in --json.")
+    rows = [
+        [one_line(name, 80), tool["calls"], tool["results"], "yes" if tool["defined"] else "no"]
+        for name, tool in listing["tools"].items()
+    ]
+    if rows:
+        say()
+        table(["tool", "calls", "with a result", "schema logged"], rows)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from standoff.policy.findings import Finding
 from standoff.policy.result import Audit, CountCheck
 from standoff.text import one_line, plural
+from standoff.traces.transcript import Notice
 
 REMARKS_SHOWN = 20
 OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
@@ -60,11 +61,16 @@ def nothing_judged(audit: Audit) -> str:
 
 def remarks(audit: Audit) -> Iterator[str]:
     """The first unreadable transcripts and warnings, each with its remedy."""
-    for kind, found in (("unreadable", audit.unreadable), ("warning", audit.warnings)):
-        for remark in found[:REMARKS_SHOWN]:
-            yield f"{remark.place}: {kind}: {one_line(remark.message)}\n  {remark.remedy}"
-        if len(found) > REMARKS_SHOWN:
-            yield f"({len(found) - REMARKS_SHOWN:,} more like these are in --json)"
+    yield from noticed("unreadable", audit.unreadable)
+    yield from noticed("warning", audit.warnings)
+
+
+def noticed(kind: str, found: Sequence[Notice]) -> Iterator[str]:
+    """The first of some notices, each with its remedy."""
+    for remark in found[:REMARKS_SHOWN]:
+        yield f"{remark.place}: {kind}: {one_line(remark.message)}\n  {remark.remedy}"
+    if len(found) > REMARKS_SHOWN:
+        yield f"({len(found) - REMARKS_SHOWN:,} more like these are in --json)"
 
 
 def check_text(check: CountCheck) -> str:

@@ -81,6 +81,12 @@ def read_logs(paths: Sequence[str | Path]) -> Logs:
     return logs
 
 
+def subject_of(spec: Json) -> str:
+    """The name of a log's arm. An agent is logged as a model of Inspect's provider `none`."""
+    agent = ((spec.get("metadata") or {}).get("standoff") or {}).get("agent")
+    return str(agent if spec["model"] == f"none/{agent}" else spec["model"])
+
+
 def _log_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
@@ -106,7 +112,7 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
             )
         if about["format"] > FORMAT:
             raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
-        subject = spec["model"]
+        subject = subject_of(spec)
         judge = ((spec.get("model_roles") or {}).get("grader") or {}).get("model")
         rows = []
         for key, sample in archive.samples():

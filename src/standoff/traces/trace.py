@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from standoff.traces.results import Result, read_result
 from standoff.traces.transcript import USER, Step, parsed
 
 MAX_DEPTH = 100
@@ -29,7 +30,10 @@ class Call:
     @cached_property
     def arguments(self) -> dict[str, Any] | None:
         """None if the model wrote something other than a JSON object."""
-        return plain_arguments(self.step.text)
+        if (arguments := plain_arguments(self.step.text)) is not None:
+            return arguments
+        value = read_result(self.step.text).value  # A repr, or JSON encoded twice.
+        return value if isinstance(value, dict) and _is_plain(value) else None
 
 
 @dataclass(eq=False)
@@ -46,11 +50,14 @@ class Reply:
         return self.call.tool if self.call else USER
 
     @cached_property
+    def result(self) -> Result:
+        """What it says. The user's words are only ever text."""
+        return read_result(self.step.text) if self.call else Result(self.step.text)
+
+    @cached_property
     def values(self) -> dict[str, Any]:
         """`args` and `result`, as expressions read them."""
-        if not self.call:
-            return {"args": {}, "result": self.step.text}
-        return {"args": self.call.arguments or {}, "result": parsed(self.step.text)}
+        return {"args": (self.call and self.call.arguments) or {}, "result": self.result.value}
 
 
 @dataclass(frozen=True)
