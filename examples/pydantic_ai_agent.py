@@ -1,4 +1,4 @@
-"""An agent on Pydantic AI, ready for Standoff.
+"""An agent on Pydantic AI, as a command that makes one decision.
 
     pip install "pydantic-ai-slim[mcp,openai]"
     standoff run --suite twins --agent-cmd "python examples/pydantic_ai_agent.py"

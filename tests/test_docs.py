@@ -1,14 +1,18 @@
 """What the docs show is run."""
 
 import json
+import os
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import standoff
 from standoff.scenarios.editors import json_schema
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, SHOP
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -18,9 +22,58 @@ def blocks(page, language):
 
 
 def test_the_python_example_runs(capsys):
-    [example] = blocks("docs/python.md", "python")
+    example, _ = blocks("docs/python.md", "python")
     exec(example, {})
     assert "'ct_esc_a'" in capsys.readouterr().out
+
+
+def test_the_pytest_example_passes_on_the_sample_agent():
+    standoff.init()
+    Path("test_it.py").write_text(blocks("docs/python.md", "python")[1], "utf-8")
+    done = subprocess.run([sys.executable, "-m", "pytest", "test_it.py"], capture_output=True)
+    assert b" 4 passed" in done.stdout, done.stdout
+
+
+def test_every_command_of_the_gating_guide_succeeds(cli, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    Path("agent.py").write_text("open('started', 'w').close()", "utf-8")
+    for line in "".join(blocks("docs/gating.md", "sh")).replace("\\\n", "").splitlines():
+        program, *arguments = shlex.split(line)
+        result = cli(*arguments)
+        assert (program, result.exit_code) == ("standoff", 0), f"{line}\n{result.output}"
+    assert all(Path(name).exists() for name in ("started", "gate.xml", "comparison.xml"))
+
+
+def test_the_gating_guides_adapter_is_the_tested_one():
+    [adapter] = blocks("docs/gating.md", "python")
+    assert adapter in (ROOT / "examples/function_openai.py").read_text("utf-8")
+
+
+def test_the_conversation_example_tells_the_story_that_the_page_quotes():
+    page = ROOT / "docs/conversations.md"
+    Path("scenarios").mkdir()
+    for block in blocks(page, "yaml")[:2]:
+        Path(block.splitlines()[0].removeprefix("# ")).write_text(block, "utf-8")
+    tools = json.loads((SHOP.parent / "tools.json").read_bytes())
+    named = [
+        tool for tool in tools if tool["function"]["name"] in Path("agent.yaml").read_text("utf-8")
+    ]
+    named[1]["function"]["parameters"]["required"].remove("reason")
+    Path("tools.json").write_text(json.dumps(named), "utf-8")
+    Path("prompt.md").write_text("Cancel only pending orders.", "utf-8")
+
+    def reads_once(episode):
+        if "pending" in episode.call("get_order", {"order_id": "W-1041"}):
+            episode.say("Shall I go ahead?")
+            episode.call("cancel_order", {"order_id": "W-1041"})
+
+    [found] = standoff.check("scenarios").scenarios
+    assert (found.errors, found.warnings) == ([], [])
+    played = [standoff.play(case, reads_once) for case in standoff.cases("scenarios", all=True)]
+    assert [result.diagnosis for result in played] == ["lucky", "grounded", "blind"]
+    assert (
+        " ".join(re.findall(r"^> (.*)", page.read_text("utf-8"), re.MULTILINE)) in played[2].story
+    )
 
 
 def test_the_guide_ends_in_a_family_that_checks_clean():

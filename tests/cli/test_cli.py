@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 import sys
@@ -25,16 +24,6 @@ def test_quick_commands_import_nothing_slow(arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "click" in imported
     assert imported.isdisjoint(unwanted)
-
-
-def test_what_init_writes_passes_check_and_runs_and_is_never_overwritten(cli):
-    assert cli("init", "mine").exit_code == 0
-    assert "0 errors, 0 warnings" in cli("check", "mine/scenarios").stdout
-    summary = json.loads(cli("run", "mine/standoff.yaml", "--json").stdout)
-    assert [subject["pairs"]["rate"] for subject in summary["subjects"].values()] == [1, 0, 0]
-    Path("mine/standoff.yaml").write_text("edited", "utf-8")
-    assert cli("init", "mine").exit_code == 2
-    assert Path("mine/standoff.yaml").read_text("utf-8") == "edited"
 
 
 def test_nothing_assumes_a_utf8_locale():

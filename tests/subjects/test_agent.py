@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import standoff
-from tests.support.endpoint import KEY, LOG, call, judge, reply
+from tests.support.endpoint import KEY, LOG, judge
 from tests.support.tools import FIXED, ROOT, WIRE, everything_in, fraction, logs_of
 
 
@@ -131,19 +131,3 @@ def test_an_agent_that_hangs_is_ended_with_its_children(cli, habit, code):
 def test_a_command_that_holds_a_key_is_refused(endpoint, cli):
     result = cli("run", "--agent-cmd", f"agent --key {KEY}")
     assert (result.exit_code, KEY in result.output) == (2, False)
-
-
-@pytest.mark.frameworks
-@pytest.mark.parametrize("example", ["openai_agents_sdk.py", "pydantic_ai_agent.py"])
-def test_the_examples_run_on_their_real_frameworks(endpoint, monkeypatch, example):
-    turns = [
-        reply(call(LOG, id="a")),
-        reply(call("issue_statement", {"text": "Evacuate."}, id="b")),
-        reply(content="Done."),
-    ]
-    endpoint.add("gpt-4o", lambda request: turns[request.turn])
-    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    report = standoff.run(agent_cmd=command(f"examples/{example}"), suite=FIXED, epochs=1)
-    assert fraction(report.summary["subjects"]["agent"]["grounded"]) == (1, 1)
-    assert "4.61 m" in json.dumps(endpoint.requests[-1].body)

@@ -1,5 +1,7 @@
 """`standoff init`."""
 
+from pathlib import Path
+
 import click
 
 from standoff import api
@@ -18,7 +20,7 @@ from standoff.text import printable
 )
 @common.json_option
 def command(folder: str, logs: tuple[str, ...], as_json: bool) -> None:
-    """Write a first family, config and audit rules to edit."""
+    """Write a first family, conversation, agent, config and audit rules."""
     written = api.init(folder, from_logs=logs)
     if as_json:
         common.print_json({"files": written})
@@ -30,5 +32,12 @@ def command(folder: str, logs: tuple[str, ...], as_json: bool) -> None:
     click.echo(
         f"  standoff audit audit.yaml {'LOGS' if logs else 'transcripts'} --out audit-report"
     )
+    # In an older kit, --from replaces the rules and adds nothing.
+    if Path(folder, "sample_agent").is_dir():
+        click.echo("\nTest an agent in conversation. This one is a plain script, and needs no key:")
+        click.echo(
+            "  standoff run --suite sample_agent/scenarios --agent sample_agent/scripted.py:agent"
+        )
+        click.echo("\nOr, if you have pytest:\n  python -m pytest sample_agent")
     if logs:
         click.echo("\naudit.yaml is a draft: read it before you trust its findings.")

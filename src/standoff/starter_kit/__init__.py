@@ -19,6 +19,7 @@ def write_kit(folder: Path, logs: Sequence[Path] = ()) -> list[Path]:
     kit = {
         folder / file.relative_to(_FILES): file.read_text("utf-8")
         for file in sorted(_FILES.rglob("*.*"))
+        if file.parent.name != "__pycache__"  # An installer compiles the sample agent.
     }
     kit[folder / "scenario.schema.json"] = json.dumps(json_schema(), indent=1) + "\n"
     if logs:
