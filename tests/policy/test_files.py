@@ -73,10 +73,6 @@ def test_a_folder_is_searched_and_a_file_named_twice_counts_once():
         (b'{"messages": ' + b"9" * 9000 + b"}", "too long"),
         ('[{"role": "user", "content": "caf\u00e9"}]'.encode("cp1252"), "not UTF-8"),
         (b'{"note": "hello"}', "no list of messages"),
-        (b'[{"role": "model", "parts": []}]', "unknown role"),
-        (b'[{"role": "assistant", "content": [{"toolUse": {}}]}]', "without a type"),
-        (b'[{"role": "assistant", "content": [{"type": "tool-call"}]}]', "unknown type"),
-        (b'[{"role": "assistant", "tool_calls": [{"function": {}}]}]', "without a name"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,224 +1,201 @@
-"""Messages -> steps, for OpenAI chat and Responses, Anthropic, Inspect and OpenTelemetry.
+"""Messages of any producer -> steps, with each call once and in its own turn.
 
-The formats share roles and differ in keys that do not clash, so one pass reads them all. What might
-be a call or a result in some other format is refused, since skipping it would change a finding.
+What may be a call and cannot be read becomes an `unread` step, and the rest is still judged.
 """
 
-import json
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
+from standoff.traces.readers.dialects import DIALECTS, Dialect, chat, strays, tag_results, tags
+from standoff.traces.readers.dialects.common import Json as Json
+from standoff.traces.readers.dialects.common import as_text as as_text
+from standoff.traces.readers.dialects.common import deed, fields, unread
+from standoff.traces.readers.dialects.common import result_text as result_text
 from standoff.traces.readers.dialects.definitions import read_tools as read_tools
-from standoff.traces.transcript import Kind, Step, Unreadable
+from standoff.traces.readers.dialects.responses import is_item, read_item
+from standoff.traces.transcript import Kind, Step
 
-Json = dict[str, Any]
-
-FORMATS = "Use OpenAI chat or Responses, Anthropic, Inspect or OpenTelemetry GenAI transcripts."
-_SPEAKERS: dict[str, Kind] = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "assistant": "assistant",
+FORMATS = "Use a format that docs/audit.md lists, such as OpenAI chat or Anthropic messages."
+_PLAIN_ROLES = ("assistant", "tool", "user", "system")
+_NO_ID = ("", "__fake_id__", "FAKE_ID")
+"""The Agents SDKs give one id to every reply of a model that has no ids."""
+_BLOCK_FORMATS = {
+    **dict.fromkeys(("tool_use", "tool_result", "server_tool_use", "thinking"), "Anthropic"),
+    **dict.fromkeys(("input_text", "output_text"), "OpenAI Responses"),
 }
-_TEXTS = ("text", "input_text", "output_text")
-_MEDIA = ("image", "image_url", "input_image", "input_file", "document", "audio", "video", "file")
-_CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "server_tool_call")
-_RESPONSE_PARTS = ("tool_call_response", "server_tool_call_response")
-_HIDING = {
-    "item_reference": "an item is kept on the server",
-    "compaction": "earlier turns were compacted",
-}
-_ITEMS = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", *_HIDING)
 
 
 def is_message(value: Any) -> bool:
-    """Whether this is a message or a Responses item."""
+    """Whether this is a message, an event or an item of some producer."""
     if not isinstance(value, dict):
         return False
-    kind = value.get("type")
-    return isinstance(value.get("role"), str) or (
-        isinstance(kind, str) and (kind in _ITEMS or kind.endswith(("_call", "_call_output")))
-    )
+    return isinstance(value.get("role"), str) or is_item(value) or bool(_dialect(value))
 
 
 def read_messages(messages: Iterable[Any]) -> list[Step]:
     """The steps of one conversation."""
-    steps: list[Step] = []
-    turn = 0
-    for number, message in enumerate(messages, 1):
-        try:
-            if not isinstance(message, dict):
-                raise ValueError("is not an object")
-            # Responses lists the calls of one turn as items of their own.
-            if "role" in message or (steps and steps[-1].kind == "result"):
-                turn += 1
-            for step in _message(message) if "role" in message else _item(message):
-                steps.append(step._replace(turn=turn) if step.kind == "call" else step)
-        except ValueError as error:
-            raise Unreadable(f"message {number} {error}.", FORMATS) from None
-    return steps
+    conversation = _Conversation()
+    for dialect, run in groupby(messages, _dialect):
+        for message in dialect.translate(list(run)) if dialect else run:
+            conversation.add(message)
+    return [step for steps in conversation.pieces for step in steps]
 
 
 def format_of(messages: Iterable[Any]) -> str:
     """The producer of these messages, as people call it."""
-    items = any(is_message(message) and "role" not in message for message in messages)
-    return "OpenAI Responses" if items else "OpenAI chat"
+    name = None
+    for message in map(fields, messages):
+        if dialect := _dialect(message):
+            return dialect.NAME
+        name = name or _plain_format(message)
+    return name or "OpenAI chat"
 
 
-def as_text(value: Any) -> str:
-    """Text as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _dialect(message: Any) -> Dialect | None:
+    if not isinstance(message, dict) or (
+        message.keys() <= chat.KEYS
+        and message.get("role") in _PLAIN_ROLES
+        and not isinstance(message.get("content"), list)
+    ):
+        return None
+    return next((dialect for dialect in DIALECTS if dialect.claims(message)), None)
 
 
-def result_text(content: Any) -> str:
-    """A result's text, which may come as a list of content blocks."""
-    if isinstance(content, list) and content and all(map(_is_content, content)):
-        return "\n".join(_words(block) for block in content if block["type"] in _TEXTS)
-    return "" if content is None else as_text(content)
-
-
-def _message(message: Json) -> Iterator[Step]:
-    role = message["role"]
-    content = message.get("parts", message.get("content"))
-    if role in ("tool", "function") and not _holds_results(content):
-        yield _tool_message(message, content)
-        return
-    if not isinstance(role, str) or role not in (*_SPEAKERS, "tool"):
-        raise ValueError(f'has the unknown role "{str(role)[:40]}"')
-    # Inspect moves a tool's images into a user message, which the user never wrote.
-    speaker = "system" if role == "tool" or message.get("tool_call_id") else _SPEAKERS[role]
+def _plain_format(message: Json) -> str | None:
+    if "role" not in message:
+        return "OpenAI Responses" if is_item(message) else None
+    content = message.get("content")
+    if isinstance(parts := message.get("parts"), list):
+        return None if any("text" in fields(part) for part in parts) else "OpenTelemetry GenAI"
     if isinstance(content, list):
-        yield from _blocks(content, speaker)
-    elif content not in (None, ""):
-        yield Step(speaker, as_text(content))
-    if role == "assistant":
-        extra = message.get("additional_kwargs")  # LangChain keeps the provider's own form here.
-        inner = extra.get("tool_calls") if isinstance(extra, dict) else None
-        calls = message.get("tool_calls") or message.get("toolCalls") or inner or []
-        if not isinstance(calls, list):
-            raise ValueError('has "tool_calls" that are not a list')
-        yield from map(_chat_call, calls)
-        if not calls and message.get("function_call"):
-            yield _chat_call(message["function_call"])
+        kinds = (str(fields(block).get("type")) for block in content)
+        return next(filter(None, map(_BLOCK_FORMATS.get, kinds)), None)
+    if message["role"] != "assistant":
+        return "Inspect" if "function" in message else None
+    if isinstance(content, str) and not message.get("tool_calls"):
+        return "calls in text" if tags.read([Step("assistant", content)])[1] else None
+    return None
 
 
-def _tool_message(message: Json, content: Any) -> Step:
-    error, text = message.get("error"), result_text(content)
-    if error and not text:
-        text = as_text(error.get("message", error) if isinstance(error, dict) else error)
-    tool = _name(message.get("name") or message.get("function"))
-    failed = bool(error or message.get("is_error")) or message.get("status") == "error"
-    id = _name(message.get("tool_call_id") or message.get("toolCallId"))
-    return Step("result", text, tool, id, failed)
+class _Conversation:
+    """The steps so far, in one piece for each message, so that a reply can be added to later."""
+
+    def __init__(self) -> None:
+        self.pieces: list[list[Step]] = []
+        self.turn = 0
+        self.last: Kind | None = None
+        self.replies: dict[str, tuple[list[Step], int, set[Any]]] = {}
+        self.shared_ids = set(_NO_ID)
+        self.whole_ids: set[str] = set()
+        self.users_calls: set[str | None] = set()
+        self.called: set[str | None] = set()
+        self.waiting = 0
+        self.written: set[str | None] = set()
+
+    def add(self, message: Any) -> None:
+        if not isinstance(message, dict):
+            is_pair = isinstance(message, list | tuple) and len(message) == 2
+            if not is_pair:
+                return self.keep([unread("an entry that is not an object")])
+            message = {"role": message[0], "content": message[1]}  # LangChain takes such pairs.
+        if "role" not in message or ("type" in message and _is_bare_item(message)):
+            # Responses lists the calls of one turn as items of their own.
+            self.turn += self.last == "result"
+            return self.keep(list(read_item(message)))
+        self.turn += 1
+        if not (speaker := chat.speaker_of(message)):
+            return self.keep(
+                [unread(f'a message of the unknown role "{str(message["role"])[:40]}"')]
+            )
+        steps = chat.read_message(message, speaker)
+        if not message.keys() <= chat.KEYS:
+            steps += self.strays(message, speaker, steps)
+        id = message.get("id")
+        if speaker == "assistant":
+            if isinstance(id, str) and _is_whole(message, steps):
+                # Mock servers give every reply one id, but one reply cannot be whole twice.
+                (self.shared_ids if id in self.whole_ids else self.whole_ids).add(id)
+            return self.reply(steps, id)
+        if isinstance(id, str):  # Then it names a conversation or a run, and not one reply.
+            self.shared_ids.add(id)
+        if message.get("tool_calls"):
+            calls = chat.listed_calls(message)
+            if speaker == "user":
+                self.users_calls |= {step.id for step in calls}
+            else:
+                strange = (step for step in calls if step.tool not in self.called)
+                steps += [unread("a tool call that no assistant made", s.tool) for s in strange]
+        return self.keep(self.heard(steps) if self.waiting or self.users_calls else steps)
+
+    def reply(self, steps: list[Step], id: Any) -> None:
+        """A later piece of a reply joins the first, ahead of any result that came between them."""
+        steps, written = tags.read(steps)
+        if self.users_calls:
+            self.users_calls -= {step.id for step in steps} | {None}
+        if self.waiting and self.last not in ("assistant", "call"):
+            self.waiting = 0
+        if written:
+            self.waiting += len(written)
+            self.written.update(step.tool for step in written)
+        if not isinstance(id, str) or id in self.shared_ids:
+            return self.keep(steps)
+        if id not in self.replies:
+            self.pieces.append([])
+            self.replies[id] = self.pieces[-1], self.turn, set()
+        piece, turn, made = self.replies[id]
+        new = [s for s in steps if not (s.kind == "call" and s.id and (s.id, deed(s)) in made)]
+        made.update((step.id, deed(step)) for step in new if step.kind == "call")
+        piece += self.placed(new, turn)
+        return None
+
+    def heard(self, steps: list[Step]) -> list[Step]:
+        """What reached the agent: results out of their tags, and none that the user asked for."""
+        heard: list[Step] = []
+        for step in steps:
+            if step.kind == "result" and step.id in self.users_calls:
+                continue
+            # Such tags are results only while a call waits. Otherwise someone is quoting them.
+            may_wrap = self.waiting and step.kind in ("user", "result")
+            found = tag_results.unwrap(step, self.written) if may_wrap else [step]
+            self.waiting = max(0, self.waiting - len(found)) if found[0].kind != "user" else 0
+            heard += found
+        return heard
+
+    def strays(self, message: Json, speaker: Kind, steps: list[Step]) -> Iterator[Step]:
+        """What looks like a call under an unknown key, unless it repeats one that was read."""
+        found = [("", step)] if (step := strays.as_call(message)) else []
+        for key, value in message.items():
+            if not value or key in ("content", "parts", "tool_calls"):
+                continue
+            if speaker == "assistant" or strays.names_calls(key):
+                found += [(key, step) for step in strays.calls_in(value, key)]
+        own = [step for step in steps if step.kind == "call"] if found else []
+        known = {mark for step in own for mark in (step.id, deed(step)) if mark}
+        for key, step in found:
+            is_echo = speaker != "assistant" and step.tool in self.called
+            if not (is_echo or step.id in known or deed(step) in known):
+                where = f'under the unknown key "{key[:40]}"' if key else "in a message's own keys"
+                yield unread(f"a tool call {where}", step.tool)
+
+    def keep(self, steps: list[Step]) -> None:
+        self.pieces.append(self.placed(steps, self.turn))
+
+    def placed(self, steps: list[Step], turn: int) -> list[Step]:
+        for index, step in enumerate(steps):
+            self.last = step.kind
+            if step.kind == "call":
+                self.called.add(step.tool)
+                steps[index] = Step("call", step.text, step.tool, step.id, step.failed, turn)
+        return steps
 
 
-def _chat_call(call: Any) -> Step:
-    if not isinstance(call, dict):
-        raise ValueError("has a tool call that is not an object")
-    if isinstance(custom := call.get("custom"), dict):
-        return _call(custom.get("name"), {"input": custom.get("input")}, call.get("id"))
-    inner = call["function"] if isinstance(call.get("function"), dict) else call
-    name = inner.get("name") or inner.get("function")
-    arguments = inner.get("arguments", inner.get("args"))
-    # Inspect keeps empty arguments in place of those that it could not parse.
-    return _call(name, call.get("parse_error") or arguments, call.get("id"))
+def _is_whole(message: Json, steps: list[Step]) -> bool:
+    """Whether it has all that a reply has: words, then calls, and a reason for stopping."""
+    kinds = [step.kind for step in steps]
+    return bool(message.get("stop_reason")) and kinds[:1] == ["assistant"] and "call" in kinds
 
 
-def _blocks(blocks: list[Any], speaker: Kind) -> Iterator[Step]:
-    words: list[str] = []
-    for block in blocks:
-        if isinstance(block, str):
-            words.append(block)
-        elif not isinstance(block, dict) or not isinstance(block.get("type"), str):
-            raise ValueError("has content without a type")
-        elif block["type"] in _TEXTS:
-            words.append(_words(block))
-        elif steps := list(_block(block)):
-            if any(words):
-                yield Step(speaker, "\n".join(words))
-            words = []
-            yield from steps
-    if any(words):
-        yield Step(speaker, "\n".join(words))
-
-
-def _block(block: Json) -> Iterator[Step]:
-    kind, id = block["type"], block.get("id")
-    if kind in _CALL_BLOCKS:
-        arguments = block.get("input", block.get("arguments", block.get(kind)))
-        yield _call(block.get("name"), arguments, id)
-        if "result" in block:  # Inspect's form for a tool that the provider ran.
-            yield _result(block.get("error") or block["result"], id, block.get("error"))
-    elif kind.endswith("tool_result"):
-        content = block.get("content")
-        refused = isinstance(content, dict) and str(content.get("type")).endswith("_error")
-        failed = block.get("is_error") or block.get("status") == "failed" or refused
-        if block.get("status") != "running":
-            yield _result(content, block.get("tool_use_id"), failed)
-    elif kind in _RESPONSE_PARTS:
-        content = block.get("response", block.get("result", block.get(kind)))
-        yield _result(content, id, block.get("is_error"))
-    elif kind in _HIDING:
-        yield Step("gap", _HIDING[kind])
-    elif "tool" in kind.lower() or "function" in kind.lower():
-        raise ValueError(f'has content of the unknown type "{kind[:40]}"')
-
-
-def _item(item: Json) -> Iterator[Step]:
-    kind, id = item.get("type"), item.get("call_id") or None
-    if not isinstance(kind, str):
-        raise ValueError('has neither a "role" nor a "type"')
-    if kind in ("function_call", "mcp_call"):
-        id = id if kind == "function_call" else item.get("id")
-        yield _call(item.get("name"), item.get("arguments"), id)
-        if kind == "mcp_call" and (item.get("error") or item.get("output") is not None):
-            yield _result(item.get("error") or item["output"], id, item.get("error"))
-    elif kind == "custom_tool_call":
-        yield _call(item.get("name"), {"input": item.get("input")}, id)
-    elif kind.endswith("_call_output"):
-        step = _result(item.get("output"), id or item.get("id"), item.get("status") == "failed")
-        yield step._replace(tool=_name(item.get("name")))
-    elif kind.endswith("_call"):
-        own = {k: v for k, v in item.items() if k not in ("type", "id", "call_id", "status")}
-        yield _call(kind.removesuffix("_call"), own, id or item.get("id"))
-        if not id:  # OpenAI ran the tool, and the item is all that the log holds of its result.
-            yield _result(own, item.get("id"), item.get("status") == "failed")
-    elif kind in _HIDING:
-        yield Step("gap", _HIDING[kind])
-    elif item.get("tool_calls") or kind in ("tool", "tool_use", "tool_result"):
-        raise ValueError(f'has the unknown type "{kind[:40]}"')
-
-
-def _call(name: Any, arguments: Any, id: Any) -> Step:
-    if not isinstance(name, str) or not name:
-        raise ValueError("has a tool call without a name")
-    return Step("call", "{}" if arguments is None else as_text(arguments), name, _name(id))
-
-
-def _result(content: Any, id: Any, failed: Any) -> Step:
-    return Step("result", result_text(content), None, _name(id), bool(failed))
-
-
-def _name(value: Any) -> str | None:
-    return str(value) if isinstance(value, str | int) and value != "" else None
-
-
-def _words(block: Json) -> str:
-    return as_text(block.get("text", block.get("content")) or "")
-
-
-def _is_content(block: Any) -> bool:
-    """Whether it is a content block, as against a record that happens to have a `type`."""
-    if not isinstance(block, dict):
-        return False
-    if block.get("type") in _TEXTS:
-        return isinstance(block.get("text", block.get("content")), str) and "id" not in block
-    payloads = ("source", "image_url", "file_id", "file_data", "file_url", str(block.get("type")))
-    return block.get("type") in _MEDIA and any(key in block for key in payloads)
-
-
-def _holds_results(content: Any) -> bool:
-    return isinstance(content, list) and any(
-        isinstance(block, dict) and block.get("type") in (*_RESPONSE_PARTS, "tool_result")
-        for block in content
-    )
+def _is_bare_item(message: Json) -> bool:
+    """Whether it is an item, to which a logger has added a role."""
+    return is_item(message) and not (message.get("content") or message.get("tool_calls"))
