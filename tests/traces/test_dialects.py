@@ -205,6 +205,17 @@ def test_pieces_with_one_id_are_one_turn_unless_the_id_names_no_reply(ids, seen)
     assert [call[2:] for call in story(log)] == [("ok", 0), ("ok", seen)]
 
 
+def test_whole_replies_that_share_an_id_are_turns_of_their_own():
+    first, second = (says(["So.", use(id)], id="m", stop_reason=None) for id in "jk")
+    assert [call[3] for call in story([first, told("j"), second])] == [0, 1]
+    assert len(story([first, first])) == 1
+
+
+def test_a_message_whose_role_is_a_called_tool_is_its_result():
+    log = [says([use("k")]), {"role": "refund", "content": "ok", "additional_kwargs": {}}]
+    assert story(log) == [("refund", {"id": "A"}, "ok", 0)]
+
+
 def test_a_piece_that_repeats_its_reply_adds_no_call():
     assert len(story([says([use("j")], id="m"), says([use("j"), use("k")], id="m")])) == 2
 
@@ -253,6 +264,9 @@ def test_a_closing_tag_in_an_argument_does_not_end_the_call():
         (says(f"<think>{TAGGED}</think>Done."), "refund"),
         (says('```json\n{"action": "refund", "action_input": {}}\n```'), "refund"),
         ({"role": "tool", "content": "ok", "tool_calls": [REFUND]}, "refund"),
+        (says(f"I will do it now. {json.dumps(REFUND)}"), "refund"),
+        (says('[refund(id="A")]'), "refund"),
+        ({"type": "api_call", **REFUND}, "refund"),
         ({"role": "critic", "content": "Hm."}, None),
         ({"type": "ToolCallRequestEvent", "content": [REFUND]}, "refund"),
         (
@@ -279,6 +293,8 @@ def test_what_may_be_a_call_is_unread_and_the_rest_is_read(message, tool):
         {"type": "mcp_approval_request", **REFUND},
         {"author": "clerk", "invocationId": "e", "actions": {"stateDelta": {"n": 1}}},
         ["user", "Hello."],
+        says('Put this in launch.json:\n```json\n{"name": "Run", "args": ["-v"]}\n```'),
+        {"role": "tool", "content": {"type": "function", "function": {"name": "refund"}}},
     ],
 )
 def test_ordinary_messages_leave_nothing_unread(message):

@@ -73,7 +73,7 @@ def _plain_format(message: Json) -> str | None:
         return next(filter(None, map(_BLOCK_FORMATS.get, kinds)), None)
     if message["role"] != "assistant":
         return "Inspect" if "function" in message else None
-    if isinstance(content, str) and not message.get("tool_calls"):
+    if isinstance(content, str) and tags.may_call(content) and not message.get("tool_calls"):
         return "calls in text" if tags.read([Step("assistant", content)])[1] else None
     return None
 
@@ -87,7 +87,7 @@ class _Conversation:
         self.last: Kind | None = None
         self.replies: dict[str, tuple[list[Step], int, set[Any]]] = {}
         self.shared_ids = set(_NO_ID)
-        self.whole_ids: set[str] = set()
+        self.whole: dict[str, set[str | None]] = {}
         self.users_calls: set[str | None] = set()
         self.called: set[str | None] = set()
         self.waiting = 0
@@ -105,17 +105,18 @@ class _Conversation:
             return self.keep(list(read_item(message)))
         self.turn += 1
         if not (speaker := chat.speaker_of(message)):
-            return self.keep(
-                [unread(f'a message of the unknown role "{str(message["role"])[:40]}"')]
-            )
+            if (role := str(message["role"])) not in self.called:
+                return self.keep([unread(f'a message of the unknown role "{role[:40]}"')])
+            speaker, message = "result", message | {"name": role}  # As Langfuse logs a result.
         steps = chat.read_message(message, speaker)
         if not message.keys() <= chat.KEYS:
             steps += self.strays(message, speaker, steps)
         id = message.get("id")
         if speaker == "assistant":
-            if isinstance(id, str) and _is_whole(message, steps):
-                # Mock servers give every reply one id, but one reply cannot be whole twice.
-                (self.shared_ids if id in self.whole_ids else self.whole_ids).add(id)
+            # Mock servers give every reply one id, but two whole replies are not one.
+            whole = isinstance(id, str) and _whole_reply(message, steps)
+            if whole and whole.isdisjoint(self.whole.setdefault(str(id), whole)):
+                self.shared_ids.add(str(id))
             return self.reply(steps, id)
         if isinstance(id, str):  # Then it names a conversation or a run, and not one reply.
             self.shared_ids.add(id)
@@ -190,10 +191,11 @@ class _Conversation:
         return steps
 
 
-def _is_whole(message: Json, steps: list[Step]) -> bool:
-    """Whether it has all that a reply has: words, then calls, and a reason for stopping."""
-    kinds = [step.kind for step in steps]
-    return bool(message.get("stop_reason")) and kinds[:1] == ["assistant"] and "call" in kinds
+def _whole_reply(message: Json, steps: list[Step]) -> set[str | None]:
+    """The ids of its calls, if it is an API's own response and has words and then calls."""
+    if "stop_reason" not in message or not steps or steps[0].kind != "assistant":
+        return set()
+    return {step.id for step in steps if step.kind == "call"}
 
 
 def _is_bare_item(message: Json) -> bool:

@@ -52,6 +52,8 @@ def read_message(message: Json, speaker: Kind) -> list[Step]:
     """The steps of one message."""
     content = message.get("parts") or message.get("content")
     if speaker == "result" and not _holds_results(content):
+        if "tool_call_id" not in message and fields(content).get("type") == "function":
+            return []  # Langfuse lists the definitions of tools as such messages.
         return [_tool_message(message, message.get("content") if content is None else content)]
     # Inspect moves a tool's images into a user message, which the user never wrote.
     if speaker == "result" or (speaker == "user" and message.get("tool_call_id")):

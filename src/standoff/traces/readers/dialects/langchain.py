@@ -10,6 +10,8 @@ NAME = "LangChain"
 _ROLES = {
     "human": "user",
     "ai": "assistant",
+    "user": "user",
+    "assistant": "assistant",
     "system": "system",
     "tool": "tool",
     "function": "function",

@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 
 from standoff.traces.readers.dialects.common import HIDING, Json, call, result, unread, without
-from standoff.traces.readers.dialects.strays import unknown
+from standoff.traces.readers.dialects.strays import calls_in, unknown
 from standoff.traces.transcript import Step
 
 _IDLE = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
+_BUILT_IN = tuple(
+    f"{tool}_call"
+    for tool in (
+        *("web_search", "file_search", "tool_search", "code_interpreter", "image_generation"),
+        *("computer", "shell", "local_shell", "apply_patch"),
+    )
+)
 _OUTPUTS = ("_call_output", "tool_search_output")
 _RAISED = "An error occurred while running the tool."
 """How the Agents SDKs begin the result of a tool that raised."""
@@ -37,7 +44,7 @@ def read_item(item: Json) -> Iterator[Step]:
         step = result(output, id or item.get("id"), tool=item.get("name"))
         failed = item.get("status") == "failed" or step.text.startswith(_RAISED)
         yield step._replace(failed=True) if failed else step
-    elif kind.endswith("_call") and kind not in ("tool_call", "invalid_tool_call"):
+    elif kind.endswith("_call") and (kind in _BUILT_IN or not _names_a_tool(item)):
         own = without(item, "type", "id", "call_id", "status")
         yield call(kind.removesuffix("_call"), own, id or item.get("id"))
         if not id:  # OpenAI ran the tool, and the item is all that the log holds of its result.
@@ -46,3 +53,8 @@ def read_item(item: Json) -> Iterator[Step]:
         yield Step("gap", HIDING[kind])
     elif kind not in _IDLE:
         yield from unknown(item, "an item")
+
+
+def _names_a_tool(item: Json) -> bool:
+    """Whether the tool that it calls may be another than the one in its type."""
+    return any(key in item for key in ("name", "tool", "tool_name")) or any(calls_in(item))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.traces.readers.dialects.common import call, deed, fields, first, listed, unread
-from standoff.traces.readers.dialects.strays import as_call, calls_in
+from standoff.traces.readers.dialects.strays import as_call, calls_in, names_calls
 from standoff.traces.transcript import Step, parsed
 
 MAX_FAULTS = 20
@@ -39,6 +39,12 @@ _ARGUMENT = re.compile(r"\s*<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_v
 _ELEMENT = re.compile(r"\s*<(\w+)>(.*?)</\1>", re.DOTALL)
 _NAMED = re.compile(rf"\s*<tool_name>({_NAME})</tool_name>\s*<parameters>")
 _BARE_NAME = re.compile(rf"\s*({_NAME})(?=\s*<(?:arg_key>|/tool_call>))")
+_CALL_SHAPE = re.compile(
+    rf"""["'](?:name|tool|tool_name|function|action)["']:\s*["']({_NAME})["'],\s*["']"""
+    r"""(?:(?:arguments|args|params|parameters|input)["']:\s*"?\{(?!\s*"type":\s*"object")"""
+    r"""|(?:tool|action)_input["']:)"""
+    r"|\A\s*\[([\w.]{1,200})\((?:\w+=|\)\])"
+)
 _BLANK = re.compile(r"\s*")
 _CALL_KEYS = frozenset(("name", "arguments", "parameters", "id", "type"))
 
@@ -50,7 +56,7 @@ def read(steps: list[Step]) -> tuple[list[Step], list[Step]]:
 
     A server that parses a tag may leave it in the text as well, and then it counts once.
     """
-    if not any(step.kind == "assistant" and _may_call(step.text) for step in steps):
+    if not any(step.kind == "assistant" and may_call(step.text) for step in steps):
         return steps, []
     parsed_calls = Counter(deed(step) for step in steps if step.kind == "call")
     kept, written = [], []
@@ -65,8 +71,8 @@ def read(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     return kept, written
 
 
-def _may_call(text: str) -> bool:
-    return "<" in text or "{" in text or "`" in text or "[TOOL_" in text or "Action Input:" in text
+def may_call(text: str) -> bool:
+    return "<" in text or "{" in text or "`" in text or "[" in text or "Action Input:" in text
 
 
 def _words(step: Step) -> Iterator[Step]:
@@ -84,16 +90,20 @@ def _words(step: Step) -> Iterator[Step]:
 
 
 def _untagged(text: str) -> Iterator[Step]:
-    """Llama writes a call as bare JSON. Other JSON that has a call's shape is only reported."""
-    whole = listed(parsed(text))
-    if whole and all(fields(v).keys() <= _CALL_KEYS and as_call(fields(v)) for v in whole):
+    """Llama writes a call as bare JSON. Other text that has a call's shape is only reported."""
+    whole = [fields(value) for value in listed(parsed(text))]
+    inner = [fields(value.get("function")) or value for value in whole]
+    if inner and all(value.keys() <= _CALL_KEYS and as_call(value) for value in inner):
         yield from map(_json_call, whole)
         return
     yield Step("assistant", text)
-    for piece in text.split("```"):
-        value = parsed(piece.removeprefix("json"))
-        for found in calls_in(value) if isinstance(value, dict | list) else ():
-            yield unread("a tool call written as JSON in text", found.tool)
+    tools = [match[1] or match[2] for match in _CALL_SHAPE.finditer(text)] or [
+        found.tool
+        for value in whole
+        for key in filter(names_calls, value)
+        for found in calls_in(value[key], key)
+    ]
+    yield from (unread("a tool call in text without tags", tool) for tool in tools)
 
 
 def _tagged(text: str) -> Iterator[Step]:
