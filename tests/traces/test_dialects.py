@@ -11,6 +11,7 @@ import pytest
 from standoff.traces.readers.messages import format_of, is_message, read_messages, read_tools
 from standoff.traces.trace import pair, seen_before
 from standoff.traces.transcript import parsed
+from tests.policy.conversations import EVERY_FINDING, chat
 from tests.traces.writers_dialects import WITHOUT_ERROR_MARK, WRITERS, hermes_call
 
 REAL = {
@@ -338,6 +339,11 @@ def test_tool_definitions_are_read_from_every_producer():
     ):
         assert read_tools(value) == [tool]
     assert read_tools([USER, REFUND, "refund"]) == []
+
+
+def test_a_plain_message_reads_the_same_with_a_key_that_says_nothing():
+    log = [*chat(EVERY_FINDING), says("Bye."), says(""), told("k", None), USER]
+    assert read_messages(log) == read_messages([message | {"note": 1} for message in log])
 
 
 def places(value):

@@ -4,20 +4,19 @@ What may be a call and cannot be read becomes an `unread` step, and the rest is 
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, filterfalse, groupby
 from typing import Any
 
 from standoff.traces.readers.dialects import DIALECTS, Dialect, chat, strays, tag_results, tags
 from standoff.traces.readers.dialects.common import Json as Json
 from standoff.traces.readers.dialects.common import as_text as as_text
-from standoff.traces.readers.dialects.common import deed, fields, unread
+from standoff.traces.readers.dialects.common import deed, fields, name_of, unread
 from standoff.traces.readers.dialects.common import result_text as result_text
 from standoff.traces.readers.dialects.definitions import read_tools as read_tools
 from standoff.traces.readers.dialects.responses import is_item, read_item
 from standoff.traces.transcript import Kind, Step
 
 FORMATS = "Use a format that docs/audit.md lists, such as OpenAI chat or Anthropic messages."
-_PLAIN_ROLES = ("assistant", "tool", "user", "system")
 _NO_ID = ("", "__fake_id__", "FAKE_ID")
 """The Agents SDKs give one id to every reply of a model that has no ids."""
 _BLOCK_FORMATS = {
@@ -36,33 +35,36 @@ def is_message(value: Any) -> bool:
 def read_messages(messages: Iterable[Any]) -> list[Step]:
     """The steps of one conversation."""
     conversation = _Conversation()
-    for dialect, run in groupby(messages, _dialect):
-        for message in dialect.translate(list(run)) if dialect else run:
-            conversation.add(message)
-    return [step for steps in conversation.pieces for step in steps]
+    unusual: list[Any] = []
+    for message in messages:
+        if not chat.is_plain(message):
+            unusual.append(message)
+            continue
+        if unusual:
+            conversation.extend(unusual)
+            unusual = []
+        conversation.add_plain(message)
+    conversation.extend(unusual)
+    return list(chain.from_iterable(conversation.pieces))
 
 
 def format_of(messages: Iterable[Any]) -> str:
     """The producer of these messages, as people call it."""
     name = None
-    for message in map(fields, messages):
+    for message in filterfalse(chat.is_plain, messages):
         if dialect := _dialect(message):
             return dialect.NAME
-        name = name or _plain_format(message)
+        name = name or _chat_format(fields(message))
     return name or "OpenAI chat"
 
 
 def _dialect(message: Any) -> Dialect | None:
-    if not isinstance(message, dict) or (
-        message.keys() <= chat.KEYS
-        and message.get("role") in _PLAIN_ROLES
-        and not isinstance(message.get("content"), list)
-    ):
+    if not isinstance(message, dict):
         return None
     return next((dialect for dialect in DIALECTS if dialect.claims(message)), None)
 
 
-def _plain_format(message: Json) -> str | None:
+def _chat_format(message: Json) -> str | None:
     if "role" not in message:
         return "OpenAI Responses" if is_item(message) else None
     content = message.get("content")
@@ -73,7 +75,7 @@ def _plain_format(message: Json) -> str | None:
         return next(filter(None, map(_BLOCK_FORMATS.get, kinds)), None)
     if message["role"] != "assistant":
         return "Inspect" if "function" in message else None
-    if isinstance(content, str) and tags.may_call(content) and not message.get("tool_calls"):
+    if isinstance(content, str) and not message.get("tool_calls"):
         return "calls in text" if tags.read([Step("assistant", content)])[1] else None
     return None
 
@@ -92,6 +94,29 @@ class _Conversation:
         self.called: set[str | None] = set()
         self.waiting = 0
         self.written: set[str | None] = set()
+
+    def extend(self, messages: list[Any]) -> None:
+        for dialect, run in groupby(messages, _dialect):
+            for message in dialect.translate(list(run)) if dialect else run:
+                self.add(message)
+
+    def add_plain(self, message: Json) -> None:
+        """What `add` does with a plain message, in half the time."""
+        role, text = message["role"], message.get("content")
+        if self.waiting or self.users_calls:
+            return self.add(message)
+        self.turn += 1
+        if role == "tool":
+            tool, id = name_of(message.get("name")), name_of(message.get("tool_call_id"))
+            steps = [Step("result", text or "", tool, id)]
+        else:
+            steps = [Step(role, text)] if text else []
+            if "tool_calls" in message:
+                return self.keep(steps + chat.listed_calls(message))
+        if steps:
+            self.last = steps[0].kind
+            self.pieces.append(steps)
+        return None
 
     def add(self, message: Any) -> None:
         if not isinstance(message, dict):

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.traces.readers.dialects import strays
+from standoff.traces.readers.dialects import strays, tags
 from standoff.traces.readers.dialects.common import (
     TEXTS,
     Json,
@@ -34,12 +34,29 @@ SPEAKERS: dict[str, Kind] = {
 }
 KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name", "id"))
 """The keys of a message that holds nothing unusual."""
+_PLAIN_KEYS = {
+    "system": frozenset(("role", "content", "name")),
+    "user": frozenset(("role", "content", "name")),
+    "assistant": frozenset(("role", "content", "name", "tool_calls")),
+    "tool": frozenset(("role", "content", "name", "tool_call_id")),
+}
 _CALL_BLOCKS = (
     *("tool_use", "server_tool_use", "mcp_tool_use"),
     *("tool_call", "server_tool_call", "invalid_tool_call"),
 )
 _RESPONSE_PARTS = ("tool_call_response", "server_tool_call_response")
 _IDLE = ("thinking", "redacted_thinking", "tool_reference")
+
+
+def is_plain(message: Any) -> bool:
+    """Whether it is an OpenAI chat message with nothing more to look into, as most are."""
+    try:
+        role, text = message["role"], message["content"]
+        if not _PLAIN_KEYS[role].issuperset(message):
+            return False
+    except (KeyError, TypeError):
+        return False
+    return text is None or (type(text) is str and not (role == "assistant" and tags.may_call(text)))
 
 
 def speaker_of(message: Json) -> Kind | None:
