@@ -27,6 +27,7 @@ def step_marks(steps: Sequence[Step], scope: str, named: bool) -> list[list[Mark
     """
     marks: list[list[Mark]] = []
     history, last_heard = b"", ""
+    answered = {step.id for step in steps if step.kind == "result"}
     for step in steps:
         marks.append([])
         if step.kind in ("user", "result"):
@@ -39,6 +40,11 @@ def step_marks(steps: Sequence[Step], scope: str, named: bool) -> list[list[Mark
                 marks[-1].append(Mark(_digest(history, said), exact=False))
             if not named and len(step.id or "") >= UNIQUE_ID:
                 marks[-1].append(Mark(said))
+            if step.kind == "call" and not (step.id and step.id in answered):
+                # It may be quoted under another id than it was made with, or under none.
+                bare = _said(step._replace(id=None), last_heard)
+                scopes = [scope] if named else [scope, None]
+                marks[-1] += [Mark(_digest("bare", s, history, bare), exact=False) for s in scopes]
     return marks
 
 
@@ -49,21 +55,33 @@ def id_marks(step: Step, scope: str) -> list[Mark]:
     return [Mark(_digest("id", step.id, scope if len(step.id) < UNIQUE_ID else None))]
 
 
-def run_mark(tool: str | None, call_id: str | None) -> Mark:
+def run_mark(*call: object) -> Mark:
     """What ties a tool's own span to the call that it ran."""
-    return Mark(_digest("run", tool, call_id), exact=False)
+    return Mark(_digest("run", *call), exact=False)
 
 
-def agent_mark(agent: str | None, scope: str) -> Mark:
+def agent_mark(scope: str, *agent: object) -> Mark:
     """What ties together one agent's requests in a named conversation."""
-    return Mark(_digest(scope, agent))
+    return Mark(_digest("agent", scope, *agent))
+
+
+def reply_of(heard: Sequence[Step], said: Sequence[Step], with_ids: bool) -> bytes:
+    """What two instrumentations agree on when they record one request."""
+    asked = next((step.text for step in reversed(heard) if step.kind == "user"), "")
+    calls = [step for step in said if step.kind == "call"]
+    steps = [step if with_ids else step._replace(id=None) for step in calls or said]
+    return _digest(*(_said(step, asked) for step in steps))
+
+
+def canonical(arguments: str) -> str:
+    """Arguments, however they were spaced and ordered."""
+    return json.dumps(parsed(arguments), sort_keys=True)
 
 
 def _said(step: Step, last_heard: str) -> bytes:
     if step.kind == "assistant":
         return _digest(last_heard, step.text.strip())
-    arguments = json.dumps(parsed(step.text), sort_keys=True)
-    return _digest(step.id or last_heard, str(step.tool), arguments)
+    return _digest(step.id or last_heard, str(step.tool), canonical(step.text))
 
 
 def _digest(*parts: object) -> bytes:

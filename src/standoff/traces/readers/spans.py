@@ -1,172 +1,112 @@
-"""OpenTelemetry spans, from OTLP JSON or from the Python SDK's console exporter."""
+"""Spans and runs of any producer, told by content and put into OpenTelemetry's GenAI terms."""
 
-import json
+import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from standoff.errors import Place
-from standoff.traces.readers.messages import Json, as_text, read_messages, result_text
-from standoff.traces.transcript import Step, Unreadable
+from standoff.traces.readers.conventions import (
+    adk,
+    events,
+    jaeger,
+    langfuse,
+    langsmith,
+    openinference,
+    openllmetry,
+    otlp,
+    vercel,
+)
+from standoff.traces.readers.conventions import span as genai
+from standoff.traces.readers.conventions.span import INPUT as INPUT
+from standoff.traces.readers.conventions.span import OUTPUT as OUTPUT
+from standoff.traces.readers.conventions.span import Span as Span
+from standoff.traces.readers.messages import Json
+from standoff.traces.transcript import Unreadable
 
-INPUT, OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
-ARGUMENTS, RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
-_MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
-_DETAILS_EVENT = "gen_ai.client.inference.operation.details"
-_SCOPES = ("scopeSpans", "scope_spans")
-_MAX_TIME = 2**63
-
-
-class Span(NamedTuple):
-    """What an audit needs of one span. Times are in nanoseconds."""
-
-    file: str
-    line: int | None
-    trace: str
-    id: str
-    start: int
-    end: int
-    failed: bool
-    is_root: bool
-    attributes: Json
-
-    @property
-    def place(self) -> Place:
-        """Where it was read."""
-        return Place(self.file, self.line)
-
-    @property
-    def is_tool(self) -> bool:
-        """Whether it is the execution of a tool."""
-        operation = self.attributes.get("gen_ai.operation.name")
-        return operation == "execute_tool" or (not operation and bool(self.tool))
-
-    @property
-    def is_model(self) -> bool:
-        """Whether it is one request to a model."""
-        operation = self.attributes.get("gen_ai.operation.name")
-        asks = not operation and any(k in self.attributes for k in ("gen_ai.request.model", INPUT))
-        return operation in _MODEL_OPERATIONS or (asks and not self.is_tool)
-
-    @property
-    def tool(self) -> str | None:
-        """The name of the tool that it ran."""
-        return self.text("gen_ai.tool.name")
-
-    @property
-    def call_id(self) -> str | None:
-        """The id of the call that it ran."""
-        return self.text("gen_ai.tool.call.id")
-
-    def text(self, key: str) -> str | None:
-        """An attribute as text."""
-        value = self.attributes.get(key)
-        return None if value in (None, "") else as_text(value)
-
-    def messages(self, key: str) -> list[Step]:
-        """The steps in an attribute that holds messages, as a structure or as JSON text."""
-        value = self.attributes.get(key) or []
-        try:
-            value = json.loads(value) if isinstance(value, str) else value
-        except ValueError:
-            value = None
-        if not isinstance(value, list):
-            raise Unreadable(
-                f"{key} of span {self.id[:40]} is not a JSON list.",
-                "If it was cut short, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT.",
-            )
-        return read_messages(value)
-
-    def result(self) -> Step | None:
-        """What the tool returned, if that was recorded."""
-        if RESULT not in self.attributes and not self.failed:
-            return None
-        content = self.attributes.get(RESULT, self.attributes.get("error.type"))
-        return Step("result", result_text(content), self.tool, self.call_id, self.failed)
+_CARRIERS = (langsmith, langfuse, jaeger, otlp)
+_CONVENTIONS = (events, adk, vercel, openinference, openllmetry, langfuse)
+"""Where several describe one span, the earlier is believed."""
+_CONTENT = (INPUT, OUTPUT, genai.ARGUMENTS, genai.RESULT)
+_KEPT = {
+    *_CONTENT,
+    *(genai.OPERATION, genai.AGENT, genai.SYSTEM, genai.DEFINITIONS, genai.TOOL, genai.CALL_ID),
+    *(genai.CONVERSATION, genai.SESSION, genai.ERROR, genai.MCP, "gen_ai.request.model"),
+}
+_KNOWN = (genai.OTHER, "create_agent", "embeddings", "retrieval", "invoke_workflow")
+_LOOKS = {
+    "tool": re.compile(
+        r"(^|[._])tool[._]?(name|call|use|args|arguments|input|parameters)([._]|$)|function_call"
+        r"|^name=(execute_tool|call_?tool|tools/call|tool[ .:/]|tool_?(call|use)|.*\.tool$)"
+        r"|(kind|type)=(tool|function)(_call)?$|^mcp.method.name=tools/call",
+        re.IGNORECASE,
+    ),
+    "model": re.compile(
+        r"(^|[._])(llm|ai|model)[._](.*[._])?(prompts?|messages|completions?|input|output)(\.|$)"
+        r"|^name=(chat|llm)[ ._](completion|call|request)|(kind|type)=(llm|generation)$"
+        r"|^event\.name=(openinference|opentelemetry)\.instrumentation|^request_data$",
+        re.IGNORECASE,
+    ),
+}
 
 
 def is_spans(value: Any) -> bool:
-    """Whether it is a span, a list of spans, or one resource's part of an OTLP export."""
+    """Whether it is a span or a run, a list of them, or an export or a part of one."""
     if isinstance(value, list):
         return bool(value) and isinstance(value[0], dict) and is_spans(value[0])
-    if not isinstance(value, dict):
-        return False
-    context = value.get("context") if isinstance(value.get("context"), dict) else value
-    identified = isinstance(context, dict) and ("spanId" in context or "span_id" in context)
-    return (identified and "attributes" in value) or any(
-        key in value for key in (*_SCOPES, "resourceSpans", "traceId") if "messages" not in value
-    )
+    return isinstance(value, dict) and any(carrier.holds(value) for carrier in _CARRIERS)
 
 
 def read_spans(value: Any, place: Place) -> list[Span]:
-    """The GenAI spans in it. Others are of no interest."""
+    """The spans in it. Those of no interest keep only their place in the tree."""
     try:
-        spans = [_span(raw, place) for raw in _flattened(value)]
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        return list(_spans(value, place))
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
         raise Unreadable(
             "holds a span whose ids, times or attributes cannot be read.",
-            "Export OTLP JSON, or the output of the SDK's ConsoleSpanExporter.",
+            "Export OTLP, Jaeger or Tempo JSON, LangSmith runs or Langfuse traces.",
         ) from None
-    return [span for span in spans if span.attributes.keys() - {"error.type"}]
 
 
-def _flattened(value: Any) -> Iterator[Json]:
+def _spans(value: Any, place: Place) -> Iterator[Span]:
     if isinstance(value, list):
         for part in value:
-            yield from _flattened(part)
-    elif key := next((k for k in ("resourceSpans", *_SCOPES, "spans") if k in value), None):
-        yield from _flattened(value[key])
-    elif value.keys() - {"scope", "resource", "schemaUrl", "schema_url"}:
-        yield value
+            yield from _spans(part, place)
+        return
+    carrier = next((carrier for carrier in _CARRIERS if carrier.holds(value)), otlp)
+    for span in carrier.spans(value, place):
+        read = span if carrier is langsmith else _translated(span)
+        yield read._replace(failed=read.failed or genai.ERROR in read.attributes)
 
 
-def _span(raw: Json, place: Place) -> Span:
-    ids = raw.get("context") or raw
-    attributes = _attributes(raw.get("attributes"))
-    for event in raw.get("events") or []:
-        if event.get("name") == _DETAILS_EVENT:
-            attributes = _attributes(event.get("attributes")) | attributes
-    status = raw.get("status") or {}
-    code = status.get("code", status.get("status_code"))
-    return Span(
-        place.file,
-        place.line,
-        trace=str(ids.get("traceId") or ids["trace_id"]).removeprefix("0x"),
-        id=str(ids.get("spanId") or ids["span_id"]).removeprefix("0x"),
-        start=_time(raw, "start"),
-        end=_time(raw, "end"),
-        failed=code in (2, "ERROR", "STATUS_CODE_ERROR") or "error.type" in attributes,
-        is_root=not any(raw.get(key) for key in ("parentSpanId", "parent_span_id", "parent_id")),
-        attributes=attributes,
-    )
+def _translated(span: Span) -> Span:
+    if adk.is_summary(span.name):
+        return span._replace(attributes={})
+    kept = {key: value for key, value in span.attributes.items() if key in _KEPT}
+    names = [span.format] if span.format != genai.GENAI or kept.keys() & _CONTENT else []
+    for convention in _CONVENTIONS:
+        found = convention.translate(span.name, span.attributes)
+        # One that takes a wrapper for a request must not lend it messages.
+        is_wrapper = kept.get(genai.OPERATION) in (genai.RUNS_AGENT, genai.OTHER)
+        if is_wrapper and found.get(genai.OPERATION) == genai.ASKS:
+            continue
+        if kept.get(genai.OPERATION) == genai.OTHER and genai.OPERATION in found:
+            del kept[genai.OPERATION]
+        if (found.keys() - kept.keys()) & {*_CONTENT, genai.OPERATION}:
+            names.append(convention.FORMAT)
+        kept = found | kept
+    read = span._replace(attributes=kept, format=names[0] if names else genai.GENAI)
+    is_known = read.is_tool or read.is_model or read.is_agent or kept.get(genai.OPERATION) in _KNOWN
+    if not is_known and not read.has_messages and (look := _look(span.name, span.attributes)):
+        kept[genai.SUSPECT] = look
+    return read
 
 
-def _time(raw: Json, edge: str) -> int:
-    value = raw.get(f"{edge}TimeUnixNano", raw.get(f"{edge}_time_unix_nano"))
-    value = raw[f"{edge}_time"] if value is None else value
-    if isinstance(value, str) and not value.isdigit():
-        moment = datetime.fromisoformat(value)
-        since = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
-        value = since // timedelta(microseconds=1) * 1000
-    if abs(int(value)) >= _MAX_TIME:
-        raise OverflowError
-    return int(value)
-
-
-def _attributes(raw: Any) -> Json:
-    attributes = raw if isinstance(raw, dict) else _pairs(raw or [])
-    return {k: v for k, v in attributes.items() if k.startswith("gen_ai.") or k == "error.type"}
-
-
-def _pairs(pairs: list[Json]) -> Json:
-    return {pair["key"]: _any_value(pair.get("value") or {}) for pair in pairs}
-
-
-def _any_value(value: Json) -> Any:
-    for kind, inner in value.items():
-        if kind.startswith("array"):
-            return [_any_value(part) for part in inner.get("values", [])]
-        if kind.startswith("kvlist"):
-            return _pairs(inner.get("values", []))
-        return int(inner) if kind.startswith("int") else inner
-    return None
+def _look(name: str, attributes: Json) -> str | None:
+    """What kind of call it looks like."""
+    signs = [f"name={name[:200]}", *(key[:200] for key in attributes)]
+    signs += [
+        f"{k[:200]}={v[:60]}"
+        for k, v in attributes.items()
+        if k.endswith(("kind", "type", ".name")) and isinstance(v, str)
+    ]
+    return next((kind for kind, look in _LOOKS.items() if any(map(look.search, signs))), None)

@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
-from standoff.traces.readers.spans import ARGUMENTS, Span
-from standoff.traces.readers.threads import Request
+from standoff.traces.readers.conventions.request import Request
+from standoff.traces.readers.conventions.span import ARGUMENTS, DEFINITIONS, GENAI, Span
+from standoff.traces.readers.messages import read_tools
 from standoff.traces.transcript import USER, LogTranscript, Step, Unreadable
 
 NO_TURNS = (
@@ -13,8 +14,13 @@ NO_TURNS = (
 )
 
 
-def no_content() -> Unreadable:
+def no_content(span: Span) -> Unreadable:
     """The refusal of a trace that says only that something happened."""
+    if span.format != GENAI:
+        return Unreadable(
+            f"has {span.format} spans without their messages, arguments or results.",
+            "Switch on the recording of inputs and outputs.",
+        )
     return Unreadable(
         "has GenAI spans without gen_ai.input.messages or gen_ai.tool.call.result.",
         "Record with OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and "
@@ -45,16 +51,26 @@ def read_timeline(
             timed.append((*ended, result._replace(id=str(number))))
         if not result or ARGUMENTS not in span.attributes:
             timed.append((*ended, Step("gap", "a call was recorded only in part", span.tool)))
-    said: set[str] = set()
+    said: set[Step] = set()
     for request in requests:
-        new = [step for step in request.input if step.kind == "user" and step.text not in said]
-        said.update(step.text for step in new)
+        new = [s for s in request.input if s.kind in ("user", "system", "unread") and s not in said]
+        said.update(new)
         timed += [(request.span.start, 0, step) for step in new]
+        replies = [step for step in request.output if step.kind in ("assistant", "unread")]
+        said.update(replies)
+        spoken = request.span.start if request.span.is_model else request.span.end
+        timed += [(spoken, 0, step) for step in replies]
     gaps = [Step("gap", lost)] if lost else []
-    if not said:
+    if not any(step.kind == "user" for step in said):
         gaps.append(Step("gap", "the user's messages were not recorded", USER))
     steps = gaps + [step for *_, step in sorted(timed, key=lambda entry: entry[:2])]
-    return LogTranscript(tools[0].place, steps, labels, NO_TURNS if None in turns else None)
+    offered = {
+        t["name"]: t for span in models for t in read_tools(span.attributes.get(DEFINITIONS))
+    }
+    caveat = NO_TURNS if None in turns else None
+    return LogTranscript(
+        tools[0].place, steps, labels, caveat, tools[0].format, [*offered.values()]
+    )
 
 
 def _turns(tools: Sequence[Span], models: Sequence[Span]) -> list[int | None]:

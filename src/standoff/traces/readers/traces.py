@@ -2,21 +2,25 @@
 
 import json
 import sqlite3
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from standoff.errors import CouldNotFinish, Place
-from standoff.traces.readers.spans import ARGUMENTS, INPUT, OUTPUT, RESULT, Span
-from standoff.traces.readers.threads import Request, Threads
+from standoff.traces.readers.conventions.langsmith import patched
+from standoff.traces.readers.conventions.request import Request
+from standoff.traces.readers.conventions.span import ARGUMENTS, CONVERSATION, RESULT, Span
+from standoff.traces.readers.runs import join
+from standoff.traces.readers.threads import Scope, Threads
 from standoff.traces.readers.timeline import no_content, read_timeline
+from standoff.traces.readers.tree import Actor, SpanTree
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
     Notice,
     Step,
     Unreadable,
-    parsed,
     too_deep,
     too_large,
 )
@@ -24,23 +28,35 @@ from standoff.traces.transcript import (
 MAX_TRACE = 4 * MAX_CHARACTERS
 """Larger than a transcript's limit, because each request repeats the history."""
 
+CONVENTIONS = (
+    "Record inputs and outputs as OpenTelemetry GenAI, OpenInference, OpenLLMetry, Google ADK or "
+    "the Vercel AI SDK do."
+)
+
 _SCHEMA = """
 create table spans (trace, id, start, conversation, body, primary key (trace, id));
 """
 _GROUPS = """
 select json_group_array(trace), conversation from (
-    select trace, max(conversation) as conversation, min(start) as start from spans group by trace
+    select trace, min(start) as start, (
+        select conversation from spans as own where own.trace = spans.trace
+        and conversation is not null order by start, rowid limit 1
+    ) as conversation from spans group by trace
 ) group by conversation is null, coalesce(conversation, trace) order by min(start)
 """
 
 
 class Traces:
-    """Collects spans, and reads each trace, or each `gen_ai.conversation.id`, as a whole."""
+    """Collects spans, and reads each trace, or each named conversation, as a whole."""
 
     def __init__(self) -> None:
         self.damaged: set[str] = set()
         """Files in which something could not be read."""
         self._is_open = False
+        self._files: dict[str, bool] = {}
+        """Whether each file of spans has a part in a trace that was read or refused."""
+        self._unread: dict[str, tuple[Span, int]] = {}
+        """Each file's first span that looks like a call and was not read, and how many there are."""
 
     @cached_property
     def _store(self) -> sqlite3.Connection:
@@ -51,11 +67,17 @@ class Traces:
 
     def add(self, spans: Iterable[Span]) -> None:
         """Keep spans. One that was exported twice counts once."""
-        rows = [
-            (ascii(s.trace), ascii(s.id), s.start, _conversation(s), json.dumps(s)) for s in spans
-        ]
+        rows = []
+        for span in spans:
+            self._files.setdefault(span.file, False)
+            conversation = span.conversation and json.dumps(span.conversation)
+            rows.append(
+                (ascii(span.trace), ascii(span.id), span.start, conversation, json.dumps(span))
+            )
         try:
-            self._store.executemany("insert or ignore into spans values (?, ?, ?, ?, ?)", rows)
+            query = "insert or ignore into spans values (?, ?, ?, ?, ?)"
+            if self._store.executemany(query, rows).rowcount < len(rows):
+                self._files[span.file] = True  # Its spans are judged where they were first seen.
         except sqlite3.OperationalError as error:
             raise _no_room(error) from None
 
@@ -75,6 +97,7 @@ class Traces:
                     json.loads(traces), conversation and json.loads(conversation), threads
                 )
             yield from threads.transcripts()
+            yield from self._left_out()
         except sqlite3.OperationalError as error:
             raise _no_room(error) from None
 
@@ -90,85 +113,106 @@ class Traces:
                     place = spans[0].place
                     if (size := size + len(body)) > MAX_TRACE:
                         raise too_large(MAX_TRACE)
-            spans.sort(key=lambda span: (span.start, span.end, span.line or 0))
+            spans = sorted(patched(spans), key=lambda span: (span.start, span.end, span.line or 0))
             place = spans[0].place
             yield from self._read_spans(spans, conversation, threads)
-        except Unreadable as error:
-            yield error.at(place)
-        except RecursionError:
-            yield too_deep().at(place)
+        except (Unreadable, RecursionError) as error:
+            self._files.update((span.file, True) for span in spans)
+            yield (error if isinstance(error, Unreadable) else too_deep()).at(place)
 
     def _read_spans(
         self, spans: list[Span], conversation: str | None, threads: Threads
     ) -> Iterator[LogTranscript]:
         labels = {"conversation": conversation} if conversation else {"trace": spans[0].trace}
         labels = {key: label[:80] for key, label in labels.items()}
-        tools = [span for span in spans if span.is_tool]
+        tree = SpanTree(spans, conversation)
+        tools, requests, unread = tree.tools(), tree.requests(), tree.unread()
         models = [span for span in spans if span.is_model]
-        # An agent's span sums up its requests, so it is read only in their absence.
-        speakers = _with_messages(models) or _with_messages(spans)
-        requests = [Request(s, s.messages(INPUT), s.messages(OUTPUT)) for s in speakers]
+        if requests and not tools:  # Only their replies could have shown the calls.
+            unread += tree.silent()
+        for span in unread:
+            first, count = self._unread.get(span.file, (span, 0))
+            self._unread[span.file] = first, count + 1
+        if tools or models or requests or unread:
+            self._files.update((span.file, True) for span in spans)
         # With no span around the agent, each tool's span begins a trace of its own.
-        alone = len(spans) == len(tools) == 1 and tools[0].is_root and not conversation
+        alone = len(tools) == 1 and tools[0].is_root and not (models or requests or conversation)
         if alone and threads.claim(tools[0]):
             return
-        damaged = any(span.file in self.damaged for span in spans)
-        if tools and not any(s.kind == "call" for r in requests for s in r.input + r.output):
-            if not any(ARGUMENTS in s.attributes or RESULT in s.attributes for s in tools):
-                raise no_content()
-            lost = "a span in this file could not be read" if damaged else None
-            lost = "no parent span ties this call to the others" if alone else lost
-            yield read_timeline(tools, models, requests, labels, lost)
-            return
-        if models and not requests:
-            raise no_content()
-        others = _join(requests, tools)
+        has_content = any(ARGUMENTS in s.attributes or RESULT in s.attributes for s in tools)
+        if not has_content and not any(request.has_calls for request in requests):
+            if tools or (models and not requests):
+                raise no_content((tools or models)[0])
+        lost = None
+        if alone:
+            lost = "no parent span ties this call to the others"
+        elif unread or any(span.file in self.damaged for span in spans):
+            lost = "a span in this file could not be read"
+        if has_content:
+            requests = [_without_calls(r, tools) if _lacks_results(r) else r for r in requests]
+        runs: dict[Actor, list[Span]] = defaultdict(list)
+        for span in join(requests, tools):
+            runs[tree.actor(span)].append(span)
+        talkers = {tree.actor(request.span) for request in requests if request.has_calls}
+        # Some frameworks put a request, but not the tools that it calls, under an agent's span.
+        actors = {tree.actor(span) for span in models} | {tree.actor(r.span) for r in requests}
+        main = next((actor for actor in runs if actor not in actors and not actor.run), None)
+        idle = {
+            a: main for a in actors if main and a not in runs and a not in talkers and not a.tool
+        }
+        asks: dict[Actor, list[Span]] = defaultdict(list)
+        for span in models:
+            asks[idle.get(tree.actor(span), tree.actor(span))].append(span)
+        heard: dict[Actor, list[Request]] = defaultdict(list)
+        is_kept = any(CONVERSATION in span.attributes for span in spans)
+        scope = Scope(conversation or spans[0].trace, labels, is_kept)
         for request in requests:
-            threads.add(request, conversation or spans[0].trace, labels)
-        if others:
-            lost = "the messages of whoever ran these tools were not recorded"
-            yield read_timeline(others, models, [], labels, lost)
+            actor = tree.actor(request.span)
+            if idle.get(actor, actor) in runs and actor not in talkers:
+                heard[idle.get(actor, actor)].append(request)
+            else:
+                threads.add(request, scope, actor)
+        peers: Counter[str | None] = Counter()
+        for actor, own in runs.items():
+            gap = lost
+            if actor in talkers or (not actor.run and any(not other.run for other in talkers)):
+                gap = "the messages of whoever ran these tools were not recorded"
+            elif not actor.run and peers[actor.conversation]:
+                gap = "another agent may have handed over what it saw"
+            peers[actor.conversation] += not actor.run
+            yield read_timeline(own, asks[actor], heard[actor], labels, gap)
+
+    def _left_out(self) -> Iterator[Notice]:
+        for span, count in self._unread.values():
+            many = "1 span that looks" if count == 1 else f"{count:,} spans that look"
+            what = (
+                f'{many} like a call to a tool or a model, such as "{(span.name or span.id)[:60]}"'
+            )
+            yield Notice(span.place, f"holds {what}, whose content cannot be read.", CONVENTIONS)
+        for file in (file for file, is_read in self._files.items() if not is_read):
+            yield Notice(Place(file), "holds spans, but none of a tool or a model.", CONVENTIONS)
 
 
-def _with_messages(spans: list[Span]) -> list[Span]:
-    return [span for span in spans if INPUT in span.attributes or OUTPUT in span.attributes]
+def _lacks_results(request: Request) -> bool:
+    """Whether it sums up an agent's turns, and leaves out what came back between them."""
+    kinds = {step.kind for step in request.output}
+    return not request.span.is_model and "call" in kinds and "result" not in kinds
 
 
-def _join(requests: list[Request], tools: list[Span]) -> list[Span]:
-    """Give each call what its tool's span knows. Returns the spans of calls that no message has."""
-    waiting: dict[tuple[str | None, str | None], list[Span]] = defaultdict(list)
-    for span in tools:
-        waiting[span.tool, span.call_id].append(span)
-    for request in reversed(requests):
-        for i, call in enumerate(request.output):
-            if call.kind != "call":
-                continue
-            pool = waiting[call.tool, call.id] or waiting[call.tool, None]
-            fitting = [s for s in pool if s.start >= request.span.start and _ran(s, call, pool)]
-            if fitting:
-                pool.remove(fitting[0])
-                request.output[i] = call._replace(failed=fitting[0].failed)
-                if result := fitting[0].result():
-                    request.results.append(result._replace(id=call.id))
-    known = {(s.tool, s.id) for r in requests for s in r.input + r.output if s.kind == "call"}
-    names = {tool for tool, _ in known}
-    return [
-        span
-        for span in tools
-        if (span.tool, span.call_id) not in known and (span.call_id or span.tool not in names)
+def _without_calls(request: Request, tools: list[Span]) -> Request:
+    """A summary whose calls are left to the spans of the tools."""
+    trial = Request(request.span, [], list(request.output))
+    starts = (
+        bisect_left(tools, t, key=lambda s: s.start)
+        for t in (request.span.start, request.span.end + 1)
+    )
+    join([trial], tools[slice(*starts)])
+    output = [
+        Step("unread", f'a call to "{step.tool}" has no span') if step.kind == "call" else step
+        for index, step in enumerate(request.output)
+        if index not in trial.results
     ]
-
-
-def _ran(span: Span, call: Step, pool: list[Span]) -> bool:
-    if len(pool) == 1 and span.call_id:
-        return True
-    arguments = span.text(ARGUMENTS)
-    return bool(span.call_id) if arguments is None else parsed(arguments) == parsed(call.text)
-
-
-def _conversation(span: Span) -> str | None:
-    conversation = span.text("gen_ai.conversation.id")
-    return conversation and json.dumps(conversation)
+    return Request(request.span, request.input, output)
 
 
 def _no_room(error: sqlite3.OperationalError) -> CouldNotFinish:
