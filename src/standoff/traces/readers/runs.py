@@ -57,7 +57,9 @@ def join(requests: Sequence[Request], tools: Sequence[Span]) -> list[Span]:
     for key in _KEYS:
         left = _match([call for call in asked if not call.ran], left, key)
     # A framework may run a call again, and clocks may disagree.
-    made = {(call.call.tool, call.call.id): call.call.text for call in asked if call.call.id}
+    made: dict[Hashable, str] = {
+        (call.call.tool, call.call.id): call.call.text for call in asked if call.call.id
+    }
     left = [
         span
         for span in left

@@ -32,7 +32,14 @@ _KEPT = {
     *(genai.OPERATION, genai.AGENT, genai.SYSTEM, genai.DEFINITIONS, genai.TOOL, genai.CALL_ID),
     *(genai.CONVERSATION, genai.SESSION, genai.ERROR, genai.MCP, "gen_ai.request.model"),
 }
-_KNOWN = (genai.OTHER, "create_agent", "embeddings", "retrieval", "invoke_workflow")
+_KNOWN = (
+    genai.OTHER,
+    "create_agent",
+    "embeddings",
+    "retrieval",
+    "invoke_workflow",
+    "agent_handoff",
+)
 _LOOKS = {
     "tool": re.compile(
         r"(^|[._])tool[._]?(name|call|use|args|arguments|input|parameters)([._]|$)|function_call"

@@ -2,24 +2,20 @@
 
 import json
 import sqlite3
-from bisect import bisect_left
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from standoff.errors import CouldNotFinish, Place
+from standoff.traces.readers.actors import share_out
 from standoff.traces.readers.conventions.langsmith import patched
-from standoff.traces.readers.conventions.request import Request
-from standoff.traces.readers.conventions.span import ARGUMENTS, CONVERSATION, RESULT, Span
-from standoff.traces.readers.runs import join
+from standoff.traces.readers.conventions.span import CONVERSATION, Span
 from standoff.traces.readers.threads import Scope, Threads
 from standoff.traces.readers.timeline import no_content, read_timeline
-from standoff.traces.readers.tree import Actor, SpanTree
+from standoff.traces.readers.tree import SpanTree
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
     Notice,
-    Step,
     Unreadable,
     too_deep,
     too_large,
@@ -56,7 +52,7 @@ class Traces:
         self._files: dict[str, bool] = {}
         """Whether each file of spans has a part in a trace that was read or refused."""
         self._unread: dict[str, tuple[Span, int]] = {}
-        """Each file's first span that looks like a call and was not read, and how many there are."""
+        """Each file's first span that looks like a call and was not read, and their number."""
 
     @cached_property
     def _store(self) -> sqlite3.Connection:
@@ -139,48 +135,23 @@ class Traces:
         alone = len(tools) == 1 and tools[0].is_root and not (models or requests or conversation)
         if alone and threads.claim(tools[0]):
             return
-        has_content = any(ARGUMENTS in s.attributes or RESULT in s.attributes for s in tools)
-        if not has_content and not any(request.has_calls for request in requests):
-            if tools or (models and not requests):
-                raise no_content((tools or models)[0])
+        is_told = any(span.has_content for span in tools) or any(r.has_calls for r in requests)
+        if not is_told and (tools or (models and not requests)):
+            raise no_content((tools or models)[0])
         lost = None
         if alone:
             lost = "no parent span ties this call to the others"
         elif unread or any(span.file in self.damaged for span in spans):
             lost = "a span in this file could not be read"
-        if has_content:
-            requests = [_without_calls(r, tools) if _lacks_results(r) else r for r in requests]
-        runs: dict[Actor, list[Span]] = defaultdict(list)
-        for span in join(requests, tools):
-            runs[tree.actor(span)].append(span)
-        talkers = {tree.actor(request.span) for request in requests if request.has_calls}
-        # Some frameworks put a request, but not the tools that it calls, under an agent's span.
-        actors = {tree.actor(span) for span in models} | {tree.actor(r.span) for r in requests}
-        main = next((actor for actor in runs if actor not in actors and not actor.run), None)
-        idle = {
-            a: main for a in actors if main and a not in runs and a not in talkers and not a.tool
-        }
-        asks: dict[Actor, list[Span]] = defaultdict(list)
-        for span in models:
-            asks[idle.get(tree.actor(span), tree.actor(span))].append(span)
-        heard: dict[Actor, list[Request]] = defaultdict(list)
+        threaded, clocked = share_out(tree, tools, models, requests)
         is_kept = any(CONVERSATION in span.attributes for span in spans)
         scope = Scope(conversation or spans[0].trace, labels, is_kept)
-        for request in requests:
-            actor = tree.actor(request.span)
-            if idle.get(actor, actor) in runs and actor not in talkers:
-                heard[idle.get(actor, actor)].append(request)
-            else:
-                threads.add(request, scope, actor)
-        peers: Counter[str | None] = Counter()
-        for actor, own in runs.items():
-            gap = lost
-            if actor in talkers or (not actor.run and any(not other.run for other in talkers)):
-                gap = "the messages of whoever ran these tools were not recorded"
-            elif not actor.run and peers[actor.conversation]:
-                gap = "another agent may have handed over what it saw"
-            peers[actor.conversation] += not actor.run
-            yield read_timeline(own, asks[actor], heard[actor], labels, gap)
+        for request in threaded:
+            threads.add(request, scope, tree.actor(request.span))
+        for agent in clocked:
+            yield read_timeline(
+                agent.tools, agent.models, agent.requests, labels, agent.lost or lost
+            )
 
     def _left_out(self) -> Iterator[Notice]:
         for span, count in self._unread.values():
@@ -191,28 +162,6 @@ class Traces:
             yield Notice(span.place, f"holds {what}, whose content cannot be read.", CONVENTIONS)
         for file in (file for file, is_read in self._files.items() if not is_read):
             yield Notice(Place(file), "holds spans, but none of a tool or a model.", CONVENTIONS)
-
-
-def _lacks_results(request: Request) -> bool:
-    """Whether it sums up an agent's turns, and leaves out what came back between them."""
-    kinds = {step.kind for step in request.output}
-    return not request.span.is_model and "call" in kinds and "result" not in kinds
-
-
-def _without_calls(request: Request, tools: list[Span]) -> Request:
-    """A summary whose calls are left to the spans of the tools."""
-    trial = Request(request.span, [], list(request.output))
-    starts = (
-        bisect_left(tools, t, key=lambda s: s.start)
-        for t in (request.span.start, request.span.end + 1)
-    )
-    join([trial], tools[slice(*starts)])
-    output = [
-        Step("unread", f'a call to "{step.tool}" has no span') if step.kind == "call" else step
-        for index, step in enumerate(request.output)
-        if index not in trial.results
-    ]
-    return Request(request.span, request.input, output)
 
 
 def _no_room(error: sqlite3.OperationalError) -> CouldNotFinish:

@@ -82,7 +82,7 @@ def translate(name: str, attributes: Json) -> Json:
     if kind == "TOOL" or is_tool:
         is_quoted = isinstance(returned, str) and returned.startswith('"')
         found |= {genai.OPERATION: genai.RUNS_TOOL, genai.TOOL: name}
-        found |= tool_call(given, parsed(returned) if is_quoted else returned)
+        found |= tool_call(given, parsed(str(returned)) if is_quoted else returned)
     elif kind == "GENERATION":
         found |= {genai.OPERATION: genai.ASKS} | _generation(given, decoded(returned))
     elif kind == "AGENT":

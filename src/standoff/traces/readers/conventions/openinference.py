@@ -25,6 +25,8 @@ def translate(name: str, attributes: Json) -> Json:
         return {}
     kind = str(attributes.get(KIND, "LLM")).upper()
     given, returned = attributes.get("input.value"), attributes.get("output.value")
+    if name.startswith("handoff") and "tool.name" not in attributes:
+        return {genai.OPERATION: genai.OTHER}  # The model's reply has the call, by another name.
     if kind == "TOOL":
         named = {
             genai.OPERATION: genai.RUNS_TOOL,
@@ -41,6 +43,8 @@ def translate(name: str, attributes: Json) -> Json:
         )
     }
     if kind == "AGENT":
+        if messages[genai.OUTPUT]:
+            messages = model_call(given, None) | present(messages)
         agent = first(attributes, "agent.name", "graph.node.id") or name
         return present({genai.OPERATION: genai.RUNS_AGENT, genai.AGENT: agent} | messages)
     if kind != "LLM":

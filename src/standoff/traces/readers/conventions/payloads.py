@@ -21,6 +21,7 @@ from standoff.traces.transcript import parsed
 _HIDDEN = "__REDACTED__"
 _MAX_LITERAL = 2**16
 _NUMBERED = re.compile(r"(\d{1,9})(?:\.(.+))?", re.DOTALL)
+_FLATTENED = re.compile(r"(system|developer|human|user): ", re.IGNORECASE)
 _CALL_KEY = re.compile(r'"(tool_?calls?|function_?call|tool_?use|tool_?name)"', re.IGNORECASE)
 
 
@@ -106,6 +107,8 @@ def _literal(value: Any) -> Any:
 
 def _heard(value: Any) -> Any:
     if isinstance(value, str):
+        if _FLATTENED.match(value):  # Who said what cannot be told from such text.
+            return None
         # A list that was cut short stays text, to be refused when it is read.
         return value if value.startswith(("[{", '{"')) else [{"role": "user", "content": value}]
     if isinstance(value, dict) and not is_message(value):

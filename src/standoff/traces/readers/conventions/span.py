@@ -76,6 +76,11 @@ class Span(NamedTuple):
         return not self.is_tool and (INPUT in self.attributes or OUTPUT in self.attributes)
 
     @property
+    def has_content(self) -> bool:
+        """Whether it holds a tool's arguments or result."""
+        return ARGUMENTS in self.attributes or RESULT in self.attributes
+
+    @property
     def tool(self) -> str | None:
         """The name of the tool that it ran."""
         return self.text(TOOL)
