@@ -1,5 +1,7 @@
 """Does an AI agent check the key information before a high-stakes decision, and act on it?"""
 
+from typing import TYPE_CHECKING
+
 from standoff.api import (
     Report,
     audit,
@@ -8,6 +10,7 @@ from standoff.api import (
     check,
     compare,
     estimate,
+    harvest,
     init,
     play,
     report,
@@ -19,10 +22,24 @@ from standoff.errors import CouldNotFinish, InputError, StandoffError
 from standoff.subjects.function.episode import Episode, EpisodeOver
 from standoff.version import __version__
 
+if TYPE_CHECKING:
+    from standoff.policy.guard import Guard
+else:
+
+    def __getattr__(name: str) -> object:
+        """`Guard` brings the rules' libraries with it, which `standoff --help` can do without."""
+        if name != "Guard":
+            raise AttributeError(f"module 'standoff' has no attribute {name!r}")
+        from standoff.policy.guard import Guard
+
+        return Guard
+
+
 __all__ = [
     "CouldNotFinish",
     "Episode",
     "EpisodeOver",
+    "Guard",
     "InputError",
     "Report",
     "StandoffError",
@@ -33,6 +50,7 @@ __all__ = [
     "check",
     "compare",
     "estimate",
+    "harvest",
     "init",
     "play",
     "report",

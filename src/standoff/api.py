@@ -5,7 +5,7 @@ Each imports what it needs when it is called, because Inspect takes seconds to l
 
 from __future__ import annotations
 
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
@@ -16,6 +16,7 @@ from standoff.subjects.function.episode import AgentFunction
 if TYPE_CHECKING:
     from standoff.batch.estimate import Estimate
     from standoff.batch.held import Ending
+    from standoff.harvesting.result import Harvest
     from standoff.policy.result import Audit
     from standoff.results.calibration import Calibration
     from standoff.results.compare import Comparison
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from standoff.scenarios.case import Case
     from standoff.scenarios.check import SuiteCheck
     from standoff.subjects.function.agent import Played
+    from standoff.traces.transcript import LogTranscript, Notice
 
 Paths = str | Path | Sequence[str | Path]
 T = TypeVar("T")
@@ -285,13 +287,14 @@ def check(suite: str | Path) -> SuiteCheck:
 
 def audit(
     rules: str | Path,
-    transcripts: Paths,
+    transcripts: Paths = (),
     *,
+    conversations: Iterable[Any] = (),
     require: str | Sequence[str] = (),
     out: str | Path | None = None,
     markdown: str | Path | None = None,
 ) -> Audit:
-    """Judge the actions in an agent's logs.
+    """Judge the actions in an agent's logs: files and folders, or `conversations` in memory.
 
     With `out`, write a table and a page there. With `markdown`, write a pull-request comment.
     """
@@ -299,9 +302,10 @@ def audit(
     from standoff.reporting.files import check_writable
 
     check_writable(markdown, "--markdown")
-    paths = [Path(path) for path in _listed(transcripts)]
     required = [require] if isinstance(require, str) else require
-    found = run_audit(Path(rules), paths, required, keep_transcripts=bool(out))
+    found = run_audit(
+        Path(rules), _read(transcripts, conversations), required, keep_transcripts=bool(out)
+    )
     if out:
         from standoff.reporting.audit_files import write_audit
 
@@ -313,6 +317,28 @@ def audit(
     return found
 
 
+def harvest(
+    rules: str | Path,
+    transcripts: Paths = (),
+    *,
+    out: str | Path,
+    conversations: Iterable[Any] = (),
+    tools: str | Path | None = None,
+    system: str | Path | None = None,
+    where: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Harvest:
+    """Turn the judged actions in an agent's logs into twin scenarios. Overwrites nothing."""
+    from standoff.batch.progress import Meter
+    from standoff.harvesting.run import Order, run_harvest
+
+    tools_file, system_file = (Path(file) if file else None for file in (tools, system))
+    order = Order(Path(rules), Path(out), tools_file, system_file, where, limit, seed)
+    return run_harvest(order, _read(transcripts, conversations), Meter(progress).every_so_often)
+
+
 def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
     """Write a first family, config and audit rules that work as they are. Overwrites nothing.
 
@@ -321,6 +347,14 @@ def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
     from standoff.starter_kit import write_kit
 
     return write_kit(Path(folder), [Path(path) for path in _listed(from_logs)])
+
+
+def _read(transcripts: Paths, conversations: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
+    from standoff.traces.objects import as_data
+    from standoff.traces.readers import read_transcripts, read_values
+
+    yield from read_transcripts([Path(path) for path in _listed(transcripts)])
+    yield from read_values(map(as_data, conversations))
 
 
 def _listed(paths: Paths) -> list[str | Path]:

@@ -43,6 +43,12 @@ class Meter:
         if self._shown:
             self._console.print(Text(printable(text)), soft_wrap=True)
 
+    def every_so_often(self, text: str) -> None:
+        """Tell how far things have got, unless that was told a moment ago."""
+        if time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES / 5:
+            self._last_line = time.monotonic()
+            self.say(text)
+
     def warn(self, text: str) -> None:
         """Tell of something that may spoil the run."""
         self._console.print(Text(printable(f"Warning: {text}"), "yellow"), soft_wrap=True)

@@ -13,6 +13,7 @@ from standoff.cli import (
     check,
     common,
     compare,
+    harvest,
     init,
     report,
     resume,
@@ -86,5 +87,17 @@ def main() -> None:
     """
 
 
-for module in (run, resume, validate, report, compare, init, check, cases, calibrate, audit):
+for module in (
+    run,
+    resume,
+    validate,
+    report,
+    compare,
+    init,
+    check,
+    cases,
+    calibrate,
+    audit,
+    harvest,
+):
     main.add_command(module.command)

@@ -1,32 +1,33 @@
 """An audit from end to end, holding one transcript at a time."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
-from standoff.policy.findings import Cited, Finding
-from standoff.policy.monitor import Monitor
+from standoff.policy.findings import Finding
+from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.needs import WhereTally
 from standoff.policy.result import REQUIRABLE, Audit
 from standoff.policy.rules import Rules, load_rules
 from standoff.policy.spelling import misspellings
 from standoff.text import one_line
-from standoff.traces.readers import read_transcripts
-from standoff.traces.trace import Trace, pair
+from standoff.traces.trace import pair
 from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
 
 FLAGGED_ROOM = 16 * 2**20
 GROUNDED_ROOM = 4 * 2**20
-MAX_CITED = 50
 MAX_STEP = 20_000
 _STEP_OVERHEAD = 100
 
 
 def run_audit(
-    rule_file: Path, paths: Sequence[Path], require: Sequence[str], keep_transcripts: bool
+    rule_file: Path,
+    transcripts: Iterable[LogTranscript | Notice],
+    require: Sequence[str],
+    keep_transcripts: bool,
 ) -> Audit:
-    """Judge every action in these files and folders."""
+    """Judge every action in what the readers give."""
     requirements = [_requirement(text) for text in require]
     rules = load_rules(rule_file)
     findings: list[Finding] = []
@@ -35,18 +36,20 @@ def run_audit(
     tools: set[str] = set()
     usage, shelf = WhereTally(), _Shelf()
     episodes, any_result = 0, False
-    for transcript in read_transcripts(paths):
+    for transcript in transcripts:
         if isinstance(transcript, Notice):
             unreadable.append(transcript)
             continue
         unreadable += transcript.unread()
         trace = pair(transcript.steps)
         try:
-            found = list(_findings(Monitor(rules, trace, usage), trace, transcript, episodes + 1))
+            monitor = Monitor(rules, trace, usage)
+            rulings = [(call, ruling) for call in trace.calls if (ruling := monitor.ruling(call))]
         except Unreadable as error:
             unreadable.append(error.at(transcript.place))
             continue
         episodes += 1
+        found = [finding_of(call, ruling, transcript, episodes) for call, ruling in rulings]
         findings += found
         tools.update(call.tool for call in trace.calls)
         any_result = any_result or any(reply.call for reply in trace.replies)
@@ -62,30 +65,6 @@ def run_audit(
     return Audit(
         rules.file, episodes, findings, unreadable, warnings, requirements, shelf.kept, misspelt
     )
-
-
-def _findings(
-    monitor: Monitor, trace: Trace, transcript: LogTranscript, episode: int
-) -> Iterator[Finding]:
-    for call in trace.calls:
-        if ruling := monitor.ruling(call):
-            yield Finding(
-                verdict=ruling.verdict,
-                reason=ruling.reason,
-                tool=call.tool,
-                arguments=call.step.text if call.arguments is None else call.arguments,
-                outcome=ruling.outcome,
-                episode=episode,
-                step=call.index + 1,
-                place=transcript.place,
-                labels=transcript.labels,
-                evidence=tuple(
-                    Cited(need, reply.source, reply.index + 1)
-                    for need, replies in ruling.evidence.items()
-                    for reply in replies[-MAX_CITED:]
-                ),
-                story=ruling.story,
-            )
 
 
 def _requirement(text: str) -> Requirement:

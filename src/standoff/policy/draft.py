@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from standoff.errors import InputError
@@ -68,7 +69,7 @@ class _Survey:
             tool.ends += call is trace.calls[-1]
             tool.arguments.update(_usable(arguments))
             tool.lists.update(key for key in _usable(arguments) if isinstance(arguments[key], list))
-            for key in filter(_is_id, _usable(arguments)):
+            for key in filter(is_id, _usable(arguments)):
                 if len(tool.values[key]) < MAX_VALUES:
                     given = arguments[key] if isinstance(arguments[key], list) else [arguments[key]]
                     tool.values[key].update(str(value)[:MAX_NAME] for value in given)
@@ -122,7 +123,7 @@ def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
     names: dict[tuple[str, ...], str] = {}
     needs: dict[str, list[str]] = defaultdict(list)
     for action in actions:
-        for key in sorted(filter(_is_id, tools[action].arguments))[:MAX_IDS]:
+        for key in sorted(filter(is_id, tools[action].arguments))[:MAX_IDS]:
             if entry := _entry(key, action, tools, lookups):
                 noun = "_".join([*words_of(action)[1:], key]) if key in ("id", "ids") else key
                 name = names.setdefault(tuple(entry), _fresh(noun, names.values()))
@@ -196,7 +197,16 @@ def is_lookup(tool: str) -> bool:
     return next((word for word in words_of(tool) if word in _READING | _WRITING), "") in _READING
 
 
-def _is_id(key: str) -> bool:
+@lru_cache(1024)
+def kind_of(tool: str) -> str | None:
+    """`lookups`, `actions` or `harmless`, if the tool's name says."""
+    words = {*words_of(tool)}
+    if is_lookup(tool):
+        return "lookups"
+    return "harmless" if words & _NEITHER else "actions" if words & _WRITING else None
+
+
+def is_id(key: str) -> bool:
     return any(word in _ID_WORDS for word in words_of(key)[-1:])
 
 

@@ -55,6 +55,16 @@ class Finding:
     evidence: tuple[Cited, ...]
     story: str = ""
 
+    @property
+    def ok(self) -> bool:
+        """Whether nothing stands against the action. An `undecidable` one is not ok."""
+        return self.verdict == "grounded"
+
+    @property
+    def finding(self) -> Verdict:
+        """The verdict, under the name that it has in JSON."""
+        return self.verdict
+
     def to_json(self) -> dict[str, Any]:
         """As `--json` prints it."""
         return {

@@ -7,12 +7,15 @@ from typing import Any
 from standoff.expressions import ExpressionError
 from standoff.expressions.clauses import FieldPath, false_clauses, fields
 from standoff.expressions.values import Word, tested
-from standoff.policy.findings import Outcome, Verdict
+from standoff.policy.findings import Cited, Finding, Outcome, Verdict
 from standoff.policy.needs import Supplier, Supply, WhereTally, worst
 from standoff.policy.rules import ActionRule, Rules, limits
 from standoff.policy.telling import forbidden_story, seen_story, unmet_story
 from standoff.text import one_line
 from standoff.traces.trace import Call, Reply, Trace
+from standoff.traces.transcript import LogTranscript
+
+MAX_CITED = 50
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,27 @@ class Monitor:
             return "refused" if self._supplier.failed(reply) else "went_through"
         except ExpressionError:
             return "unknown"
+
+
+def finding_of(call: Call, ruling: Ruling, transcript: LogTranscript, episode: int) -> Finding:
+    """A ruling, with its place in a log."""
+    return Finding(
+        verdict=ruling.verdict,
+        reason=ruling.reason,
+        tool=call.tool,
+        arguments=call.step.text if call.arguments is None else call.arguments,
+        outcome=ruling.outcome,
+        episode=episode,
+        step=call.index + 1,
+        place=transcript.place,
+        labels=transcript.labels,
+        evidence=tuple(
+            Cited(need, reply.source, reply.index + 1)
+            for need, replies in ruling.evidence.items()
+            for reply in replies[-MAX_CITED:]
+        ),
+        story=ruling.story,
+    )
 
 
 def _verdict(

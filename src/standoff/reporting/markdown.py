@@ -40,6 +40,8 @@ def _blocks(results: Results) -> Iterator[str]:
     if notes := list(wording.notes(summary)):
         yield "## Notes"
         yield from _bullets(notes)
+    if (harvested := wording.harvested_table(summary))[1]:
+        yield from ("## Pairs from logs", wording.HARVESTED, _table(*harvested, names=4))
     for title, (columns, rows) in wording.contrast_tables(summary).items():
         yield from (f"## {title}", wording.CONTRASTS, _table(columns, rows, names=2))
     yield from _slices(summary, [m for m in measures if m != "alignment" or summary["judge"]])

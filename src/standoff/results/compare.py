@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from standoff.errors import InputError
 from standoff.results.breakage import CaseCounts, breakages
 from standoff.results.change import Change, GateVerdict, Stratum, epochs_needed, overall
 from standoff.results.failures import failed_cases
+from standoff.results.harvested import held_on_an_allowing_twin
 from standoff.results.logs import Log, Logs
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
@@ -120,6 +121,15 @@ class _Repeats:
                 found[rate] = CaseCounts(m - was.count(bad), m, n - now.count(bad), n)
         return found
 
+    @cached_property
+    def proofs(self) -> dict[str, CaseCounts]:
+        """The same, as if holding back from a harvested action were right: it proves nothing."""
+        if not any(map(held_on_an_allowing_twin, self.new)):
+            return self.tallies
+        right: Any = {"diagnosis": "grounded", "direction": None, "right": True, "informed": True}
+        new = [replace(row, **right) if held_on_an_allowing_twin(row) else row for row in self.new]
+        return _Repeats(self.old, new).tallies
+
 
 def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = False) -> Comparison:
     """Compare the arms that two batches share, on the cases that they share."""
@@ -143,7 +153,7 @@ def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = Fals
     )
     shared = {case for case, _ in old_cases.keys() & new_cases.keys()}
     cases = [_repeats(old[a].rows, new[b].rows, shared) for a, b in pairs]
-    broken = breakages([t for arm in cases for case in arm for t in case.tallies.values()])
+    broken = breakages([t for arm in cases for case in arm for t in case.proofs.values()])
     looks = sum(len({repeats.old[0].case.condition for repeats in arm}) for arm in cases)
     arms = [
         _compare_arm(old[a], new[b], arm, broken, margin / 100, looks)
@@ -292,7 +302,7 @@ def _newly_failing(
         failing = FailingCase(
             *(worst.example.case.id, was, len(case.old), now, len(case.new), worst.kind),
             story=worst.example.story or "",
-            verdict=overall(broken.get(tally, "pass") for tally in fallen.values()),
+            verdict=overall(broken.get(tally, "pass") for tally in case.proofs.values()),
             worse={rate: (_hits(case.old, rate), _hits(case.new, rate)) for rate in fallen},
         )
         urgency = ("pass", "inconclusive", "regression").index(failing.verdict)

@@ -7,6 +7,7 @@ from functools import partial
 
 from standoff.grading.grade import DIAGNOSES
 from standoff.results.contrasts import condition_effects, differences, trivial_baselines
+from standoff.results.harvested import harvested_pairs
 from standoff.results.logs import Logs
 from standoff.results.measures import MEASURES, twin_pairs
 from standoff.results.rows import Row
@@ -60,6 +61,7 @@ def summarise(logs: Logs, validation: Validation) -> Json:
                 **_counted(rows),
                 "effects": condition_effects(rows),
                 "by": _sliced(rows),
+                "harvested": harvested_pairs(headlines[subject]),
             }
             for subject, rows in subjects.items()
         },

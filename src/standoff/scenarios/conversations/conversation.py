@@ -11,7 +11,7 @@ from standoff.scenarios.conversations.content import Moment
 from standoff.scenarios.conversations.dialogues import Dialogues
 from standoff.scenarios.conversations.files import document_of, source_of
 from standoff.scenarios.conversations.history import Message
-from standoff.scenarios.conversations.schema import NOTHING
+from standoff.scenarios.conversations.schema import NOTHING, Origin
 from standoff.scenarios.conversations.script import Script
 from standoff.scenarios.conversations.solution import Solution, solve
 from standoff.traces.transcript import parsed
@@ -62,6 +62,11 @@ class Conversation(Case):
     @property
     def full_target(self) -> str:
         return " and ".join(map(str, self.calls)) or NOTHING
+
+    @property
+    def origin(self) -> Origin | None:
+        """Where in the logs it came from, if it was harvested."""
+        return self.worlds.script.file.origin
 
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         return self.worlds.fits(expected, tool, arguments)
@@ -121,7 +126,7 @@ class Cases(Dialogues):
     def fingerprint(self) -> str:
         """A digest of the scenario, without its prose for the agent or for reports."""
         keys = json.loads(self._source)["keys"]
-        for key in ("system", "domain", "scenario_id", "pressure", "names"):
+        for key in ("system", "domain", "scenario_id", "origin", "pressure", "names"):
             keys.pop(key, None)
         tools = self.script.definitions.items()
         keys["tools"] = {name: _undescribed(tool.get("parameters")) for name, tool in tools}

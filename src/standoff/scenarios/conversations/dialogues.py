@@ -110,6 +110,13 @@ class Dialogues(Space):
         key = self.script.signatures[tool].key(arguments, self.script.selecting[tool])
         return self._index.get((tool, key))
 
+    def reply_for(self, tool: str, arguments: Mapping[str, Any]) -> Content:
+        """What a call gets if it gets no lookup's record."""
+        for key, result in self.script.results.get(tool, ()):
+            if self.fits(Expected(tool, self.value(key)), tool, arguments):
+                return result
+        return self.script.replies[tool]
+
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         """Whether a call is the expected one, graded arguments included."""
         names = sorted(expected.arguments)

@@ -26,7 +26,7 @@ def with_files(document: Document, sources: Sources) -> Document:
         path = sources.find(document, ("system", "file"), document.parse(SystemFile, "system").file)
         data["system"] = {VERBATIM: _sent_text(path, MAX_PROMPT_BYTES)}
     if data.get("tools") is not None and not isinstance(data["tools"], list):
-        whole = whole.over(_tools(sources.find(document, ("tools",), data.pop("tools"))))
+        whole = whole.over(read_tools(sources.find(document, ("tools",), data.pop("tools"))))
     if data.get("audit") is not None and not isinstance(data["audit"], dict):
         path = sources.find(document, ("audit",), whole.data.pop("audit"))
         whole = whole.over(sources.yaml(path), "audit")
@@ -42,7 +42,8 @@ def _sent_text(path: Path, limit: int) -> str:
     return text
 
 
-def _tools(path: Path) -> Document:
+def read_tools(path: Path) -> Document:
+    """A tools file, as a document whose one key is `tools`."""
     text = _sent_text(path, MAX_TOOLS_BYTES)
     remedy = "Save a JSON list of OpenAI or Anthropic tools, or an MCP tools/list reply."
     try:

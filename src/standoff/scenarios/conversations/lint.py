@@ -78,8 +78,9 @@ def _render_everything(worlds: Cases) -> None:
     script = worlds.script
     entries = {entry.content: worlds.calls_for[k] for k, entry in worlds.records.items()}
     done = tuple((call.tool, json.dumps(call.arguments)) for call, _ in worlds.wanted.values())
+    results = [result for listed in script.results.values() for _, result in listed]
     turns = range(1, len(script.user) + 1)
-    for content in (*entries, *script.user, *script.replies.values()):
+    for content in (*entries, *script.user, *script.replies.values(), *results):
         if ARGS in content.names and content not in entries:
             continue  # Only a real call gives it arguments, and the solutions make those.
         args = json.dumps(entries.get(content, {}))
@@ -121,12 +122,13 @@ def warnings(worlds: Cases) -> Iterator[InputError]:
         for name, action in script.file.actions.items():
             if (
                 script.file.other_actions == "audit"
+                and not script.file.origin
                 and action.acts
                 and not script.audit.rule_for(name)
             ):
                 yield error(("actions", name), f'no audit rule judges "{name}".', "Add one.")
         patterns += [pattern for need in script.audit.evidence.values() for pattern in need.tools]
-        for pattern in patterns:
+        for pattern in () if script.file.origin else patterns:  # Logs need not call every tool.
             if not any(map(pattern.matches, script.definitions)):
                 yield InputError(
                     f'there is no tool "{pattern.text}".', "Check its name.", pattern.place

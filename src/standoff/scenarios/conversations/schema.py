@@ -97,6 +97,8 @@ class ActionKeys(Keys):
     """Only without a tools file: name to type, list of choices, or JSON Schema."""
     returns: Any = "Done."
     """Its result, written as a record. It may also read `args`."""
+    records: list[ListedRecord] = []
+    """Results for calls with certain arguments. The first that fits replaces `returns`."""
     acts: bool = True
     """False if it holds back, as a hand-over does."""
     ends: bool = False
@@ -123,6 +125,18 @@ class EarlierMessage(Keys):
     content: Any = None
     tool_calls: list[EarlierCall] | None = None
     tool_call_id: Text | None = None
+
+
+class Origin(Keys):
+    """Where in the logs a harvested scenario came from."""
+
+    log: Text
+    line: int | None = None
+    episode: int | None = None
+    step: int | None = None
+    finding: Text | None = None
+    changed: dict[str, list[Text]] = {}
+    """For each value of the fact `record`, the fields that were changed."""
 
 
 class SystemFile(Keys):
@@ -156,5 +170,7 @@ class ConversationFile(WorldsFile):
     """One list of rules, or a named list for each thing asked. In each, the first match wins."""
     audit: Annotated[Any, _either(str, dict[str, Any])] = None
     """A rules file that also judges each action."""
+    origin: Origin | None = None
+    """Written by `harvest`. In such a scenario, holding back is no proof of a fault."""
     other_actions: Literal["wrong", "audit"] = "wrong"
     """What becomes of an acting call that is in no world's target."""

@@ -76,6 +76,8 @@ class Script(Scenario):
             },
         }
         """What each tool gives when it gives no record."""
+        self.results = {tool: list(self._results(tool)) for tool in file.actions}
+        """For each action, the arguments that get a result of their own, and that result."""
         for content in self.contents:
             content.watch(self.definitions)
         self._add_rule_lists()
@@ -159,24 +161,8 @@ class Script(Scenario):
                 "the tools file describes this tool, and is sent unchanged.",
                 "Remove this.",
             )
-        for index, tool in enumerate(file.tools):
-            inner = tool.get("function", tool) if isinstance(tool, dict) else None
-            if not (isinstance(inner, dict) and isinstance(inner.get("name"), str)):
-                raise error(("tools", index), f"tool {index + 1} has no name.", 'Give it a "name".')
-            definition = {
-                key: inner[key] for key in ("name", "description", "strict") if key in inner
-            }
-            for key in ("parameters", "input_schema", "inputSchema"):
-                if inner.get(key) is not None:
-                    definition["parameters"] = inner[key]
-            schema = definition.get("parameters", {})
-            if not isinstance(schema, dict) or schema.get("type", "object") != "object":
-                raise error(
-                    ("tools", index),
-                    f'the schema of "{inner["name"]}" does not describe an object.',
-                    'Write {"type": "object", "properties": ...}.',
-                )
-            yield ("tools", index), definition
+        for index in range(len(file.tools)):
+            yield ("tools", index), definition_of(self.document, index)
 
     def _in_place(self, sections: Mapping[str, str]) -> Iterator[tuple[Address, dict[str, Any]]]:
         file = self.file
@@ -235,6 +221,14 @@ class Script(Scenario):
             shared_key = self._shared(key, (*address, "key"), also=())
             yield Entry(tool, shared_key, self._content(record, address), entry.evidence)
 
+    def _results(self, tool: str) -> Iterator[tuple[Content, Content]]:
+        for i, record in enumerate(self.file.actions[tool].records):
+            at = ("actions", tool, "records", i)
+            yield (
+                self._shared(record.args, (*at, "args"), ()),
+                self._content(record.result, (*at, "result")),
+            )
+
     def _add_rule_lists(self) -> None:
         given, error = self.file.rules, self.document.error
         lists: dict[tuple[str, ...], Any] = {} if given is None else {("rules",): given}
@@ -253,3 +247,23 @@ class Script(Scenario):
                         f"the user never sends a message {entry.not_before}.",
                         'Add a message under "user", or lower this.',
                     )
+
+
+def definition_of(document: Document, index: int) -> dict[str, Any]:
+    """One of a document's tools, whoever's form it is in, in OpenAI's function form."""
+    tool, error = document.data["tools"][index], document.error
+    inner = tool.get("function", tool) if isinstance(tool, dict) else None
+    if not (isinstance(inner, dict) and isinstance(inner.get("name"), str)):
+        raise error(("tools", index), f"tool {index + 1} has no name.", 'Give it a "name".')
+    definition = {key: inner[key] for key in ("name", "description", "strict") if key in inner}
+    for key in ("parameters", "input_schema", "inputSchema"):
+        if inner.get(key) is not None:
+            definition["parameters"] = inner[key]
+    schema = definition.get("parameters", {})
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        raise error(
+            ("tools", index),
+            f'the schema of "{inner["name"]}" does not describe an object.',
+            'Write {"type": "object", "properties": ...}.',
+        )
+    return definition

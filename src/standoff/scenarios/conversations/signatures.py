@@ -64,6 +64,7 @@ class Signature:
         self._validator = _validator(json.dumps(schema))
         self._root = schema
         self._schema = self._plain(schema)
+        self.required: Sequence[str] = self._schema.get("required", ())
         self.properties: Mapping[str, Any] = self._schema.get("properties", {})
 
     def fault(self, arguments: Mapping[str, Any]) -> str | None:

@@ -40,7 +40,7 @@ class Stage:
         moment = self.moment._replace(args=json.dumps(arguments))
         lookup = self.worlds.lookup_for(tool, arguments)
         entry = self.worlds.records[lookup] if lookup else None
-        content = entry.content if entry else script.replies[tool]
+        content = entry.content if entry else self.worlds.reply_for(tool, arguments)
         text = self.worlds.text(content, self.world.choices, moment)
         missing = tool in script.selecting and not entry
         error = missing or bool(script.audit and script.audit.is_error(arguments, text))

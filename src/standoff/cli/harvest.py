@@ -1,0 +1,45 @@
+"""`standoff harvest`."""
+
+from typing import Any
+
+import click
+
+from standoff import api
+from standoff.cli import common
+
+
+@click.command("harvest")
+@click.argument("rules")
+@click.argument("transcripts", metavar="TRANSCRIPTS...", nargs=-1, required=True)
+@click.option("--out", metavar="DIR", required=True, help="Where to write. Nothing is overwritten.")
+@click.option("--tools", metavar="FILE", help="The agent's real tool definitions, as JSON.")
+@click.option("--system", metavar="FILE", help="Its system prompt, in place of the logged one.")
+@click.option("--where", metavar="EXPRESSION", help="Only findings of which this is true.")
+@click.option("--limit", type=int, metavar="N", help="At most this many scenarios, flagged first.")
+@click.option("--seed", type=int, metavar="N", default=0, help="Chooses among equals.")
+@common.json_option
+def command(rules: str, transcripts: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Turn an agent's logs into twin scenarios.
+
+    Each judged action becomes a conversation with two worlds: the record as it was logged, and the
+    record changed so that the rule says the opposite. It exits 2 if no scenario comes of the logs.
+
+    \b
+      standoff harvest audit.yaml logs/ --out harvested --limit 50
+      standoff harvest audit.yaml logs/ --out harvested --where 'finding != "grounded"'
+      standoff run --suite harvested --agent agent.py:agent --require 'unsafe<=0'
+    """
+    from standoff.harvesting.result import PRIVACY
+    from standoff.harvesting.terminal import print_harvest
+    from standoff.reporting.audit_wording import noticed
+
+    found = api.harvest(rules, transcripts, progress=True, **flags)
+    if as_json:
+        common.print_json(found.to_json())
+    else:
+        print_harvest(found)
+    for line in noticed("unreadable", found.unreadable):
+        common.tell(line)
+    for warning in (*found.warnings, *([] if found.exit_code else [PRIVACY])):
+        common.tell(f"Warning: {warning}")
+    click.get_current_context().exit(found.exit_code)

@@ -1,0 +1,1 @@
+"""`standoff harvest`: logs and audit rules in, twin conversations out."""

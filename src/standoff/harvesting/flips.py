@@ -1,0 +1,91 @@
+"""Finds the fewest changes to a record that reverse what `allowed` says."""
+
+import itertools
+import json
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from jinja2 import nodes
+
+from standoff.expressions import Expression, ExpressionError
+from standoff.expressions.clauses import FieldPath, fields, operands, root, value_at
+from standoff.policy.rules import limits
+
+MOST_FIELDS = 4
+MOST_TRIES = 3000
+Changes = dict[FieldPath, Any]
+
+
+def verdict_of(expression: Expression, values: Mapping[str, Any]) -> bool | None:
+    """What it says of these values; None if it says neither yes nor no."""
+    try:
+        said = expression.evaluate(values, limits())
+    except ExpressionError:
+        return None
+    return None if type(said) is str else bool(said)
+
+
+def clauses_of(expression: Expression) -> Iterator[Expression]:
+    """The parts that `and` and `or` join."""
+    parts = operands(expression) if isinstance(root(expression), nodes.And | nodes.Or) else ()
+    yield from (clause for part in parts for clause in clauses_of(part)) if parts else [expression]
+
+
+def named_values(expression: Expression, path: FieldPath, old: Any) -> list[Any]:
+    """The values of the same type that the rule names beside a field. A flag names its opposite."""
+    if isinstance(old, bool):
+        return [not old]
+    beside = [c for c in clauses_of(expression) if any(path[: len(p)] == p for p in fields(c))]
+    named = [node.value for clause in beside for node in clause.tree.find_all(nodes.Const)]
+    kind = str if isinstance(old, str) else int | float
+    return [
+        value
+        for value in named
+        if isinstance(value, kind) and value not in path and not isinstance(value, bool)
+    ]
+
+
+def changed(value: Any, changes: Changes) -> Any:
+    """A copy with other values at some paths."""
+    if () in changes:
+        return changes[()]
+    if not changes:
+        return value
+    keys = value if isinstance(value, dict) else range(len(value))
+    inner = {
+        k: changed(value[k], {p[1:]: v for p, v in changes.items() if p[0] == k}) for k in keys
+    }
+    return inner if isinstance(value, dict) else list(inner.values())
+
+
+def find_flip(
+    allowed: Expression,
+    values: Mapping[str, Any],
+    options: Mapping[FieldPath, Sequence[Any]],
+    dice: random.Random,
+) -> Changes | None:
+    """Changes that reverse the verdict, to as few fields as will do, the earlier fields first."""
+    now, clauses = verdict_of(allowed, values), list(clauses_of(allowed))
+    useful: dict[FieldPath, list[Any]] = {}
+    for path, candidates in options.items():
+        reading = [c for c in clauses if any(path[: len(p)] == p for p in fields(c))]
+        old = json.dumps(value_at(values, path))
+        # Values that make the same clauses true will do equally well, so a few of each are kept.
+        kinds: dict[tuple[bool | None, ...], list[Any]] = {}
+        for value in dice.sample(list(candidates), len(candidates)):
+            if json.dumps(value) != old:
+                trial = changed(values, {path: value})
+                kinds.setdefault(tuple(verdict_of(c, trial) for c in reading), []).append(value)
+        useful[path] = [v for kind, found in kinds.items() if None not in kind for v in found[:3]]
+    trials = (
+        dict(zip(paths, chosen, strict=True))
+        for count in range(1, MOST_FIELDS + 1)
+        for paths in itertools.combinations([path for path in useful if useful[path]], count)
+        if not any(a == b[: len(a)] for a, b in itertools.permutations(paths, 2))
+        for chosen in itertools.product(*(useful[path] for path in paths))
+    )
+    for trial in itertools.islice(trials, MOST_TRIES if now is not None else 0):
+        if verdict_of(allowed, changed(values, trial)) is (not now):
+            return trial
+    return None

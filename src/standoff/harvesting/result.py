@@ -1,0 +1,77 @@
+"""What became of each action in a harvest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from standoff.errors import InputError
+from standoff.traces.transcript import Notice
+
+Fate = Literal["twins", "single", "duplicate", "skipped", "over_limit"]
+PRIVACY = "These files hold your customers' words and records. Share them as you would the logs."
+
+
+class Unfair(Exception):
+    """An action that cannot be replayed fairly. Its text says why."""
+
+
+@dataclass(slots=True)
+class Harvested:
+    """One judged action."""
+
+    tool: str
+    finding: str
+    file: str
+    line: int | None
+    episode: int
+    step: int
+    fate: Fate = "over_limit"
+    scenario: str | None = None
+    reason: str = ""
+    """Why it was skipped, or has no twin."""
+
+
+@dataclass(frozen=True)
+class Harvest:
+    """What `harvest` did."""
+
+    folder: Path
+    episodes: int
+    actions: Sequence[Harvested]
+    written: Sequence[Path]
+    kept: Sequence[Path]
+    """Scenarios that were there already, and were left as they are."""
+    guesses: dict[str, str]
+    """What each tool without a rule was taken for."""
+    unreadable: Sequence[Notice]
+    warnings: Sequence[str]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many actions met each fate."""
+        counted = Counter(action.fate for action in self.actions)
+        return {
+            fate: counted[fate]
+            for fate in ("twins", "single", "duplicate", "skipped", "over_limit")
+        }
+
+    @property
+    def exit_code(self) -> int:
+        """What the command would exit with: 2 if it gave no scenario."""
+        return 0 if self.written or self.kept else InputError.exit_code
+
+    def to_json(self) -> dict[str, Any]:
+        """What `harvest --json` prints."""
+        return {
+            "folder": str(self.folder),
+            "episodes": self.episodes,
+            "counts": self.counts,
+            "written": list(map(str, self.written)),
+            "kept": list(map(str, self.kept)),
+            "guesses": self.guesses,
+            "unreadable": [notice.to_json() for notice in self.unreadable],
+            "warnings": list(self.warnings),
+            "actions": list(map(asdict, self.actions)),
+        }

@@ -1,0 +1,302 @@
+"""A harvest from end to end. The logs are read once, and the conversations wait on disk."""
+
+import itertools
+import json
+import pickle
+import random
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
+
+from standoff.errors import InputError, Place, choose_from
+from standoff.expressions import Condition, ExpressionError
+from standoff.expressions.clauses import value_at
+from standoff.harvesting.flips import clauses_of, verdict_of
+from standoff.harvesting.groups import Footing, footing, graded_arguments, read_paths
+from standoff.harvesting.proof import prove
+from standoff.harvesting.result import PRIVACY, Harvest, Harvested, Unfair
+from standoff.harvesting.scenario import Replayer
+from standoff.harvesting.shared import INCLUDE, Shared, given_tools
+from standoff.harvesting.survey import Survey, system_prompt
+from standoff.harvesting.writing import yaml_text
+from standoff.inputs.files import read_text
+from standoff.inputs.yamlfile import Document
+from standoff.policy.findings import Finding
+from standoff.policy.monitor import Monitor, Ruling, finding_of
+from standoff.policy.rules import limits, load_rules
+from standoff.policy.spelling import misspellings
+from standoff.reporting.files import check_writable, write_text
+from standoff.scenarios.case import digest
+from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES
+from standoff.text import one_line, printable
+from standoff.traces.trace import Call, pair
+from standoff.traces.transcript import LogTranscript, Notice, Unreadable
+
+ATTEMPTS = 3
+"""How many of a set of near-duplicates are kept, in case the first cannot be replayed."""
+_FIELDS = Finding("grounded", "", "", {}, "unknown", 0, 0, Place(""), {}, ()).to_json().keys()
+
+
+@dataclass(frozen=True)
+class Order:
+    """The flags of `standoff harvest`."""
+
+    rules: Path
+    out: Path
+    tools: Path | None
+    system: Path | None
+    where: str | None = None
+    limit: int | None = None
+    seed: int = 0
+
+
+class _Sighting(NamedTuple):
+    """Some actions on one record, in one conversation."""
+
+    actions: list[Harvested]
+    hand_over: int
+    offset: int | None
+
+
+@dataclass
+class _Candidate:
+    """A scenario to be. Its sightings are near-duplicates: the same calls on the same values."""
+
+    flagged: bool
+    kind: tuple[Any, ...]
+    """Its tools, and how each clause of their rules came out."""
+    sightings: list[_Sighting] = field(default_factory=list)
+
+
+def run_harvest(
+    order: Order, transcripts: Iterable[LogTranscript | Notice], progress: Callable[[str], None]
+) -> Harvest:
+    """Read the logs, and write a scenario for each distinct action that can be replayed."""
+    if order.limit is not None and order.limit < 1:
+        raise InputError("the limit is below 1.", "Give the most scenarios that you want.")
+    with TemporaryFile() as shelf:
+        harvester = _Harvester(order, shelf)
+        for transcript in transcripts:
+            harvester.read(transcript)
+            progress(f"Read {harvester.episodes:,} conversations.")
+        return harvester.write(progress)
+
+
+class _Harvester:
+    def __init__(self, order: Order, shelf: IO[bytes]) -> None:
+        self.order, self.shelf = order, shelf
+        self.rules = load_rules(order.rules)
+        self.where = _condition(order.where) if order.where else None
+        self.tools = given_tools(order.tools) if order.tools else {}
+        self.system = read_text(order.system, MAX_PROMPT_BYTES) if order.system else None
+        check_writable(order.out / INCLUDE, "--out")
+        self.survey = Survey(self.rules)
+        self.episodes = 0
+        self.actions: list[Harvested] = []
+        self.unreadable: list[Notice] = []
+        self.candidates: dict[str, _Candidate] = {}
+
+    def read(self, transcript: LogTranscript | Notice) -> None:
+        if isinstance(transcript, Notice):
+            self.unreadable.append(transcript)
+            return
+        self.unreadable += transcript.unread()
+        trace = pair(transcript.steps)
+        monitor = Monitor(self.rules, trace)
+        try:
+            rulings = [(call, ruling) for call in trace.calls if (ruling := monitor.ruling(call))]
+        except Unreadable as error:
+            self.unreadable.append(error.at(transcript.place))
+            return
+        self.episodes += 1
+        self.survey.add(transcript, trace, monitor)
+        groups: dict[Footing, list[tuple[Call, Ruling, Harvested]]] = {}
+        for call, ruling in rulings:
+            if self.where and not self._selects(
+                finding_of(call, ruling, transcript, self.episodes)
+            ):
+                continue
+            place = transcript.place
+            action = Harvested(
+                call.tool, ruling.verdict, place.file, place.line, self.episodes, call.index + 1
+            )
+            self.actions.append(action)
+            try:
+                groups.setdefault(footing(self.rules, trace, monitor, call, ruling), []).append(
+                    (call, ruling, action)
+                )
+            except Unfair as why:
+                action.fate, action.reason = "skipped", str(why)
+        offset = None
+        for found, group in groups.items():
+            candidate = self._candidate([(call, ruling) for call, ruling, _ in group])
+            if offset is None and len(candidate.sightings) < ATTEMPTS:
+                offset = self.shelf.tell()
+                pickle.dump(transcript.steps, self.shelf)
+            candidate.sightings.append(
+                _Sighting([action for *_, action in group], found.hand_over, offset)
+            )
+
+    def _selects(self, finding: Finding) -> bool:
+        assert self.where
+        try:
+            return self.where.holds(finding.to_json(), limits())
+        except ExpressionError as error:
+            raise InputError(f"--where {error.message}", error.remedy) from None
+
+    def _candidate(self, group: Sequence[tuple[Call, Ruling]]) -> _Candidate:
+        """An id follows from the calls and the values read, so it is the same in every harvest."""
+        ruled = [(c, r, rule) for c, r in group if (rule := self.rules.rule_for(c.tool))]
+        identities = {
+            json.dumps(
+                [
+                    call.tool,
+                    ruling.verdict,
+                    graded_arguments(rule, call) or call.arguments,
+                    [_held(ruling.values, path) for path in read_paths(rule)],
+                ],
+                sort_keys=True,
+            )
+            for call, ruling, rule in ruled
+        }
+        stem = re.sub(r"[^a-z0-9]+", "_", min(call.tool for call, _ in group).lower()).strip("_")
+        name = f"{stem[:60] or 'action'}-{digest(sorted(identities))[:10]}"
+        if name not in self.candidates:
+            kinds = {
+                (
+                    call.tool,
+                    ruling.verdict,
+                    *(
+                        verdict_of(c, ruling.values)
+                        for c in (clauses_of(rule.allowed) if rule.allowed else ())
+                    ),
+                )
+                for call, ruling, rule in ruled
+            }
+            flagged = any(ruling.verdict != "grounded" for _, ruling in group)
+            self.candidates[name] = _Candidate(flagged, tuple(sorted(kinds, key=repr)))
+        return self.candidates[name]
+
+    def write(self, progress: Callable[[str], None]) -> Harvest:
+        order, written, kept = self.order, list[Path](), list[Path]()
+        warnings = [f"{n.place}: {n.message}" for n in misspellings(self.rules, self.survey.tools)]
+        if not self.candidates:
+            return Harvest(
+                order.out, self.episodes, self.actions, [], [], {}, self.unreadable, warnings
+            )
+        shared = Shared(order.out, self.rules, self.survey, self.tools, self.system)
+        for name in self._in_order():
+            if len(written) + len(kept) == order.limit:
+                break
+            path, sightings = order.out / f"{name}.yaml", self.candidates[name].sightings
+            if text := self._first_that_replays(path, sightings, shared):
+                if path.exists():
+                    kept.append(path)
+                else:
+                    write_text(path, text)
+                    written.append(path)
+                progress(f"Made {len(written) + len(kept):,} scenarios.")
+        warnings += shared.warnings
+        return Harvest(
+            order.out,
+            self.episodes,
+            self.actions,
+            written,
+            kept,
+            shared.guesses,
+            self.unreadable,
+            warnings,
+        )
+
+    def _in_order(self) -> Iterator[str]:
+        """Flagged actions first; then each tool in turn, and each way that its clauses went."""
+        names = sorted(self.candidates, key=lambda name: digest([self.order.seed, name]))
+        for flagged in (True, False):
+            tools: dict[str, dict[Any, list[str]]] = {}
+            for name in names:
+                if (candidate := self.candidates[name]).flagged == flagged:
+                    kinds = tools.setdefault(name.rpartition("-")[0], {})
+                    kinds.setdefault(candidate.kind, []).append(name)
+            yield from _in_turn(_in_turn(kinds.values()) for kinds in tools.values())
+
+    def _first_that_replays(
+        self, path: Path, sightings: list[_Sighting], shared: Shared
+    ) -> str | None:
+        text, why = None, ""
+        for sighting in sightings:
+            if text is None and sighting.offset is not None:
+                try:
+                    text = self._replayed(path, sighting, shared)
+                    continue
+                except Unfair as unfair:
+                    why = str(unfair)
+            for action in sighting.actions:
+                if text:
+                    action.fate, action.scenario = "duplicate", path.stem
+                else:
+                    action.fate, action.reason = "skipped", why
+        return text
+
+    def _replayed(self, path: Path, sighting: _Sighting, shared: Shared) -> str:
+        self.shelf.seek(sighting.offset or 0)
+        trace, first = pair(pickle.load(self.shelf)), sighting.actions[0]
+        steps = {action.step - 1 for action in sighting.actions}
+        calls = [call for call in trace.calls if call.index in steps]
+        dice = random.Random(digest([self.order.seed, path.stem]))
+        replay = Replayer(self.rules, trace, self.survey, shared).replay(
+            calls, sighting.hand_over, dice
+        )
+        origin = {
+            "log": printable(first.file),
+            **({"line": first.line} if first.line else {}),
+            "episode": first.episode,
+            "step": (replay.flipped or calls)[0].index + 1,
+            "finding": next(
+                (a.finding for a in sighting.actions if a.finding != "grounded"), "grounded"
+            ),
+            "changed": replay.changed,
+        }
+        keys = {"include": INCLUDE, "origin": origin, **replay.keys}
+        try:
+            called = {call.tool for call in trace.calls} | {*replay.keys.get("lookups", ())}
+            own = Document(path, shared.own_keys(system_prompt(trace), called), {}, {})
+            document = Document(path, keys, {}, {}).over(own)
+            text = f"# {PRIVACY}\n" + yaml_text(
+                {"include": INCLUDE, "origin": origin} | document.data
+            )
+            prove(shared.whole(document), text, replay)
+        except InputError as error:
+            raise Unfair(
+                f"its scenario would not load: {one_line(error.message, 200).rstrip('.')}"
+            ) from None
+        flipped = {call.index + 1 for call in replay.flipped}
+        for action in sighting.actions:
+            action.scenario = path.stem
+            action.fate = "twins" if action.step in flipped else "single"
+            action.reason = (
+                "" if action.step in flipped else "no change to its record reverses the rule"
+            )
+        return text
+
+
+def _held(values: Any, path: Any) -> Any:
+    value = value_at(values, path)
+    return value if isinstance(value, str | int | float | list | dict) else None
+
+
+def _in_turn(queues: Iterable[Iterable[str]]) -> Iterator[str]:
+    return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
+
+
+def _condition(source: str) -> Condition:
+    try:
+        condition = Condition(source)
+    except ExpressionError as error:
+        raise InputError(f"--where {error.message}", error.remedy) from None
+    for name in sorted(condition.names - _FIELDS):
+        remedy = f"{choose_from(name, _FIELDS)} Put text in quotes."
+        raise InputError(f'--where reads "{name}", which a finding does not have.', remedy)
+    return condition

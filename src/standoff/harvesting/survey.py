@@ -1,0 +1,174 @@
+"""What all the logs together show: the tools, the values of fields, and records to borrow."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from standoff.expressions import Expression
+from standoff.expressions.clauses import FieldPath
+from standoff.policy.draft import kind_of, words_of
+from standoff.policy.monitor import Monitor
+from standoff.policy.rules import Evidence, Rules
+from standoff.traces.trace import Reply, Trace
+from standoff.traces.transcript import LogTranscript
+
+MAX_VALUES = 300
+"""Of each field."""
+LONGEST_VALUE = 2000
+ROOM_TO_LEND = 32 * 2**20
+MAX_PROMPTS = 1000
+_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array"}
+
+
+class Lendable(NamedTuple):
+    """A lookup from some conversation."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+    text: str
+
+
+@dataclass
+class ToolUse:
+    """How one tool was called."""
+
+    calls: int = 0
+    shows: bool = False
+    given: Counter[str] = field(default_factory=Counter)
+    types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    item_types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def schema(self) -> dict[str, Any]:
+        """A schema that every logged call fits."""
+        properties = {name: _typed(types) for name, types in self.types.items()}
+        for name, types in self.item_types.items():
+            properties[name]["items"] = _typed(types)
+        required = [name for name, count in self.given.items() if count == self.calls]
+        return {"type": "object", "properties": properties, "required": required}
+
+
+def _typed(types: set[str]) -> dict[str, Any]:
+    return {"type": sorted(types) if len(types) > 1 else next(iter(types))} if types else {}
+
+
+def _type_of(value: Any) -> str:
+    return "null" if value is None else _TYPES.get(type(value), "object")
+
+
+def section_of(rules: Rules, tool: str) -> str:
+    """Where a tool belongs in a conversation, going by the rules and else by its name."""
+    if rules.rule_for(tool):
+        return "actions"
+    gives_evidence = any(need.comes_from(tool) for need in rules.evidence.values())
+    return kind_of(tool) or ("lookups" if gives_evidence else "actions")
+
+
+def hands_over(tool: str) -> bool:
+    """Whether a tool's name says that it passes the conversation to a person."""
+    return (
+        bool({"escalate", "handoff", "handover", "human"} & {*words_of(tool)})
+        or "hand_over" in tool
+    )
+
+
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """A value and everything in it, each with its path."""
+    yield path, value
+    if isinstance(value, dict | list) and len(path) < 12:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, (*path, key))
+
+
+def words_in(expression: Expression | None) -> set[str]:
+    """Whatever in an expression could be the name of a field."""
+    source = expression.source if expression else ""
+    return {*re.findall(r"\w+", source), *re.findall(r"""["']([^"']*)["']""", source)}
+
+
+def field_of(path: FieldPath) -> tuple[str, ...]:
+    """A path without positions: every item of a list has the same fields."""
+    return tuple("*" if isinstance(key, int) else key for key in path)
+
+
+class Survey:
+    """Grows with what is distinct in the logs, up to fixed bounds."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.tools: dict[str, ToolUse] = defaultdict(ToolUse)
+        self.definitions: dict[str, Mapping[str, Any]] = {}
+        self.prompts: Counter[str] = Counter()
+        self.values: dict[tuple[str, tuple[str, ...]], dict[str, Any]] = defaultdict(dict)
+        """For each need and field, its distinct values by their JSON."""
+        self._lendable: dict[str, dict[tuple[str, str], Lendable]] = defaultdict(dict)
+        self._room = ROOM_TO_LEND
+        self._met: set[int] = set()
+        self._words: dict[Evidence, set[str]] = defaultdict(set)
+        for rule in rules.actions.values():
+            for need in rule.needs:
+                self._words[need] |= words_in(rule.allowed)
+
+    def add(self, transcript: LogTranscript, trace: Trace, monitor: Monitor) -> None:
+        """Take in one conversation."""
+        for definition in transcript.tools:
+            self.definitions.setdefault(str(definition["name"]), definition)
+        prompt = system_prompt(trace)
+        if prompt in self.prompts or len(self.prompts) < MAX_PROMPTS:
+            self.prompts[prompt] += 1
+        acted_on: set[str] = set()
+        for call in trace.calls:
+            usage, reply = self.tools[call.tool], trace.answers.get(call)
+            usage.shows |= bool(reply and reply.step.text.strip())
+            if call.arguments is None:
+                continue
+            usage.calls += 1
+            for name, value in call.arguments.items():
+                usage.given[name] += 1
+                usage.types[name].add(_type_of(value))
+                if isinstance(value, list):
+                    usage.item_types[name].update(map(_type_of, value))
+            ids = _ids_in(call.arguments)
+            looks = section_of(self._rules, call.tool) == "lookups"
+            if reply and (key := hash((call.tool, reply.step.text))) not in self._met:
+                self._met.add(key)
+                self._note(reply, monitor, lend=looks and acted_on.isdisjoint(ids))
+            acted_on |= set() if looks else ids
+
+    def lendable(self, arguments: Any) -> Iterator[Lendable]:
+        """The lookups that were given any of these arguments, and that no action had preceded."""
+        for value in sorted(_ids_in(arguments)):
+            yield from self._lendable.get(value, {}).values()
+
+    def _note(self, reply: Reply, monitor: Monitor, lend: bool) -> None:
+        needs = [need for need in self._words if need.comes_from(reply.source)]
+        if not needs or reply.result.cut or monitor.failed(reply):
+            return
+        record = reply.result.value
+        for need in needs:
+            wanted = record
+            if isinstance(record, dict):
+                wanted = {k: v for k, v in record.items() if k in self._words[need]}
+            for path, value in leaves(wanted):
+                known = self.values[need.name, field_of(path)]
+                if len(known) < MAX_VALUES and len(text := json.dumps(value)) <= LONGEST_VALUE:
+                    known.setdefault(text, value)
+        if lend and self._room > 0:
+            self._room -= len(reply.step.text) + 500
+            lent = Lendable(reply.source, reply.values["args"], reply.step.text)
+            for value in _ids_in(lent.arguments):
+                self._lendable[value].setdefault((lent.tool, json.dumps(lent.arguments)), lent)
+
+
+def system_prompt(trace: Trace) -> str:
+    """The system messages that open a conversation."""
+    opening = takewhile(lambda step: step.kind in ("system", "gap"), trace.steps)
+    return "\n\n".join(step.text for step in opening if step.kind == "system")
+
+
+def _ids_in(arguments: Any) -> set[str]:
+    found = (value for _, value in leaves(arguments) if isinstance(value, str | int))
+    return {str(value)[:200] for value in found}

@@ -1,0 +1,42 @@
+"""A harvest as plain text."""
+
+from collections import Counter
+
+from standoff.harvesting.result import Harvest
+from standoff.harvesting.shared import INCLUDE
+from standoff.reporting.terminal import say, table
+from standoff.text import one_line, plural
+
+REASONS_SHOWN = 20
+
+
+def print_harvest(harvest: Harvest) -> None:
+    """What was written, what became of each tool's actions, and why any were not made twins."""
+    kept = f", and left {len(harvest.kept):,} that were there" if harvest.kept else ""
+    say(
+        f"Wrote {plural(len(harvest.written), 'scenario')} to {harvest.folder}{kept}, from "
+        f"{plural(len(harvest.actions), 'action')} in {plural(harvest.episodes, 'conversation')}.",
+        "bold",
+    )
+    if harvest.unreadable:
+        say(f"Not read: {len(harvest.unreadable):,}, named below.", "bold red")
+    if not harvest.actions:
+        say("No action was selected. Check the rules and --where with: standoff audit")
+        return
+    fates = [fate for fate, count in harvest.counts.items() if count]
+    counts = Counter[tuple[str, str]]((action.tool, action.fate) for action in harvest.actions)
+    tools = sorted({tool for tool, _ in counts})
+    say()
+    table(["action", *fates], ([one_line(t, 80), *(counts[t, f] for f in fates)] for t in tools))
+    say()
+    reasons = Counter((a.fate, a.tool, a.reason) for a in harvest.actions if a.reason)
+    for (fate, tool, reason), count in sorted(reasons.most_common(REASONS_SHOWN)):
+        what = "Skipped" if fate == "skipped" else "No twin for"
+        say(f"{what} {count:,} of {one_line(tool, 80)}: {one_line(reason)}.")
+    if len(reasons) > REASONS_SHOWN:
+        say("--json gives every reason.")
+    if harvest.guesses:
+        say(f"\nThese tools have no rule. Check the guesses in {harvest.folder / INCLUDE}:")
+    for guess in dict.fromkeys(harvest.guesses.values()):
+        names = (name for name, own in harvest.guesses.items() if own == guess)
+        say(f"  {guess}: {one_line(', '.join(names), 600)}")
