@@ -24,7 +24,7 @@ from standoff.traces.readers.dialects.common import (
     words_of,
 )
 from standoff.traces.readers.dialects.responses import is_item, read_item
-from standoff.traces.transcript import Kind, Step
+from standoff.traces.transcript import Kind, Step, parsed
 
 SPEAKERS: dict[str, Kind] = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -85,6 +85,7 @@ def read_message(message: Json, speaker: Kind) -> list[Step]:
 def listed_calls(message: Json) -> list[Step]:
     """The calls that a message lists beside its content."""
     calls = message.get("tool_calls") or message.get("toolCalls") or message.get("function_call")
+    calls = parsed(calls) if isinstance(calls, str) else calls  # Tables keep them as text.
     return [_chat_call(entry) for entry in listed(calls)] if calls else []
 
 

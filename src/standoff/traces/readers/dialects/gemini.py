@@ -20,7 +20,7 @@ NAME = "Gemini"
 def claims(message: Json) -> bool:
     """Whether it has parts without types. A request's only content may lack a role."""
     parts = message.get("parts")
-    if not isinstance(parts, list) or any("type" in fields(part) for part in parts):
+    if not parts or not isinstance(parts, list) or any("type" in fields(part) for part in parts):
         return False
     return "role" in message or (len(message) == 1 and any(map(fields, parts)))
 

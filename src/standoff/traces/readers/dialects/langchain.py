@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from standoff.traces.readers.dialects.chat import speaker_of
 from standoff.traces.readers.dialects.common import Json, fields, listed, name_of, without
 
 NAME = "LangChain"
@@ -93,7 +94,7 @@ def _joined(chunks: list[Json]) -> Json:
 
 def _message(role: Any, body: Json) -> Json:
     message = without(body, "type", *_UNSEEN) | {"role": role}
-    if role != "assistant":
+    if speaker_of(message) != "assistant":
         return message
     extra = fields(body.get("additional_kwargs"))
     calls = listed(body.get("tool_calls")) + listed(body.get("invalid_tool_calls"))
