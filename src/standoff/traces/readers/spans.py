@@ -66,7 +66,9 @@ def is_spans(value: Any) -> bool:
 def read_spans(value: Any, place: Place) -> list[Span]:
     """The spans in it. Those of no interest keep only their place in the tree."""
     try:
-        return list(_spans(value, place))
+        # An empty export leaves a blank, so that a file with nothing else in it is named.
+        blank = Span(place.file, place.line, place.file, "", 0, 0, False, True, {})
+        return list(_spans(value, place)) or [blank]
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
         raise Unreadable(
             "holds a span whose ids, times or attributes cannot be read.",

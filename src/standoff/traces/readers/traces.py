@@ -65,15 +65,14 @@ class Traces:
         """Keep spans. One that was exported twice counts once."""
         rows = []
         for span in spans:
-            self._files.setdefault(span.file, False)
+            is_call = span.is_tool or span.is_model
+            self._files[span.file] = self._files.get(span.file, False) or is_call
             conversation = span.conversation and json.dumps(span.conversation)
             rows.append(
                 (ascii(span.trace), ascii(span.id), span.start, conversation, json.dumps(span))
             )
         try:
-            query = "insert or ignore into spans values (?, ?, ?, ?, ?)"
-            if self._store.executemany(query, rows).rowcount < len(rows):
-                self._files[span.file] = True  # Its spans are judged where they were first seen.
+            self._store.executemany("insert or ignore into spans values (?, ?, ?, ?, ?)", rows)
         except sqlite3.OperationalError as error:
             raise _no_room(error) from None
 
