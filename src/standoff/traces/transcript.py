@@ -46,6 +46,8 @@ class LogTranscript:
     """The producer, as people call it."""
     tools: Sequence[Mapping[str, Any]] = ()
     """The tools that the agent was offered, if the log says: name, description and parameters."""
+    repeated: frozenset[int] = frozenset()
+    """The indexes of steps that another transcript also has. They are evidence, and not judged."""
 
     def unread(self) -> list["Notice"]:
         """A notice for each thing in it that looks like a call, and was not read."""

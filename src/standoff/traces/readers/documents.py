@@ -1,20 +1,42 @@
 """Finds the conversations and spans in one text file, however they are laid out."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple, TextIO
 
 from standoff.traces.readers.cursor import Cursor
-from standoff.traces.readers.episodes import is_episode
+from standoff.traces.readers.episodes import holds_messages, is_episode
+from standoff.traces.readers.lines import PLAIN, locate
 from standoff.traces.readers.messages import is_message
+from standoff.traces.readers.sessions.common import conversation_of
 from standoff.traces.readers.spans import is_spans
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, parsed, too_large
 
 COLLECTION_KEYS = (
     *("episodes", "transcripts", "conversations", "trajectories", "simulations", "samples"),
-    *("runs", "results", "data", "traces", "spans", "resourceSpans", "resource_spans"),
+    *(
+        "requests",
+        "sessions",
+        "checkpoints",
+        "records",
+        "logs",
+        "runs",
+        "results",
+        "data",
+        "traces",
+        "spans",
+        "resourceSpans",
+        "resource_spans",
+    ),
 )
 _SNIFF = 4 * 2**20
+_LOOK_AHEAD = 1000
+_STAMP = re.compile(r'(?:\[?\d{4}-\d\d-\d\d|\[?(?:DEBUG|INFO|WARN|ERROR))[^{"]{0,200}?(?=\[?\{)')
+
+
+class Prose(Unreadable):
+    """A line of plain text, which cannot be what is left of a message."""
 
 
 class LogEntry(NamedTuple):
@@ -24,31 +46,27 @@ class LogEntry(NamedTuple):
     value: Any
 
 
+def is_line(value: Any) -> bool:
+    """Whether it is one line of a conversation, and no whole one."""
+    if not (found := locate(value)):
+        return False
+    return found[0] != PLAIN or not (
+        is_episode(value) or (is_spans(value) and not is_message(value))
+    )
+
+
+def holds_lines(value: Any) -> bool:
+    """Whether it is a list of lines that must be sorted, and not one conversation's messages."""
+    if not isinstance(value, list):
+        return False
+    first = next(filter(None, map(locate, value[:_LOOK_AHEAD])), None)
+    if not first or first[0] != PLAIN:
+        return bool(first)
+    return len({conversation_of(line) for line in value if isinstance(line, dict)} - {None}) > 1
+
+
 def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[LogEntry]:
-    """Every record in a file. Messages that stand one a line make up one conversation."""
-    loose: list[Any] = []
-    size, first, broken = 0, 1, False
-    for record, length in _top_level(stream, lines_by_name):
-        if is_message(record.value) and not is_episode(record.value):
-            first = first if loose else record.line
-            loose.append(record.value)
-            if (size := size + length) > MAX_CHARACTERS:
-                raise too_large()
-        elif loose and isinstance(record.value, dict) and _is_other_item(record.value):
-            loose.append(record.value)
-        else:
-            broken = broken or isinstance(record.value, Unreadable)
-            yield record
-    # With a line lost, the rest would give wrong findings. That line has been reported.
-    if loose and not broken:
-        yield LogEntry(first, loose)
-
-
-def _is_other_item(value: dict[str, Any]) -> bool:
-    return "type" in value and not is_episode(value) and not is_spans(value)
-
-
-def _top_level(stream: TextIO, lines_by_name: bool) -> Iterator[tuple[LogEntry, int]]:
+    """Every record in a file."""
     head = _head(stream)
     if not _is_json_lines(head, lines_by_name):
         yield from _values(Cursor("".join(head), stream))
@@ -60,9 +78,19 @@ def _top_level(stream: TextIO, lines_by_name: bool) -> Iterator[tuple[LogEntry, 
         if len(line) > MAX_CHARACTERS:
             while line and not line.endswith("\n"):
                 line = stream.readline(_SNIFF)
-            yield LogEntry(number, too_large()), 0
+            yield LogEntry(number, too_large())
+        elif _is_prose(line):
+            yield LogEntry(number, Prose("is not a JSON object or list.", "Write JSON Lines."))
         else:
-            yield from _values(Cursor(line.rstrip("\n"), line=number))
+            start = stamp.end() if (stamp := _STAMP.match(line)) else 0
+            yield from _values(Cursor(line[start:].rstrip("\n"), line=number))
+
+
+def _is_prose(line: str) -> bool:
+    start = line.lstrip("\ufeff \t\r\n")[:1]
+    if start in "[{" and not _STAMP.match(line):
+        return False
+    return not any(mark in line for mark in '{}"')
 
 
 def _head(stream: TextIO) -> list[str]:
@@ -80,6 +108,8 @@ def _head(stream: TextIO) -> list[str]:
 def _is_json_lines(head: list[str], by_name: bool) -> bool:
     """Whether each line stands alone, so that reading can go on after a bad one."""
     lines = [line for line in head if not line.isspace()]
+    if lines and (_STAMP.match(lines[0]) or lines[0].lstrip("\ufeff \t")[:1] not in "[{\r\n"):
+        return True
     if len(lines) < 2:
         return by_name and bool(lines)
     if isinstance(parsed(lines[0]), dict | list):
@@ -88,34 +118,42 @@ def _is_json_lines(head: list[str], by_name: bool) -> bool:
     return not continued and lines[0].strip() != "[" and isinstance(parsed(lines[1]), dict | list)
 
 
-def _values(cursor: Cursor) -> Iterator[tuple[LogEntry, int]]:
+def _values(cursor: Cursor) -> Iterator[LogEntry]:
     try:
         while opening := cursor.peek():
-            start = cursor.consumed
             if opening not in "[{":
                 raise Unreadable("is not a JSON object or list.", "Write JSON or JSON Lines.")
-            for record in _array(cursor) if opening == "[" else _object(cursor):
-                yield record, cursor.consumed - start
+            yield from _array(cursor) if opening == "[" else _object(cursor)
     except Unreadable as error:
-        yield LogEntry(cursor.line, error), 0
+        yield LogEntry(cursor.line, error)
 
 
 def _array(cursor: Cursor) -> Iterator[LogEntry]:
-    """One conversation if the array holds messages, else each element."""
+    """The array if it holds the lines of conversations, else each element."""
     line, start = cursor.line, cursor.consumed
     elements = _elements(cursor)
-    if (first := next(elements, None)) is None:
-        return
-    if isinstance(first.value, list) or not _starts_conversation(first.value):
-        yield first
-        yield from elements
+    head = _opening(elements, cursor)
+    typed = any(isinstance(entry.value, dict) and "type" in entry.value for entry in head)
+    if head and (is_line(head[-1].value) or (typed and not _is_whole(head[-1].value))):
+        yield LogEntry(line, _gathered(cursor, chain(head, elements), start))
     else:
-        yield LogEntry(line, _gathered(cursor, chain([first], elements), start))
+        yield from chain(head, elements)
 
 
-def _starts_conversation(value: Any) -> bool:
-    item = isinstance(value, dict) and _is_other_item(value)
-    return item or (is_message(value) and not is_episode(value))
+def _is_whole(value: Any) -> bool:
+    return is_spans(value) or is_episode(value) or holds_lines(value)
+
+
+def _opening(elements: Iterator[LogEntry], cursor: Cursor) -> list[LogEntry]:
+    """The elements up to the first that tells what they are. Errors may come before it."""
+    head: list[LogEntry] = []
+    start = cursor.consumed
+    for element in elements:
+        head.append(element)
+        tells = is_line(element.value) or _is_whole(element.value)
+        if tells or len(head) == _LOOK_AHEAD or cursor.consumed - start > _SNIFF:
+            break
+    return head
 
 
 def _object(cursor: Cursor) -> Iterator[LogEntry]:
@@ -124,16 +162,15 @@ def _object(cursor: Cursor) -> Iterator[LogEntry]:
     fields: dict[str, Any] = {}
     is_collection = False
     for key in cursor.fields():
-        if key in COLLECTION_KEYS and cursor.peek() == "[" and not is_episode(fields):
+        if key in COLLECTION_KEYS and cursor.peek() == "[" and not holds_messages(fields):
             elements = _elements(cursor)
-            first = next(elements, None)
-            if first and (is_episode(first.value) or is_spans(first.value)):
+            head = _opening(elements, cursor)
+            if head and _is_whole(head[-1].value):
                 is_collection = True
-                yield first
-                yield from elements
+                yield from chain(head, elements)
                 start = cursor.consumed
             else:
-                fields[key] = _gathered(cursor, chain([first] if first else [], elements), start)
+                fields[key] = _gathered(cursor, chain(head, elements), start)
         else:
             fields[key] = cursor.value()
         if cursor.consumed - start > MAX_CHARACTERS:

@@ -1,58 +1,229 @@
-"""One JSON value -> one transcript: a list of messages, or an object that holds one."""
+"""One JSON value -> its transcripts: a list of messages, or an object that holds one."""
 
 import math
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from standoff.errors import Place
-from standoff.traces.readers.messages import FORMATS, Json, is_message, read_messages
-from standoff.traces.transcript import LogTranscript, Step, Unreadable
+from standoff.traces.readers.messages import FORMATS, Json, is_message, read_tools, result_text
+from standoff.traces.readers.sessions import atif, inspect_events, plain
+from standoff.traces.readers.sessions.common import conversation_of, extend, objects, part, steps_of
+from standoff.traces.readers.sessions.strays import producer_of, stray_calls
+from standoff.traces.transcript import LogTranscript, Step, Unreadable, parsed
 
-MESSAGE_KEYS = ("messages", "traj", "trajectory", "conversation", "transcript", "history", "items")
+MESSAGE_KEYS = (
+    *("messages", "traj", "trajectory", "conversation", "transcript", "history", "items"),
+    *("contents", "all_messages"),
+)
 MAX_LABELS = 8
 MAX_LABEL = 80
-_ATTACHMENT = "attachment://"
+_REQUESTS = ("request", "request_body", "body", "kwargs", "params", "input", "inputBodyJson")
+_RESPONSES = (
+    "response",
+    "response_body",
+    "output",
+    "outputBodyJson",
+    "body",
+    "completion",
+    "reply",
+)
+_STATES = ("values", "checkpoint", "channel_values", "state", "session", "result", "data")
+_PROMPTS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
+_GRADES = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
+_ASKING = frozenset(("model", "modelId", "request_id", "requestId", "max_tokens"))
+
+
+class Exchange(NamedTuple):
+    """A transcript that may be only one request of a conversation."""
+
+    transcript: LogTranscript
+    asked: int | None = None
+    """How many of its steps were the input, if it is plainly a request."""
+    scope: str | None = None
+    """The id of its conversation."""
+    response: str | None = None
+    follows: str | None = None
+    """The response or conversation on a server that holds its history."""
 
 
 def is_episode(value: Any) -> bool:
     """Whether it holds one conversation."""
-    return _are_messages(value) or (isinstance(value, dict) and bool(_message_keys(value)))
+    if not isinstance(value, dict):
+        return _are_messages(value)
+    if "role" in value and not _wraps(value):
+        return False
+    return atif.is_trajectory(value) or bool(_holder(value)[1]) or bool(_reply(value)[0])
 
 
-def read_episode(value: Any, place: Place) -> LogTranscript:
-    """The transcript that the value holds."""
+def holds_messages(value: Json) -> bool:
+    """Whether a list of messages is among the object's own values."""
+    return bool(_message_keys(value))
+
+
+def read_episode(value: Any, place: Place) -> Iterator[LogTranscript | Exchange]:
+    """The transcripts that the value holds."""
     if _are_messages(value):
-        return LogTranscript(place, read_messages(value))
-    if not isinstance(value, dict) or not (keys := _message_keys(value)):
-        raise Unreadable("holds no list of messages in a known format.", FORMATS)
+        yield Exchange(read_list(value, place))
+    elif not isinstance(value, dict):
+        raise refusal(value)
+    elif atif.is_trajectory(value):
+        yield from atif.read(value, place)
+    elif "epoch" in value and "target" in value and holds_messages(value):
+        yield from _read_sample(value, place)
+    else:
+        exchange = _read_object(value, place)
+        yield exchange if _GRADES.isdisjoint(value) else exchange.transcript
+
+
+def read_list(messages: list[Any], place: Place) -> LogTranscript:
+    """The transcript of a list of messages."""
+    entries = plain.unwrapped(messages)
+    return LogTranscript(place, steps_of(entries), format=plain.producer(messages, entries))
+
+
+def refusal(value: Any) -> Unreadable:
+    """Why a value that holds no conversation is not read."""
+    if producer := producer_of(value):
+        return Unreadable(f"seems to be a log of {producer}, which is not read.", FORMATS)
+    return Unreadable("holds no list of messages in a known format.", FORMATS)
+
+
+def _read_sample(sample: Json, place: Place) -> Iterator[LogTranscript]:
+    messages = sample[_message_keys(sample)[0]]
+    if attachments := part(sample, "attachments"):
+        messages = inspect_events.attached(messages, attachments)
+    labels = _labels({key: sample.get(key) for key in ("id", "epoch")})
+    tools = read_tools(inspect_events.offered(sample))
+    main = replace(read_list(messages, place), labels=labels, format="Inspect", tools=tools)
+    yield main
+    for name, steps, others in inspect_events.sub_agents(sample, main.steps):
+        named = labels | {"agent": name}
+        yield LogTranscript(place, steps, named, format="Inspect", repeated=frozenset(others))
+
+
+def _read_object(value: Json, place: Place) -> Exchange:
+    holder, keys = _holder(value)
+    reply, response = _reply(value)
+    if not keys and not reply:
+        raise refusal(value)
     if len(keys) > 1 and keys != ["input", "output"]:
         raise Unreadable(
             f'has messages under both "{keys[0][:40]}" and "{keys[1][:40]}".',
             'Put the conversation under "messages".',
         )
-    messages = [message for key in keys for message in value[key]]
-    messages += [reply for reply in _reply_beside(value) if [reply] != messages[-1:]]
-    if isinstance(attachments := value.get("attachments"), dict) and attachments:
-        messages = _attached(messages, attachments)
-    steps = read_messages(messages)
-    if keys == ["output"] and isinstance(value.get("input"), str):
-        steps.insert(0, Step("user", value["input"]))
-    if _continues_on_server(value, keys):
-        steps.insert(0, Step("gap", "earlier turns are kept on the server"))
-    return LogTranscript(place, steps, _labels(value))
+    if keys[-1:] == ["output"]:
+        keys, reply, response = keys[:-1], holder["output"], holder
+    if not keys:
+        holder = next((inner for key in _REQUESTS if (inner := _inner(value, key))), holder)
+    messages = holder[keys[0]] if keys else []
+    if attachments := part(value, "attachments"):
+        messages = inspect_events.attached(messages, attachments)
+    reply = [] if reply == messages[-len(reply) :] else reply
+    read = read_list(messages or reply, place)
+    steps = [*read.steps] if messages else []
+    if not keys and isinstance(words := holder.get("input", holder.get("contents")), str):
+        steps.append(Step("user", words))
+    elif not keys:
+        steps.append(Step("gap", "the request's input was not recorded"))
+    if (prompt := _prompt(holder) or _prompt(value)) and steps[:1] != [Step("system", prompt)]:
+        steps.insert(0, Step("system", prompt))
+    asked = len(steps)
+    extend(steps, read_list(reply, place).steps if reply else ())
+    steps += _strays(value, [messages, reply, *reply], steps)
+    offers = (holder, part(holder, "config"), value, response)
+    tools = next(filter(None, map(_tools, offers)), [])
+    transcript = LogTranscript(place, steps, _labels(value), None, read.format, tools)
+    waits = bool(steps) and steps[-1].kind in ("user", "result")
+    if not (reply or (waits and not _ASKING.isdisjoint([*holder, *value]))):
+        scope = conversation_of(value) or _text(value.get("id")) or _text(value.get("task_id"))
+        return Exchange(transcript, scope=scope)
+    return Exchange(
+        transcript,
+        asked,
+        conversation_of(value) or conversation_of(holder),
+        _text(response.get("id")),
+        _follows(holder, response) if keys in ([], ["input"]) else None,
+    )
 
 
-def _reply_beside(value: Json) -> list[Json]:
-    """The reply of a chat completion that was logged beside its request's messages."""
-    for holder in (value, value.get("response")):
-        choices = holder.get("choices") if isinstance(holder, dict) else None
-        first = choices[0] if isinstance(choices, list) and choices else None
-        if isinstance(first, dict) and is_message(first.get("message")):
-            return [first["message"]]
-    return []
+def _holder(value: Json, depth: int = 3) -> tuple[Json, list[str]]:
+    """The object in which the messages are, and their keys. It may be inside an envelope."""
+    if (keys := _message_keys(value)) or not depth:
+        return value, keys
+    inners = (_inner(value, key) for key in (*_REQUESTS, *_STATES, "output") if key in value)
+    found = [held for inner in inners if (held := _holder(inner, depth - 1))[1]]
+    return max(found, key=lambda held: len(held[0][held[1][0]]), default=(value, []))
+
+
+def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
+    """A model's reply that was logged beside its request, and the response that holds it."""
+    for key, inner in (("choices", "message"), ("candidates", "content")):
+        for first in objects(value.get(key))[:1]:
+            if is_message(first.get(inner)):
+                return [first[inner]], value
+    if is_message(message := part(value, "output", "message")):
+        return [message], value
+    if _are_messages(value.get("output")):
+        return value["output"], value
+    for key in _RESPONSES:
+        if depth and key in value and (response := _inner(value, key)):
+            for message in (response, part(response, "message")):
+                if message.get("role") in ("assistant", "model"):
+                    return [message], response
+            if (found := _reply(response, depth - 1))[0]:
+                return found
+    return [], {}
+
+
+def _inner(value: Json, key: str) -> Json:
+    inner = value.get(key)
+    return part(parsed(inner) if isinstance(inner, str) and inner.startswith("{") else inner)
+
+
+def _strays(value: Json, read: list[Any], steps: list[Step]) -> list[Step]:
+    """The calls that the object holds outside its messages."""
+    # Beside a reward, `info` holds the actions that the task expects.
+    skipped = ("info",) if "reward" in value else ()
+    taken = {id(inner) for inner in read}
+    return [
+        step
+        for key, inner in value.items()
+        if isinstance(inner, list | dict) and id(inner) not in taken and key not in skipped
+        for step in stray_calls({key: inner}, f'under "{key[:40]}"', steps, taken)
+    ]
+
+
+def _prompt(value: Json) -> str:
+    holders = (value, part(value, "config"))
+    prompt = next((holder[key] for holder in holders for key in _PROMPTS if holder.get(key)), "")
+    blocks = objects(part(prompt).get("parts", prompt))
+    if blocks:
+        return "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str))
+    return result_text(prompt)
+
+
+def _tools(value: Json) -> list[Json]:
+    keys = (key for key in ("tools", "functions", "toolConfig") if value.get(key))
+    return [tool for key in keys for tool in read_tools(value[key])]
+
+
+def _follows(request: Json, response: Json) -> str | None:
+    for key in ("previous_response_id", "conversation"):
+        for holder in (request, response):
+            if id := _text(part(holder, key).get("id", holder.get(key))):
+                return id
+    return None
+
+
+def _text(value: Any) -> str | None:
+    return str(value) if isinstance(value, str | int) and value != "" else None
 
 
 def _are_messages(value: Any) -> bool:
-    return isinstance(value, list) and any(is_message(v) and not _wraps(v) for v in value[:5])
+    if not isinstance(value, list):
+        return False
+    return any(plain.message_in(inner) and not _wraps(inner) for inner in value[:20])
 
 
 def _wraps(value: Json) -> bool:
@@ -61,36 +232,15 @@ def _wraps(value: Json) -> bool:
 
 def _message_keys(value: Json) -> list[str]:
     for key in MESSAGE_KEYS:
-        if _are_messages(value.get(key)):
+        if key in value and _are_messages(value[key]):
             return [key]
     if value.get("messages") == []:
         return ["messages"]
-    return sorted(key for key, inner in value.items() if _are_messages(inner))
-
-
-def _continues_on_server(value: Json, keys: list[str]) -> bool:
-    """Whether this is a Responses request or reply that holds only the end of its history."""
-    if keys == ["output"] and not isinstance(value.get("input"), str):
-        return True
-    stored = value.get("previous_response_id") or value.get("conversation")
-    return keys[0] in ("input", "output") and bool(stored)
-
-
-def _attached(value: Any, attachments: Json) -> Any:
-    """Put back the long texts that Inspect stores apart."""
-    if isinstance(value, str) and value.startswith(_ATTACHMENT):
-        text = attachments.get(value.removeprefix(_ATTACHMENT), value)
-        return value if str(text).startswith("data:") else text
-    if isinstance(value, list):
-        return [_attached(part, attachments) for part in value]
-    if isinstance(value, dict):
-        return {key: _attached(part, attachments) for key, part in value.items()}
-    return value
+    keys = sorted(key for key, inner in value.items() if _are_messages(inner))
+    return [key for key in keys if key != "tool_calls"]
 
 
 def _labels(value: Json) -> Json:
-    if "epoch" in value and "target" in value:  # An Inspect sample, whose other fields are noise.
-        value = {key: value.get(key) for key in ("id", "epoch")}
     short = [
         (key, label)
         for key, label in value.items()

@@ -1,24 +1,22 @@
 """Opens files and folders, and turns each fault into a remark so that the rest go on."""
 
-import gzip
 import io
 import json
-import os
+import sqlite3
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from pathlib import Path
+from contextlib import closing, contextmanager
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from standoff.errors import InputError, Place
+from standoff.errors import CouldNotFinish, Place
 from standoff.inputs.files import encoding_of
 from standoff.traces.archive import Archive
-from standoff.traces.readers.documents import LogEntry, read_records
-from standoff.traces.readers.episodes import is_episode, read_episode
-from standoff.traces.readers.messages import FORMATS
-from standoff.traces.readers.spans import is_spans, read_spans
-from standoff.traces.readers.traces import Traces
+from standoff.traces.readers.documents import LogEntry, holds_lines, read_records
+from standoff.traces.readers.episodes import read_list
+from standoff.traces.readers.folders import DAMAGED, find_logs, is_closed, plain_name, unpacking
+from standoff.traces.readers.messages import is_message
+from standoff.traces.readers.records import Sorter
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
@@ -28,129 +26,143 @@ from standoff.traces.transcript import (
     too_large,
 )
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
-MAX_FAULTS_IN_A_ROW = 1_000
+_CLOSED = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"7z\xbc\xaf", b"PAR1", b"SQLite format")
 
 
 def read_transcripts(paths: Sequence[Path]) -> Iterator[LogTranscript | Notice]:
-    """Each transcript, or a remark in its place. Traces come last, as they may span files."""
-    files = _files(paths)
-    with closing(Traces()) as traces:
-        for file in files:
-            for found in _read_file(file, traces):
-                if isinstance(found, Notice):
-                    traces.damaged.add(str(file))
-                yield found
-        yield from traces.transcripts()
+    """Each transcript, or a remark in its place. Requests and spans come last: they span files."""
+    logs = find_logs(paths)
+    names = set()
+    with _sorter() as sorter:
+        for log in logs:
+            if isinstance(log, Notice):
+                yield log
+                continue
+            for index, file in enumerate(log):
+                if index and not (file.goes_on and log[index - 1].goes_on):
+                    sorter.lines.end_file()
+                names.add(file.path.name)
+                for line, value in _entries(file.path, may_be_empty=len(log) > 1):
+                    yield from sorter.read(value, Place(str(file.path), line or None))
+            yield from sorter.end_log()
+        yield from sorter.end_sessions()
+        yield from sorter.end_spans()
+        yield from _missing(sorter, names)
 
 
 def read_values(values: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
     """The same for logs in memory. Each value is what a file may hold, or a list of its lines."""
-    with closing(Traces()) as traces:
+    with _sorter() as sorter:
         for number, value in enumerate(values, 1):
             place = Place(f"conversation {number}")
-            records = [value]
-            if not is_episode(value):
-                text = io.StringIO(json.dumps(value, default=str))
-                records = [entry.value for entry in read_records(text, False)] or records
-            for record in records:
-                if found := _read_record(record, place, traces):
-                    yield found
-        yield from traces.transcripts()
+            if _is_conversation(value):
+                yield _read_conversation(value, place)
+                continue
+            for _, record in _entries_in(value):
+                yield from sorter.read(record, place)
+            yield from sorter.end_log()
+            yield from sorter.end_sessions()
+        yield from sorter.end_spans()
+        yield from _missing(sorter, set())
 
 
-def _files(paths: Sequence[Path]) -> list[Path]:
-    files: dict[str, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise InputError("does not exist.", "Check the path.", Place(str(path)))
-        found = _files_under(path) if path.is_dir() else [path]
-        if not found:
-            raise InputError(
-                f"holds no file that ends in {', '.join(SUFFIXES)}, gzipped or not.",
-                "Name the files themselves if they end in something else.",
-                Place(str(path)),
-            )
-        for file in found:
-            files.setdefault(os.path.realpath(file), file)
-    return list(files.values())
-
-
-def _files_under(folder: Path) -> list[Path]:
-    found: list[Path] = []
-
-    # A folder that cannot be listed is then reported like a file that cannot be read.
-    def refused(error: OSError) -> None:
-        found.append(Path(error.filename))
-
-    entered = set()
-    for parent, folders, names in os.walk(folder, onerror=refused, followlinks=True):
-        entered.add(Path(parent).resolve())  # A link may lead back up.
-        visible = (name for name in folders if not name.startswith("."))
-        folders[:] = [name for name in visible if Path(parent, name).resolve() not in entered]
-        found += [
-            Path(parent, name)
-            for name in names
-            if not name.startswith(".") and _plain_name(name).endswith(SUFFIXES)
-        ]
-    return sorted(found)
-
-
-def _plain_name(name: str) -> str:
-    return name.lower().removesuffix(".gz")
-
-
-def _read_file(path: Path, traces: Traces) -> Iterator[LogTranscript | Notice]:
-    file = str(path)
-    records = faults = 0
+@contextmanager
+def _sorter() -> Iterator[Sorter]:
     try:
-        for line, value in _records(path):
-            records += 1
-            found = _read_record(value, Place(file, line or None), traces)
-            faults = faults + 1 if isinstance(found, Notice) else 0
-            if faults > MAX_FAULTS_IN_A_ROW:
-                raise Unreadable(
-                    f"was given up after {MAX_FAULTS_IN_A_ROW:,} faults in a row.", FORMATS, line
-                )
-            if found:
-                yield found
-        if not records:
-            raise Unreadable("holds no transcript.", "Remove it, or export it again.")
-    except Unreadable as error:
-        yield error.at(Place(file))
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError):
-        yield Notice(Place(file), "is an archive that is cut short or damaged.", "Copy it again.")
-    except UnicodeError:
-        yield Notice(Place(file), "is not UTF-8 or UTF-16 text.", "Save it as UTF-8.")
-    except OSError as error:
-        yield Notice(Place(file), f"cannot be read: {error.strerror}.", "Check its permissions.")
+        with closing(Sorter()) as sorter:
+            yield sorter
+    except sqlite3.OperationalError as error:
+        raise CouldNotFinish(
+            f"logs could not be kept in a temporary file: {error}.",
+            "Free some disk space, or point TMPDIR at a larger disk.",
+        ) from None
 
 
-def _read_record(value: Any, place: Place, traces: Traces) -> LogTranscript | Notice | None:
-    if isinstance(value, Unreadable):
-        return value.at(place)
+def _missing(sorter: Sorter, names: set[str]) -> Iterator[Notice]:
+    for name, place in sorter.named_files.items():
+        if PurePosixPath(name).name not in names:
+            message = f'goes on in "{name[:120]}", which is not among the logs.'
+            yield Notice(place, message, "Name that file too, or the folder that holds both.")
+
+
+def _is_conversation(value: Any) -> bool:
+    """Whether it is plainly one list of messages, which needs none of the sorting."""
+    if not isinstance(value, list) or not value or not all(map(is_message, value)):
+        return False
+    return "messages" not in value[0] and not holds_lines(value)
+
+
+def _read_conversation(messages: list[Any], place: Place) -> LogTranscript | Notice:
     try:
-        if not is_spans(value):
-            return read_episode(value, place)
-        traces.add(read_spans(value, place))
-        return None
+        return read_list(messages, place)
     except Unreadable as error:
         return error.at(place)
     except RecursionError:
         return too_deep().at(place)
+    except TypeError:
+        return _no_json().at(place)
+
+
+def _entries_in(value: Any) -> list[LogEntry]:
+    try:
+        text = json.dumps(value, default=_dumped)
+    except RecursionError:
+        return [LogEntry(0, too_deep())]
+    except (TypeError, ValueError):
+        return [LogEntry(0, _no_json())]
+    return list(read_records(io.StringIO(text), False)) or [LogEntry(0, _empty())]
+
+
+def _dumped(value: Any) -> Any:
+    """The SDKs' own objects are pydantic models."""
+    return value.model_dump() if hasattr(value, "model_dump") else str(value)
+
+
+def _no_json() -> Unreadable:
+    return Unreadable("holds a value that JSON cannot hold.", "Give lists, dicts and text.")
+
+
+def _empty() -> Unreadable:
+    return Unreadable("holds no transcript.", "Remove it, or export it again.")
+
+
+def _entries(path: Path, may_be_empty: bool) -> Iterator[LogEntry]:
+    """Its records, then the fault that ended them if one did. A log just rotated is empty."""
+    try:
+        is_empty = True
+        for record in _records(path):
+            is_empty = False
+            yield record
+        if is_empty and not may_be_empty:
+            raise _empty()
+        return
+    except Unreadable as error:
+        fault = error
+    except (*DAMAGED, zipfile.BadZipFile, NotImplementedError):
+        fault = Unreadable("is an archive that is cut short or damaged.", "Copy it again.")
+    except UnicodeError:
+        fault = Unreadable("is not UTF-8 or UTF-16 text.", "Save it as UTF-8.")
+    except OSError as error:
+        fault = Unreadable(f"cannot be read: {error.strerror or error}.", "Check its permissions.")
+    yield LogEntry(0, fault)
 
 
 def _records(path: Path) -> Iterator[LogEntry]:
     with path.open("rb") as raw:
-        start = raw.peek(4)[:4]
-        if start.startswith(b"PK"):
+        start = raw.peek(16)
+        if start.startswith(b"PK") and not is_closed(path):
             yield from _samples(path)
             return
-        data = gzip.GzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
+        if start.startswith(_CLOSED) or is_closed(path):
+            raise Unreadable(
+                "is an archive or a database of a kind that is not read.",
+                "Unpack it or export it as JSON, which may be compressed with gzip, bzip2 or xz.",
+            )
+        data = unpacking(raw)
         encoding = encoding_of(data.peek(4)[:4])
         # A stray byte then spoils only the transcript that holds it.
         with io.TextIOWrapper(data, encoding, errors="surrogateescape") as text:
-            yield from read_records(text, _plain_name(path.name).endswith((".jsonl", ".ndjson")))
+            yield from read_records(text, plain_name(path).endswith((".jsonl", ".ndjson")))
 
 
 def _samples(path: Path) -> Iterator[LogEntry]:

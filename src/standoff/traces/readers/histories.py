@@ -1,0 +1,224 @@
+"""Joins logged requests, each of which repeats or names its history, into conversations.
+
+A conversation leaves a tip: a digest of all its steps so far. A request that passes through a tip
+goes on from it and uses it up, so two customers who say the same stay two. One that finds only
+used tips is a retry or a branch. One that is merely equal to another is a conversation of its own.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from standoff.errors import Place
+from standoff.traces.readers.episodes import Exchange
+from standoff.traces.readers.marks import UNIQUE_ID
+from standoff.traces.readers.sessions.common import extend
+from standoff.traces.readers.spill import Spill, packed, unpacked
+from standoff.traces.transcript import LogTranscript, Step, parsed
+
+_ON_SERVER = Step("gap", "earlier turns are kept on the server")
+
+
+class _Tip(NamedTuple):
+    reach: int
+    """How many steps of the new request it covers."""
+    thread: int
+    part: int
+    is_open: bool
+
+
+class Histories(Spill):
+    """Conversations being put together, on disk."""
+
+    SCHEMA = """
+    create table threads (id integer primary key, head, last, inherited);
+    create table parts (id integer primary key, thread, steps);
+    create index parts_of on parts (thread);
+    create table tips (digest, thread, part, open);
+    create index tips_at on tips (digest, open);
+    create index tips_of on tips (part);
+    """
+
+    def add(self, request: Exchange) -> None:
+        """Add a request, later than those before it."""
+        steps = request.transcript.steps
+        if request.response and request.follows and self._named(request.response):
+            return  # It was logged twice.
+        if request.follows:
+            self._add_chained(request, request.follows)
+            return
+        digests = _digests(steps, request.scope)
+        tips = self._tips(digests)
+        # A window on the history is told by its last call, so it needs ids that tell calls apart.
+        windows = _digests(steps, request.scope, True) if request.asked is not None else []
+        if not tips and windows != digests:
+            tips = [tip for tip in self._tips(windows) if self._has_calls(tip, steps)]
+        earlier = [tip for tip in tips if digests[tip.reach] != digests[-1]]
+        free = next((tip for tip in earlier if tip.is_open), None)
+        marks = {digests[-1], *windows[-1:], *_response_marks(request)}
+        if free and not _has_unique_call(steps[free.reach : tips[0].reach]):
+            self._extend(free.thread, steps[free.reach :], marks)
+        elif not tips or not _repeats(request, tips[0], bool(earlier)):
+            self._extend(self._begin(request), steps, marks)
+        elif tips[0] in earlier:
+            self._branch(request, tips[0], steps[tips[0].reach :], marks)
+
+    def transcripts(self) -> Iterator[LogTranscript]:
+        """Every conversation, but for branches that add no call."""
+        if not self.is_open:
+            return
+        for thread, head, inherited in self.store.execute(
+            "select id, head, inherited from threads"
+        ):
+            steps = self._steps(thread)
+            if inherited and not any(s.kind in ("call", "unread") for s in steps[inherited:]):
+                continue
+            if all(s.kind in ("system", "user") for s in steps) and self._was_retried(thread):
+                continue
+            file, line, labels, format, tools = unpacked(head)
+            repeated = frozenset(range(inherited))
+            yield LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
+
+    def _add_chained(self, request: Exchange, follows: str) -> None:
+        steps = request.transcript.steps
+        tip = self._named(follows)
+        marks = _response_marks(request)
+        if follows == request.scope or follows.startswith("conv_"):
+            marks.add(hash(("response", follows)))  # A conversation's id names its latest turn.
+        news = [step for step in steps if step.kind != "system"]
+        if not tip:
+            self._extend(self._begin(request), [_ON_SERVER, *steps], marks)
+        elif tip.is_open:
+            self._extend(tip.thread, news, marks)
+        else:
+            self._branch(request, tip, news, marks)
+
+    def _branch(self, request: Exchange, tip: _Tip, news: Sequence[Step], marks: set[int]) -> None:
+        """Go on from a tip that another request has gone on from."""
+        query = "select id, steps from parts where thread=? and id>? limit 2"
+        later = self.store.execute(query, [tip.thread, tip.part]).fetchall()
+        if len(later) == 1 and _supersedes(news, [Step(*s) for s in unpacked(later[0][1])]):
+            self.store.execute("delete from parts where id=?", [later[0][0]])
+            self.store.execute("delete from tips where part=?", [later[0][0]])
+            self._extend(tip.thread, news, marks)
+            return
+        shared = self._steps(tip.thread, tip.part)
+        thread = self._begin(request, len(shared))
+        self._extend(thread, shared, set())
+        self._extend(thread, news, marks)
+
+    def _begin(self, request: Exchange, inherited: int = 0) -> int:
+        own = request.transcript
+        head = packed((own.place.file, own.place.line, own.labels, own.format, own.tools))
+        query = "insert into threads (head, inherited) values (?, ?)"
+        return self.store.execute(query, [head, inherited]).lastrowid or 0
+
+    def _extend(self, thread: int, steps: Sequence[Step], marks: set[int]) -> None:
+        run = self.store.execute
+        run("update tips set open=0 where part=(select last from threads where id=?)", [thread])
+        body = packed([*map(tuple, steps)])
+        part = run("insert into parts values (null, ?, ?)", [thread, body]).lastrowid
+        run("update threads set last=? where id=?", [part, thread])
+        rows = [(mark, thread, part) for mark in marks]
+        self.store.executemany("insert into tips values (?, ?, ?, 1)", rows)
+
+    def _steps(self, thread: int, last: int = 2**62) -> list[Step]:
+        steps: list[Step] = []
+        query = "select steps from parts where thread=? and id<=? order by id"
+        for (body,) in self.store.execute(query, [thread, last]):
+            extend(steps, map(Step._make, unpacked(body)))
+        return steps
+
+    def _tips(self, digests: list[int]) -> list[_Tip]:
+        """The tips that these steps pass through, the furthest first."""
+        reach = {digest: count for count, digest in enumerate(digests) if digest != digests[0]}
+        query = (
+            "select value from json_each(?) where exists (select 1 from tips where digest=value)"
+        )
+        known = [digest for (digest,) in self.store.execute(query, [str([*reach])])]
+        tips = (self._tip(digest, reach[digest]) for digest in known)
+        return sorted(filter(None, tips), reverse=True)
+
+    def _tip(self, digest: int, reach: int) -> _Tip | None:
+        query = (
+            "select thread, part, open from tips where digest=?"
+            " order by open desc, rowid desc limit 1"
+        )
+        row = self.store.execute(query, [digest]).fetchone()
+        return _Tip(reach, *row) if row else None
+
+    def _named(self, response: str) -> _Tip | None:
+        return self._tip(hash(("response", response)), 0)
+
+    def _has_calls(self, tip: _Tip, steps: Sequence[Step]) -> bool:
+        """Whether the tip's conversation has every call that would be taken as read."""
+        wanted = {(s.tool, s.id) for s in steps[: tip.reach] if s.kind == "call"}
+        query = "select steps from parts where thread=? and id<=? order by id desc"
+        for (body,) in self.store.execute(query, [tip.thread, tip.part]):
+            wanted -= {(s.tool, s.id) for s in map(Step._make, unpacked(body))}
+            if not wanted:
+                return True
+        return False
+
+    def _was_retried(self, thread: int) -> bool:
+        """Whether an equal opening was answered."""
+        query = (
+            "select 1 from tips own join tips other using (digest)"
+            " where own.part=(select last from threads where id=?) and other.open=0 limit 1"
+        )
+        return bool(self.one(query, thread))
+
+
+def _digests(steps: Sequence[Step], scope: str | None, by_window: bool = False) -> list[int]:
+    """The digest of the first 0, 1, 2... steps, without what agents change as they quote them."""
+    digest = start = hash((scope or "",))
+    digests = [digest]
+    for index, step in enumerate(steps, 1):
+        if step.kind == "call":
+            unique = len(step.id or "") >= UNIQUE_ID
+            digest = start if by_window and (unique or (scope and step.id)) else digest
+            digest = hash((digest, step.tool, step.id or "", "" if unique else _arguments(step)))
+        elif step.kind == "assistant":
+            if index == len(steps) or steps[index].kind != "call":
+                digest = hash((digest, step.text.strip()))
+        elif step.kind != "system":
+            digest = hash((digest, step.kind, step.text))
+        digests.append(digest)
+    # A word before a call belongs to the call, and not to the tip that comes before both.
+    for index, step in enumerate(steps, 1):
+        if step.kind == "assistant" and index < len(steps) and steps[index].kind == "call":
+            digests[index] = start
+    return digests
+
+
+def _arguments(call: Step) -> str:
+    return json.dumps(parsed(call.text), sort_keys=True)
+
+
+def _response_marks(request: Exchange) -> set[int]:
+    return {hash(("response", request.response))} if request.response else set()
+
+
+def _has_unique_call(steps: Sequence[Step]) -> bool:
+    return any(step.kind == "call" and len(step.id or "") >= UNIQUE_ID for step in steps)
+
+
+def _repeats(request: Exchange, tip: _Tip, has_earlier: bool) -> bool:
+    """Whether the calls up to a tip are those of its conversation, and not merely like them."""
+    steps = request.transcript.steps
+    if request.asked is None:
+        return has_earlier and tip.reach == len(steps) and steps[-1].kind in ("user", "result")
+    shares = any(step.kind == "call" for step in steps[: tip.reach])
+    return (has_earlier and shares) or _has_unique_call(steps[request.asked : tip.reach])
+
+
+def _supersedes(news: Sequence[Step], old: Sequence[Step]) -> bool:
+    """Whether it is a second try that heard the same, and makes every call of the first."""
+
+    def calls(steps: Sequence[Step]) -> set[tuple[str | None, str]]:
+        return {(step.tool, _arguments(step)) for step in steps if step.kind == "call"}
+
+    def heard(steps: Sequence[Step]) -> list[str]:
+        return [step.text for step in steps if step.kind in ("user", "result", "unread")]
+
+    return heard(news)[: len(heard(old))] == heard(old) and calls(old) <= calls(news)

@@ -1,0 +1,149 @@
+"""Claude Code: the transcripts that it keeps, and its `stream-json` output."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from standoff.errors import Place
+from standoff.traces.readers.marks import UNIQUE_ID
+from standoff.traces.readers.messages import Json, result_text
+from standoff.traces.readers.sessions.common import (
+    COMPACTED,
+    Entry,
+    Reading,
+    Spot,
+    objects,
+    part,
+    steps_of,
+)
+from standoff.traces.readers.sessions.strays import stray_calls
+from standoff.traces.transcript import LogTranscript, Step, Unreadable
+
+_NOTES = ("system", "attachment", "progress", "result", "stream_event", "queue-operation")
+_NOT_TYPED = (
+    *("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>"),
+    "<system-reminder>",
+)
+_CLEAR = "<command-name>/clear</command-name>"
+
+
+def locate(line: Json) -> Spot | None:
+    """Where the line belongs, if Claude Code wrote it. Each sub-agent is a conversation."""
+    kind = line.get("type")
+    if (kind == "summary" and "leafUuid" in line) or kind == "file-history-snapshot":
+        return Spot()
+    session = line.get("sessionId", line.get("session_id"))
+    speaks = kind in ("user", "assistant") and isinstance(line.get("message"), dict)
+    linked = "parentUuid" in line or "parent_tool_use_id" in line
+    if not (linked or (session and (speaks or (kind in _NOTES and "subtype" in line)))):
+        return Spot() if speaks and "uuid" in line else None
+    if _relayed(line):
+        return Spot(
+            ascii((session, part(line, "data").get("agentId", line.get("parentToolUseID"))))
+        )
+    agent, side = line.get("parent_tool_use_id"), bool(line.get("isSidechain"))
+    parent = line.get("parentUuid") or line.get("logicalParentUuid")
+    if side:  # Older versions name no agent, so only the chain of parents tells them apart.
+        opens = "parentUuid" in line and not parent
+        agent = line.get("agentId") or (line.get("uuid") if opens else "sidechain")
+    link = (side, line.get("agentId"))
+    ids = (ascii((link, id)) if id else None for id in (line.get("uuid"), parent))
+    return Spot(ascii((session, agent)), *ids)
+
+
+def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+    """The conversation in these lines, or several if the user cleared it."""
+    parts: list[list[Entry]] = [[]]
+    origins: dict[str | None, Hashable] = {}
+    seen: set[str] = set()
+    for outer in lines:
+        if isinstance(outer, Step):
+            parts[-1].append(outer)
+            continue
+        line = _relayed(outer) or outer
+        if not (message := part(line, "message")):
+            parts[-1] += _note(line)
+            continue
+        if line.get("uuid") and _repeats((line["uuid"], message.get("content")), seen):
+            continue
+        message = _without_repeats({"role": line.get("type")} | message, seen)
+        for block in objects(message.get("content")):
+            if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
+                origins[id] = _origin(id, line, outer)
+        words = _words(message)
+        if _CLEAR in words[:200]:
+            parts.append([])
+        elif line.get("isCompactSummary"):
+            parts[-1] += [COMPACTED, Step("system", words)]
+        elif words and (line.get("isMeta") or words.startswith(_NOT_TYPED)):
+            parts[-1].append(Step("system", words))
+        else:
+            parts[-1].append(message)
+    own = [line for line in lines if isinstance(line, dict)]
+    if not any(parts) and any(line.get("type") == "result" for line in own):
+        raise Unreadable(
+            "holds only the result of a Claude Code run, and none of its calls.",
+            "Run it with --output-format stream-json --verbose.",
+        )
+    for entries in filter(None, parts):
+        transcript = LogTranscript(place, steps_of(entries), _labels(own), format="Claude Code")
+        yield Reading(transcript, origins)
+
+
+def _relayed(line: Json) -> Json:
+    """The sub-agent's line that a `progress` line passes on."""
+    inner = part(line, "data", "message")
+    return inner if line.get("type") == "progress" and part(inner, "message") else {}
+
+
+def _note(line: Json) -> list[Step]:
+    if line.get("subtype") in ("compact_boundary", "microcompact_boundary"):
+        return [COMPACTED]
+    if (queued := part(line, "attachment")).get("type") == "queued_command":
+        words = result_text(queued.get("prompt"))
+        return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
+    return [] if line.get("type") in _NOTES else stray_calls(line, "in a line that is no message")
+
+
+def _words(message: Json) -> str:
+    """The text of a user's line that holds no result."""
+    content = message.get("content")
+    if message["role"] != "user" or any(b.get("type") != "text" for b in objects(content)):
+        return ""
+    return result_text(content).lstrip()
+
+
+def _without_repeats(message: Json, seen: set[str]) -> Json:
+    """A reply that is written again as it grows holds its earlier calls again."""
+    if not (message.get("id") and isinstance(message.get("content"), list)):
+        return message
+    fresh = [
+        block
+        for block in message["content"]
+        if not (part(block).get("id") and _repeats((message["id"], block), seen))
+    ]
+    return message | {"content": fresh}
+
+
+def _repeats(value: Any, seen: set[str]) -> bool:
+    before = len(seen)
+    seen.add(ascii(value))
+    return len(seen) == before
+
+
+def _origin(id: str, line: Json, outer: Json) -> Hashable:
+    uuid = str(line.get("uuid"))
+    if len(id) >= UNIQUE_ID and (line is not outer or line.get("isSidechain")):
+        return id
+    unique = max(len(uuid), len(id)) >= UNIQUE_ID
+    return (uuid, id, None if unique else str(outer.get("sessionId", outer.get("session_id"))))
+
+
+def _labels(lines: list[Json]) -> Json:
+    names = {"sessionId": "session", "session_id": "session", "agentId": "agent"}
+    names["parent_tool_use_id"] = "agent"
+    return {
+        name: line[key][:80]
+        for line in lines
+        for key, name in names.items()
+        if isinstance(line.get(key), str) and "message" in line
+    }

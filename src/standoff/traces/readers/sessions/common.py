@@ -1,0 +1,85 @@
+"""What the readers of sessions share."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from standoff.traces.readers.messages import Json, read_messages
+from standoff.traces.transcript import LogTranscript, Step
+
+Entry = Json | Step
+"""A message, or a step that stands among messages."""
+COMPACTED = Step("gap", "earlier turns were compacted")
+_CONVERSATION_KEYS = dict.fromkeys(
+    spelling
+    for word in ("conversation", "conv", "thread", "chat", "dialog", "dialogue", "session")
+    for spelling in (f"{word}_id", f"{word}Id", f"{word}ID", word)
+) | dict.fromkeys(("episode_id", "episode", "ticket_id", "case_id", "gen_ai.conversation.id"))
+_NESTS = ("metadata", "meta", "context", "extra", "config", "configurable")
+NAMING_KEYS = frozenset((*_CONVERSATION_KEYS, *_NESTS))
+
+
+class Spot(NamedTuple):
+    """Which conversation a line belongs to."""
+
+    key: str | None = None
+    """None if it goes with the line before it."""
+    id: str | None = None
+    parent: str | None = None
+    """The id of the line that it continues, which outweighs the key."""
+
+
+class Reading(NamedTuple):
+    """A transcript, and by call id what tells that call wherever another file repeats it."""
+
+    transcript: LogTranscript
+    origins: Mapping[str | None, Hashable] = {}
+
+
+def steps_of(entries: Iterable[Entry]) -> list[Step]:
+    """The steps of messages among which other steps stand."""
+    steps: list[Step] = []
+    for are_steps, run in groupby(entries, lambda entry: isinstance(entry, Step)):
+        part: list[Any] = list(run)
+        extend(steps, part if are_steps else read_messages(part))
+    return steps
+
+
+def extend(steps: list[Step], more: Iterable[Step]) -> None:
+    """Add steps that count their turns from the start."""
+    offset = len(steps) << 32
+    steps += [s._replace(turn=s.turn + offset) if offset and s.kind == "call" else s for s in more]
+
+
+def conversation_of(value: Json, depth: int = 2) -> str | None:
+    """The id of the conversation that a line or a request names."""
+    if NAMING_KEYS.isdisjoint(value):
+        return None
+    for key in _CONVERSATION_KEYS:
+        if isinstance(id := value.get(key), str | int) and id != "":
+            return str(id)
+    nests = (conversation_of(part(value, key), depth - 1) for key in _NESTS if depth)
+    return next(filter(None, nests), None)
+
+
+def part(value: Any, *keys: str) -> Json:
+    """The object at this path, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[Json]:
+    """The objects in what should be a list of them."""
+    return [inner for inner in value if isinstance(inner, dict)] if isinstance(value, list) else []
+
+
+def calling(tool: Any, arguments: Any, id: Any) -> Json:
+    """A call, as a message that `read_messages` takes."""
+    call = {"id": id, "function": {"name": tool, "arguments": arguments}}
+    return {"role": "assistant", "tool_calls": [call]}
+
+
+def answering(content: Any, id: Any, failed: Any = False) -> Json:
+    """A result, likewise."""
+    return {"role": "tool", "tool_call_id": id, "content": content, "is_error": bool(failed)}

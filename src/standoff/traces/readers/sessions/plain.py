@@ -1,0 +1,67 @@
+"""One message a line, bare or wrapped with its conversation's id, and Google ADK's events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.errors import Place
+from standoff.traces.readers.messages import Json, format_of, is_message
+from standoff.traces.readers.sessions.common import Entry, Reading, Spot, conversation_of, steps_of
+from standoff.traces.readers.sessions.strays import stray_calls
+from standoff.traces.transcript import LogTranscript, Step
+
+_WRAPPERS = ("message", "content", "msg", "item", "data", "payload", "message_data")
+
+
+def locate(line: Json) -> Spot | None:
+    """Where the line belongs, if it is or wraps a message."""
+    if not (message := message_in(line)):
+        return Spot(conversation_of(line)) if _is_adk_event(line) else None
+    return Spot(conversation_of(line) or conversation_of(message))
+
+
+def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+    """The conversation in these lines."""
+    entries = unwrapped(lines)
+    own = [line for line in lines if isinstance(line, dict)]
+    named = next(filter(None, map(conversation_of, own)), None)
+    labels = {"conversation": named[:80]} if named else {}
+    yield Reading(LogTranscript(place, steps_of(entries), labels, format=producer(own, entries)))
+
+
+def message_in(line: Any) -> Json | None:
+    """The message that it is, or wraps."""
+    if not isinstance(line, dict):
+        return None
+    if is_message(line):
+        inner = line.get("message")  # Cursor keeps the role outside.
+        return line | inner if isinstance(inner, dict) and "content" not in line else line
+    return next((line[key] for key in _WRAPPERS if is_message(line.get(key))), None)
+
+
+def unwrapped(lines: list[Any]) -> list[Entry]:
+    """The messages in these lines, and a step for each other line that looks like a call."""
+    entries: list[Entry] = []
+    for line in lines:
+        if not isinstance(line, dict) or ("role" in line and "message" not in line):
+            entries.append(line)
+        elif message := message_in(line):
+            if line.get("partial") is not True:  # ADK sends the whole after its pieces.
+                entries.append(message)
+        elif strays := stray_calls(line, "in an entry that is no message"):
+            entries += strays
+        elif "tool" in str(line.get("type")).lower():
+            entries.append(Step("unread", f'an entry of the type "{str(line["type"])[:40]}"'))
+        elif not (line.keys() & {"type", "error"} or _is_adk_event(line)):
+            entries.append(line)  # `read_messages` says what is wrong with it.
+    return entries
+
+
+def producer(lines: list[Any], entries: list[Entry]) -> str:
+    """Who wrote these lines."""
+    if lines and isinstance(lines[0], dict) and _is_adk_event(lines[0]):
+        return "Google ADK"
+    return format_of([entry for entry in entries if isinstance(entry, dict)])
+
+
+def _is_adk_event(line: Json) -> bool:
+    return "author" in line and not line.keys().isdisjoint(("invocationId", "invocation_id"))
