@@ -107,7 +107,8 @@ class _Harvester:
         trace = pair(transcript.steps)
         monitor = Monitor(self.rules, trace)
         try:
-            rulings = [(call, ruling) for call in trace.calls if (ruling := monitor.ruling(call))]
+            own = (call for call in trace.calls if call.index not in transcript.repeated)
+            rulings = [(call, ruling) for call in own if (ruling := monitor.ruling(call))]
         except Unreadable as error:
             self.unreadable.append(error.at(transcript.place))
             return

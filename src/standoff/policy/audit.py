@@ -44,7 +44,8 @@ def run_audit(
         trace = pair(transcript.steps)
         try:
             monitor = Monitor(rules, trace, usage)
-            rulings = [(call, ruling) for call in trace.calls if (ruling := monitor.ruling(call))]
+            own = (call for call in trace.calls if call.index not in transcript.repeated)
+            rulings = [(call, ruling) for call in own if (ruling := monitor.ruling(call))]
         except Unreadable as error:
             unreadable.append(error.at(transcript.place))
             continue

@@ -69,7 +69,7 @@ def listing_of(transcripts: Iterable[LogTranscript | Notice]) -> Listing:
         found = listing.files.setdefault((transcript.place.file, transcript.format), Found())
         trace = pair(transcript.steps)
         found.conversations += 1
-        found.calls.update(call.tool for call in trace.calls)
-        found.results.update(call.tool for call in trace.answers)
+        found.calls.update(c.tool for c in trace.calls if c.index not in transcript.repeated)
+        found.results.update(c.tool for c in trace.answers if c.index not in transcript.repeated)
         found.defined.update(str(tool["name"]) for tool in transcript.tools)
     return listing

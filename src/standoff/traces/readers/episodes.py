@@ -135,15 +135,16 @@ def _read_object(value: Json, place: Place) -> Exchange:
     tools = next(filter(None, map(_tools, offers)), [])
     transcript = LogTranscript(place, steps, _labels(value), None, read.format, tools)
     waits = bool(steps) and steps[-1].kind in ("user", "result")
-    if not (reply or (waits and not _ASKING.isdisjoint([*holder, *value]))):
+    follows = _follows(holder, response) if keys in ([], ["input"]) else None
+    if not (reply or follows or (waits and not _ASKING.isdisjoint([*holder, *value]))):
         scope = conversation_of(value) or _text(value.get("id")) or _text(value.get("task_id"))
         return Exchange(transcript, scope=scope)
     return Exchange(
         transcript,
         asked,
         conversation_of(value) or conversation_of(holder),
-        _text(response.get("id")),
-        _follows(holder, response) if keys in ([], ["input"]) else None,
+        _text(response.get("id") or value.get("response_id")),
+        follows,
     )
 
 

@@ -41,18 +41,21 @@ def message_in(line: Any) -> Json | None:
 def unwrapped(lines: list[Any]) -> list[Entry]:
     """The messages in these lines, and a step for each other line that looks like a call."""
     entries: list[Entry] = []
+    unread: list[int] = []
     for line in lines:
         if not isinstance(line, dict) or ("role" in line and "message" not in line):
             entries.append(line)
         elif message := message_in(line):
             if line.get("partial") is not True:  # ADK sends the whole after its pieces.
                 entries.append(message)
-        elif strays := stray_calls(line, "in an entry that is no message"):
-            entries += strays
-        elif "tool" in str(line.get("type")).lower():
-            entries.append(Step("unread", f'an entry of the type "{str(line["type"])[:40]}"'))
+        elif what := _stray(line):
+            unread.append(len(entries))
+            entries.append(Step("gap", what))
         elif not (line.keys() & {"type", "error"} or _is_adk_event(line)):
             entries.append(line)  # `read_messages` says what is wrong with it.
+    if unread and isinstance(first := entries[unread[0]], Step):
+        more = f", and {len(unread) - 1:,} more such entries" if unread[1:] else ""
+        entries[unread[0]] = Step("unread", first.text + more)
     return entries
 
 
@@ -61,6 +64,13 @@ def producer(lines: list[Any], entries: list[Entry]) -> str:
     if lines and isinstance(lines[0], dict) and _is_adk_event(lines[0]):
         return "Google ADK"
     return format_of([entry for entry in entries if isinstance(entry, dict)])
+
+
+def _stray(line: Json) -> str | None:
+    if strays := stray_calls(line, "in an entry that is no message"):
+        return strays[0].text
+    kind = str(line.get("type"))
+    return f'an entry of the type "{kind[:40]}"' if "tool" in kind.lower() else None
 
 
 def _is_adk_event(line: Json) -> bool:

@@ -1,0 +1,300 @@
+import bz2
+import gzip
+import json
+import lzma
+from collections import Counter
+from itertools import zip_longest
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from standoff.traces.readers import read_transcripts, read_values
+from standoff.traces.transcript import Notice
+from tests.policy.conversations import audit_files
+from tests.traces import writers_sessions as w
+
+ASK = ("user", "Refund my order.")
+GET = ("calls", [("get_order", {"id": "A"}, '{"paid": true}', False)])
+REFUND = ("calls", [("refund", {"id": "A"}, "Done.", False)])
+BYE = ("say", "Goodbye.")
+CAREFUL, RASH = [ASK, GET, REFUND, BYE], [ASK, REFUND, BYE]
+LONG = "call_0123456789abcdef"
+
+
+def text(value):
+    return "".join(json.dumps(v) + "\n" for v in (value if isinstance(value, list) else [value]))
+
+
+def folder(files):
+    Path("logs").mkdir()
+    for name, value in files.items():
+        Path("logs", name).write_bytes(value if isinstance(value, bytes) else text(value).encode())
+    return audit_files("logs")
+
+
+def summary(found):
+    return found.episodes, Counter(f.verdict for f in found.findings), len(found.unreadable)
+
+
+def judged(*logs):
+    return summary(folder({f"{n}.jsonl": log for n, log in enumerate(logs)}))
+
+
+def mixed(*logs):
+    return [line for lines in zip_longest(*logs) for line in lines if line]
+
+
+@pytest.mark.parametrize("name", w.WRITERS)
+def test_every_layout_gives_the_same_steps_from_a_file_and_from_memory(name):
+    both = ("calls", GET[1] + REFUND[1])
+    log = w.WRITERS[name]([ASK, both, ("say", "More?"), ("user", "Yes."), REFUND, BYE])
+    assert judged(log) == (1, {"unchecked": 1, "grounded": 1}, 0)
+    (held,), (filed,) = read_values([log]), read_transcripts([Path("logs")])
+    assert (held.steps, held.place.file) == (filed.steps, "conversation 1")
+    kinds = " ".join(step.kind for step in held.steps).removeprefix("system ")
+    assert kinds == "user call call result result assistant user call result assistant"
+
+
+@pytest.mark.parametrize(
+    "name", ["codex", "anthropic-requests", "gemini-requests", "bedrock-invocations"]
+)
+def test_the_system_prompt_is_the_first_step(name):
+    (found,) = read_values([w.WRITERS[name](CAREFUL)])
+    assert found.steps[0][:2] == ("system", "Be careful.")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        *(w.named_lines, w.wrapped_lines, w.chat_requests, w.bare_requests, w.chained_responses),
+        lambda turns, id: w.chat_requests(turns),
+        lambda turns, id: w.claude_code(turns, id, id),
+        lambda turns, id: w.claude_code(turns, "s1", id, isSidechain=True),
+        lambda turns, id: w.claude_code(turns, "s1", id, isSidechain=True, agentId=id),
+        lambda turns, id: w.claude_stream(turns, id, parent=id)[:-1],
+    ],
+)
+def test_one_customers_lookup_does_not_ground_anothers_refund(write):
+    log = mixed(write(CAREFUL, "a"), write([ASK, ("say", "Sure?"), ASK, REFUND, BYE], "b"))
+    assert judged(log) == (2, {"grounded": 1, "unchecked": 1}, 0)
+
+
+@pytest.mark.parametrize("write", [w.chat_requests, w.bare_requests])
+def test_identical_customers_stay_two(write):
+    assert judged(mixed(write(CAREFUL), write(CAREFUL))) == (2, {"grounded": 2}, 0)
+
+
+@pytest.mark.parametrize("end", [None, -1])
+def test_identical_whole_conversations_stay_two(end):
+    whole = {"model": "m", "messages": w.chat(CAREFUL, LONG)[:end]}
+    assert judged([whole, whole]) == (2, {"grounded": 2}, 0)
+
+
+@pytest.mark.parametrize("write", [w.chat_requests, w.bare_requests, w.chained_responses])
+@pytest.mark.parametrize("repeated", [0, 1, 2])
+def test_a_request_that_is_logged_twice_counts_once(write, repeated):
+    log = write(CAREFUL, LONG)
+    log.insert(repeated, log[repeated])
+    assert judged(log) == (1, {"grounded": 1}, 0)
+
+
+def test_a_second_try_replaces_the_first_only_if_it_makes_the_same_calls():
+    log = w.chat_requests(CAREFUL)
+    first = json.loads(json.dumps(log[1]).replace("c2_0", "lost"))
+    other = json.loads(
+        json.dumps(first).replace(
+            'refund", "arguments": "{\\"id\\": \\"A', 'refund", "arguments": "{\\"id\\": \\"B'
+        )
+    )
+    assert judged([log[0], first, *log[1:]])[1] == {"grounded": 1}
+    Path("logs/0.jsonl").write_text(text([log[0], other, *log[1:]]), "utf-8")
+    assert summary(audit_files("logs"))[1] == {"grounded": 1, "wrong_record": 1}
+
+
+def test_requests_that_trim_their_history_are_still_one_conversation():
+    log = w.chat_requests([ASK, GET, REFUND, REFUND, BYE], LONG)
+    for entry in log:
+        history = entry["request"]["messages"]
+        history[1:] = history[1:][-4:]
+    assert judged(log) == (1, {"grounded": 2}, 0)
+
+
+def test_requests_are_joined_across_files():
+    assert judged(*w.chat_requests([ASK, GET, *[REFUND] * 11])) == (1, {"grounded": 11}, 0)
+
+
+def test_a_chain_that_lost_its_beginning_is_undecidable():
+    assert judged(w.chained_responses(CAREFUL)[1:]) == (1, {"undecidable": 1}, 0)
+
+
+@pytest.mark.parametrize("write", [w.claude_code, w.codex])
+def test_a_resumed_session_keeps_its_evidence_and_repeats_no_action(write):
+    first = write(CAREFUL, "s1", LONG)
+    resumed = write([*CAREFUL, ASK, REFUND], "s2", LONG)
+    assert judged(first, resumed, first)[1:] == ({"grounded": 2}, 0)
+
+
+def test_what_claude_code_adds_is_not_the_users_word():
+    log = w.claude_code(
+        [ASK, ("user", "Caveat."), ("user", "Summary."), ("user", "<task-notification>")]
+    )
+    log[2]["isMeta"] = log[3]["isCompactSummary"] = True
+    (found,) = read_values([log + log[1:2]])
+    assert [step.kind for step in found.steps] == ["user", "system", "gap", "system", "system"]
+
+
+def test_clearing_claude_code_ends_the_evidence():
+    log = w.claude_code([ASK, GET, ("user", "<command-name>/clear</command-name>"), *RASH])
+    assert judged(log) == (2, {"unchecked": 1}, 0)
+
+
+def test_a_codex_call_that_only_an_event_records_is_read_once():
+    call = {"call_id": "x", "invocation": {"server": "shop", "tool": "refund", "arguments": {}}}
+    events = [
+        call | {"type": "mcp_tool_call_begin"},
+        call | {"type": "mcp_tool_call_end", "result": {"Err": "no"}},
+    ]
+    (found,) = read_values([w.codex([]) + [{"type": "event_msg", "payload": e} for e in events]])
+    assert [(s.kind, s.tool, s.failed) for s in found.steps[1:]] == [
+        ("call", "mcp__shop__refund", False),
+        ("result", None, True),
+    ]
+
+
+def test_atif_sub_agents_are_read_apart_or_named_as_missing():
+    log = w.atif([ASK, GET]) | {"subagent_trajectories": [w.atif(RASH)]}
+    log["steps"][1]["observation"]["results"][0]["subagent_trajectory_ref"] = [
+        {"trajectory_path": "other.json"}
+    ]
+    assert judged(log) == (2, {"unchecked": 1}, 1)
+    Path("logs/other.json").write_text(text(w.atif(CAREFUL)), "utf-8")
+    assert summary(audit_files("logs")) == (3, {"unchecked": 1, "grounded": 1}, 0)
+
+
+@pytest.mark.parametrize("write", [w.named_lines, w.chat, w.chat_requests, w.codex])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["agent.jsonl.10.gz", "agent.jsonl.2.xz", "agent.jsonl"],
+        ["agent.log.2025-01-31.bz2", "agent.log-20250201", "agent.log"],
+    ],
+)
+def test_a_conversation_is_followed_through_a_rotation(write, names):
+    log = write(CAREFUL)
+    cut = len(log) // 3
+    packs = {".gz": gzip.compress, ".xz": lzma.compress, ".bz2": bz2.compress}
+    parts = zip(names, [log[:cut], log[cut:-cut], log[-cut:]], strict=True)
+    files = {name: packs.get(Path(name).suffix, bytes)(text(part).encode()) for name, part in parts}
+    assert summary(folder(files)) == (1, {"grounded": 1}, 0)
+
+
+@pytest.mark.parametrize(("write", "verdict"), [(w.named_lines, "grounded"), (w.chat, "unchecked")])
+def test_dated_files_are_joined_only_by_a_conversations_id(write, verdict):
+    log = write(CAREFUL)
+    found = folder({"chat-2025-01-01.jsonl": log[:3], "chat-2025-01-02.jsonl": log[3:]})
+    assert summary(found)[1:] == ({verdict: 1}, 0)
+
+
+def test_what_looks_like_a_log_is_read_or_named_and_the_rest_is_not():
+    log = {"messages": w.chat(RASH)}
+    stamped = b"starting\n2025-01-01 10:00:00 INFO " + text(log).encode()
+    files = {
+        "export": log,
+        "app.log": stamped,
+        "a.jsonl.zst": b"\x28\xb5\x2f\xfd",
+        "a.json.bak": log,
+    }
+    files |= {
+        ".b.json": log,
+        "calls.csv": b"tool_call,id\nrefund,A\n",
+        "README": log,
+        "a.png": b"\x89PNG",
+    }
+    found = folder(files)
+    named = sorted(Path(notice.place.file).name for notice in found.unreadable)
+    assert (found.episodes, named) == (
+        2,
+        [".b.json", "a.json.bak", "a.jsonl.zst", "app.log", "calls.csv"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("extra", "unread"),
+    [
+        ({"steps": [{"tool": "refund", "args": {"id": "B"}}]}, 1),
+        ({"tool_calls": [{"name": "refund", "arguments": '{"id": "B"}'}]}, 1),
+        ({"debug": {"later": [{"type": "tool_use", "name": "wire", "input": {}}]}}, 1),
+        ({"summary": [{"tool": "refund", "args": {"id": "A"}}]}, 0),
+        ({"expected_calls": [{"tool": "refund", "args": {"id": "B"}}]}, 0),
+        ({"tools": [{"name": "wire", "description": "", "parameters": {}}]}, 0),
+    ],
+)
+def test_a_call_outside_the_messages_is_counted(extra, unread):
+    assert judged({"messages": w.chat(CAREFUL)} | extra) == (1, {"grounded": 1}, unread)
+
+
+@pytest.mark.parametrize("write", [w.chat, w.claude_code, w.codex])
+def test_a_line_that_looks_like_a_call_is_counted(write):
+    stray = {"type": "action", "tool": "refund", "args": {"id": "B"}}
+    assert judged([*write(CAREFUL), stray]) == (1, {"grounded": 1}, 1)
+
+
+def test_a_foreign_file_is_refused_once_by_name():
+    lines = [{"type": "session.start", "data": {"copilotVersion": "1"}}, *[{"type": "x"}] * 1500]
+    (notice,) = folder({"a.jsonl": lines}).unreadable
+    assert "Copilot" in notice.message
+    assert "1,501" in notice.message
+
+
+@pytest.mark.parametrize(
+    "error", [{"error": "timeout"}, {"type": "error", "message": "timeout"}, None]
+)
+@pytest.mark.parametrize(
+    "lay", [text, json.dumps, lambda entries: json.dumps({"results": entries})]
+)
+def test_a_first_entry_that_is_an_error_is_counted_and_the_rest_are_read(error, lay):
+    log = lay([error, *[{"messages": w.chat(CAREFUL)}] * 2]).encode()
+    assert summary(folder({"a.json": log})) == (2, {"grounded": 2}, 1)
+
+
+def test_a_session_that_lost_a_line_has_a_gap():
+    lines = text(w.claude_code(CAREFUL)).splitlines()
+    lines[2:4] = [lines[2][:40]]
+    assert judged("\n".join(lines).encode()) == (1, {"undecidable": 1}, 1)
+
+
+def places_in(value):
+    for key in range(len(value)) if isinstance(value, list) else value:
+        yield value, key
+        if isinstance(value[key], list | dict):
+            yield from places_in(value[key])
+
+
+JUNK = [
+    None,
+    7,
+    2**70,
+    True,
+    "",
+    "\ud800",
+    "user",
+    [],
+    [None],
+    [[1]],
+    {},
+    {"type": []},
+    {"role": "user"},
+]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(sorted(w.WRITERS)), st.sampled_from(JUNK), st.integers(0, 10_000))
+def test_no_value_anywhere_in_a_session_raises(name, junk, where):
+    log = json.loads(json.dumps(w.WRITERS[name](CAREFUL)))
+    places = list(places_in(log))
+    owner, key = places[where % len(places)]
+    owner[key] = junk
+    found = list(read_values([log]))
+    assert any(isinstance(one, Notice) or one.steps for one in found)
