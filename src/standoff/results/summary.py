@@ -10,6 +10,7 @@ from standoff.results.contrasts import condition_effects, differences, trivial_b
 from standoff.results.harvested import harvested_pairs
 from standoff.results.logs import Logs
 from standoff.results.measures import MEASURES, twin_pairs
+from standoff.results.ranking import ranking
 from standoff.results.rows import Row
 from standoff.results.validate import Validation
 from standoff.scenarios.case import PLAIN, Case
@@ -67,6 +68,7 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         },
         "trivial_baselines": trivial_baselines(list(cases.values())),
         "differences": differences(headlines),
+        "ranking": ranking(headlines),
         "usage": {
             model: usage.to_json() | (_UNMEASURED if model in agents else {})
             for model, usage in sorted(logs.usage.items())

@@ -1,0 +1,36 @@
+"""The subjects in order, and which gaps between them are more than chance."""
+
+from collections.abc import Mapping, Sequence
+
+from standoff.results.measures import MEASURES
+from standoff.results.rows import Row
+from standoff.results.stats import paired_difference
+from standoff.traces.archive import Json
+
+RANKED_BY = ("pairs", "grounded", "action", "evidence")
+"""The strictest rate that the cases allow decides."""
+
+
+def ranking(subjects: Mapping[str, Sequence[Row]]) -> Json:
+    """The best first. Equal rates share a rank, and a subject with no rate has none."""
+    measured = (m for m in RANKED_BY if any(map(MEASURES[m].rate, subjects.values())))
+    by = next(measured, "grounded")
+    rates = {name: MEASURES[by].rate(rows) for name, rows in subjects.items()}
+    scores = {name: rate["rate"] for name, rate in rates.items() if rate}
+    scenarios = {name: MEASURES[by].by_scenario(rows)[0] for name, rows in subjects.items()}
+    order = sorted(subjects, key=lambda name: -scores.get(name, -1))
+
+    def place(at: int, name: str) -> Json:
+        gaps = {b: paired_difference(scenarios[name], scenarios[b]) for b in order[at + 1 :]}
+        beaten = [other for other, gap in gaps.items() if gap and gap["verdict"] == "higher"]
+        following = next(iter(gaps), "")
+        return {
+            "subject": name,
+            "rank": 1 + sum(s > scores[name] for s in scores.values()) if name in scores else None,
+            "rate": rates[name],
+            "gap": gaps.get(following),
+            "gap_is_real": following in beaten,
+            "better_than": beaten,
+        }
+
+    return {"by": by, "places": [place(at, name) for at, name in enumerate(order)]}
