@@ -15,7 +15,14 @@ from standoff.subjects.embedded.model import Embedded
 from standoff.subjects.endpoint import Endpoint
 from standoff.subjects.faults import Fault, http_fault
 from standoff.subjects.local.model import Local
-from standoff.subjects.names import EMBEDDED, ENDPOINT, service_of, variable_prefix
+from standoff.subjects.names import (
+    EMBEDDED,
+    ENDPOINT,
+    NO_OPTIONS,
+    ModelOptions,
+    service_of,
+    variable_prefix,
+)
 from standoff.text import one_line, redact
 
 
@@ -35,16 +42,16 @@ class Backend(Protocol):
         """Release what the model holds."""
 
 
-def open_backend(name: str) -> Backend:
+def open_backend(name: str, options: ModelOptions = NO_OPTIONS) -> Backend:
     """The backend for a model's name. Checks its credentials, and calls nothing."""
     provider, _, model = name.partition("/")
     if provider == ENDPOINT:
-        return Endpoint(service_of(name))
+        return Endpoint(service_of(name), options)
     if provider == EMBEDDED:
         return InProcess(Embedded(model).fetched())
     if provider == "local":
         return InProcess(Local(model))
-    return InspectProvider(name)
+    return InspectProvider(name, options)
 
 
 class InProcess:
@@ -69,11 +76,12 @@ class InProcess:
 class InspectProvider:
     """Any other model that Inspect knows, with its own retries and its SDK's turned off."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        self._headers = dict(options.headers)
         self.dropped: set[str] = set()
         self._key_name = f"{variable_prefix(name)}_API_KEY"
         try:
-            self._model = get_model(name, memoize=False)
+            self._model = get_model(name, memoize=False, **options.arguments)
         except Exception as error:
             said = one_line(redact(Text.from_markup(str(error)).plain))
             raise InputError(
@@ -88,7 +96,7 @@ class InspectProvider:
         self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
     ) -> ModelOutput:
         once = {"max_retries": 0, "max_connections": 10_000, **dict.fromkeys(self.dropped)}
-        config = config.model_copy(update=once)
+        config = config.model_copy(update=once | {"extra_headers": self._headers or None})
         call = self._model.generate(messages, tools, config=config)
         try:
             # A context of its own, or Inspect's transcript of these calls would grow for ever.

@@ -19,7 +19,7 @@ from inspect_ai.tool import ToolInfo
 
 from standoff.subjects import wire
 from standoff.subjects.faults import Fault, http_fault
-from standoff.subjects.names import Service
+from standoff.subjects.names import ModelOptions, Service
 from standoff.version import __version__
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
@@ -29,10 +29,11 @@ _OPTIONAL = ("parallel_tool_calls", "max_tokens", "max_completion_tokens", "tool
 class Endpoint:
     """A client for one model."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, options: ModelOptions) -> None:
         self.dropped: set[str] = set()
         """Optional request fields that this model refused."""
         self._service = service
+        self._options = options
         self._accepted: set[str] = set()
         self._base = urlsplit(service.base_url)
         bypass = urllib.request.proxy_bypass(self._base.hostname or "")
@@ -45,6 +46,7 @@ class Endpoint:
             headers={
                 "Authorization": f"Bearer {service.key}",
                 "User-Agent": f"standoff/{__version__}",
+                **options.headers,
             },
         )
 
@@ -53,6 +55,7 @@ class Endpoint:
     ) -> ModelOutput:
         """Make the request once. Raises a `Fault` unless it brings a completion."""
         body = wire.request_body(self._service.model, messages, tools, config, self.dropped)
+        body |= self._options.arguments
         status, headers, text = await self._send("POST", self._url("chat/completions"), body)
         if status == 202:
             status, headers, text = await self._poll(headers, text)
@@ -65,6 +68,7 @@ class Endpoint:
             raise self._fault(status, headers, text, body)
         output = wire.read_completion(data, self._service.model)
         self._accepted |= body.keys()
+        output.metadata = {"sent": {k: body.get(k) for k in wire.SETTINGS}}
         return output
 
     async def aclose(self) -> None:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from inspect_ai.event import Event, ModelEvent
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
@@ -34,9 +35,15 @@ class Tally(BaseModel):
 
     requests: int = 0
     input_tokens: int = 0
+    cached_input_tokens: int = 0
+    """The part of `input_tokens` that was read from the provider's cache."""
+    cache_write_tokens: int = 0
+    """The part of `input_tokens` that was written to it."""
     output_tokens: int = 0
     retries: Counter[str] = Counter()
     dropped_fields: list[str] = []
+    sent: dict[str, Any] = {}
+    """The settings of the last answered request, as sent. One that was left out is `None`."""
 
 
 @dataclass
@@ -147,9 +154,12 @@ class Link:
         self._throttle.answered()
         output.time = self._last_success - sent
         tally.dropped_fields = sorted(self.backend.dropped)
+        tally.sent = (output.metadata or {}).get("sent", {})
         if usage := output.usage:
-            cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
-            tally.input_tokens += usage.input_tokens + cached
+            read, written = usage.input_tokens_cache_read or 0, usage.input_tokens_cache_write or 0
+            tally.input_tokens += usage.input_tokens + read + written
+            tally.cached_input_tokens += read
+            tally.cache_write_tokens += written
             tally.output_tokens += usage.output_tokens
         return output
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from standoff.errors import InputError, choose_from
@@ -13,6 +15,19 @@ STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 ENDPOINT = "openai-api"
 EMBEDDED = "embedded"
 EMBEDDED_JUDGE = f"{EMBEDDED}/flan-t5-base"
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """What a user adds to every request to one model."""
+
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """Inspect's model arguments, or for `openai-api/` more fields of the request's body."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Their values are as secret as keys."""
+
+
+NO_OPTIONS = ModelOptions()
 
 
 def provider_of(name: str) -> str:

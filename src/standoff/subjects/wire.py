@@ -24,6 +24,7 @@ from standoff.subjects.faults import Fault, detail_of
 
 DEFINITION = "standoff_definition"
 """The option of a tool that holds it as its owner wrote it, which Inspect's types would alter."""
+SETTINGS = ("temperature", "max_tokens", "reasoning_effort")
 MAX_ARGUMENT_DEPTH = 32
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 _STOPS: dict[str, StopReason] = {
@@ -52,6 +53,7 @@ def request_body(
         "model": model,
         "messages": [_message(message, dropped) for message in messages],
         "temperature": config.temperature,
+        "reasoning_effort": config.reasoning_effort,
         limit: config.max_tokens,
     }
     if tools:
