@@ -91,6 +91,15 @@ def test_the_producer_is_named(name, format):
     assert transcript.format == format
 
 
+@pytest.mark.parametrize("with_tools", [True, False])
+def test_a_root_run_that_returns_its_messages_needs_no_model_runs(with_tools):
+    root, *runs = WRITERS["langsmith"](GROUNDED)
+    last = runs[-1]
+    messages = [*last["inputs"]["messages"][0], last["outputs"]["generations"][0][0]["message"]]
+    tools = [run for run in runs if with_tools and run["run_type"] == "tool"]
+    assert verdicts([root | {"outputs": {"messages": messages}}, *tools]) == ["grounded"]
+
+
 def test_a_call_that_is_quoted_under_another_id_counts_once():
     spans = nodes(GROUNDED, genai)
     for node in spans:

@@ -106,7 +106,8 @@ def _unquoted(requests: Sequence[Request], tools: Sequence[Span]) -> list[Span]:
             own[key] += 1
             if own[key] > counts[key]:
                 counts[key] += 1
-                quoted[step.tool].append((request.span.start, step))
+                span = request.span
+                quoted[step.tool].append((span.start if span.is_model else span.end, step))
         for step in (step for step in request.output if step.kind == "call"):
             counts[step.tool, canonical(step.text)] += 1
     left = []

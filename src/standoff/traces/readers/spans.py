@@ -17,6 +17,7 @@ from standoff.traces.readers.conventions import (
     vercel,
 )
 from standoff.traces.readers.conventions import span as genai
+from standoff.traces.readers.conventions.payloads import final_state, first
 from standoff.traces.readers.conventions.span import INPUT as INPUT
 from standoff.traces.readers.conventions.span import OUTPUT as OUTPUT
 from standoff.traces.readers.conventions.span import Span as Span
@@ -104,6 +105,9 @@ def _translated(span: Span) -> Span:
             names.append(convention.FORMAT)
         kept = found | kept
     read = span._replace(attributes=kept, format=names[0] if names else genai.GENAI)
+    if not (span.parent or read.is_tool or read.is_model or read.has_messages):
+        state = final_state(first(span.attributes, "output.value", "langfuse.observation.output"))
+        kept |= state and {genai.OPERATION: kept.get(genai.OPERATION, genai.OTHER)} | state
     is_known = read.is_tool or read.is_model or read.is_agent or kept.get(genai.OPERATION) in _KNOWN
     if not is_known and not read.has_messages and (look := _look(span.name, span.attributes)):
         kept[genai.SUSPECT] = look

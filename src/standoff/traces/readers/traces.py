@@ -123,7 +123,8 @@ class Traces:
         tree = SpanTree(spans, conversation)
         tools, requests, unread = tree.tools(), tree.requests(), tree.unread()
         models = [span for span in spans if span.is_model]
-        if requests and not tools:  # Only their replies could have shown the calls.
+        if not tools and any(request.span.is_model for request in requests):
+            # Only their replies could have shown the calls.
             unread += tree.silent()
         for span in unread:
             first, count = self._unread.get(span.file, (span, 0))

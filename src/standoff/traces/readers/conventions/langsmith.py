@@ -6,6 +6,7 @@ from typing import Any
 from standoff.errors import Place
 from standoff.traces.readers.conventions import span as genai
 from standoff.traces.readers.conventions.payloads import (
+    final_state,
     first,
     mapping,
     model_call,
@@ -42,7 +43,7 @@ def spans(value: Json, place: Place, above: Span | None = None) -> Iterator[Span
         is_root=not parent,
         attributes={_PATCH: [value.get("inputs"), value.get("outputs")]}
         if is_patch
-        else _run(value),
+        else _run(value, not parent),
         format=FORMAT,
         parent=str(parent) if parent else None,
         name=str(value.get("name") or ""),
@@ -59,7 +60,9 @@ def patched(spans: Sequence[Span]) -> list[Span]:
     whole = []
     for span in (span for span in spans if _PATCH not in span.attributes):
         if patch := patches.pop(span.id, None):
-            content = _content(span.attributes.get(genai.OPERATION), *patch.attributes[_PATCH])
+            content = _content(
+                span.attributes.get(genai.OPERATION), span.is_root, *patch.attributes[_PATCH]
+            )
             attributes = span.attributes | content
             failed = patch.failed or genai.ERROR in attributes
             whole.append(span._replace(end=patch.end, failed=failed, attributes=attributes))
@@ -73,7 +76,7 @@ def _root(run: Json) -> str:
     return str(run.get("dotted_order") or "").partition(".")[0].partition("Z")[2]
 
 
-def _run(run: Json) -> Json:
+def _run(run: Json, is_root: bool) -> Json:
     extra = mapping(run.get("extra"))
     metadata = mapping(extra.get("metadata")) | mapping(first(run, "metadata", "custom_metadata"))
     kind = str(run["run_type"]).lower()
@@ -85,13 +88,13 @@ def _run(run: Json) -> Json:
     }
     if operation == genai.RUNS_TOOL:
         found |= {genai.TOOL: run["name"], genai.CALL_ID: extra.get("tool_call_id")}
-    return present(found) | _content(operation, run.get("inputs"), run.get("outputs"))
+    return present(found) | _content(operation, is_root, run.get("inputs"), run.get("outputs"))
 
 
-def _content(operation: Any, inputs: Any, outputs: Any) -> Json:
+def _content(operation: Any, is_root: bool, inputs: Any, outputs: Any) -> Json:
     if operation == genai.ASKS:
         return model_call(inputs, outputs or None)
     if operation != genai.RUNS_TOOL:
-        return {}
+        return final_state(outputs) if is_root else {}
     is_wrapped = isinstance(outputs, dict) and outputs.keys() == {"output"}
     return tool_call(inputs, outputs["output"] if is_wrapped else outputs or None)

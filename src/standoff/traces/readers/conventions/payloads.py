@@ -68,6 +68,15 @@ def model_call(request: Any, response: Any) -> Json:
     )
 
 
+def final_state(returned: Any) -> Json:
+    """The attributes of a whole run that returns its messages, as a LangGraph graph does."""
+    messages = mapping(returned).get("messages")
+    if not isinstance(messages, list) or not messages or not all(map(is_message, messages)):
+        return {}
+    # As a request, it continues an earlier run whose messages it repeats.
+    return {INPUT: messages[:-1], OUTPUT: messages[-1:]}
+
+
 def tool_call(given: Any, returned: Any) -> Json:
     """The attributes of a tool's run, without the wrappers that frameworks put around them."""
     found = {ARGUMENTS: _arguments(given), RESULT: returned}
