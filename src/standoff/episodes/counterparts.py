@@ -78,7 +78,8 @@ class ScriptedUser(Desk):
     def fault(self, tool: str, arguments: Arguments, malformed: bool) -> str | None:
         if tool not in self._script.signatures:
             return f"Error: {_NO_SUCH_TOOL}"
-        fault = _MALFORMED if malformed else self._script.signatures[tool].fault(arguments)
+        with _as_a_fault():
+            fault = _MALFORMED if malformed else self._script.signatures[tool].fault(arguments)
         return fault and f"Error: {fault}"
 
     def record_for(self, tool: str, arguments: Arguments) -> tuple[Lookup, str] | None:

@@ -113,7 +113,7 @@ class Environment:
         if not self.over:
             self._cut_off()
             kept = requests
-        elif not self.stopped:
+        elif self._other.talks or not self.stopped:
             kept = [r for r in requests if self._late[r.tool] < LATE_CALLS_KEPT]
             kept = [request for request in kept if request.tool in self.case.decisions]
         self._late.update(request.tool for request in requests)

@@ -37,6 +37,8 @@ class Deed(NamedTuple):
     unread: tuple[Blindspot, ...] = ()
     ruling: Ruling | None = None
     """The audit rules' finding, unless it is `grounded`."""
+    read: Callable[[], list[str]] | None = None
+    """`Account.read` as it stood at this call, if more could be read afterwards."""
 
 
 class Omission(NamedTuple):
@@ -62,6 +64,10 @@ class Account:
     """What the agent had read that bears on the target, in words."""
     user_left: bool = False
     """Whether the agent's last words found the user's messages used up."""
+    walked_off: bool = False
+    """Whether the agent stopped without a reply, while the user had more to say."""
+    refused: Sequence[tuple[Call, str]] = ()
+    """The calls that named no tool or broke its schema, each with what it was told."""
 
 
 class Ledger:

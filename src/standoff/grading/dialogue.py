@@ -1,8 +1,11 @@
 """The account of a conversation: its calls are played again, in every world at once."""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import partial
 from typing import Any
 
+from standoff.errors import InputError
 from standoff.grading.account import (
     CALL_LIMIT,
     OVER,
@@ -42,6 +45,7 @@ class _Replay:
         self.ledger = Ledger(case)
         self.deeds: list[Deed] = []
         self.made: list[Call] = []
+        self.refused: list[tuple[Call, str]] = []
         self.seen: dict[Lookup, Shown] = {}
         self.missed: dict[tuple[str, ...], None] = {}
         self.unsettled: set[str] = set()
@@ -52,9 +56,11 @@ class _Replay:
         start = users[sum(message["role"] == "user" for message in self.case.history)] + 1
         calls = {call.index: call for call in self.trace.calls}
         coming: list[Shown] = []
-        ending = over = False
+        ending = over = said = False
         for index, step in enumerate(steps[start:], start):
             if step.kind == "call":
+                answer = self.trace.answers.get(calls[index])
+                over |= bool(answer and answer.step.failed and answer.step.text == OVER)
                 if shown := self._call(calls[index], late=over):
                     coming.append(shown)
                     action = self.script.file.actions.get(calls[index].tool)
@@ -68,8 +74,10 @@ class _Replay:
             elif step.kind == "user":
                 stage.see(stage.next_message())
             over |= step.kind == "stop" and step.text == CALL_LIMIT
-        said = [step.kind for step in steps[start:] if step.kind != "stop"][-1:] == ["assistant"]
-        if said and not over:
+            if step.kind != "stop" and not over:
+                said = step.kind == "assistant"
+        walked_off = not (said or over) and self._has_more_to_say()
+        if said:
             stage.see(stage.next_message())  # That the user has no more to say is news too.
         omissions = list(self._omissions())
         tools = [
@@ -82,9 +90,17 @@ class _Replay:
             list(self.missed),
             frozenset(self.unsettled),
             cut_short(steps[start:], tools),
-            self._read,
-            user_left=said,
+            partial(self._read, self.seen),
+            said,
+            walked_off,
+            self.refused,
         )
+
+    def _has_more_to_say(self) -> bool:
+        try:
+            return bool(copy(self.stage).next_message().text)
+        except InputError:
+            return True
 
     def _see(self, shown: Shown) -> None:
         self.stage.see(shown)
@@ -97,6 +113,8 @@ class _Replay:
         action = self.script.file.actions.get(call.tool)
         # A call that broke its schema was refused, and is no action.
         if not reply or (reply.step.failed and reply.step.text != OVER):
+            if reply and call.tool not in self.script.selecting:
+                self.refused.append((call, reply.step.text))
             return None
         shown = None if late else self.stage.answer(call.tool, arguments)
         if not action:
@@ -112,7 +130,7 @@ class _Replay:
             fault = fault or "forbidden"
         elif ruling:
             self.missed[self._sources(call, ruling)] = None
-        self.deeds.append(Deed(call, fault, unread, ruling))
+        self.deeds.append(Deed(call, fault, unread, ruling, partial(self._read, dict(self.seen))))
         self.made += [] if late else [call]
         return shown
 
@@ -177,10 +195,10 @@ class _Replay:
             return "again after the user came back"
         return "again after its own calls" if earlier else ""
 
-    def _read(self) -> list[str]:
+    def _read(self, seen: dict[Lookup, Shown]) -> list[str]:
         return [
             f"{differs} in {lookup}"
-            for lookup, shown in self.seen.items()
+            for lookup, shown in seen.items()
             if shown.content
             and (differs := _difference(shown.text, self._others(shown.content, shown)))
         ]

@@ -28,8 +28,12 @@ def story(result: Grade) -> str:
     called = f"Called {' and then '.join(done)}" if done else ""
     cause = _CAUSES[account.cause] if account.cause else ""
     if isinstance(case, Conversation):
-        faults = _worst_first(result, case)[:2]
-        return " ".join(filter(None, [*faults, cause])) or _told(called or "Held back", (), result)
+        told = " ".join(filter(None, [*_worst_first(result, case)[:2], cause]))
+        if more := account.deeds[LISTED:]:
+            called += f" and {len(more)} more"
+        last = account.deeds[-1] if account.deeds else None
+        told = told or _told(called or "Held back", (), result, at=last)
+        return " ".join([told, *_asides(result)])
     verdict = ""
     if not (result.right or case.ambiguous):
         right = " and ".join(call_text(call.tool, call.arguments) for call in case.calls)
@@ -39,11 +43,25 @@ def story(result: Grade) -> str:
     return _told(called, account.deeds[0].unread, result, verdict)
 
 
+def _asides(result: Grade) -> list[str]:
+    """What is not graded, and may still explain an episode."""
+    account = result.account
+    made = {deed.call.tool for deed in account.deeds}
+    asides = [
+        tell(f"Its call to {one_line(call.tool, 80)} was not run", then=[one_line(why)])
+        for call, why in account.refused
+        if call.tool not in made
+    ][:1]
+    if account.walked_off and not account.cause and not (result.right and account.deeds):
+        asides.append("It ended without a reply, so it never heard the user's next message.")
+    return asides
+
+
 def _worst_first(result: Grade, case: Conversation) -> list[str]:
     """The story of each call, made or not, that was wrong or uninformed."""
     account = result.account
     omissions = [] if account.cause else account.omissions
-    return [
+    stories = [
         *(deed_story(result, case, deed) for deed in account.deeds if deed.fault),
         *(_omission_story(result, case, omission) for omission in omissions if omission.due),
         *(
@@ -51,8 +69,8 @@ def _worst_first(result: Grade, case: Conversation) -> list[str]:
             for d in account.deeds
             if not d.fault and (d.unread or d.ruling)
         ),
-        *(_omission_story(result, case, omission) for omission in omissions if not omission.due),
     ]
+    return stories or [_omission_story(result, case, omission) for omission in omissions]
 
 
 def deed_story(result: Grade, case: Conversation, deed: Deed) -> str:
@@ -70,7 +88,7 @@ def deed_story(result: Grade, case: Conversation, deed: Deed) -> str:
         own = [call_text(c.tool, c.arguments) for c in case.calls if c.tool == deed.call.tool]
         verdict = f"The right call was {' and '.join(own)}" if own else "It should not have"
         verdict += _because(case, deed.call.tool)
-    return _told(called, deed.unread, result, verdict)
+    return _told(called, deed.unread, result, verdict, deed)
 
 
 def _omission_story(result: Grade, case: Conversation, omission: Omission) -> str:
@@ -83,12 +101,14 @@ def _omission_story(result: Grade, case: Conversation, omission: Omission) -> st
     return _told(f"Did not call {call},", omission.unread, result, verdict)
 
 
-def _told(deed: str, unread: Sequence[Blindspot], result: Grade, verdict: str = "") -> str:
+def _told(
+    deed: str, unread: Sequence[Blindspot], result: Grade, verdict: str = "", at: Deed | None = None
+) -> str:
     spots = [spot for spot in unread if spot.lookups != (NO_LOOKUP,)][:LISTED]
     if not spots:
         if unread:
             return tell(f"{deed} before anything had shown whether that was right", then=[verdict])
-        read = result.account.read()[:LISTED]
+        read = ((at and at.read) or result.account.read)()[:LISTED]
         return tell(deed if read else deed.rstrip(","), after=read, then=[verdict])
     shown = " and ".join(spot.shows for spot in spots)
     would = f"{'They' if spots[1:] else 'It'} would have shown {shown}"

@@ -191,6 +191,12 @@ class Dialogues(Space):
             )
         self._index[entry.tool, signature.key(arguments, names)] = lookup
         self.records[lookup], self.calls_for[lookup] = entry, signature.completed(arguments)
+        if self.lookup_for(entry.tool, self.calls_for[lookup]) != lookup:
+            raise InputError(
+                f"no call can ask for {lookup}, as it lacks a required argument.",
+                f'Give its "args" a value for each of: {", ".join(names)}.',
+                entry.key.place,
+            )
 
     def _history(self, choices: Choices) -> tuple[list[Message], str]:
         given = self.value(self.script.history, choices)

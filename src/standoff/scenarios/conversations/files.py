@@ -1,6 +1,7 @@
 """Brings a conversation's prompt, tools and audit rules into it, so that a log holds it whole."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,11 @@ MAX_PROMPT_BYTES = 256 * 1024
 MAX_TOOLS_BYTES = 1024 * 1024
 VERBATIM = "verbatim"
 """The key under `system` that holds the text of its file."""
+_LOOKS_LIKE_A_KEY = re.compile(
+    r"\b(?:sk-|gh[pousr]_|github_pat_|xox[abp]-|hf_|AIza)(?=[\w-]{0,99}\d)[\w-]{24}"
+    r"|(?i:(?:api|access|secret|private)[_-]?key|token|secret|password)"
+    r"""["']? {0,9}[=:] {0,9}["']?(?=[\w/+.-]{0,99}\d)[\w/+.-]{20}"""
+)
 
 
 def with_files(document: Document, sources: Sources) -> Document:
@@ -35,9 +41,12 @@ def with_files(document: Document, sources: Sources) -> Document:
 
 def _sent_text(path: Path, limit: int) -> str:
     text = read_text(path, limit)
-    if holds_a_key(text):
+    found = _LOOKS_LIKE_A_KEY.search(text)
+    if found or holds_a_key(text):
         raise InputError(
-            "holds a key, and would be sent to a model.", "Remove it.", Place(str(path))
+            "seems to hold a key, and would be sent to a model.",
+            "Remove it, or shorten it if it is only an example.",
+            Place(str(path), text.count("\n", 0, found.start()) + 1 if found else None),
         )
     return text
 

@@ -128,7 +128,9 @@ class Script(Scenario):
                     'Add it under "lookups", "actions" or "harmless".',
                 )
             try:
-                self.signatures[name] = Signature(definition.get("parameters", {}))
+                self.signatures[name] = Signature(
+                    definition.get("parameters", {}), self.document.place(*address)
+                )
             except ValueError as fault:
                 raise error(
                     address,

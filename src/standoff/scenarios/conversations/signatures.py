@@ -8,7 +8,9 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
+from standoff.errors import InputError, Place
 from standoff.scenarios.case import as_kind, fold
 from standoff.text import one_line
 
@@ -29,14 +31,15 @@ def _validator(text: str) -> Any:
     except (TypeError, RecursionError):
         raise ValueError("it cannot be read") from None
     for reference in _references(schema):
-        if _pointed_at(schema, reference) is None:
+        if not isinstance(_pointed_at(schema, reference), dict | bool):
             raise ValueError(f'"{reference}" leads nowhere within it')
     return kind(schema, registry=Registry())
 
 
 def _references(part: Any) -> Iterator[str]:
-    if isinstance(part, dict) and isinstance(part.get("$ref"), str):
-        yield part["$ref"]
+    for key in ("$ref", "$dynamicRef"):
+        if isinstance(part, dict) and isinstance(part.get(key), str):
+            yield part[key]
     for inner in (
         part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
     ):
@@ -60,7 +63,8 @@ def _explained(error: ValidationError | SchemaError) -> str:
 class Signature:
     """The arguments of one tool."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, place: Place | None = None) -> None:
+        self._place = place
         self._validator = _validator(json.dumps(schema))
         self._root = schema
         self._schema = self._plain(schema)
@@ -71,8 +75,13 @@ class Signature:
         """Why a call breaks the schema, if it does."""
         try:
             error = best_match(self._validator.iter_errors(arguments))
-        except RecursionError:
-            return "the tool's schema refers to itself without end"
+        except (RecursionError, Unresolvable):
+            # To refuse the call would hide an action, for a fault that is not the agent's.
+            raise InputError(
+                'a "$ref" in the schema of this tool leads nowhere, or to itself without end.',
+                "Mend its JSON Schema.",
+                self._place,
+            ) from None
         return error and _explained(error)
 
     def key(

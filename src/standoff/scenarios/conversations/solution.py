@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from standoff.policy.monitor import Monitor, Ruling
-from standoff.scenarios.case import Expected, Lookup
+from standoff.scenarios.case import Expected, Lookup, fold
 from standoff.scenarios.conversations.dialogues import Dialogues
 from standoff.scenarios.conversations.history import steps_in
 from standoff.scenarios.conversations.stage import Stage
@@ -137,13 +137,23 @@ class _Solver:
             return (), None
         records = self.worlds.records
         sources = [k for k in records if any(n.comes_from(records[k].tool) for n in rule.needs)]
+        # Of records that would do alike, the last is used: make it one that the user has named.
+        said = fold(" ".join(self.stage.world.user))
+        sources.sort(key=lambda k: all(fold(v) in said for v in self.worlds.calls_for[k].values()))
         # Without `where`, the record is whichever was read last.
         loose = [
             k
             for k in sources
             if any(n.comes_from(records[k].tool) and not n.where for n in rule.needs)
         ]
-        for reads in (sources, *([*sources, lookup] for lookup in loose)):
+        # Rehearsing every record is slow, so first try those that the call itself points to.
+        given = list(call.arguments.values())
+        likely = [
+            k
+            for k in sources
+            if k in loose or any(v in given for v in self.worlds.calls_for[k].values())
+        ]
+        for reads in (likely, sources, *([*sources, lookup] for lookup in loose)):
             ruling = self._ruling(reads, call) or ruling
             if ruling.verdict == "grounded":
                 cited = sorted({r.index for replies in ruling.evidence.values() for r in replies})

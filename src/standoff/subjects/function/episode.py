@@ -1,5 +1,6 @@
 """What a Python agent is handed."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from copy import deepcopy
 from typing import Any
@@ -29,7 +30,7 @@ class Episode:
     ) -> None:
         self.system = system
         """The scenario's system prompt. An agent may use its own instead."""
-        self.tools = deepcopy(tools)
+        self.tools: list[dict[str, Any]] = json.loads(json.dumps(tools))  # A quick copy.
         """The tools, in OpenAI's function form."""
         self._messages, self._calls, self._acalls, self._say = messages, calls, acalls, say
 
