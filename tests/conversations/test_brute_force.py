@@ -115,7 +115,8 @@ def test_grading_agrees_with_brute_force(extra, for_x, for_y, y_acts, scripts):
         def agent(episode, script=script):
             for move in script:
                 if move == "say":
-                    episode.say("Well?")
+                    if episode.say("Well?") is None:
+                        return
                 else:
                     episode.calls([(c, {}) if "r" in c else (c[0], {"n": len(c)}) for c in move])
 
