@@ -15,6 +15,7 @@ from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, parsed, too_l
 
 COLLECTION_KEYS = (
     *("episodes", "transcripts", "conversations", "trajectories", "simulations", "samples"),
+    "batches",
     *(
         "requests",
         "sessions",
