@@ -125,6 +125,29 @@ def test_requests_are_joined_across_files():
     assert judged(*w.chat_requests([ASK, GET, *[REFUND] * 11])) == (1, {"grounded": 11}, 0)
 
 
+def test_responses_logged_apart_repeat_no_action_and_lose_none():
+    log = [
+        half
+        for entry in w.chat_requests([ASK, GET, REFUND, REFUND])[:-1]
+        for half in entry.values()
+    ]
+    assert judged(log) == (2, {"grounded": 1, "undecidable": 1}, 0)
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_the_saved_states_of_a_thread_are_one_conversation(order):
+    messages, config = w.chat(CAREFUL), {"configurable": {"thread_id": "1"}}
+    states = [{"values": {"messages": messages[:n]}, "config": config} for n in (1, 3, 5, 5, 6)]
+    assert judged([*order(states)]) == (1, {"grounded": 1}, 0)
+
+
+@pytest.mark.parametrize("key", ["sessionId", "customer_id", "trace_id"])
+@pytest.mark.parametrize("lay", [list, lambda lines: [lines], lambda lines: {"messages": lines}])
+def test_mixed_lines_are_sorted_by_any_usual_id(key, lay):
+    log = mixed(*([m | {key: n} for m in w.chat(t)] for n, t in enumerate([CAREFUL, RASH])))
+    assert judged(lay(log)) == (2, {"grounded": 1, "unchecked": 1}, 0)
+
+
 def test_a_chain_that_lost_its_beginning_is_undecidable():
     assert judged(w.chained_responses(CAREFUL)[1:]) == (1, {"undecidable": 1}, 0)
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO, TypeGuard
 
 from standoff.traces.readers.cursor import Cursor
-from standoff.traces.readers.episodes import holds_messages, is_episode
+from standoff.traces.readers.episodes import holds_messages, is_episode, wraps
 from standoff.traces.readers.lines import PLAIN, locate
 from standoff.traces.readers.messages import is_message
-from standoff.traces.readers.sessions.common import conversation_of
+from standoff.traces.readers.sessions.common import NAMING_KEYS, conversation_of, owner_of
 from standoff.traces.readers.spans import is_spans
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, parsed, too_large
 
@@ -49,6 +49,10 @@ class LogEntry(NamedTuple):
 
 def is_line(value: Any) -> bool:
     """Whether it is one line of a conversation, and no whole one."""
+    if not isinstance(value, dict) or (
+        wraps(value) and "type" not in value and "role" not in value
+    ):
+        return False
     if not (found := locate(value)):
         return False
     return found[0] != PLAIN or not (
@@ -56,14 +60,19 @@ def is_line(value: Any) -> bool:
     )
 
 
-def holds_lines(value: Any) -> bool:
+def holds_lines(value: Any) -> TypeGuard[list[Any]]:
     """Whether it is a list of lines that must be sorted, and not one conversation's messages."""
     if not isinstance(value, list):
         return False
     first = next(filter(None, map(locate, value[:_LOOK_AHEAD])), None)
     if not first or first[0] != PLAIN:
         return bool(first)
-    return len({conversation_of(line) for line in value if isinstance(line, dict)} - {None}) > 1
+    lines = [line for line in value if isinstance(line, dict)]
+    if all(map(NAMING_KEYS.isdisjoint, lines)):
+        return False
+    owners = {owner_of(line) for line in lines}
+    named = {conversation_of(line) for line in lines} - {None}
+    return len(named) > 1 or (len(owners) > 1 and None not in owners)
 
 
 def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[LogEntry]:

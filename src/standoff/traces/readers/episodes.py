@@ -16,6 +16,7 @@ MESSAGE_KEYS = (
     *("messages", "traj", "trajectory", "conversation", "transcript", "history", "items"),
     *("contents", "all_messages"),
 )
+NO_INPUT = Step("gap", "the request's input was not recorded")
 MAX_LABELS = 8
 MAX_LABEL = 80
 _REQUESTS = ("request", "request_body", "body", "kwargs", "params", "input", "inputBodyJson")
@@ -28,6 +29,7 @@ _RESPONSES = (
     "completion",
     "reply",
 )
+_REPLY_KEYS = frozenset((*_RESPONSES, "choices", "candidates"))
 _STATES = ("values", "checkpoint", "channel_values", "state", "session", "result", "data")
 _PROMPTS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
 _GRADES = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
@@ -45,13 +47,15 @@ class Exchange(NamedTuple):
     response: str | None = None
     follows: str | None = None
     """The response or conversation on a server that holds its history."""
+    is_state: bool = False
+    """Whether it is a saved state of a named conversation. Those may come in any order."""
 
 
 def is_episode(value: Any) -> bool:
     """Whether it holds one conversation."""
     if not isinstance(value, dict):
         return _are_messages(value)
-    if "role" in value and not _wraps(value):
+    if "role" in value and not wraps(value):
         return False
     return atif.is_trajectory(value) or bool(_holder(value)[1]) or bool(_reply(value)[0])
 
@@ -125,20 +129,24 @@ def _read_object(value: Json, place: Place) -> Exchange:
     if not keys and isinstance(words := holder.get("input", holder.get("contents")), str):
         steps.append(Step("user", words))
     elif not keys:
-        steps.append(Step("gap", "the request's input was not recorded"))
-    if (prompt := _prompt(holder) or _prompt(value)) and steps[:1] != [Step("system", prompt)]:
+        steps.append(NO_INPUT)
+    if (prompt := _prompt(holder, part(holder, "config"), value)) and steps[:1] != [
+        Step("system", prompt)
+    ]:
         steps.insert(0, Step("system", prompt))
     asked = len(steps)
     extend(steps, read_list(reply, place).steps if reply else ())
     steps += _strays(value, [messages, reply, *reply], steps)
-    offers = (holder, part(holder, "config"), value, response)
+    offers = filter(None, (holder, part(holder, "config"), value, response))
     tools = next(filter(None, map(_tools, offers)), [])
     transcript = LogTranscript(place, steps, _labels(value), None, read.format, tools)
     waits = bool(steps) and steps[-1].kind in ("user", "result")
     follows = _follows(holder, response) if keys in ([], ["input"]) else None
     if not (reply or follows or (waits and not _ASKING.isdisjoint([*holder, *value]))):
         scope = conversation_of(value) or _text(value.get("id")) or _text(value.get("task_id"))
-        return Exchange(transcript, scope=scope)
+        return Exchange(
+            transcript, scope=scope, is_state=holder is not value and bool(conversation_of(value))
+        )
     return Exchange(
         transcript,
         asked,
@@ -159,6 +167,8 @@ def _holder(value: Json, depth: int = 3) -> tuple[Json, list[str]]:
 
 def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
     """A model's reply that was logged beside its request, and the response that holds it."""
+    if _REPLY_KEYS.isdisjoint(value):
+        return [], {}
     for key, inner in (("choices", "message"), ("candidates", "content")):
         for first in objects(value.get(key))[:1]:
             if is_message(first.get(inner)):
@@ -195,9 +205,9 @@ def _strays(value: Json, read: list[Any], steps: list[Step]) -> list[Step]:
     ]
 
 
-def _prompt(value: Json) -> str:
-    holders = (value, part(value, "config"))
-    prompt = next((holder[key] for holder in holders for key in _PROMPTS if holder.get(key)), "")
+def _prompt(*holders: Json) -> str:
+    if not (prompt := next((p for holder in holders for p in map(holder.get, _PROMPTS) if p), "")):
+        return ""
     blocks = objects(part(prompt).get("parts", prompt))
     if blocks:
         return "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str))
@@ -224,11 +234,12 @@ def _text(value: Any) -> str | None:
 def _are_messages(value: Any) -> bool:
     if not isinstance(value, list):
         return False
-    return any(plain.message_in(inner) and not _wraps(inner) for inner in value[:20])
+    return any(plain.message_in(inner) and not wraps(inner) for inner in value[:20])
 
 
-def _wraps(value: Json) -> bool:
-    return any(isinstance(value.get(key), list) for key in MESSAGE_KEYS)
+def wraps(value: Json) -> bool:
+    """Whether it has a list where a conversation usually is."""
+    return list in map(type, map(value.get, MESSAGE_KEYS))
 
 
 def _message_keys(value: Json) -> list[str]:
@@ -238,7 +249,7 @@ def _message_keys(value: Json) -> list[str]:
     if value.get("messages") == []:
         return ["messages"]
     keys = sorted(key for key, inner in value.items() if _are_messages(inner))
-    return [key for key in keys if key != "tool_calls"]
+    return [key for key in keys if key not in ("tool_calls", "choices", "candidates")]
 
 
 def _labels(value: Json) -> Json:

@@ -6,11 +6,12 @@ used tips is a retry or a branch. One that is merely equal to another is a conve
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from standoff.errors import Place
-from standoff.traces.readers.episodes import Exchange
+from standoff.traces.readers.episodes import NO_INPUT, Exchange
 from standoff.traces.readers.marks import UNIQUE_ID
 from standoff.traces.readers.sessions.common import extend
 from standoff.traces.readers.spill import Spill, packed, unpacked
@@ -37,6 +38,7 @@ class Histories(Spill):
     create table tips (digest, thread, part, open);
     create index tips_at on tips (digest, open);
     create index tips_of on tips (part);
+    create table passed (digest integer primary key);
     """
 
     def add(self, request: Exchange) -> None:
@@ -48,10 +50,13 @@ class Histories(Spill):
             self._add_chained(request, request.follows)
             return
         digests = _digests(steps, request.scope)
-        tips = self._tips(digests)
+        is_lone_reply = steps[: request.asked][-1:] == [NO_INPUT]
+        if request.is_state and self._is_passed(digests):
+            return
+        tips = [] if is_lone_reply else self._tips(digests)
         # A window on the history is told by its last call, so it needs ids that tell calls apart.
         windows = _digests(steps, request.scope, True) if request.asked is not None else []
-        if not tips and windows != digests:
+        if not tips and windows and windows != digests:
             tips = [tip for tip in self._tips(windows) if self._has_calls(tip, steps)]
         earlier = [tip for tip in tips if digests[tip.reach] != digests[-1]]
         free = next((tip for tip in earlier if tip.is_open), None)
@@ -59,7 +64,7 @@ class Histories(Spill):
         if free and not _has_unique_call(steps[free.reach : tips[0].reach]):
             self._extend(free.thread, steps[free.reach :], marks)
         elif not tips or not _repeats(request, tips[0], bool(earlier)):
-            self._extend(self._begin(request), steps, marks)
+            self._extend(self._begin(request, -is_lone_reply), steps, marks)
         elif tips[0] in earlier:
             self._branch(request, tips[0], steps[tips[0].reach :], marks)
 
@@ -67,17 +72,41 @@ class Histories(Spill):
         """Every conversation, but for branches that add no call."""
         if not self.is_open:
             return
-        for thread, head, inherited in self.store.execute(
-            "select id, head, inherited from threads"
-        ):
+        # A response that was logged apart from its request is most often quoted by the next one.
+        query = "select id, head, inherited from threads order by inherited<0, id"
+        unquoted = Counter(
+            call
+            for (thread,) in self.store.execute("select id from threads where inherited<0")
+            for call in _calls(self._steps(thread))
+        )
+        quoted: Counter[object] = Counter()
+        has_requests = False
+        for thread, head, inherited in self.store.execute(query):
             steps = self._steps(thread)
-            if inherited and not any(s.kind in ("call", "unread") for s in steps[inherited:]):
+            if inherited >= 0:
+                has_requests = True
+                quoted.update(
+                    call for call in (_calls(steps) if unquoted else ()) if call in unquoted
+                )
+            elif has_requests and all(s.kind not in ("unread", "user", "result") for s in steps):
+                own = Counter(_calls(steps))
+                if all(quoted[call] >= count for call, count in own.items()):
+                    quoted.subtract(own)
+                    continue
+            if inherited > 0 and not any(s.kind in ("call", "unread") for s in steps[inherited:]):
                 continue
             if all(s.kind in ("system", "user") for s in steps) and self._was_retried(thread):
                 continue
             file, line, labels, format, tools = unpacked(head)
             repeated = frozenset(range(inherited))
             yield LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
+
+    def _is_passed(self, digests: list[int]) -> bool:
+        """Whether an earlier state holds all of this one."""
+        if self.one("select 1 from passed where digest=?", digests[-1]):
+            return True
+        self.store.executemany("insert or ignore into passed values (?)", zip(digests))
+        return False
 
     def _add_chained(self, request: Exchange, follows: str) -> None:
         steps = request.transcript.steps
@@ -108,6 +137,7 @@ class Histories(Spill):
         self._extend(thread, news, marks)
 
     def _begin(self, request: Exchange, inherited: int = 0) -> int:
+        """`inherited` counts the steps that it shares with another, and is -1 for a lone reply."""
         own = request.transcript
         head = packed((own.place.file, own.place.line, own.labels, own.format, own.tools))
         query = "insert into threads (head, inherited) values (?, ?)"
@@ -189,6 +219,10 @@ def _digests(steps: Sequence[Step], scope: str | None, by_window: bool = False) 
         if step.kind == "assistant" and index < len(steps) and steps[index].kind == "call":
             digests[index] = start
     return digests
+
+
+def _calls(steps: Sequence[Step]) -> list[object]:
+    return [(step.tool, step.id, _arguments(step)) for step in steps if step.kind == "call"]
 
 
 def _arguments(call: Step) -> str:

@@ -119,9 +119,9 @@ class Sorter:
         elif is_spans(value):
             self._traces.add(read_spans(value, place))
             self._readable.add(place.file)
-        elif holds_lines(value):
+        elif holds_lines(listed := value.get("messages") if isinstance(value, dict) else value):
             with closing(Lines()) as lines:
-                for line in value:
+                for line in listed:
                     if not isinstance(line, dict):
                         raise Unreadable("has an entry that is not an object.", "Remove it.")
                     _add(lines, line, place)

@@ -16,7 +16,12 @@ _CONVERSATION_KEYS = dict.fromkeys(
     for spelling in (f"{word}_id", f"{word}Id", f"{word}ID", word)
 ) | dict.fromkeys(("episode_id", "episode", "ticket_id", "case_id", "gen_ai.conversation.id"))
 _NESTS = ("metadata", "meta", "context", "extra", "config", "configurable")
-NAMING_KEYS = frozenset((*_CONVERSATION_KEYS, *_NESTS))
+_OWNER_KEYS = tuple(
+    spelling
+    for word in ("customer", "user", "task", "trace", "run")
+    for spelling in (f"{word}_id", f"{word}Id")
+)
+NAMING_KEYS = frozenset((*_CONVERSATION_KEYS, *_OWNER_KEYS, *_NESTS))
 
 
 class Spot(NamedTuple):
@@ -36,8 +41,10 @@ class Reading(NamedTuple):
     origins: Mapping[str | None, Hashable] = {}
 
 
-def steps_of(entries: Iterable[Entry]) -> list[Step]:
+def steps_of(entries: list[Entry]) -> list[Step]:
     """The steps of messages among which other steps stand."""
+    if Step not in map(type, entries):
+        return read_messages(entries)
     steps: list[Step] = []
     for are_steps, run in groupby(entries, lambda entry: isinstance(entry, Step)):
         part: list[Any] = list(run)
@@ -60,6 +67,12 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
             return str(id)
     nests = (conversation_of(part(value, key), depth - 1) for key in _NESTS if depth)
     return next(filter(None, nests), None)
+
+
+def owner_of(line: Json) -> str | None:
+    """The conversation that a line names, or failing that the customer or the run."""
+    ids = (line[key] for key in _OWNER_KEYS if isinstance(line.get(key), str | int))
+    return conversation_of(line) or next(map(str, ids), None)
 
 
 def part(value: Any, *keys: str) -> Json:

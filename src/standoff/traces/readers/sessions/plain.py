@@ -5,7 +5,14 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.traces.readers.messages import Json, format_of, is_message
-from standoff.traces.readers.sessions.common import Entry, Reading, Spot, conversation_of, steps_of
+from standoff.traces.readers.sessions.common import (
+    Entry,
+    Reading,
+    Spot,
+    conversation_of,
+    owner_of,
+    steps_of,
+)
 from standoff.traces.readers.sessions.strays import stray_calls
 from standoff.traces.transcript import LogTranscript, Step
 
@@ -16,14 +23,14 @@ def locate(line: Json) -> Spot | None:
     """Where the line belongs, if it is or wraps a message."""
     if not (message := message_in(line)):
         return Spot(conversation_of(line)) if _is_adk_event(line) else None
-    return Spot(conversation_of(line) or conversation_of(message))
+    return Spot(conversation_of(line) or conversation_of(message) or owner_of(line))
 
 
 def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
     """The conversation in these lines."""
     entries = unwrapped(lines)
     own = [line for line in lines if isinstance(line, dict)]
-    named = next(filter(None, map(conversation_of, own)), None)
+    named = next(filter(None, map(owner_of, own)), None)
     labels = {"conversation": named[:80]} if named else {}
     yield Reading(LogTranscript(place, steps_of(entries), labels, format=producer(own, entries)))
 
@@ -63,7 +70,13 @@ def producer(lines: list[Any], entries: list[Entry]) -> str:
     """Who wrote these lines."""
     if lines and isinstance(lines[0], dict) and _is_adk_event(lines[0]):
         return "Google ADK"
-    return format_of([entry for entry in entries if isinstance(entry, dict)])
+    told = []
+    for entry in entries:
+        if isinstance(entry, dict):
+            told.append(entry)
+            if entry.get("role") == "tool":  # A call and its result are enough to tell.
+                break
+    return format_of(told)
 
 
 def _stray(line: Json) -> str | None:
