@@ -1,14 +1,16 @@
 """The audit's rules, applied to a live agent before it acts."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from standoff.errors import Place
+from standoff.errors import InputError, Place
 from standoff.policy.findings import Finding, Verdict
 from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.rules import load_rules
+from standoff.policy.spelling import misspellings
 from standoff.policy.stories import tell
 from standoff.text import one_line
 from standoff.traces.objects import as_data
@@ -22,11 +24,19 @@ _PLACE = Place("conversation 1")
 class Guard:
     """Gives a call the finding that an audit would give it afterwards. It keeps no state."""
 
-    def __init__(self, rules: str | Path) -> None:
+    def __init__(self, rules: str | Path, tools: Collection[str] = ()) -> None:
+        """With the names of the agent's `tools`, a rule that misspells one is refused."""
         self._rules = load_rules(Path(rules))
+        for slip in misspellings(self._rules, tools) if tools else ():
+            raise InputError(slip.message, slip.remedy, slip.place)
 
     def check(
-        self, messages: Any, tool: str, arguments: Mapping[str, Any] | str | None = None
+        self,
+        messages: Any,
+        tool: str,
+        arguments: Mapping[str, Any] | str | None = None,
+        *,
+        call_id: str | None = None,
     ) -> Finding:
         """The finding on a call that is about to be made. `messages` may already hold it.
 
@@ -36,11 +46,12 @@ class Guard:
             if not isinstance(tool, str):
                 raise Unreadable("the tool's name is not text", "")
             if not self._rules.rule_for(tool):
+                self._refuse_an_alias(tool)
                 return _without_ruling(tool, "grounded", "no rule covers this tool")
             transcript = _transcript_of(messages)
             given = {} if arguments is None else as_data(arguments)
             text = given if isinstance(given, str) else json.dumps(given, default=str)
-            trace, call = _with_call(transcript, Step("call", text, tool))
+            trace, call = _with_call(transcript.steps, Step("call", text, tool, call_id))
             ruling = Monitor(self._rules, trace).ruling(call)
             assert ruling
             return finding_of(call, ruling, transcript, episode=1)
@@ -48,6 +59,12 @@ class Guard:
             return _without_ruling(tool, "undecidable", error.message)
         except Exception as error:
             return _without_ruling(tool, "undecidable", f"it raised {type(error).__name__}")
+
+    def _refuse_an_alias(self, tool: str) -> None:
+        """`mcp__shop__refund` must not slip past the rule for `refund`, as it fails an audit too."""
+        actions = replace(self._rules, evidence={})
+        for slip in misspellings(actions, {tool, *actions.actions}):
+            raise Unreadable(f"the rules' {slip.message}", "")
 
 
 def _transcript_of(messages: Any) -> LogTranscript:
@@ -63,17 +80,26 @@ def _transcript_of(messages: Any) -> LogTranscript:
     return found[0]
 
 
-def _with_call(transcript: LogTranscript, step: Step) -> tuple[Trace, Call]:
-    """The trace and the call in it: one that waits in the last turn, else a new one."""
-    trace, asked = pair(transcript.steps), Call(0, step)
+def _with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
+    """The trace and the call in it. Where its place is in doubt, it gets the less trusting one."""
+    trace, asked = pair(steps), Call(0, step)
     since = max((reply.index for reply in trace.replies if not reply.call), default=-1)
     turn = trace.calls[-1].step.turn if trace.calls else 0
-    for call in trace.calls:
-        waits = call.index > since and call.step.turn == turn and call not in trace.answers
-        if waits and (call.tool, call.arguments) == (asked.tool, asked.arguments):
-            return trace, call
-    trace = pair([*transcript.steps, step._replace(turn=turn + 1)])
-    return trace, trace.calls[-1]
+    last = [call for call in trace.calls if call.step.turn == turn and call.index > since]
+    waiting = [call for call in last if call.tool == asked.tool and call not in trace.answers]
+    named = [call for call in waiting if step.id and call.step.id == step.id]
+    if same := named or [call for call in waiting if call.arguments == asked.arguments]:
+        # Of two alike, the second may act on what the first has changed.
+        at, step = same[-1].index, same[-1].step._replace(text=step.text)
+        if step == same[-1].step:
+            return trace, same[-1]
+        trace = pair([*steps[:at], step, *steps[at + 1 :]])
+    else:
+        # It may be a waiting call whose arguments were tidied, which saw none of that turn's results.
+        at = last[-1].index + 1 if waiting else len(steps)
+        step = step._replace(id="new", turn=turn if waiting else turn + 1)
+        trace = pair([*steps[:at], step, *steps[at:]])
+    return trace, next(call for call in trace.calls if call.index == at)
 
 
 def _without_ruling(tool: object, verdict: Verdict, reason: str) -> Finding:

@@ -12,6 +12,7 @@ from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import Verdict
 from standoff.policy.rules import Evidence, Rules, limits
 from standoff.policy.sieve import Sides, sieve_of
+from standoff.policy.stories import is_story_of
 from standoff.traces.trace import Call, Gap, Reply, Trace, seen_before
 from standoff.traces.transcript import USER, Unreadable
 
@@ -71,6 +72,7 @@ class Supplier:
                 self._failed[reply] = (
                     reply.step.failed
                     or reply.call.step.failed
+                    or is_story_of(reply.source, reply.step.text)
                     or self._rules.marks_as_failed(
                         reply.values["args"], reply.step.text, reply.result
                     )

@@ -1,12 +1,18 @@
 """Tells what an agent did in a sentence or two that need no scenario or rules file."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from standoff.text import one_line
 
 LONGEST_VALUE = 80
+_TOLD = re.compile(
+    r".{0,40}?Called ([^\s(]+)(?:\(.{0,320}?\))?"
+    r"(?: after reading | without reading | after .{1,420}? failed with: "
+    r"|\. This is false: |\. It cannot be judged: )"
+)
 
 
 def tell(
@@ -20,6 +26,12 @@ def tell(
     unread = f"{' but' if after else ''} without reading {' and '.join(without)}" if without else ""
     sentences = (one_line(text, 2000) for text in (deed + read + unread, *then) if text.strip())
     return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in sentences)
+
+
+def is_story_of(tool: str, text: str) -> bool:
+    """Whether a call's result is a finding on it, which a guard gave instead of running it."""
+    told = "Called " in text[:50] and _TOLD.match(text)
+    return bool(told and told[1] == tool)
 
 
 def call_text(tool: str, arguments: Mapping[str, Any] | str) -> str:
