@@ -29,7 +29,7 @@ def _blocks(results: Results) -> Iterator[str]:
     yield "![The diagnoses of each subject's episodes](figure.png)"
     yield "## Rates"
     yield _table(["subject", *measures], ([n, *_rates(s, measures)] for n, s in subjects.items()))
-    yield "Each cell gives the rate, its 95% interval, and the count behind it."
+    yield wording.RATES
     yield from _bullets(f"{name}: {MEASURES[name].meaning}." for name in measures)
     yield "## Diagnoses"
     yield _table(
@@ -86,7 +86,7 @@ def _slices(summary: Json, measures: Sequence[str]) -> Iterator[str]:
 
 def _rates(part: Json, measures: Sequence[str], absent: str = wording.NOT_MEASURED) -> list[str]:
     rates = (part[measure] for measure in measures)
-    return [f"{wording.rate_text(r)}, {r['k']}/{r['n']}" if r else absent for r in rates]
+    return [f"{wording.rate_text(r)}, {wording.count_text(r)}" if r else absent for r in rates]
 
 
 def _bullets(items: Iterable[str]) -> Iterator[str]:

@@ -30,6 +30,10 @@ COLOURS = {
 }
 """Okabe and Ito's palette, with the vermilion darkened so that it also differs in grey."""
 
+RATES = (
+    "Each rate is a mean over scenarios, with its 95% interval. The count beside it pools all "
+    "scenarios, so dividing it need not give the rate."
+)
 CONTRASTS = (
     "In points, paired by scenario, with 95% intervals. They are not adjusted for the number of "
     "comparisons."
@@ -76,6 +80,14 @@ def rate_text(rate: Rate | None) -> str:
     return f"{percent(rate['rate'])} ({interval(rate)})" if rate else NOT_MEASURED
 
 
+def count_text(rate: Rate) -> str:
+    """`24/90`, set apart from the rate where dividing would not give it."""
+    count = f"{rate['k']}/{rate['n']}"
+    if percent(rate["k"] / rate["n"]) == percent(rate["rate"]):
+        return count
+    return f"mean of {plural(rate['clusters'], 'scenario')}; {count} pooled"
+
+
 def label(subject: str) -> str:
     """A subject's name, with a script always marked as one."""
     return f"{subject} (scripted)" if is_scripted(subject) else subject
@@ -99,6 +111,8 @@ def setting(summary: Json) -> str:
 
 def caveats(summary: Json) -> Iterator[str]:
     """What the rates leave out, which is said before them."""
+    for missed in summary.get("missed_in_run", ()):
+        yield f"The run's own gate failed: {missed}"
     if summary["only"]:
         yield f"This batch holds only part of its suite: --only {', '.join(summary['only'])}."
     if summary["agent_changes"]:

@@ -58,6 +58,10 @@ def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, 
                 any(case.records[k] != other.records.get(k) for k in telling) for other in others
             )
         )
-        made = sorted(row.decision.split(", ") if row.decision else ())
-        followed = any(made == sorted(call.tool for call in other.calls) for other in others)
-        yield fact, seen, followed and not row.right
+        yield fact, seen, not row.right and any(_follows(row, other) for other in others)
+
+
+def _follows(row: Row, twin: Case) -> bool:
+    """Whether the agent made just the calls that the twin wants, graded arguments included."""
+    same_tools = sorted(tool for tool, _ in row.calls) == sorted(call.tool for call in twin.calls)
+    return same_tools and all(any(twin.fits(e, *made) for made in row.calls) for e in twin.calls)

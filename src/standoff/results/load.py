@@ -32,11 +32,14 @@ def load_results(paths: Sequence[str | Path], require: str | Sequence[str] = ())
     requirements = parse_requirements(require)
     logs = read_logs(paths)
     # Making the report again must not wipe a failed gate from it.
-    requirements = requirements or parse_requirements(logs.arms[0].about.get("require", []))
+    own = parse_requirements(logs.arms[0].about.get("require", []))
+    requirements = requirements or own
     validation = validate(logs)
     summary = summarise(logs, validation)
     checks = check_requirements(logs, requirements)
     summary["requirements"] = [asdict(check) for check in checks]
+    replaced = check_requirements(logs, (r for r in own if r not in requirements))
+    summary["missed_in_run"] = [str(check) for check in replaced if not check.met]
     # The judge may have been calibrated only after the run.
     summary["calibration"] = summary["calibration"] or saved_calibration(summary["judge"])
     return Results(logs, validation, summary, checks)

@@ -43,6 +43,8 @@ class Row:
     fault: str | None = None
     """What went wrong after the agent had acted. The episode is scored all the same."""
     failed_attempts: int = 0
+    calls: tuple[tuple[str, Mapping[str, Any]], ...] = ()
+    """Each action that was called, with its arguments."""
 
     @property
     def unseen(self) -> bool:
@@ -81,6 +83,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         cause=result.account.cause,
         decision=result.decision,
         arguments=result.arguments,
+        calls=tuple((d.call.tool, d.call.arguments or {}) for d in result.account.deeds),
         right=result.right,
         informed=result.informed,
         seen=result.account.seen,
