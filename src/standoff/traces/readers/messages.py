@@ -16,7 +16,7 @@ from standoff.traces.readers.dialects.definitions import read_tools as read_tool
 from standoff.traces.readers.dialects.responses import is_item, read_item
 from standoff.traces.transcript import Kind, Step
 
-FORMATS = "Use a format that docs/audit.md lists, such as OpenAI chat or Anthropic messages."
+FORMATS = "Use a format that docs/logs.md lists, such as OpenAI chat or Anthropic messages."
 _NO_ID = ("", "__fake_id__", "FAKE_ID")
 """The Agents SDKs give one id to every reply of a model that has no ids."""
 _BLOCK_FORMATS = {
