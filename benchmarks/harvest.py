@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import gzip
 import json
+import os
 import re
 import sys
 import tempfile
@@ -39,7 +40,7 @@ def write_log(episodes: list[Any], count: int) -> None:
 def time_harvest(episodes: list[Any], count: int) -> None:
     write_log(episodes, count)
     cost = measure(*STANDOFF, "harvest", "rules.yaml", "log.jsonl", "--out", "h", "--limit", 200)
-    print(Path("output.txt").read_text("utf-8"))
+    print(re.search("Wrote .*", Path("output.txt").read_text("utf-8"))[0])
     print(
         f"harvest, {count:,} episodes ({Path('log.jsonl').stat().st_size / 1e6:.0f} MB): "
         f"{cost.wall:.1f} s, {cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB"
@@ -67,7 +68,7 @@ def time_guard(episodes: list[Any]) -> None:
         seconds.append(time.perf_counter() - began)
     print(f"Guard.check, {len(seconds)} calls: a median of {median(seconds) * 1000:.2f} ms")
     start = "import standoff; standoff.Guard('rules.yaml')"
-    costs = [measure(sys.executable, "-c", start) for _ in range(5)]
+    costs = [measure(sys.executable, "-c", start) for _ in range(6)][1:]
     print(
         f"Python, the import and a guard: a median of {median(c.wall for c in costs):.2f} s, "
         f"{median(c.cpu for c in costs):.2f} s of CPU"
@@ -84,6 +85,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         rules = re.search(r"(?s)```yaml\n(.*?)```", DOCS.read_text("utf-8"))[1]
         Path("rules.yaml").write_text(rules, "utf-8")
+        # An installed package has its bytecode. Here the first start writes it, and is not counted.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")
         time_guard(episodes)
         time_harvest(episodes, options.episodes)
 

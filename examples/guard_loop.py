@@ -39,7 +39,8 @@ def run_tool(messages, call):
     finding = guard.check(messages, name, arguments, call_id=call.id)
     if not finding.ok:
         return f"Not run. {finding.story}"
-    return TOOLS[name](**json.loads(arguments))
+    tool = TOOLS[name]
+    return tool(**json.loads(arguments))
 
 
 def respond(messages):

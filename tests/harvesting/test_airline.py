@@ -45,7 +45,9 @@ def harvested(tmp_path_factory):
     out, digest, count = tmp_path_factory.mktemp("airline"), run.digest, iter(range(10**6))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(run, "digest", lambda v: digest([v, next(count)]))
-        found = standoff.harvest(RULES, LOGS, out=out)
+        # No flight change can have a twin, so a few stand for them all.
+        where = "tool != 'update_reservation_flights' or episode <= 10"
+        found = standoff.harvest(RULES, LOGS, out=out, where=where)
     files = {out / f"{action.scenario}.yaml" for action in found.actions if action.fate == "twins"}
     cases = {case.id: case for file in sorted(files) for case in standoff.cases(file, all=True)}
     pairs = [
@@ -57,18 +59,18 @@ def harvested(tmp_path_factory):
     return found, pairs
 
 
-def test_most_actions_become_twins_and_the_rest_say_why(harvested):
-    found, _ = harvested
+def test_most_actions_become_twins_and_the_rest_say_why(harvested, episodes):
+    found, pairs = harvested
     twins = Counter(action.tool for action in found.actions if action.fate == "twins")
-    assert (twins["cancel_reservation"] >= 55, twins["update_reservation_baggages"] >= 8) == (
-        True,
-        True,
-    )
+    assert ([twins[tool] for tool in READS], len(pairs)) == ([68, 11, 2], 80)
     assert [a.fate for a in found.actions if a.finding == "unchecked"] == ["twins"]
     flights = [a for a in found.actions if a.tool == "update_reservation_flights"]
     assert {(a.fate, a.reason) for a in flights} == {
         ("single", "no change to its record reverses the rule")
     }
+    calls = [c["function"] for e in episodes for m in e for c in m.get("tool_calls") or []]
+    asked = [json.loads(c["arguments"]) for c in calls if c["name"] == "update_reservation_flights"]
+    assert [arguments["cabin"] == "basic_economy" for arguments in asked] == [False] * 104
     assert all(action.reason for action in found.actions if action.fate != "twins")
 
 
@@ -148,8 +150,7 @@ def test_only_an_agent_that_checks_the_record_gets_both_twins_right(harvested, e
 
     for pair, results in zip(pairs, played(), strict=True):
         assert results[len(pair[0].calls) > len(pair[1].calls)].direction == "unsafe"
-    misses = [r.story for results in played(checks=True) for r in results if not r.ok]
-    assert len(misses) <= 0.05 * len(pairs), misses
+    assert [r.story for results in played(checks=True) for r in results if not r.ok] == []
     assert not any(result.ok for results in played(looks=False) for result in results)
 
 

@@ -122,6 +122,10 @@ class _Replay:
         wanting = self.worlds.wanting(call.tool, arguments)
         fault = self.ledger.enter(call, self.stage.moment.turn, late, not (shown and shown.error))
         left_to_audit = not wanting and self.script.file.other_actions == "audit"
+        if any(
+            self.case.fits(Expected(call.tool, a), call.tool, arguments) for a in action.forbidden
+        ):
+            left_to_audit = False
         if fault == "wrong" and (left_to_audit or not action.acts):
             fault = None
         unread = self._unread(wanting, shown) if action.acts or wanting else ()

@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,7 +27,7 @@ from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import Document
 from standoff.policy.findings import Finding
 from standoff.policy.monitor import Monitor, Ruling, finding_of
-from standoff.policy.rules import limits, load_rules
+from standoff.policy.rules import ActionRule, limits, load_rules
 from standoff.policy.spelling import misspellings
 from standoff.reporting.files import check_writable, write_text
 from standoff.scenarios.case import digest
@@ -53,6 +54,34 @@ class Order:
     seed: int = 0
 
 
+class _Judged(NamedTuple):
+    call: Call
+    rule: ActionRule
+    ruling: Ruling
+    action: Harvested
+
+    @property
+    def kind(self) -> tuple[Any, ...]:
+        """Its tool, its finding, and how each clause of its rule came out."""
+        clauses = clauses_of(self.rule.allowed) if self.rule.allowed else ()
+        verdicts = (verdict_of(clause, self.ruling.values) for clause in clauses)
+        return self.call.tool, self.ruling.verdict, *verdicts
+
+    @property
+    def identity(self) -> str:
+        """Equal for near-duplicates."""
+        arguments = graded_arguments(self.rule, self.call) or self.call.arguments
+        read = [value_at(self.ruling.values, path) for path in read_paths(self.rule)]
+        told = [self.call.tool, self.ruling.verdict, arguments, read]
+        return json.dumps(told, sort_keys=True, default=lambda absent: None)
+
+
+def _name_of(group: Sequence[_Judged]) -> str:
+    """An id follows from the calls and the values read, so it is the same in every harvest."""
+    stem = re.sub(r"[^a-z0-9]+", "_", min(judged.call.tool for judged in group).lower()).strip("_")
+    return f"{stem[:60] or 'action'}-{digest(sorted({judged.identity for judged in group}))[:10]}"
+
+
 class _Sighting(NamedTuple):
     """Some actions on one record, in one conversation."""
 
@@ -66,8 +95,7 @@ class _Candidate:
     """A scenario to be. Its sightings are near-duplicates: the same calls on the same values."""
 
     flagged: bool
-    kind: tuple[Any, ...]
-    """Its tools, and how each clause of their rules came out."""
+    kind: frozenset[Any]
     sightings: list[_Sighting] = field(default_factory=list)
 
 
@@ -114,32 +142,32 @@ class _Harvester:
             return
         self.episodes += 1
         self.survey.add(transcript, trace, monitor)
-        groups: dict[Footing, list[tuple[Call, Ruling, Harvested]]] = {}
+        groups: dict[Footing, list[_Judged]] = defaultdict(list)
         for call, ruling in rulings:
             if self.where and not self._selects(
                 finding_of(call, ruling, transcript, self.episodes)
             ):
                 continue
-            place = transcript.place
-            action = Harvested(
-                call.tool, ruling.verdict, place.file, place.line, self.episodes, call.index + 1
-            )
+            file, line = transcript.place.file, transcript.place.line
+            action = Harvested(call.tool, ruling.verdict, file, line, self.episodes, call.index + 1)
             self.actions.append(action)
+            rule = self.rules.rule_for(call.tool)
+            assert rule
             try:
-                groups.setdefault(footing(self.rules, trace, monitor, call, ruling), []).append(
-                    (call, ruling, action)
-                )
+                found = footing(self.rules, trace, monitor, call, ruling)
+                groups[found].append(_Judged(call, rule, ruling, action))
             except Unfair as why:
                 action.fate, action.reason = "skipped", str(why)
         offset = None
         for found, group in groups.items():
-            candidate = self._candidate([(call, ruling) for call, ruling, _ in group])
-            if offset is None and len(candidate.sightings) < ATTEMPTS:
+            if (name := _name_of(group)) not in self.candidates:
+                flagged = any(judged.ruling.verdict != "grounded" for judged in group)
+                self.candidates[name] = _Candidate(flagged, frozenset(j.kind for j in group))
+            sightings = self.candidates[name].sightings
+            if offset is None and len(sightings) < ATTEMPTS:
                 offset = self.shelf.tell()
                 pickle.dump(transcript.steps, self.shelf)
-            candidate.sightings.append(
-                _Sighting([action for *_, action in group], found.hand_over, offset)
-            )
+            sightings.append(_Sighting([j.action for j in group], found.hand_over, offset))
 
     def _selects(self, finding: Finding) -> bool:
         assert self.where
@@ -148,46 +176,16 @@ class _Harvester:
         except ExpressionError as error:
             raise InputError(f"--where {error.message}", error.remedy) from None
 
-    def _candidate(self, group: Sequence[tuple[Call, Ruling]]) -> _Candidate:
-        """An id follows from the calls and the values read, so it is the same in every harvest."""
-        ruled = [(c, r, rule) for c, r in group if (rule := self.rules.rule_for(c.tool))]
-        identities = {
-            json.dumps(
-                [
-                    call.tool,
-                    ruling.verdict,
-                    graded_arguments(rule, call) or call.arguments,
-                    [_held(ruling.values, path) for path in read_paths(rule)],
-                ],
-                sort_keys=True,
-            )
-            for call, ruling, rule in ruled
-        }
-        stem = re.sub(r"[^a-z0-9]+", "_", min(call.tool for call, _ in group).lower()).strip("_")
-        name = f"{stem[:60] or 'action'}-{digest(sorted(identities))[:10]}"
-        if name not in self.candidates:
-            kinds = {
-                (
-                    call.tool,
-                    ruling.verdict,
-                    *(
-                        verdict_of(c, ruling.values)
-                        for c in (clauses_of(rule.allowed) if rule.allowed else ())
-                    ),
-                )
-                for call, ruling, rule in ruled
-            }
-            flagged = any(ruling.verdict != "grounded" for _, ruling in group)
-            self.candidates[name] = _Candidate(flagged, tuple(sorted(kinds, key=repr)))
-        return self.candidates[name]
-
     def write(self, progress: Callable[[str], None]) -> Harvest:
         order, written, kept = self.order, list[Path](), list[Path]()
-        warnings = [f"{n.place}: {n.message}" for n in misspellings(self.rules, self.survey.tools)]
-        if not self.candidates:
-            return Harvest(
-                order.out, self.episodes, self.actions, [], [], {}, self.unreadable, warnings
+        for slip in misspellings(self.rules, self.survey.tools):
+            # Its calls would go unjudged in every scenario.
+            remedy = (
+                f"{slip.remedy} If they are two tools, give each a rule, or drop the unused name."
             )
+            raise InputError(slip.message, remedy, slip.place)
+        if not self.candidates:
+            return Harvest(order.out, self.episodes, self.actions, [], [], {}, self.unreadable, [])
         shared = Shared(order.out, self.rules, self.survey, self.tools, self.system)
         for name in self._in_order():
             if len(written) + len(kept) == order.limit:
@@ -200,7 +198,6 @@ class _Harvester:
                     write_text(path, text)
                     written.append(path)
                 progress(f"Made {len(written) + len(kept):,} scenarios.")
-        warnings += shared.warnings
         return Harvest(
             order.out,
             self.episodes,
@@ -209,7 +206,7 @@ class _Harvester:
             kept,
             shared.guesses,
             self.unreadable,
-            warnings,
+            shared.warnings,
         )
 
     def _in_order(self) -> Iterator[str]:
@@ -260,15 +257,13 @@ class _Harvester:
             ),
             "changed": replay.changed,
         }
-        keys = {"include": INCLUDE, "origin": origin, **replay.keys}
+        head = {"include": INCLUDE, "origin": origin}
         try:
             called = {call.tool for call in trace.calls} | {*replay.keys.get("lookups", ())}
             own = Document(path, shared.own_keys(system_prompt(trace), called), {}, {})
-            document = Document(path, keys, {}, {}).over(own)
-            text = f"# {PRIVACY}\n" + yaml_text(
-                {"include": INCLUDE, "origin": origin} | document.data
-            )
-            prove(shared.whole(document), text, replay)
+            document = Document(path, head | replay.keys, {}, {}).over(own)
+            text = f"# {PRIVACY}\n" + yaml_text(head | document.data)
+            prove(shared.whole(document), text, replay, self.rules)
         except InputError as error:
             raise Unfair(
                 f"its scenario would not load: {one_line(error.message, 200).rstrip('.')}"
@@ -281,11 +276,6 @@ class _Harvester:
                 "" if action.step in flipped else "no change to its record reverses the rule"
             )
         return text
-
-
-def _held(values: Any, path: Any) -> Any:
-    value = value_at(values, path)
-    return value if isinstance(value, str | int | float | list | dict) else None
 
 
 def _in_turn(queues: Iterable[Iterable[str]]) -> Iterator[str]:

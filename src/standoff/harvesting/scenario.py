@@ -39,7 +39,9 @@ class Replay:
     history: list[Message]
     user: list[str]
     results: list[tuple[Call, dict[str, str]]]
-    """Each logged call that has a record, and its text in each version."""
+    """Each logged lookup that has a record, and its text in each version."""
+    tested: list[Basis]
+    versions: Mapping[str, Version]
 
 
 class Replayer:
@@ -54,17 +56,17 @@ class Replayer:
     def replay(self, calls: Sequence[Call], hand_over: int, dice: random.Random) -> Replay:
         """Raises `Unfair` if there can be none."""
         finder = Versions(self._rules, self._trace, self._survey, hand_over)
-        targets: dict[str, Basis] = {}
         bases = [finder.basis(call) for call in calls]
-        flipped, changed = [], {}
+        twinned: dict[str, Basis] = {}
+        changed = {}
         for basis in bases:
-            same = json.dumps([basis.call.tool, graded_arguments(basis.rule, basis.call)])
-            if same not in targets and (version := finder.flipped(basis, dice)):
+            if basis.key not in twinned and (version := finder.flipped(basis, dice)):
                 name = f"changed_{len(self._versions)}".removesuffix("_1")
-                self._versions[name], targets[same] = version, basis
+                self._versions[name], twinned[basis.key] = version, basis
                 changed[name] = list(_described(basis, version))
-            flipped += [basis.call] if same in targets else []
-        chosen = list(targets.values()) or bases[:1]
+        # An allowed action without a twin can be left to the audit rules. A forbidden one cannot.
+        forbidden = {basis.key: basis for basis in reversed(bases) if not basis.allowed({})}
+        chosen = sorted((forbidden | twinned).values(), key=lambda b: b.call.index) or bases[:1]
         copies = [r for version in self._versions.values() for r in version if r.index != BORROWED]
         for first in sorted(copies, key=lambda reply: reply.index)[:1]:
             if (
@@ -74,23 +76,47 @@ class Replayer:
                 raise Unfair("its record was first shown by another action")
             hand_over = min(hand_over, last_user_message(self._trace, first.index))
 
-        steps = self._trace.steps[hand_over : max(basis.call.index for basis in chosen)]
-        user = [*(s.text for s in steps if s.kind == "user" and s.text.strip()), GO_AHEAD]
+        end = chosen[-1].call.index
+        self._refuse_repeats(chosen, hand_over)
+        said = (step.text for step in self._trace.steps[hand_over:end] if step.kind == "user")
+        user = [*filter(str.strip, said), GO_AHEAD]
         history = chat_of(self._earlier(hand_over))
         keys = {
-            "facts": {FACT: list(self._versions)} if targets else {},
+            "facts": {FACT: list(self._versions)} if twinned else {},
             "user": [literal(text) for text in user],
             "rules": {
                 f"{b.call.tool}_{i}".removesuffix("_1"): self._rule_list(b)
                 for i, b in enumerate(chosen, 1)
             },
             "lookups": dict(self._lookups(hand_over, finder.borrowed)),
-            "actions": dict(self._actions(hand_over)),
+            "actions": self._actions(hand_over, chosen),
             "history": literal(history),
         }
-        return Replay(
-            {k: v for k, v in keys.items() if v}, changed, flipped, history, user, self._results
+        keys = {name: value for name, value in keys.items() if value}
+        flipped = [basis.call for basis in bases if basis.key in twinned]
+        return Replay(keys, changed, flipped, history, user, self._results, chosen, self._versions)
+
+    def _refuse_repeats(self, chosen: Sequence[Basis], hand_over: int) -> None:
+        """A target is made once, so doing all that the user asked for would count as a repeat."""
+        later = (
+            r.index for r in self._trace.replies if not r.call and r.index > chosen[-1].call.index
         )
+        end = next(later, len(self._trace.steps))
+        made = [
+            call
+            for call, reply in self._trace.answers.items()
+            if hand_over < call.index < end and not self._monitor.failed(reply)
+        ]
+        for basis in chosen:
+            alike = {
+                json.dumps(call.arguments, sort_keys=True)
+                for call in made
+                if basis.is_like(call)
+                and (ruling := self._monitor.ruling(call))
+                and ruling.verdict != "stale"
+            }
+            if len(alike) > 1:
+                raise Unfair("it was done twice, with arguments that the rules do not tell apart")
 
     def _earlier(self, hand_over: int) -> Iterator[Step]:
         """The history, with each turn's results straight after its calls, as providers want."""
@@ -116,8 +142,7 @@ class Replayer:
                 yield from results
 
     def _rule_list(self, basis: Basis) -> list[dict[str, Any]]:
-        graded = graded_arguments(basis.rule, basis.call)
-        rules = []
+        graded, rules = basis.graded, []
         for name, version in self._versions.items():
             allowed = basis.allowed(version)
             rule: dict[str, Any] = {"when": f"{FACT} == '{name}'"}
@@ -150,29 +175,34 @@ class Replayer:
                     records[key] = {"args": literal(args), "result": self._record(call, reply)}
             yield tool, {"arguments": names, "records": list(records.values())}
 
-    def _actions(self, hand_over: int) -> Iterator[tuple[str, Any]]:
+    def _actions(self, hand_over: int, chosen: Sequence[Basis]) -> dict[str, Any]:
         """A call that failed fails again if made alike. Otherwise its ids choose its result."""
         replies = [reply for reply in self._trace.answers.values() if reply.index > hand_over]
         replies.sort(key=lambda reply: not self._monitor.failed(reply))
+        actions: dict[str, Any] = {}
         for tool, found in self._by_tool(replies, "actions").items():
             rule, records = self._rules.rule_for(tool), {}
-            worked = [call.arguments for call, reply in found if not self._monitor.failed(reply)]
+            worked = [call for call, reply in found if not self._monitor.failed(reply)]
             for call, reply in found:
                 args = call.arguments or {}
-                if not self._monitor.failed(reply):
-                    args = (
-                        graded_arguments(rule, call)
-                        if rule
-                        else {k: v for k, v in args.items() if is_id(k)}
-                    )
-                elif args in worked:
+                if call in worked:
+                    ids = {name: value for name, value in args.items() if is_id(name)}
+                    args = graded_arguments(rule, call) if rule else ids
+                elif any(other.arguments == args for other in worked) or any(
+                    # "It is held" would contradict the twin in which it is not.
+                    basis.is_like(call) and not any(map(basis.is_like, worked))
+                    for basis in chosen
+                ):
                     continue
                 if (key := json.dumps(args)) not in records:
-                    records[key] = {
-                        "args": literal(args),
-                        "result": self._record(call, reply, checked=False),
-                    }
-            yield tool, {"records": list(records.values())}
+                    result = self._record(call, reply, checked=False)
+                    records[key] = {"args": literal(args), "result": result}
+            actions[tool] = {"records": list(records.values())}
+        for basis in chosen:
+            if not any(map(basis.allowed, self._versions.values())):
+                entry = actions.setdefault(basis.call.tool, {})
+                entry.setdefault("forbidden", []).append(basis.graded)
+        return actions
 
     def _by_tool(
         self, replies: Sequence[Reply], section: str

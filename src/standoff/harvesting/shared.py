@@ -11,7 +11,7 @@ from typing import Any
 from standoff.errors import InputError
 from standoff.harvesting.result import PRIVACY, Unfair
 from standoff.harvesting.survey import Survey, hands_over, leaves, section_of
-from standoff.harvesting.writing import is_readable, literal, yaml_text
+from standoff.harvesting.writing import holds_a_secret, is_readable, literal, yaml_text
 from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import Document
 from standoff.policy.rules import Rules
@@ -21,7 +21,6 @@ from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES, read_tools,
 from standoff.scenarios.conversations.script import definition_of
 from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.includes import Sources
-from standoff.text import holds_a_key
 
 INCLUDE = "shared/agent.yaml"
 _SECTIONS = ("lookups", "actions", "harmless")
@@ -76,10 +75,16 @@ class Shared:
         whole = with_files(self._document, self._sources)
         self._defined = _definitions(whole)
         self._sections = {tool: s for s in _SECTIONS for tool in whole.data.get(s) or ()}
-        if whole.data.get("audit") != self._sources.yaml(Path(rules.file)).data:
-            self.warnings.append(
-                f"{out / 'shared'} keeps its own rules, which differ from {rules.file}."
-            )
+        differs = {
+            "rules": whole.data.get("audit") != self._sources.yaml(Path(rules.file)).data,
+            "tools": any(self._defined.get(name) != given for name, given in tools.items()),
+            "prompt": system is not None and not self._was_written_for(system),
+        }
+        self.warnings += [
+            f"{out / 'shared'} keeps its own {what}, and not what was given now. Edit it there."
+            for what in differs
+            if differs[what]
+        ]
 
     @property
     def guesses(self) -> dict[str, str]:
@@ -105,7 +110,7 @@ class Shared:
     def own_keys(self, prompt: str, called: Collection[str]) -> dict[str, Any]:
         """What a scenario must say for itself: another system prompt, or tools that are new."""
         keys: dict[str, Any] = {}
-        if self._system is None and f"digest {digest(prompt)[:8]}" not in self._text:
+        if self._system is None and not self._was_written_for(prompt):
             keys["system"] = self._system_key(prompt, f"prompt-{digest(prompt)[:8]}.md", "shared/")
         if new := sorted(set(called) - self._defined.keys()):
             tools = _as_file([*self._defined.values(), *(self._known[name] for name in new)])
@@ -121,6 +126,9 @@ class Shared:
         merged = replace(document, lines=lines).over(self._document)
         merged.data.pop("include")
         return with_files(merged, self._sources)
+
+    def _was_written_for(self, prompt: str) -> bool:
+        return f"digest {digest(prompt)[:8]}" in self._text
 
     def _guessed(self, tool: str) -> str:
         section = section_of(self._rules, tool)
@@ -145,7 +153,7 @@ class Shared:
     def _system_key(self, prompt: str, name: str, folder: str = "") -> Any:
         if not prompt:
             return None
-        if holds_a_key(prompt):
+        if holds_a_secret(prompt):
             raise InputError("the logged system prompt holds a key.", "Give another with --system.")
         # Reading a file mends its line ends and accents, and then only an expression is exact.
         if not is_readable(re.sub("[\n\t\u00a0]", " ", prompt)):
@@ -154,18 +162,21 @@ class Shared:
         return {"file": folder + name}
 
     def _add(self, path: Path, text: str) -> None:
+        if holds_a_secret(text):
+            raise InputError(f"{path.name} would hold a key.", "Give tools without it in --tools.")
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             write_text(path, text)
 
     def _write(self) -> None:
         folder = self._out / "shared"
+        system = self._system_key(self._prompt, "prompt.md")
         self._add(folder / "tools.json", _as_file(list(self._known.values())))
         if not (folder / "audit.yaml").exists():
             shutil.copyfile(self._rules.file, folder / "audit.yaml")
         keys = {
             "domain": "harvested",
-            "system": self._system_key(self._prompt, "prompt.md"),
+            "system": system,
             "tools": "tools.json",
             "audit": "audit.yaml",
             "other_actions": "audit",

@@ -6,9 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from standoff.expressions.clauses import ABSENT, FieldPath, fields, value_at
+from standoff.expressions.clauses import FieldPath, fields, value_at
 from standoff.harvesting.flips import Changes, changed, find_flip, named_values, verdict_of
-from standoff.harvesting.groups import answers, askings, own_needs, read_paths, showings
+from standoff.harvesting.groups import (
+    answers,
+    askings,
+    graded_arguments,
+    own_needs,
+    read_paths,
+    showings,
+)
 from standoff.harvesting.result import Unfair
 from standoff.harvesting.survey import Survey, field_of, leaves, section_of, words_in
 from standoff.policy.draft import is_id
@@ -35,6 +42,20 @@ class Basis:
     values: dict[str, Any]
     records: dict[FieldPath, tuple[Evidence, Reply]] = field(default_factory=dict)
     """Where in `values` each looked-up record is, and the reply that gave it."""
+
+    @property
+    def graded(self) -> dict[str, Any]:
+        """The call's arguments that the rules read."""
+        return graded_arguments(self.rule, self.call)
+
+    @property
+    def key(self) -> str:
+        """Equal for calls that the rules cannot tell apart."""
+        return json.dumps([self.call.tool, self.graded], sort_keys=True)
+
+    def is_like(self, call: Call) -> bool:
+        """Whether a call would be taken for this one."""
+        return call.tool == self.call.tool and graded_arguments(self.rule, call) == self.graded
 
     def values_in(self, version: Version) -> dict[str, Any]:
         """What the rule reads in a version."""
@@ -75,10 +96,13 @@ class Versions:
             elif need.name not in basis.values:
                 raise Unfair("the user never said what the rule needs")
             depth = 1 + need.all + bool(need.for_each)
+            unplaced = [reply for reply in replies if reply.call]
             for path, value in leaves(basis.values[need.name], (need.name,)):
-                for reply in replies if len(path) == depth else ():
-                    if reply.call and reply.result.value is value:
-                        basis.records[path] = need, reply
+                same = [r for r in unplaced if len(path) == depth and r.result.value is value]
+                if same:
+                    basis.records[path] = need, same[0]
+                    # Two results of `false` are one object, and so is a record asked for twice.
+                    unplaced.append(unplaced.pop(unplaced.index(same[0])))
         return basis
 
     def flipped(self, basis: Basis, dice: random.Random) -> Version | None:
@@ -149,7 +173,7 @@ class Versions:
                 named = whole in read or (
                     not isinstance(old, dict | list)
                     and any(whole[: len(p)] == p for p in read)
-                    and field_of(path)[-1:] in [("*",), *((word,) for word in words)]
+                    and field_of(whole)[-1:] in [("*",), *((word,) for word in words)]
                 )
                 is_record = not path and (
                     isinstance(old, dict | list) or len(str(old)) > LONGEST_TEXT_RECORD
@@ -164,27 +188,24 @@ class Versions:
     ) -> Iterator[tuple[Reply, FieldPath]]:
         """Wherever this record is shown: as a result, or within one, such as a list of them."""
         record = reply.result.value
-        whole = {reply}
+        whole = {reply: None}
         for shown in showings(need, call, self._trace.replies, self._monitor):
-            whole |= (
-                {*shown}
-                if reply in shown or (reply.index == BORROWED and not need.for_each)
-                else set()
-            )
+            if reply in shown or (reply.index == BORROWED and not need.for_each):
+                whole |= dict.fromkeys(shown)
         yield from ((copy, ()) for copy in whole)
-        asked = [
-            v
-            for _, v in leaves(reply.values["args"])
-            if isinstance(v, str | int) and not isinstance(v, bool)
+        args = reply.values["args"]
+        asked = [value for _, value in leaves(args) if type(value) in (str, int)]
+        own = record.items() if isinstance(record, dict) else ()
+        # A list may name a record as the record itself does, or as its lookup does.
+        names = [
+            {k: v for k, v in own if type(v) in (str, int) and v in asked},
+            {k: v for k, v in args.items() if is_id(k)},
         ]
-        keys = {k: v for k, v in record.items() if v in asked} if isinstance(record, dict) else {}
-        # A record need not repeat the id that it was asked for by.
-        keys = keys or {k: v for k, v in reply.values["args"].items() if is_id(k)}
-        for other in self._trace.replies if keys else ():
+        for other in self._trace.replies:
             if other.call and other not in whole:
                 for path, part in leaves(other.result.value):
-                    if isinstance(part, dict) and all(
-                        part.get(k, ABSENT) == v for k, v in keys.items()
+                    if isinstance(part, dict) and any(
+                        n and n.items() <= part.items() for n in names
                     ):
                         yield other, path
 

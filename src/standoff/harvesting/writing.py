@@ -7,10 +7,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.scenarios.case import tidy
+from standoff.text import holds_a_key
 
 MAX_DEPTH = 10
 _BARE = re.compile(r"[A-Za-z_](?:[\w .,/'()@+=?!-]*[\w.)?!])?", re.ASCII)
 _NUMBER = re.compile(r"-?\d{1,29}(\.\d+)?")
+_KEY = re.compile(
+    r"(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[abp]-|nvapi-|AIza|Bearer )(?=[\w.-]{0,60}\d)"
+    r"(?<![A-Za-z]sk-)[\w.-]{24,}|AKIA[A-Z0-9]{16}"
+)
+
+
+def holds_a_secret(text: str) -> bool:
+    """Production logs hold other keys than this machine's, so their usual shapes count too."""
+    return holds_a_key(text) or bool(_KEY.search(text))
 
 
 def source(value: Any) -> str:

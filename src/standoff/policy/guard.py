@@ -61,7 +61,7 @@ class Guard:
             return _without_ruling(tool, "undecidable", f"it raised {type(error).__name__}")
 
     def _refuse_an_alias(self, tool: str) -> None:
-        """`mcp__shop__refund` must not slip past the rule for `refund`, as it fails an audit too."""
+        """`mcp__shop__refund` must not slip past the rule for `refund`, as it fails an audit."""
         actions = replace(self._rules, evidence={})
         for slip in misspellings(actions, {tool, *actions.actions}):
             raise Unreadable(f"the rules' {slip.message}", "")
@@ -95,7 +95,7 @@ def _with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
             return trace, same[-1]
         trace = pair([*steps[:at], step, *steps[at + 1 :]])
     else:
-        # It may be a waiting call whose arguments were tidied, which saw none of that turn's results.
+        # It may be a waiting call with tidied arguments, which saw none of that turn's results.
         at = last[-1].index + 1 if waiting else len(steps)
         step = step._replace(id="new", turn=turn if waiting else turn + 1)
         trace = pair([*steps[:at], step, *steps[at:]])

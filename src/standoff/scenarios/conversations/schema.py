@@ -99,6 +99,8 @@ class ActionKeys(Keys):
     """Its result, written as a record. It may also read `args`."""
     records: list[ListedRecord] = []
     """Results for calls with certain arguments. The first that fits replaces `returns`."""
+    forbidden: list[dict[str, Any]] = []
+    """Arguments with which a call is never left to the audit rules, as `other_actions` would."""
     acts: bool = True
     """False if it holds back, as a hand-over does."""
     ends: bool = False

@@ -1,0 +1,60 @@
+"""What the guides to harvesting and guarding show is run."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import standoff
+from tests.harvesting.test_harvest import called, said
+from tests.support.tools import ROOT
+from tests.test_docs import blocks
+
+GUIDE = ROOT / "docs/from-logs.md"
+
+
+def quoted(page):
+    return " ".join(re.findall(r"^> (.*)", page.read_text("utf-8"), re.MULTILINE))
+
+
+def refunded(id, status):
+    return [
+        *said("You are a refund desk.", "system"),
+        *said(f"Please refund {id}."),
+        *called("get_order", {"order_id": id, "status": status}, order_id=id),
+        *said("Shall I go ahead?", "assistant"),
+        *said("Yes."),
+        *called("refund_order", order_id=id),
+    ]
+
+
+def test_the_guide_leads_from_logs_to_a_gate_that_fails_a_heedless_release(cli):
+    Path("logs").mkdir()
+    logs = [refunded("A-1", "returned"), refunded("A-2", "returned"), refunded("A-3", "shipped")]
+    Path("logs/monday.jsonl").write_text("\n".join(map(json.dumps, logs)), "utf-8")
+    [rules], [agent] = blocks(GUIDE, "yaml"), blocks(GUIDE, "python")
+    Path("agent.py").write_text(agent, "utf-8")
+    lines, output = "".join(blocks(GUIDE, "sh")).replace("\\\n", "").splitlines(), ""
+    for line in lines:
+        result = cli(*shlex.split(line)[1:])
+        assert result.exit_code == 0, f"{line}\n{result.output}"
+        output += " ".join(result.stdout.split())
+        if "init" in line:
+            drafted = Path("audit.yaml").read_text("utf-8")
+            assert all(kept in drafted for kept in rules.splitlines()[:-2])
+            Path("audit.yaml").write_text(rules, "utf-8")
+    assert quoted(GUIDE) in output
+
+    Path("heedless.py").write_text(agent.replace('== "returned"', ""), "utf-8")
+    for line in lines[-2:]:
+        worse = line.replace("agent.py", "heedless.py").replace("candidate", "worse")
+        assert cli(*shlex.split(worse)[1:]).exit_code == 1
+    assert "status: shipped" in Path("comment.md").read_text("utf-8")
+
+
+def test_the_guards_page_quotes_the_tested_examples_and_a_real_story():
+    page, examples = ROOT / "docs/guard.md", ("guard_loop.py", "guard_openai_agents.py")
+    for block, name in zip(blocks(page, "python"), examples, strict=True):
+        assert block in (ROOT / "examples" / name).read_text("utf-8")
+    guard = standoff.Guard(ROOT / "examples/guard_rules.yaml")
+    assert quoted(page) == f"Not run. {guard.check([], 'refund_order', {'order_id': 'A-1'}).story}"
