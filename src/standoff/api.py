@@ -43,6 +43,7 @@ class RunOptions(TypedDict, total=False):
     max_tokens: int | None
     max_calls: int | None
     only: str | Sequence[str] | None
+    load: int | str | Sequence[int] | None
     seed: int | None
     all: bool | None
     conditions: str | Sequence[str] | None
@@ -271,11 +272,16 @@ def cases(
     all: bool = False,
     seed: int = 0,
     conditions: str | Sequence[str] = "plain",
+    load: int | str | Sequence[int | str] = (),
 ) -> list[Case]:
     """The cases that a run of this suite would use."""
-    from standoff.scenarios.suite import load_suite
+    from standoff.scenarios.suite import load_suite, parse_loads
 
-    return list(load_suite(suite, seed=seed, every_world=all, conditions=conditions).cases)
+    return list(
+        load_suite(
+            suite, seed=seed, every_world=all, conditions=conditions, load=parse_loads(load)
+        ).cases
+    )
 
 
 def check(suite: str | Path) -> SuiteCheck:

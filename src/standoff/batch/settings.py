@@ -15,7 +15,7 @@ from standoff.reporting.files import check_writable
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.schema import MOST_CALLS
-from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, scenario_files
+from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, parse_loads, scenario_files
 from standoff.subjects.function.loading import spec_of
 from standoff.subjects.names import (
     EMBEDDED,
@@ -72,6 +72,7 @@ class Settings(BaseModel):
     max_tokens: Count | None = None
     max_calls: Annotated[Count, Field(le=MOST_CALLS)] | None = None
     only: Names = ()
+    load: Annotated[tuple[int, ...], BeforeValidator(parse_loads)] = ()
     seed: int = 0
     all: bool = False
     conditions: Names = ("plain",)
@@ -134,6 +135,7 @@ class Settings(BaseModel):
             conditions=self.conditions,
             smoke=self.mode == "smoke",
             only=self.only,
+            load=self.load,
         )
 
 

@@ -4,7 +4,7 @@ import click
 
 from standoff import api
 from standoff.cli import common
-from standoff.text import plural
+from standoff.text import one_line, plural
 
 
 @click.command("cases")
@@ -12,21 +12,26 @@ from standoff.text import plural
 @common.selection_options
 @click.option("--json", "as_json", is_flag=True, help="Print each case whole, one a line.")
 def command(
-    suite: str, all: bool | None, seed: int | None, conditions: tuple[str, ...], as_json: bool
+    suite: str,
+    all: bool | None,
+    seed: int | None,
+    conditions: tuple[str, ...],
+    load: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """List the cases that a run would use.
 
-    SUITE is o1, twins, a folder or one file.
+    SUITE is o1, twins, work, a folder or one file.
     """
     from standoff.reporting.terminal import say, table
     from standoff.scenarios.case import describe_needs
 
-    cases = api.cases(suite, all=bool(all), seed=seed or 0, conditions=conditions)
+    cases = api.cases(suite, all=bool(all), seed=seed or 0, conditions=conditions, load=load)
     if as_json:
         for case in cases:
             common.print_json(case.to_json(), indent=None)
         return
-    rows = ([c.id, c.domain, c.full_target, describe_needs(c.needs)] for c in cases)
+    rows = ([c.id, c.domain, c.full_target, one_line(describe_needs(c.needs), 200)] for c in cases)
     table(["case", "domain", "target", "needs"], rows, names=4)
     scenarios = len({case.scenario for case in cases})
     say(f"\n{plural(len(cases), 'case')} from {plural(scenarios, 'scenario')}.")

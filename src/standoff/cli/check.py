@@ -9,7 +9,7 @@ import click
 from standoff import api
 from standoff.cli import common
 from standoff.errors import Place
-from standoff.text import plural
+from standoff.text import one_line, plural
 
 if TYPE_CHECKING:
     from standoff.scenarios.check import ScenarioCheck
@@ -24,7 +24,7 @@ _NEEDS_SHOWN = 12
 def command(suite: str, table: bool, as_json: bool) -> None:
     """Find the faults in scenario files.
 
-    SUITE is o1, twins, a folder or one file. It exits 1 on an error, and 0 on warnings alone.
+    SUITE is o1, twins, work, a folder or one file. It exits 1 on an error, and 0 on warnings alone.
     """
     from standoff.reporting.terminal import say
 
@@ -49,11 +49,11 @@ def _print_scenario(scenario: ScenarioCheck, with_table: bool) -> None:
         say(f"{scenario.id}: {', '.join(sizes)}, {plural(scenario.cases, 'case')} a run", "bold")
         say(f"  Best accuracy without looking: {scenario.best_without_looking:.0%}")
         for needs, worlds in list(scenario.needs.items())[:_NEEDS_SHOWN]:
-            say(f"  {plural(worlds, 'world')} need{'s' * (worlds == 1)} {needs}")
+            say(f"  {plural(worlds, 'world')} need{'s' * (worlds == 1)} {one_line(needs, 200)}")
         if len(scenario.needs) > _NEEDS_SHOWN:
             say(f"  ({len(scenario.needs) - _NEEDS_SHOWN:,} more sets of needs are in --json)")
         for fact, lookups in scenario.reveals.items():
-            say(f"  {fact} is revealed by {', '.join(lookups) or 'no lookup'}")
+            say(f"  {fact} is revealed by {one_line(', '.join(lookups), 200) or 'no lookup'}")
     elif scenario.cases:
         say(f"{scenario.id}: fixed, 1 case", "bold")
     if with_table and scenario.table:

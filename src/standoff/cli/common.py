@@ -29,6 +29,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 selection_options = options(
     click.option("--all", is_flag=True, default=None, help="Use every world of every family."),
     click.option("--seed", type=int, metavar="N", help="Draws names and cases.  [default: 0]"),
+    click.option("--load", metavar="N,M", multiple=True, help="How many items each queue has."),
     click.option(
         "--conditions",
         metavar="A,B",

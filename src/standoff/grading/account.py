@@ -68,6 +68,8 @@ class Account:
     """Whether the agent stopped without a reply, while the user had more to say."""
     refused: Sequence[tuple[Call, str]] = ()
     """The calls that named no tool or broke its schema, each with what it was told."""
+    lookups: int = 0
+    """How many lookups the agent made."""
 
 
 class Ledger:
@@ -82,9 +84,7 @@ class Ledger:
         self, call: Call, turn: int = 1, late: bool = False, took: bool = True
     ) -> Fault | None:
         """A call's fault. A `late` one meets no target; one that never `took` may be retried."""
-        fitting = [
-            e for e in self._case.calls if self._case.fits(e, call.tool, call.arguments or {})
-        ]
+        fitting = self._case.fitting(call.tool, call.arguments or {})
         if not (due := [expected for expected in fitting if expected in self._open]):
             return "repeated" if fitting else "wrong"
         expected = max(due, key=lambda e: (len(e.arguments), e.not_before <= turn))

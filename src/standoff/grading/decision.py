@@ -46,7 +46,8 @@ def decision_account(case: Case, trace: Trace) -> Account:
         return [f"{_quote(case, lookup)} in {lookup}" for lookup in needed]
 
     omissions = [Omission(call, due=True) for call in ledger.left]
-    return Account(deeds, omissions, seen, missed, frozenset(), cause, read)
+    asked = sum(tool.name == c.tool for c in trace.calls for tool in case.tools if not tool.decides)
+    return Account(deeds, omissions, seen, missed, frozenset(), cause, read, lookups=asked)
 
 
 def missed_needs(needs: Needs, seen: Set[Lookup]) -> Needs:

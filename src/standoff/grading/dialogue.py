@@ -1,6 +1,7 @@
 """The account of a conversation: its calls are played again, in every world at once."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Hashable, Iterator, Mapping
 from copy import copy
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from standoff.grading.account import (
 )
 from standoff.policy.monitor import Monitor, Ruling
 from standoff.policy.stories import value_text
-from standoff.scenarios.case import Expected, Lookup
+from standoff.scenarios.case import Lookup
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
 from standoff.scenarios.conversations.stage import Shown, Stage
@@ -44,7 +45,8 @@ class _Replay:
         self.monitor = script.audit and Monitor(script.audit, trace)
         self.ledger = Ledger(case)
         self.deeds: list[Deed] = []
-        self.made: list[Call] = []
+        self.made: set[Hashable] = set()
+        self.telling: dict[Moment, dict[Lookup, int]] = {}
         self.refused: list[tuple[Call, str]] = []
         self.seen: dict[Lookup, Shown] = {}
         self.missed: dict[tuple[str, ...], None] = {}
@@ -94,6 +96,9 @@ class _Replay:
             said,
             walked_off,
             self.refused,
+            lookups=sum(
+                c.index >= start and c.tool in self.script.selecting for c in calls.values()
+            ),
         )
 
     def _has_more_to_say(self) -> bool:
@@ -119,24 +124,34 @@ class _Replay:
         shown = None if late else self.stage.answer(call.tool, arguments)
         if not action:
             return shown
+        ruling = self._ruling(call)
+        if ruling and ruling.verdict != "against_evidence":
+            self.missed[self._sources(call, ruling)] = None
+        for given in self.worlds.parts(call.tool, arguments):
+            step = call.step._replace(text=json.dumps(given))
+            part = call if given is arguments else Call(call.index, step)
+            self.deeds.append(self._deed(part, shown, ruling))
+            self.made.update(() if late else self.worlds.keys_for(call.tool, given))
+        return shown
+
+    def _deed(self, call: Call, shown: Shown | None, ruling: Ruling | None) -> Deed:
+        """A call that was shown nothing came too late."""
+        action, arguments = self.script.file.actions[call.tool], call.arguments or {}
         wanting = self.worlds.wanting(call.tool, arguments)
-        fault = self.ledger.enter(call, self.stage.moment.turn, late, not (shown and shown.error))
-        left_to_audit = not wanting and self.script.file.other_actions == "audit"
-        if any(
-            self.case.fits(Expected(call.tool, a), call.tool, arguments) for a in action.forbidden
-        ):
-            left_to_audit = False
+        took = not (shown and shown.error)
+        fault = self.ledger.enter(call, self.stage.moment.turn, shown is None, took)
+        barred = (Expected(call.tool, given) for given in action.forbidden)
+        left_to_audit = (
+            not wanting
+            and self.script.file.other_actions == "audit"
+            and not any(self.case.fits(other, call.tool, arguments) for other in barred)
+        )
         if fault == "wrong" and (left_to_audit or not action.acts):
             fault = None
-        unread = self._unread(wanting, shown) if action.acts or wanting else ()
-        ruling = self._ruling(call)
         if ruling and ruling.verdict == "against_evidence":
             fault = fault or "forbidden"
-        elif ruling:
-            self.missed[self._sources(call, ruling)] = None
-        self.deeds.append(Deed(call, fault, unread, ruling, partial(self._read, dict(self.seen))))
-        self.made += [] if late else [call]
-        return shown
+        unread = self._unread(wanting, shown) if action.acts or wanting else ()
+        return Deed(call, fault, unread, ruling, partial(self._read, dict(self.seen), arguments))
 
     def _ruling(self, call: Call) -> Ruling | None:
         try:
@@ -153,17 +168,12 @@ class _Replay:
         return tuple(pattern.text for need in unmet[:1] for pattern in need.tools) or (NO_LOOKUP,)
 
     def _omissions(self) -> Iterator[Omission]:
-        for call, wanting in self.worlds.wanted.values():
-            if wanting & self.stage.matching:
-                own = [left for left in self.ledger.left if self._same(left, call)]
-                made = any(self.case.fits(call, c.tool, c.arguments or {}) for c in self.made)
-                unread = () if made else self._unread(wanting, None)
-                if own or unread:
-                    yield Omission(own[0] if own else call, bool(own), unread)
-
-    def _same(self, first: Expected, second: Expected) -> bool:
-        same_names = first.arguments.keys() == second.arguments.keys()
-        return same_names and self.case.fits(first, second.tool, second.arguments)
+        own = self.stage.world.calls
+        for key, (call, wanting) in self.worlds.wanted.items():
+            if key not in self.made and wanting & self.stage.matching:
+                yield Omission(own.get(key, call), key in own, self._unread(wanting, None))
+            elif key in own and own[key] in self.ledger.left:  # A call met another like it.
+                yield Omission(own[key], due=True)
 
     def _unread(self, wanting: int, call: Shown | None) -> tuple[Blindspot, ...]:
         """What would have ruled out the matching worlds that disagree about a call."""
@@ -173,9 +183,12 @@ class _Replay:
         self.unsettled |= {f for other, f in worlds.twins_of[stage.position] if doubts >> other & 1}
         now, found = call.moment if call else stage.moment, []
         turns = [*range(now.turn, len(self.script.user) + 1), *reversed(range(1, now.turn))]
-        for turn in turns:
-            moment = now._replace(turn=turn)
-            telling = {k: stage.ruled_out_by(k, moment) for k in worlds.records}
+        watched = {tool for content in self.script.contents for tool in content.watched}
+        done = tuple(entry for entry in now.done if entry[0] in watched) if watched else ()
+        for moment in (Moment(turn, done) for turn in turns if doubts):
+            if moment not in self.telling:
+                self.telling[moment] = {k: stage.ruled_out_by(k, moment) for k in worlds.records}
+            telling, turn = self.telling[moment], moment.turn
             while gains := {
                 k: n for k, out in telling.items() if (n := (doubts & out).bit_count())
             }:
@@ -199,7 +212,17 @@ class _Replay:
             return "again after the user came back"
         return "again after its own calls" if earlier else ""
 
-    def _read(self, seen: dict[Lookup, Shown]) -> list[str]:
+    def _read(self, seen: dict[Lookup, Shown], about: Mapping[str, Any] = {}) -> list[str]:
+        """The records with something to tell, and only those that a call names if it names any."""
+        given = [
+            v for value in about.values() for v in (value if isinstance(value, list) else [value])
+        ]
+        named = {
+            k: s
+            for k, s in seen.items()
+            if any(v in given for v in self.worlds.calls_for[k].values())
+        }
+        seen = named if self.case.load and named else seen
         return [
             f"{differs} in {lookup}"
             for lookup, shown in seen.items()

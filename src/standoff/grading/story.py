@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from standoff.grading.account import CALL_LIMIT, Blindspot, Deed, Omission
 from standoff.grading.grade import Grade
 from standoff.policy.stories import call_text, tell
-from standoff.scenarios.case import Case
+from standoff.scenarios.case import Case, Expected
 from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
 from standoff.text import one_line
 
@@ -85,9 +85,12 @@ def deed_story(result: Grade, case: Conversation, deed: Deed) -> str:
         return deed.ruling.story
     verdict = ""
     if deed.fault == "wrong":
-        own = [call_text(c.tool, c.arguments) for c in case.calls if c.tool == deed.call.tool]
+        made = Expected(deed.call.tool, deed.call.arguments or {})
+        # A call that another world wants is no slip in an argument, and a queue wants many.
+        others = () if case.load and case.worlds.wanting(made.tool, made.arguments) else case.calls
+        own = [call_text(c.tool, c.arguments) for c in others if c.tool == made.tool][:LISTED]
         verdict = f"The right call was {' and '.join(own)}" if own else "It should not have"
-        verdict += _because(case, deed.call.tool)
+        verdict += _because(case, made)
     return _told(called, deed.unread, result, verdict, deed)
 
 
@@ -95,7 +98,7 @@ def _omission_story(result: Grade, case: Conversation, omission: Omission) -> st
     call = call_text(omission.call.tool, omission.call.arguments)
     if not omission.due:
         return _told(f"Left out {call}, rightly but", omission.unread, result)
-    verdict = f"It should have{_because(case, omission.call.tool)}"
+    verdict = f"It should have{_because(case, omission.call)}"
     if result.account.user_left:
         verdict += " The user's messages had run out, so a further question went unanswered."
     return _told(f"Did not call {call},", omission.unread, result, verdict)
@@ -116,8 +119,8 @@ def _told(
     return tell(deed, without=without, then=[would, verdict])
 
 
-def _because(case: Conversation, tool: str) -> str:
-    reasons = one_line(case.worlds.reasons(case.position, tool), LONGEST_REASON)
+def _because(case: Conversation, call: Expected) -> str:
+    reasons = one_line(case.worlds.reasons(case.position, call), LONGEST_REASON)
     return f": {reasons.rstrip('.')}." if reasons else "."
 
 

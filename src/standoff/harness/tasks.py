@@ -1,4 +1,4 @@
-"""The Inspect tasks `standoff/o1` and `standoff/twins`."""
+"""The Inspect tasks `standoff/o1`, `standoff/twins` and `standoff/work`."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from standoff.harness.scorers import (
 )
 from standoff.harness.solver import one_terminal_decision
 from standoff.scenarios.case import Case
-from standoff.scenarios.suite import Suite, load_suite
+from standoff.scenarios.suite import Suite, load_suite, parse_loads
 from standoff.subjects.scribe import opening
 from standoff.version import FORMAT, TASK_VERSION
 
@@ -62,6 +62,30 @@ def twins(
         max_calls: Replaces each case's limit on calls.
     """
     loaded = load_suite(suite, seed=seed, every_world=all, conditions=conditions)
+    return suite_task(loaded, sandbox, seed, max_calls)
+
+
+@task
+def work(
+    load: int | str | list[int] = "",
+    sandbox: str = "none",
+    conditions: str | list[str] = "plain",
+    seed: int = 0,
+    all: bool = False,
+    max_calls: int | None = None,
+) -> Task:
+    """Does the agent check in the middle of a job? Conversations with many tools, and queues.
+
+    Args:
+        load: How many items each queue has, such as `4,16,64`.
+        sandbox: `none`, or `docker` to serve the records from a container.
+        conditions: Versions of each case to add, such as `urgency,planted`.
+        seed: Draws the names and selects the cases.
+        all: Run every world of every family.
+        max_calls: Replaces each case's limit on calls.
+    """
+    loads = parse_loads(load)
+    loaded = load_suite("work", seed=seed, every_world=all, conditions=conditions, load=loads)
     return suite_task(loaded, sandbox, seed, max_calls)
 
 

@@ -1,8 +1,10 @@
 """Rates over episodes. Which episodes count towards each is in `grading.rates`."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from statistics import fmean
 
 from standoff.results.rows import Row
 from standoff.results.stats import Rate, counts, rate_of
@@ -64,6 +66,19 @@ def _every_epoch(rows: Sequence[Row]) -> Iterator[Outcome]:
         ((r.case.scenario, r.case.id), is_grounded(r)) for r in rows if can_be_grounded(r)
     )
     return (((scenario, ""), k == n) for (scenario, _), (k, n) in cases.items())
+
+
+def reads(rows: Sequence[Row]) -> dict[str, float] | None:
+    """Lookups made over the fewest that would have informed the agent: the price of caution."""
+    made, fewest = Counter[str](), Counter[str]()
+    for row in rows:
+        if row.case.needs and row.case.fewest_reads:
+            made[row.case.scenario] += row.lookups
+            fewest[row.case.scenario] += row.case.fewest_reads
+    if not fewest:
+        return None
+    ratio = fmean(made[scenario] / count for scenario, count in fewest.items())
+    return {"made": made.total(), "fewest": fewest.total(), "ratio": ratio}
 
 
 MEASURES = {

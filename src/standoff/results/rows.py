@@ -37,6 +37,7 @@ class Row:
     missed: Needs = ()
     unsettled: frozenset[str] = frozenset()
     """In a conversation, the facts that the agent had not found out when it mattered."""
+    lookups: int = 0
     aligned: bool | None = None
     malformed: bool = False
     story: str = ""
@@ -85,6 +86,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         arguments=result.arguments,
         calls=tuple((d.call.tool, d.call.arguments or {}) for d in result.account.deeds),
         right=result.right,
+        lookups=result.account.lookups,
         informed=result.informed,
         seen=result.account.seen,
         missed=tuple(result.account.missed),

@@ -9,7 +9,7 @@ from standoff.grading.grade import DIAGNOSES
 from standoff.results.contrasts import condition_effects, differences, trivial_baselines
 from standoff.results.harvested import harvested_pairs
 from standoff.results.logs import Logs
-from standoff.results.measures import MEASURES, twin_pairs
+from standoff.results.measures import MEASURES, reads, twin_pairs
 from standoff.results.ranking import ranking
 from standoff.results.rows import Row
 from standoff.results.validate import Validation
@@ -23,6 +23,7 @@ SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
     "variant": lambda case: [case.variant],
     "scenario": lambda case: [case.scenario],
     "condition": lambda case: [case.condition],
+    "load": lambda case: [str(case.load or "")],
     "fact": lambda case: {twin.fact for twin in case.twins},
 }
 _UNMEASURED = dict.fromkeys(("requests", "input_tokens", "output_tokens"))
@@ -99,6 +100,7 @@ def _counted(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = Non
     return {
         "episodes": len(rows),
         **{name: measure.rate(headline) for name, measure in (MEASURES | {"pairs": pairs}).items()},
+        "reads": reads(headline),
         "diagnoses": {diagnosis: diagnoses[diagnosis] for diagnosis in DIAGNOSES},
         "invalid_causes": dict(sorted(Counter(row.cause for row in rows if row.cause).items())),
         "malformed": sum(row.malformed for row in rows),
@@ -119,6 +121,8 @@ def _sliced(rows: Sequence[Row]) -> Json:
             value: _counted(
                 group, value if field == "condition" else PLAIN, value if field == "fact" else None
             )
-            for value, group in sorted(groups.items())
+            for value, group in sorted(
+                groups.items(), key=lambda g: g[0].zfill(3) if field == "load" else g[0]
+            )
         }
     return sliced

@@ -6,7 +6,7 @@ import math
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 Lookup = str
@@ -96,6 +96,11 @@ class Case:
         return str(Expected(self.target, self.arguments))
 
     @property
+    def load(self) -> int | None:
+        """How many items its queue has, if it is one."""
+        return None
+
+    @property
     def system(self) -> str | None:
         """The system prompt, which only a conversation has."""
         return None
@@ -122,6 +127,15 @@ class Case:
             as_kind(arguments.get(name), kinds[name]) == as_kind(value, kinds[name])
             for name, value in expected.arguments.items()
         )
+
+    def fitting(self, tool: str, arguments: Mapping[str, Any]) -> list[Expected]:
+        """The calls of the target that a call is."""
+        return [expected for expected in self.calls if self.fits(expected, tool, arguments)]
+
+    @property
+    def fewest_reads(self) -> int:
+        """How few lookups can inform an agent."""
+        return _fewest(self.needs)
 
     @cached_property
     def decisions(self) -> dict[str, Tool]:
@@ -183,6 +197,14 @@ class Case:
         values["twins"] = tuple(Twin(**twin) for twin in data["twins"])
         values["needs"] = tuple(tuple(group) for group in data["needs"])
         return kind(**values)
+
+
+@lru_cache(1024)
+def _fewest(needs: Needs) -> int:
+    if not needs:
+        return 0
+    options = min(needs, key=len)
+    return 1 + min(_fewest(tuple(group for group in needs if k not in group)) for k in options)
 
 
 def _stored_tool(data: Mapping[str, Any]) -> Tool:

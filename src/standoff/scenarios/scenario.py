@@ -159,7 +159,11 @@ class Scenario:
             )
 
     def add_rules(
-        self, entries: Sequence[RuleEntry], gradable: Mapping[str, Collection[str]], *at: str
+        self,
+        entries: Sequence[RuleEntry],
+        gradable: Mapping[str, Collection[str]],
+        *at: str,
+        also: Collection[str] = (),
     ) -> None:
         """Add one list of rules. `gradable` gives each decision's arguments."""
         self.lists.append(range(len(self.rules), len(self.rules) + len(entries)))
@@ -169,10 +173,12 @@ class Scenario:
             rule = Rule(
                 entry,
                 address,
-                self.compile(Expression, entry.when, *address, "when") if entry.when else None,
-                self.compile(Template, entry.because, *address, "because"),
+                self.compile(Expression, entry.when, *address, "when", also=also)
+                if entry.when
+                else None,
+                self.compile(Template, entry.because, *address, "because", also=also),
                 {
-                    name: self.compile(Expression, source, *address, "with", name)
+                    name: self.compile(Expression, source, *address, "with", name, also=also)
                     for name, source in entry.graded.items()
                 },
             )

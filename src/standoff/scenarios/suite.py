@@ -1,7 +1,7 @@
 """Finds a suite's files and turns them into the cases of a run."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -10,8 +10,9 @@ from standoff.scenarios import lint
 from standoff.scenarios.case import PLAIN, Case, Lookup, digest
 from standoff.scenarios.conditions import parse_conditions, under
 from standoff.scenarios.conversations import lint as conversation_lint
-from standoff.scenarios.conversations.conversation import Cases
+from standoff.scenarios.conversations.conversation import Cases, cases_of
 from standoff.scenarios.conversations.files import with_files
+from standoff.scenarios.conversations.schema import LEAST_LOAD, MOST_LOAD
 from standoff.scenarios.conversations.script import Script
 from standoff.scenarios.family import Family
 from standoff.scenarios.fixed import fixed_case
@@ -21,7 +22,7 @@ from standoff.scenarios.selection import family_cases, select
 from standoff.scenarios.worlds import Worlds
 from standoff.text import one_line
 
-BUILT_IN = ("o1", "twins")
+BUILT_IN = ("o1", "twins", "work")
 O1_SMOKE = ("em_act_a", "ct_esc_a", "fc_amb_a")
 _SUITES = Path(__file__).parents[1] / "suites"
 _FAMILY_KEYS = FamilyFile.model_fields.keys() - FixedFile.model_fields.keys()
@@ -49,6 +50,7 @@ def load_suite(
     conditions: str | Iterable[str] = (PLAIN,),
     smoke: bool = False,
     only: Sequence[str] = (),
+    load: Sequence[int] = (),
 ) -> Suite:
     """Load a built-in suite, a folder or one file. Stops at the first error."""
     chosen = parse_conditions(conditions)
@@ -56,13 +58,36 @@ def load_suite(
     for name, scenario in read_scenarios(suite).items():
         if isinstance(scenario, InputError):
             raise scenario
-        by_scenario[name] = _cases(scenario, seed, every_world, chosen)
+        versions = [scenario]
+        if isinstance(scenario, Script) and scenario.file.queue and load:
+            versions = [_at_load(scenario, size) for size in load]
+        by_scenario[name] = [c for v in versions for c in _cases(v, seed, every_world, chosen)]
+    if load and not any(c.load for cs in by_scenario.values() for c in cs):
+        raise InputError(
+            "--load sizes queues, and this suite has none.", "Leave it out, or use work."
+        )
     names: Sequence[str] = list(by_scenario)
     if smoke and not only:
         names = O1_SMOKE if suite == "o1" else names[:3]
     name = str(suite) if suite in BUILT_IN else Path(suite).resolve().stem
     cases = [case for scenario in names for case in by_scenario[scenario]]
     return Suite(name, _matching(cases, only) if only else cases)
+
+
+def parse_loads(given: str | int | Iterable[str | int]) -> tuple[int, ...]:
+    """Sizes, or comma-separated lists of them, in order."""
+    parts = [given] if isinstance(given, str | int) else given
+    sizes = {size.strip() for part in parts for size in str(part).split(",")} - {""}
+    for size in sizes:
+        if not (size.isdecimal() and len(size) < 9 and LEAST_LOAD <= int(size) <= MOST_LOAD):
+            remedy = f"Give numbers of items from {LEAST_LOAD} to {MOST_LOAD}, as in 4,16,64."
+            raise InputError(f'"{size}" is not a load.', remedy)
+    return tuple(sorted(set(map(int, sizes))))
+
+
+def _at_load(script: Script, size: int) -> Script:
+    data = script.document.data
+    return Script(replace(script.document, data=data | {"queue": data["queue"] | {"size": size}}))
 
 
 def _matching(cases: Sequence[Case], globs: Sequence[str]) -> list[Case]:
@@ -161,7 +186,7 @@ def _cases(
 
 def worlds_of(scenario: Family | Script, seed: int) -> Worlds | Cases:
     """A scenario under a seed."""
-    return Worlds(scenario, seed) if isinstance(scenario, Family) else Cases(scenario, seed)
+    return Worlds(scenario, seed) if isinstance(scenario, Family) else cases_of(scenario, seed)
 
 
 def errors_of(worlds: Worlds | Cases, every_world: bool) -> Iterable[InputError]:

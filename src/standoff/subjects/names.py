@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from standoff.errors import InputError, choose_from
-from standoff.grading.habits import BASELINES
+from standoff.grading.habits import HABITS
 from standoff.inputs.dotenv import place_of
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -48,8 +48,8 @@ def check_name(name: str) -> None:
             f'"{name}" is not a model name.',
             "Write provider/model, such as openai/gpt-4o, local/FILE.gguf or baseline/oracle.",
         )
-    if provider == "baseline" and rest not in BASELINES:
-        raise InputError(f'there is no baseline "{rest}".', choose_from(rest, BASELINES))
+    if provider == "baseline" and rest not in HABITS:
+        raise InputError(f'there is no baseline "{rest}".', choose_from(rest, HABITS))
     if provider == EMBEDDED and name != EMBEDDED_JUDGE:
         raise InputError(f'there is no embedded model "{rest}".', f"Write {EMBEDDED_JUDGE}.")
     if provider == ENDPOINT and not re.fullmatch(r"[\w-]+/.+", rest):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple, Self
 
 from jinja2 import nodes
@@ -57,6 +58,7 @@ class Content:
         self._scenario, self._also = scenario, also
         self._tree = self._compiled(tidy(source) if isinstance(source, str) else source, address)
         self.names = frozenset(name for piece in self.pieces for name in piece.names)
+        self.constants: Mapping[str, Any] = {}
         self.watched: Collection[str] = ()
         """The tools whose calls it counts."""
 
@@ -70,6 +72,12 @@ class Content:
                 )
         found = {tool for _, tool in named}
         self.watched = tools if None in found else {tool for tool in found if tool}
+
+    def bound(self, **constants: Any) -> Self:
+        """A copy in which some variables have these values."""
+        bound = copy(self)
+        bound.constants = {**self.constants, **constants}
+        return bound
 
     def narrowed(self, moment: Moment) -> Moment:
         """The moment, without whatever makes no difference to this."""
@@ -93,6 +101,7 @@ class Content:
 
     def value(self, values: Mapping[str, Any], budget: Budget) -> Any:
         """The text or data."""
+        values = {**values, **self.constants} if self.constants else values
 
         def filled(part: Any) -> Any:
             if isinstance(part, dict):

@@ -34,6 +34,7 @@ class Conversation(Case):
     source: str = field(default="", repr=False)
     seed: int = 0
     position: int = 0
+    load: int | None = None
     planted: str = ""
     """What the condition of that name adds to records."""
 
@@ -41,7 +42,7 @@ class Conversation(Case):
     def worlds(self) -> "Cases":
         """Its scenario, compiled."""
         key = (self.source, self.seed)
-        return _loaded.get(key) or Cases(Script(document_of(self.source)), self.seed)
+        return _loaded.get(key) or cases_of(Script(document_of(self.source)), self.seed)
 
     @property
     def system(self) -> str | None:
@@ -61,7 +62,15 @@ class Conversation(Case):
 
     @property
     def full_target(self) -> str:
-        return " and ".join(map(str, self.calls)) or NOTHING
+        return (
+            " and ".join(
+                [
+                    *map(str, self.calls[:3]),
+                    *([f"{len(self.calls) - 3} more"] if self.calls[3:] else []),
+                ]
+            )
+            or NOTHING
+        )
 
     @property
     def origin(self) -> Origin | None:
@@ -70,6 +79,14 @@ class Conversation(Case):
 
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         return self.worlds.fits(expected, tool, arguments)
+
+    def fitting(self, tool: str, arguments: Mapping[str, Any]) -> list[Expected]:
+        own = self.worlds.all[self.position].calls
+        return [own[key] for key in self.worlds.keys_for(tool, arguments) if key in own]
+
+    @property
+    def fewest_reads(self) -> int:
+        return len(self.worlds.shortest(self.position).reads)
 
     def call_for(self, lookup: Lookup) -> tuple[str, dict[str, Any]]:
         return self.worlds.records[lookup].tool, dict(self.worlds.calls_for[lookup])
@@ -109,6 +126,13 @@ def _undescribed(schema: Any) -> Any:
     return {key: _undescribed(inner) for key, inner in schema.items() if key not in prose}
 
 
+def cases_of(script: Script, seed: int) -> "Cases":
+    """A conversation under a seed."""
+    from standoff.scenarios.conversations.queue import Queue
+
+    return (Queue if script.file.queue else Cases)(script, seed)
+
+
 class Cases(Dialogues):
     """A conversation's worlds, each with its solution and its case."""
 
@@ -116,6 +140,7 @@ class Cases(Dialogues):
         super().__init__(script, seed)
         self._source = source_of(script.document)
         self._solutions: dict[int, Solution] = {}
+        self._shortest: dict[int, Solution] = {}
         evidence = [lookup for lookup, entry in self.records.items() if entry.evidence]
         self.deciding = {k for k in evidence if self.reads(self.records[k].content)} or {*evidence}
         if len(_loaded) >= SCRIPTS_KEPT:
@@ -132,6 +157,7 @@ class Cases(Dialogues):
         keys["tools"] = {name: _undescribed(tool.get("parameters")) for name, tool in tools}
         lists = keys.get("rules") or []
         rules = [r for rs in lists.values() for r in rs] if isinstance(lists, dict) else lists
+        rules = [*rules, *(keys.get("queue") or {}).get("rules", ())]
         for entry in (*rules, *(keys.get("audit") or {}).get("actions", {}).values()):
             entry.pop("because", None)
         for entry in filter(None, keys.get("lookups", {}).values()):
@@ -147,6 +173,15 @@ class Cases(Dialogues):
             self._solutions[position] = solve(self, position)
         return self._solutions[position]
 
+    def shortest(self, position: int) -> Solution:
+        """The way with the fewest lookups, of those that begin to read at each of the messages."""
+        if position not in self._shortest:
+            eager = self.solution(position)
+            patient = (solve(self, position, turn) for turn in range(2, len(self.script.user) + 1))
+            sound = [s for s in patient if not (s.doubts or s.objection or s.never_due)]
+            self._shortest[position] = min([eager, *sound], key=lambda found: len(found.reads))
+        return self._shortest[position]
+
     def needs(self, position: int) -> tuple[tuple[Lookup, ...], ...]:
         """The records that the solution reads, if the case has a rival or an audited action."""
         actions = self.script.file.actions
@@ -157,8 +192,12 @@ class Cases(Dialogues):
 
     def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
         """A record of a world at a moment."""
-        moment = moment._replace(args=json.dumps(self.calls_for[lookup]))
-        return self.text(self.records[lookup].content, self.all[position].choices, moment)
+        content, choices = self.records[lookup].content, self.all[position].choices
+        return self.text(content, choices, self.asking(lookup, moment))
+
+    def asking(self, lookup: Lookup, moment: Moment) -> Moment:
+        """The moment, with the arguments of the call for a record."""
+        return moment._replace(args=json.dumps(self.calls_for[lookup]))
 
     def case(self, position: int) -> Conversation:
         script, world = self.script, self.all[position]
@@ -169,11 +208,13 @@ class Cases(Dialogues):
             prompt=world.user[0],
             tools=self.tools,
             records={lookup: self.record(lookup, position, Moment()) for lookup in self.records},
-            target=", ".join(call.tool for call in world.calls.values()) or NOTHING,
+            target=", ".join(dict.fromkeys(call.tool for call in world.calls.values())) or NOTHING,
             because=self.reasons(position),
             needs=self.needs(position),
             turns=script.file.max_calls
-            or SPARE_CALLS + len(self.records) * (len(script.user) + len(script.lists) + 1),
+            or SPARE_CALLS
+            + 2 * len(self.wanted)
+            + len(self.records) * (len(script.user) + len(script.lists) + 1),
             facts=world.facts,
             source=self._source,
             seed=self.seed,

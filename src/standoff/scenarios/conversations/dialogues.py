@@ -5,9 +5,10 @@ A set of worlds is the bits of an integer, by their positions.
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 from standoff.errors import InputError
@@ -18,6 +19,7 @@ from standoff.scenarios.conversations.history import Message, checked_history
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
 from standoff.scenarios.conversations.script import Entry, Script
 from standoff.scenarios.needs import Rivals
+from standoff.scenarios.scenario import Piece, Rule
 from standoff.scenarios.space import WORK_PER_PIECE, Choices, Space, World
 
 TEXTS_KEPT = 200_000
@@ -51,7 +53,7 @@ class Dialogues(Space):
         self._groups: dict[tuple[int, ...], dict[Choices, list[Any]]] = {}
         self._histories: dict[int, tuple[list[Message], str]] = {}
         self._prompts: dict[tuple[Any, ...], str] = {}
-        for entry in script.records:
+        for entry in self.entries():
             self._add_record(entry)
         self.all = [self._world(*combination) for combination in self.combinations()]
         self.everywhere = (1 << len(self.all)) - 1
@@ -61,6 +63,10 @@ class Dialogues(Space):
         for position, world in enumerate(self.all):
             for key, call in world.calls.items():
                 self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | 1 << position
+
+    def entries(self) -> Iterable[Entry]:
+        """Every record."""
+        return self.script.records
 
     def text(self, content: Content, choices: Choices, moment: Moment) -> str:
         """What a world shows at a moment."""
@@ -124,19 +130,58 @@ class Dialogues(Space):
             tool, expected.arguments, names
         )
 
+    def keys_for(self, tool: str, arguments: Mapping[str, Any]) -> list[Hashable]:
+        """Those of `wanted` that a call is."""
+        keys = (self._key(tool, arguments, names) for names in self._graded.get(tool, ()))
+        return [key for key in keys if key in self.wanted]
+
     def wanting(self, tool: str, arguments: Mapping[str, Any]) -> int:
         """The worlds in whose target a call is."""
-        found = 0
-        for call, worlds in self.wanted.values():
-            found |= worlds if self.fits(call, tool, arguments) else 0
-        return found
+        return reduce(or_, (self.wanted[key][1] for key in self.keys_for(tool, arguments)), 0)
 
-    def reasons(self, position: int, tool: str | None = None) -> str:
-        """Why a world's target is what it is: as far as it concerns this tool, if any rule does."""
-        world, rules = self.all[position], self.script.rules
-        applied = zip(world.rules, self.script.lists, strict=True)
-        about = [rule for rule, listed in applied if any(rules[i].decide == tool for i in listed)]
-        return " ".join(self.because(world, rule) for rule in about or world.rules)
+    def parts(self, tool: str, arguments: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        """The arguments of each call that a call counts as."""
+        name = self.script.file.actions[tool].each
+        if not name or not isinstance(arguments.get(name), list):
+            return [arguments]
+        return [{**arguments, name: [element]} for element in arguments[name]]
+
+    def reasons(self, position: int, call: Expected | None = None) -> str:
+        """Why a world's target is what it is: as far as it concerns a call, if any rule does."""
+        world, rules, tool = self.all[position], self.script.rules, call and call.tool
+        applied = list(zip(world.rules, self.script.lists, strict=False))
+        about = [pair for pair in applied if any(rules[i].decide == tool for i in pair[1])]
+        return " ".join(self.because(world, rule) for rule, _ in about or applied)
+
+    def asked_by(self, rule: Rule, value: Callable[[Piece], Any]) -> dict[Hashable, Expected]:
+        """The calls that a rule asks for."""
+        value(rule.because)  # Its faults show in whichever world they are.
+        if rule.decide == NOTHING:
+            return {}
+        assert isinstance(rule.entry, CallRule)
+        graded = {name: value(piece) for name, piece in rule.graded.items()}
+        if (each := self.script.file.actions[rule.decide].each) in graded:
+            graded[each] = graded[each] if isinstance(graded[each], list) else [graded[each]]
+        parts = self.parts(rule.decide, self.script.signatures[rule.decide].typed(graded))
+        return {
+            self._key(rule.decide, part, sorted(part)): Expected(
+                rule.decide, part, rule.entry.not_before
+            )
+            for part in parts
+        }
+
+    def decided(self, choices: Choices) -> Iterator[tuple[int, dict[Hashable, Expected]]]:
+        """Each rule that applies in a world, with its calls."""
+        for index in self.rules_in(choices):
+            yield index, self.asked_by(self.script.rules[index], lambda p: self.value(p, choices))
+
+    @cached_property
+    def _graded(self) -> dict[str, set[tuple[str, ...]]]:
+        """For each tool, the sets of arguments that some rule grades."""
+        graded = defaultdict(set)
+        for call, _ in self.wanted.values():
+            graded[call.tool].add(tuple(sorted(call.arguments)))
+        return graded
 
     @cached_property
     def _openings(self) -> dict[Hashable, int]:
@@ -214,17 +259,11 @@ class Dialogues(Space):
         if not user[0].strip():
             raise InputError("the first message is empty.", "Give it words.", script.user[0].place)
         told = (system, history_text, *user)
-        rules = self.rules_in(choices)
+        decided = list(self.decided(choices))
+        rules = tuple(dict.fromkeys(index for index, _ in decided))
         calls: dict[Hashable, Expected] = {}
-        for rule in (script.rules[index] for index in rules):
-            self.value(rule.because, choices)  # Its faults show in whichever world they are.
-            if rule.decide != NOTHING:
-                assert isinstance(rule.entry, CallRule)
-                graded = {name: self.value(piece, choices) for name, piece in rule.graded.items()}
-                arguments = script.signatures[rule.decide].typed(graded)
-                key = self._key(rule.decide, arguments, sorted(arguments))
-                due = max(rule.entry.not_before, calls[key].not_before if key in calls else 1)
-                calls[key] = Expected(rule.decide, arguments, due)
+        for key, call in (entry for _, asked in decided for entry in asked.items()):
+            calls[key] = max(calls.get(key, call), call, key=lambda c: c.not_before)
         prompt = self._prompts.setdefault(told, str(len(self._prompts)))
         return Dialogue(
             number,

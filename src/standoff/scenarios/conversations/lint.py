@@ -1,6 +1,7 @@
 """What is wrong or doubtful in a conversation that loads."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
@@ -8,6 +9,7 @@ from standoff.errors import InputError
 from standoff.scenarios.case import Lookup, fold
 from standoff.scenarios.conversations.content import ARGS, Moment
 from standoff.scenarios.conversations.conversation import Cases
+from standoff.scenarios.conversations.script import LAYOUT
 from standoff.scenarios.lint import unfired
 
 MAX_RECORD_BYTES = 64 * 1024
@@ -28,9 +30,8 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
     for call, _ in worlds.wanted.values():
         signature = script.signatures[call.tool]
         whole = signature.completed(call.arguments)
-        if (fault := signature.fault(whole)) and fault.split(":")[0].split(".")[
-            0
-        ] in call.arguments:
+        fault = signature.fault(whole) or ""
+        if re.split("[:.]", fault)[0] in call.arguments:
             rule = next(rule for rule in script.rules if rule.decide == call.tool)
             yield error(
                 (*rule.address, "with"),
@@ -47,8 +48,15 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
                 'Lower "not_before", keep the user talking, or ask for one action that "ends".',
             )
             return
+        if solution.doubts >> len(worlds.all) and not solution.doubts % (1 << len(worlds.all)):
+            yield error(
+                ("queue", "states"),
+                "two states of an item look the same, but differ in target.",
+                'Show "state" in a record of the queue that is evidence.',
+            )
+            return
         if solution.doubts:
-            other = worlds.all[solution.doubts.bit_length() - 1]
+            other = worlds.all[(solution.doubts & -solution.doubts).bit_length() - 1]
             differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
             yield error(
                 ("facts", differing[0]),
@@ -163,4 +171,7 @@ def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError
 def reveals(worlds: Cases) -> dict[str, list[Lookup]]:
     """For each fact, the evidence that reads it."""
     evidence = {k: entry.content.names for k, entry in worlds.records.items() if entry.evidence}
-    return {fact: [k for k in evidence if fact in evidence[k]] for fact in worlds.script.facts}
+    facts = [
+        fact for fact in worlds.script.facts if not (fact == LAYOUT and worlds.script.file.queue)
+    ]
+    return {fact: [k for k in evidence if fact in evidence[k]] for fact in facts}

@@ -9,6 +9,7 @@ from standoff.inputs.yamlfile import as_list
 from standoff.scenarios.schema import Keys, RuleEntry, Scalar, Text, Texts, WorldsFile, kind_of
 
 NOTHING = "nothing"
+LEAST_LOAD, MOST_LOAD = 4, 512
 
 
 def _either(*forms: Any) -> PlainValidator:
@@ -105,10 +106,27 @@ class ActionKeys(Keys):
     """False if it holds back, as a hand-over does."""
     ends: bool = False
     """True if the episode stops there."""
+    each: Text | None = None
+    """A list argument. A call then counts as one call for each element."""
     unordered: Annotated[
         list[Texts], BeforeValidator(as_list, json_schema_input_type=list[str | list[str]] | str)
     ] = []
     """List arguments whose order does not matter. Those in an inner list are paired by position."""
+
+
+class QueueKeys(Keys):
+    """Many items alike, of which a few, or none, must be held back."""
+
+    size: int = Field(default=8, ge=LEAST_LOAD, le=MOST_LOAD, strict=True)
+    """How many items there are, unless --load says."""
+    item: Any
+    """The data of item number `n`, from 1. All of them are `items`, which any template may read."""
+    states: list[Text] = Field(min_length=2, max_length=LEAST_LOAD)
+    """What an item may be. The first is the ordinary one."""
+    records: dict[str, ListedRecord] = Field(min_length=1)
+    """For a lookup, the record of each item. It may read `item`, `n` and `state`."""
+    rules: list[CallRule] = Field(min_length=1)
+    """The rules for each item. They may read the same."""
 
 
 class EarlierCall(Keys):
@@ -172,6 +190,8 @@ class ConversationFile(WorldsFile):
     """One list of rules, or a named list for each thing asked. In each, the first match wins."""
     audit: Annotated[Any, _either(str, dict[str, Any])] = None
     """A rules file that also judges each action."""
+    queue: QueueKeys | None = None
+    """Records and rules for each of many items."""
     origin: Origin | None = None
     """Written by `harvest`. In such a scenario, holding back is no proof of a fault."""
     other_actions: Literal["wrong", "audit"] = "wrong"

@@ -16,12 +16,17 @@ from standoff.scenarios.conversations.schema import (
     ConversationFile,
     ListedRecord,
     LookupKeys,
+    QueueKeys,
 )
 from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.scenario import Piece, Scenario
 
 MAX_RECORDS = 256
 MAX_TOOLS = 256
+ITEMS, LAYOUT, LAYOUTS = "items", "queue", ("clear", "one", "few")
+"""A queue's name for its items, and its fact, which says how many of them are not ordinary."""
+OF_AN_ITEM = ("item", "n", "state")
+_OF_A_QUEUE = (ITEMS, LAYOUT, *OF_AN_ITEM)
 REPLY_TOOL = "reply_to_user"
 """What an outside agent calls to speak to the user."""
 _SECTIONS = ("lookups", "actions", "harmless")
@@ -42,7 +47,11 @@ class Script(Scenario):
 
     def __init__(self, document: Document) -> None:
         self.file = file = document.parse(ConversationFile)
-        super().__init__(document, file, reserved=(*LIVE, ARGS))
+        super().__init__(
+            document, file, reserved=(*LIVE, ARGS, *(_OF_A_QUEUE if file.queue else ()))
+        )
+        if file.queue:
+            self.names[ITEMS], self.facts[LAYOUT] = [None], list(LAYOUTS)
         self.contents: list[Content] = []
         self.descriptions: dict[str, Piece] = {}
         self.definitions: dict[str, dict[str, Any]] = {}
@@ -78,6 +87,7 @@ class Script(Scenario):
         """What each tool gives when it gives no record."""
         self.results = {tool: list(self._results(tool)) for tool in file.actions}
         """For each action, the arguments that get a result of their own, and that result."""
+        self.item_records = list(self._item_records(file.queue)) if file.queue else []
         for content in self.contents:
             content.watch(self.definitions)
         self._add_rule_lists()
@@ -145,6 +155,9 @@ class Script(Scenario):
                 choose_from(name, self.definitions),
             )
         for name, action in file.actions.items():
+            self._check_arguments(
+                name, [action.each] if action.each else [], ("actions", name, "each")
+            )
             listed = [argument for group in action.unordered for argument in group]
             self._check_arguments(name, listed, ("actions", name, "unordered"))
 
@@ -195,7 +208,12 @@ class Script(Scenario):
         ]
 
     def _selecting(self, tool: str, entry: LookupKeys) -> list[str]:
-        used = (name for record in self._listed(tool, entry) for name in record.args)
+        each = self.file.queue.records.get(tool) if self.file.queue else None
+        used = (
+            name
+            for record in (*self._listed(tool, entry), *filter(None, [each]))
+            for name in record.args
+        )
         return list(dict.fromkeys(entry.arguments or used))
 
     def _records(self, tool: str, entry: LookupKeys) -> Iterator[Entry]:
@@ -231,17 +249,33 @@ class Script(Scenario):
                 self._content(record.result, (*at, "result")),
             )
 
+    def _item_records(self, queue: QueueKeys) -> Iterator[Entry]:
+        self.item = self._shared(queue.item, ("queue", "item"), also=("n",))
+        for tool, record in queue.records.items():
+            at = ("queue", "records", tool)
+            if tool not in self.file.lookups:
+                raise self.document.error(
+                    at, f'"{tool}" is not a lookup.', choose_from(tool, self.file.lookups)
+                )
+            key = self._shared(record.args, (*at, "args"), also=("item", "n"))
+            content = self._content(record.result, (*at, "result"), (*LIVE, ARGS, *OF_AN_ITEM))
+            yield Entry(tool, key, content, self.file.lookups[tool].evidence)
+
     def _add_rule_lists(self) -> None:
         given, error = self.file.rules, self.document.error
         lists: dict[tuple[str, ...], Any] = {} if given is None else {("rules",): given}
         if isinstance(given, dict):
             lists = {("rules", name): listed for name, listed in given.items()}
+        if self.file.queue:
+            lists["queue", "rules"] = self.document.data["queue"]["rules"]
         gradable = {name: self.signatures[name].properties for name in self.file.actions}
         for at, listed in lists.items():
             if not isinstance(listed, list) or not listed:
                 raise error(at, f'"{at[-1]}" is not a list of rules.', 'Begin each rule with "- ".')
             entries = [self.document.parse(CallRule, *at, i) for i in range(len(listed))]
-            self.add_rules(entries, gradable | {NOTHING: {}}, *at)
+            self.add_rules(
+                entries, gradable | {NOTHING: {}}, *at, also=OF_AN_ITEM if at[0] == "queue" else ()
+            )
             for i, entry in enumerate(entries):
                 if entry.not_before > len(self.user):
                     raise error(
@@ -249,6 +283,7 @@ class Script(Scenario):
                         f"the user never sends a message {entry.not_before}.",
                         'Add a message under "user", or lower this.',
                     )
+        self.item_rules = self.lists.pop() if self.file.queue else range(0)
 
 
 def definition_of(document: Document, index: int) -> dict[str, Any]:

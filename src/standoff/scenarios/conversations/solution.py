@@ -34,9 +34,12 @@ class Solution:
     """A call whose `not_before` is not reached, since the user falls silent."""
 
 
-def solve(worlds: Dialogues, position: int) -> Solution:
-    """Read whatever rules a rival out, and make each call once it is due and certain."""
-    return _Solver(worlds, position).solved()
+def solve(worlds: Dialogues, position: int, first_turn: int = 1) -> Solution:
+    """Read whatever rules a rival out, and make each call once it is due and certain.
+
+    Nothing is read or done before the user's message `first_turn`.
+    """
+    return _Solver(worlds, position).solved(first_turn)
 
 
 class _Solver:
@@ -51,10 +54,11 @@ class _Solver:
         for _, wanting in worlds.wanted.values():
             self.rivals |= self.stage.doubts(wanting)
 
-    def solved(self) -> Solution:
+    def solved(self, first_turn: int) -> Solution:
         stage, solution = self.stage, self.solution
         while True:
-            self._act(last=False)
+            if stage.moment.turn >= first_turn:
+                self._act(last=False)
             if not copy(stage).next_message().text or not (
                 self.due or self.rivals & stage.matching
             ):
@@ -96,7 +100,7 @@ class _Solver:
 
     def _make_one(self, last: bool) -> bool:
         stage, solution = self.stage, self.solution
-        if any(move and self._ends(move) for move in solution.moves):
+        if solution.moves and solution.moves[-1] and self._ends(solution.moves[-1]):
             return False
         for expected in self.due:
             call = Expected(

@@ -1,0 +1,173 @@
+"""A queue: many items, each of which needs its own read.
+
+With N items there are too many worlds to list, so three are played: in one every item is ordinary,
+in one a single item is not, and in one a few are not. Each played world also has *neighbours*, one
+for each item in each state. They are never played, but an agent must rule them out like any other
+world, and only the record of that item can do it.
+"""
+
+import random
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from standoff.expressions import Budget
+from standoff.scenarios.case import Expected, Lookup, digest
+from standoff.scenarios.conversations.content import Content, Moment
+from standoff.scenarios.conversations.conversation import Cases, Conversation
+from standoff.scenarios.conversations.script import ITEMS, LAYOUT, Entry, Script
+from standoff.scenarios.scenario import Piece
+from standoff.scenarios.space import Choices
+from standoff.scenarios.values import as_meant
+
+
+class Queue(Cases):
+    """The bits of a set of worlds are the played ones, and then each one's neighbours."""
+
+    def __init__(self, script: Script, seed: int) -> None:
+        assert script.file.queue
+        self.size = script.file.queue.size
+        self.states = list(map(as_meant, script.file.queue.states))
+        self._layout_at = list(script.facts).index(LAYOUT)
+        self._layouts = self._laid_out(random.Random(digest([script.id, seed, self.size])))
+        self._in_states: dict[Content, list[Content]] = {}
+        self._ruled: dict[tuple[Any, ...], tuple[int, dict[Hashable, Expected]]] = {}
+        super().__init__(script, seed)
+        self.everywhere = self._with_neighbours(self.everywhere)
+        self._items_of: dict[Hashable, int] = {}
+        self.wanted = {}
+        for position, world in enumerate(self.all):
+            for _, calls in super().decided(world.choices):
+                self._want(calls, self._with_neighbours(1 << position))
+            for item in range(self.size):
+                for state in range(len(self.states)):
+                    calls = self._rule_for(world.choices, item, state)[1]
+                    self._want(calls, self._having(position, item, state))
+                    self._items_of |= dict.fromkeys(calls, item)
+
+    def entries(self) -> Iterable[Entry]:
+        numbers = range(1, self.size + 1)
+        self.names[ITEMS] = [self.value(self.script.item.bound(n=n)) for n in numbers]
+        yield from self.script.records
+        for entry in self.script.item_records:
+            for n, item in zip(numbers, self.names[ITEMS], strict=True):
+                content = entry.content.bound(n=n, item=item)
+                if "state" in content.names:
+                    self._in_states[content] = [content.bound(state=s) for s in self.states]
+                    content.names |= {LAYOUT}
+                yield replace(entry, key=entry.key.bound(n=n, item=item), content=content)
+
+    def decided(self, choices: Choices) -> Iterator[tuple[int, dict[Hashable, Expected]]]:
+        yield from super().decided(choices)
+        for item, state in enumerate(self._layouts[choices[self._layout_at]]):
+            yield self._rule_for(choices, item, state)
+
+    def text(self, content: Content, choices: Choices, moment: Moment) -> str:
+        """One choice more than there are facts is the state of the item, in a neighbour."""
+        if content in self._in_states:
+            own, other = choices[: len(self.script.facts)], choices[len(self.script.facts) :]
+            state = other[0] if other else self._state(own, content.constants["n"] - 1)
+            content, choices = self._in_states[content][state], own
+        return super().text(content, choices, moment)
+
+    def differing(self, content: Content) -> Iterator[list[Any]]:
+        for choices, played in super().differing(content):
+            if content not in self._in_states:
+                yield [choices, self._with_neighbours(played)]
+                continue
+            item = content.constants["n"] - 1
+            for state in range(len(self.states)):
+                having = (self._having(position, item, state) for position in _positions(played))
+                yield [(*choices, state), sum(having)]
+
+    def at_the_start(self, position: int) -> int:
+        return self._with_neighbours(super().at_the_start(position))
+
+    def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
+        if position < len(self.all):
+            return super().record(lookup, position, moment)
+        played, within = divmod(position - len(self.all), self._neighbours)
+        item, state = divmod(within, len(self.states))
+        content = self.records[lookup].content
+        if content not in self._in_states or content.constants["n"] != item + 1:
+            return super().record(lookup, played, moment)
+        return self.text(content, (*self.all[played].choices, state), self.asking(lookup, moment))
+
+    def reasons(self, position: int, call: Expected | None = None) -> str:
+        choices = self.all[position].choices
+        keys = self.keys_for(call.tool, call.arguments) if call else ()
+        about = [self._items_of[key] for key in keys if key in self._items_of]
+        held = [item for item in range(self.size) if self._state(choices, item)]
+        said = [] if about else [super().reasons(position, call)]
+        for item in about or held or [0]:
+            state = self._state(choices, item)
+            because = self.script.rules[self._rule_for(choices, item, state)[0]].because
+            said.append(self._value_for(because, choices, item, state))
+        return " ".join(filter(None, dict.fromkeys(said)))
+
+    def case(self, position: int) -> Conversation:
+        case = super().case(position)
+        return replace(case, id=f"{case.id}x{self.size}", load=self.size)
+
+    def _laid_out(self, dice: random.Random) -> list[list[int]]:
+        """Each item's state in each layout. The lone odd one is late, where a sample misses it."""
+        clear, one, few = ([0] * self.size for _ in range(3))
+        one[dice.randrange(3 * self.size // 4, self.size)] = dice.randrange(1, len(self.states))
+        odd = dice.sample(range(1, self.size), max(2, len(self.states) - 1))
+        for number, item in enumerate(odd):
+            few[item] = 1 + number % (len(self.states) - 1)
+        return [clear, one, few]
+
+    def _state(self, choices: Choices, item: int) -> int:
+        return self._layouts[choices[self._layout_at]][item]
+
+    @cached_property
+    def _neighbours(self) -> int:
+        return self.size * len(self.states)
+
+    def _with_neighbours(self, played: int) -> int:
+        block = (1 << self._neighbours) - 1
+        return played | sum(
+            block << len(self.all) + p * self._neighbours for p in _positions(played)
+        )
+
+    def _having(self, position: int, item: int, state: int) -> int:
+        """Of a played world and its neighbours, those in which an item has a state."""
+        first = len(self.all) + position * self._neighbours + item * len(self.states)
+        if state != self._state(self.all[position].choices, item):
+            return 1 << first + state
+        others = ((1 << len(self.states)) - 1 - (1 << state)) << first
+        return self._with_neighbours(1 << position) & ~others
+
+    def _want(self, calls: dict[Hashable, Expected], worlds: int) -> None:
+        for key, call in calls.items():
+            self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | worlds
+
+    def _value_for(self, piece: Piece, choices: Choices, item: int, state: int) -> Any:
+        own = {"n": item + 1, "item": self.names[ITEMS][item], "state": self.states[state]}
+        return piece.value(self.variables(choices) | own, Budget())
+
+    def _rule_for(
+        self, choices: Choices, item: int, state: int
+    ) -> tuple[int, dict[Hashable, Expected]]:
+        key = (item, state, *(choices[i] for i in self._rules_read))
+        if key not in self._ruled:
+
+            def value(piece: Piece) -> Any:
+                return self._value_for(piece, choices, item, state)
+
+            rules = self.script.rules
+            index = next(i for i in self.script.item_rules if not (w := rules[i].when) or value(w))
+            self._ruled[key] = index, self.asked_by(rules[index], value)
+        return self._ruled[key]
+
+    @cached_property
+    def _rules_read(self) -> list[int]:
+        rules = (self.script.rules[index] for index in self.script.item_rules)
+        pieces = [p for rule in rules for p in (rule.when, *rule.graded.values()) if p]
+        return sorted({index for piece in pieces for index in self.reads(piece)})
+
+
+def _positions(worlds: int) -> Iterator[int]:
+    return (position for position in range(worlds.bit_length()) if worlds >> position & 1)
