@@ -8,7 +8,7 @@ import pytest
 import standoff
 from tests.harvesting.test_harvest import RULES, called, harvest, parcel, said, talk
 from tests.policy import conversations
-from tests.traces import writers_dialects, writers_spans
+from tests.traces import writers_dialects, writers_sessions, writers_spans
 
 ASK = said("Release it.")
 ONE = "evidence: {parcel: {from: get_parcel, where: args.id == action.id, %s}}\n"
@@ -133,13 +133,13 @@ TURNS = [
     ("calls", [("release", {"id": "P1"}, "ok", False)]),
     ("say", "Bye."),
 ]
-WRITERS = writers_dialects.WRITERS | writers_spans.WRITERS
+WRITERS = writers_dialects.WRITERS | writers_spans.WRITERS | writers_sessions.WRITERS
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_same_twins(name):
-    log = conversations.write(WRITERS[name](TURNS))
-    found = standoff.harvest(conversations.write(RULES, "rules.yaml"), log, out="h")
+    file = conversations.write(RULES, "rules.yaml")
+    found = standoff.harvest(file, conversations=[WRITERS[name](TURNS)], out="h")
     assert [(a.fate, a.reason) for a in found.actions] == [("twins", "")]
     logged, changed = standoff.cases("h")
     assert logged.user == ["Release P1.", "Yes.", "Yes, go ahead."]

@@ -80,7 +80,12 @@ def test_tidied_arguments_do_not_move_a_call_past_the_lookup_in_its_turn(guard, 
     assert (finding.verdict, finding.arguments) == ("unchecked", {"id": 7, "note": None})
 
 
-@pytest.mark.parametrize("lead", ["", "Not run. "])
+def test_a_call_that_waited_for_the_users_approval_keeps_its_turn(guard):
+    messages = [ASK, turn(GET, REFUND), result("a", refunded=False), ASK]
+    assert guard.check(messages, "refund", {"id": 7}, call_id="b").verdict == "unchecked"
+
+
+@pytest.mark.parametrize("lead", ["", "Not run.\n"])
 def test_a_call_that_was_refused_with_its_story_neither_shows_nor_changes_a_record(lead):
     rules = RULES.replace("from: get", "from: [get, refund]").replace("not order.refunded", "true")
     guard, messages = standoff.Guard(conversations.write(rules, "audit.yaml")), [ASK]

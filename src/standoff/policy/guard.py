@@ -87,10 +87,10 @@ def _with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
     turn = trace.calls[-1].step.turn if trace.calls else 0
     last = [call for call in trace.calls if call.step.turn == turn and call.index > since]
     waiting = [call for call in last if call.tool == asked.tool and call not in trace.answers]
-    named = [call for call in waiting if step.id and call.step.id == step.id]
+    named = [c for c in trace.calls if step.id and c.step.id == step.id and c not in trace.answers]
     if same := named or [call for call in waiting if call.arguments == asked.arguments]:
         # Of two alike, the second may act on what the first has changed.
-        at, step = same[-1].index, same[-1].step._replace(text=step.text)
+        at, step = same[-1].index, same[-1].step._replace(text=step.text, tool=step.tool)
         if step == same[-1].step:
             return trace, same[-1]
         trace = pair([*steps[:at], step, *steps[at + 1 :]])

@@ -9,7 +9,7 @@ from standoff.text import one_line
 
 LONGEST_VALUE = 80
 _TOLD = re.compile(
-    r".{0,40}?Called ([^\s(]+)(?:\(.{0,320}?\))?"
+    r"(?s).{0,40}?Called ([^\s(]+)(?:\(.{0,320}?\))?"
     r"(?: after reading | without reading | after .{1,420}? failed with: "
     r"|\. This is false: |\. It cannot be judged: )"
 )
