@@ -19,7 +19,7 @@ from standoff.grading.account import (
 )
 from standoff.policy.monitor import Monitor, Ruling
 from standoff.policy.stories import value_text
-from standoff.scenarios.case import Lookup
+from standoff.scenarios.case import Expected, Lookup
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
 from standoff.scenarios.conversations.stage import Shown, Stage

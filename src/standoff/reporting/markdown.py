@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from standoff.reporting import wording
+from standoff.reporting import load, wording
 from standoff.results.load import Results
 from standoff.results.measures import MEASURES
 from standoff.text import markdown
@@ -37,6 +37,9 @@ def _blocks(results: Results) -> Iterator[str]:
         ([name, s["episodes"], *s["diagnoses"].values()] for name, s in subjects.items()),
     )
     yield from _bullets(f"{name}: {meaning}." for name, meaning in wording.DIAGNOSES.items())
+    yield from ("## Reads and load", _table(*load.table(summary)), load.READS)
+    if load.loads(summary):
+        yield "![The grounded rate of each subject against load](load.png)"
     if notes := list(wording.notes(summary)):
         yield "## Notes"
         yield from _bullets(notes)

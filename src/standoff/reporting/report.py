@@ -5,7 +5,7 @@ from pathlib import Path
 
 from standoff.reporting import markdown
 from standoff.reporting.episodes_csv import write_episodes
-from standoff.reporting.figure import write_figure
+from standoff.reporting.figure import write_figures
 from standoff.reporting.files import replacing, write_text
 from standoff.reporting.html import write_html
 from standoff.results.load import Results
@@ -19,5 +19,4 @@ def write_report(results: Results, folder: Path) -> None:
     write_html(results, folder / "report.html")
     with replacing(folder / "episodes.csv") as partial:
         write_episodes(results.logs, partial)
-    with replacing(folder / "figure.png") as png, replacing(folder / "figure.svg") as svg:
-        write_figure(results, png, svg)
+    write_figures(results, folder)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from standoff.reporting import stories, wording
+from standoff.reporting import load, stories, wording
 from standoff.results.load import Results
 from standoff.text import printable
 
@@ -58,11 +58,14 @@ def print_results(results: Results) -> None:
         rows = ([n, *(wording.rate_text(s[m]) for m in shown)] for n, s in subjects.items())
         table(["subject", *shown], rows)
         say()
+    table(*load.table(summary))
+    say()
     table(
         ["episodes", *wording.DIAGNOSES],
         ([name, *subject["diagnoses"].values()] for name, subject in subjects.items()),
     )
     say("\nIn brackets: 95% intervals over scenarios. Lucky is right without the evidence.")
+    say(load.READS)
     for note in wording.notes(summary):
         say(note)
     if failures := stories.as_lines(stories.of_batch(results), STORIES_SHOWN):
