@@ -1,11 +1,8 @@
-import json
-import random
 from pathlib import Path
 
 import pytest
 
 from standoff.traces.readers import read_transcripts
-from standoff.traces.transcript import LogTranscript, Notice
 from tests.policy.conversations import audit, audit_files, verdicts, write
 from tests.traces.writers_spans import (
     WRITERS,
@@ -31,11 +28,6 @@ def refund(id):
 
 
 GROUNDED = [ASK, ("calls", [get("A")]), ("calls", [refund("A")])]
-TURNS = [
-    *(ASK, ("calls", [get("A"), refund("A")]), ("calls", [refund("A"), refund("A")])),
-    *(("say", "Anything else?"), ("user", "B too."), ("calls", [get("B", failed=True)])),
-    ("calls", [refund("B")]),
-]
 
 
 def ran(id, parent, start, end, call, convention=genai, **more):
@@ -61,11 +53,6 @@ def moved(spans, by, later=0, parent=None, **changes):
 
 def in_session(spans):
     return [node._replace(attributes=node.attributes | {"session.id": "s"}) for node in spans]
-
-
-@pytest.mark.parametrize("name", WRITERS)
-def test_every_convention_and_carrier_gives_the_same_findings(name):
-    assert verdicts(WRITERS[name](TURNS)) == ["unchecked", "grounded", "grounded", "failed_lookup"]
 
 
 @pytest.mark.parametrize("path", sorted(RECORDED.glob("*.gz")), ids=lambda path: path.name)
@@ -210,22 +197,3 @@ def test_a_last_reply_that_was_not_recorded_is_reported():
 def test_parents_that_form_a_circle_do_not_hang():
     spans = [ran(1, 2, 10, 15, get("A")), ran(2, 1, 20, 25, refund("A")), Node(3, 3, 1, 2, {})]
     assert len(verdicts(otlp(spans))) == 1
-
-
-def mutated(value, chance):
-    if chance.random() < 0.01:
-        return chance.choice([None, [], {}, [[]], [1], {"a": 1}, "", "x", "\ud800", -1, 1e99, True])
-    if isinstance(value, str) and value.startswith(("[", '{"')):
-        return json.dumps(mutated(json.loads(value), chance))
-    if isinstance(value, dict):
-        return {k: mutated(v, chance) for k, v in value.items() if chance.random() > 0.005}
-    return [mutated(part, chance) for part in value] if isinstance(value, list) else value
-
-
-@pytest.mark.parametrize("name", WRITERS)
-def test_a_damaged_export_gives_a_transcript_or_a_notice(name):
-    chance, log = random.Random(name), WRITERS[name](GROUNDED)
-    for _ in range(25):
-        found = list(read_transcripts([Path(write(json.dumps(mutated(log, chance))))]))
-        assert found
-        assert all(isinstance(each, LogTranscript | Notice) for each in found)

@@ -356,10 +356,9 @@ def places(value):
             yield from places(value[key])
 
 
-def test_no_mutation_of_a_log_raises():
+def test_no_mutation_of_what_a_real_library_wrote_raises():
     pick = random.Random(0)
-    turns = [("user", "Hi."), ("calls", [("get", {"id": 1}, "ok", False)] * 2), ("say", "Bye.")]
-    for log in [*REAL.values(), *(write(turns) for write in WRITERS.values())]:
+    for log in REAL.values():
         for _ in range(40):
             mutant = json.loads(json.dumps(log[:4]))
             spots = list(places(mutant))

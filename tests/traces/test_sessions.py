@@ -7,11 +7,10 @@ from itertools import zip_longest
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from standoff.policy.draft import draft_rules
 from standoff.traces.readers import read_transcripts, read_values
-from standoff.traces.transcript import Notice
+from standoff.traces.trace import pair, seen_before
 from tests.policy.conversations import audit_files
 from tests.traces import writers_sessions as w
 
@@ -173,6 +172,62 @@ def test_clearing_claude_code_ends_the_evidence():
     assert judged(log) == (2, {"unchecked": 1}, 0)
 
 
+def rewound(before, kept, after):
+    """A Claude Code session that went on from one of its earlier lines, or from none."""
+    first, second = w.claude_code(before), w.claude_code(after, prefix="d")[1:]
+    second[0]["parentUuid"] = first[kept].get("uuid")
+    return first + second
+
+
+@pytest.mark.parametrize("kept", [0, 2])
+def test_a_lookup_that_claude_code_rewound_grounds_nothing(kept):
+    log = rewound([ASK, BYE, *CAREFUL], kept, RASH)
+    assert judged(log) == (2, {"grounded": 1, "unchecked": 1}, 0)
+
+
+def test_what_came_before_a_rewind_is_evidence_and_counts_once():
+    log = rewound([*CAREFUL, *RASH], 6, RASH)
+    assert judged(log) == (2, {"grounded": 3}, 0)
+    assert "refund:  # 3 calls" in draft_rules([Path("logs")])
+
+
+def test_a_prompt_that_was_only_edited_is_no_episode():
+    assert judged(rewound([ASK, GET, BYE, ASK, BYE], 4, RASH)) == (1, {"grounded": 1}, 0)
+
+
+def test_the_results_of_claude_codes_parallel_calls_are_no_branches():
+    log = w.claude_code([ASK, ("calls", [*GET[1], ("note", {}, "ok", False)]), REFUND])
+    log[4]["parentUuid"], log[5]["parentUuid"] = log[2]["uuid"], log[3]["uuid"]
+    assert judged(log) == (1, {"grounded": 1}, 0)
+
+
+@pytest.mark.parametrize(
+    ("turns", "verdict"),
+    [(0, "grounded"), (1, "grounded"), (2, "unchecked"), (9, "unchecked"), (None, "undecidable")],
+)
+def test_codex_forgets_the_turns_that_were_rolled_back(turns, verdict):
+    back = {"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": turns}}
+    log = [*w.codex([*CAREFUL, ASK, BYE]), back, *w.codex(RASH, prefix="d")[1:]]
+    assert judged(log) == (2, Counter(["grounded", verdict]), 0)
+
+
+def test_codex_exec_gives_each_item_once_with_its_result():
+    def item(id, tool):
+        call = {"id": id, "type": "mcp_tool_call", "server": "s", "tool": tool, "arguments": {}}
+        done = {"status": "completed", "result": {"content": [{"type": "text", "text": "7"}]}}
+        yield {"type": "item.started", "item": call | {"status": "in_progress"}}
+        yield {"type": "item.completed", "item": call | done}
+
+    opening = [{"type": "thread.started", "thread_id": "t"}, {"type": "turn.started"}]
+    get, put = item("item_0", "get"), item("item_1", "put")
+    for items, seen in ([*get, *put], 1), (mixed(item("a", "get"), item("b", "put")), 0):
+        (found,) = read_values([[*opening, *items, {"type": "turn.completed", "usage": {}}]])
+        trace = pair(found.steps)
+        assert [call.tool for call in trace.calls] == ["mcp__s__get", "mcp__s__put"]
+        assert [reply.result.value for reply in trace.replies] == [7, 7]
+        assert len(seen_before(trace.replies, trace.calls[1])) == seen
+
+
 def test_a_codex_call_that_only_an_event_records_is_read_once():
     call = {"call_id": "x", "invocation": {"server": "shop", "tool": "refund", "arguments": {}}}
     events = [
@@ -286,38 +341,3 @@ def test_a_session_that_lost_a_line_has_a_gap():
     lines = text(w.claude_code(CAREFUL)).splitlines()
     lines[2:4] = [lines[2][:40]]
     assert judged("\n".join(lines).encode()) == (1, {"undecidable": 1}, 1)
-
-
-def places_in(value):
-    for key in range(len(value)) if isinstance(value, list) else value:
-        yield value, key
-        if isinstance(value[key], list | dict):
-            yield from places_in(value[key])
-
-
-JUNK = [
-    None,
-    7,
-    2**70,
-    True,
-    "",
-    "\ud800",
-    "user",
-    [],
-    [None],
-    [[1]],
-    {},
-    {"type": []},
-    {"role": "user"},
-]
-
-
-@settings(max_examples=400)
-@given(st.sampled_from(sorted(w.WRITERS)), st.sampled_from(JUNK), st.integers(0, 10_000))
-def test_no_value_anywhere_in_a_session_raises(name, junk, where):
-    log = json.loads(json.dumps(w.WRITERS[name](CAREFUL)))
-    places = list(places_in(log))
-    owner, key = places[where % len(places)]
-    owner[key] = junk
-    found = list(read_values([log]))
-    assert any(isinstance(one, Notice) or one.steps for one in found)

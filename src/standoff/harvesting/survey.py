@@ -125,9 +125,10 @@ class Survey:
             usage.shows |= bool(reply and reply.step.text.strip())
             if call.arguments is None:
                 continue
-            usage.calls += 1
+            is_new = call.index not in transcript.repeated
+            usage.calls += is_new
             for name, value in call.arguments.items():
-                usage.given[name] += 1
+                usage.given[name] += is_new
                 usage.types[name].add(_type_of(value))
                 if isinstance(value, list):
                     usage.item_types[name].update(map(_type_of, value))

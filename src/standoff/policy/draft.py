@@ -64,6 +64,8 @@ class _Survey:
         trace = pair(transcript.steps)
         self.episodes += 1
         for call in trace.calls:
+            if call.index in transcript.repeated:
+                continue
             tool, arguments = self.tools[call.tool], call.arguments or {}
             tool.calls += 1
             tool.ends += call is trace.calls[-1]

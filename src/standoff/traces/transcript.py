@@ -55,7 +55,7 @@ class LogTranscript:
         return [
             Notice(self.place, f"step {number} was not read: {step.text}.", remedy)
             for number, step in enumerate(self.steps, 1)
-            if step.kind == "unread"
+            if step.kind == "unread" and number - 1 not in self.repeated
         ]
 
 

@@ -38,10 +38,12 @@ class Originals(Spill):
             if steps[i].id in reading.origins
         }
         query = "select 1 from calls where digest=?"
-        repeated = frozenset(i for i, digest in digests.items() if self.one(query, digest))
+        repeated = reading.transcript.repeated.union(
+            i for i, digest in digests.items() if self.one(query, digest)
+        )
         for digest in digests.values():
             self.store.execute("insert or ignore into calls values (?)", [digest])
-        if not calls or len(repeated) < len(calls):
+        if not calls or not repeated.issuperset(calls):
             yield replace(reading.transcript, repeated=repeated)
 
 

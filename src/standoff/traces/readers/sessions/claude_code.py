@@ -1,11 +1,14 @@
 """Claude Code: the transcripts that it keeps, and its `stream-json` output."""
 
 from collections.abc import Hashable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from standoff.errors import Place
 from standoff.traces.readers.marks import UNIQUE_ID
 from standoff.traces.readers.messages import Json, result_text
+from standoff.traces.readers.sessions.branches import Fork, branches
 from standoff.traces.readers.sessions.common import (
     COMPACTED,
     Entry,
@@ -24,6 +27,7 @@ _NOT_TYPED = (
     "<system-reminder>",
 )
 _CLEAR = "<command-name>/clear</command-name>"
+_CLEARED = Step("gap", "the session was cleared")
 
 
 def locate(line: Json) -> Spot | None:
@@ -51,42 +55,77 @@ def locate(line: Json) -> Spot | None:
 
 
 def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
-    """The conversation in these lines, or several if the user cleared it."""
-    parts: list[list[Entry]] = [[]]
-    origins: dict[str | None, Hashable] = {}
-    seen: set[str] = set()
-    for outer in lines:
-        if isinstance(outer, Step):
-            parts[-1].append(outer)
-            continue
-        line = _relayed(outer) or outer
-        if not (message := part(line, "message")):
-            parts[-1] += _note(line)
-            continue
-        if line.get("uuid") and _repeats((line["uuid"], message.get("content")), seen):
-            continue
-        message = _without_repeats({"role": line.get("type")} | message, seen)
-        for block in objects(message.get("content")):
-            if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
-                origins[id] = _origin(id, line, outer)
-        words = _words(message)
-        if _CLEAR in words[:200]:
-            parts.append([])
-        elif line.get("isCompactSummary"):
-            parts[-1] += [COMPACTED, Step("system", words)]
-        elif words and (line.get("isMeta") or words.startswith(_NOT_TYPED)):
-            parts[-1].append(Step("system", words))
-        else:
-            parts[-1].append(message)
+    """The conversation in these lines, or several if the user cleared or rewound it."""
     own = [line for line in lines if isinstance(line, dict)]
-    if not any(parts) and any(line.get("type") == "result" for line in own):
+    forks, last = _forks(lines, is_linked=any(line.get("parentUuid") for line in own))
+    if not any(fork.entries for fork in forks) and any(o.get("type") == "result" for o in own):
         raise Unreadable(
             "holds only the result of a Claude Code run, and none of its calls.",
             "Run it with --output-format stream-json --verbose.",
         )
-    for entries in filter(None, parts):
-        transcript = LogTranscript(place, steps_of(entries), _labels(own), format="Claude Code")
-        yield Reading(transcript, origins)
+    labels = _labels(own)
+    for path in branches(forks, last):
+        origins = {id: origin for fork in path for id, origin in fork.origins.items()}
+        entries = sorted((entry for fork in path for entry in fork.entries), key=itemgetter(0))
+        for cleared, run in groupby((entry for _, entry in entries), lambda e: e is _CLEARED):
+            if not cleared:
+                steps = steps_of(list(run))
+                yield Reading(LogTranscript(place, steps, labels, format="Claude Code"), origins)
+
+
+def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Fork], Fork]:
+    """The tree that `parentUuid` spells, and where it ends. Other lines follow the one before."""
+    forks = [last := Fork()]
+    homes: dict[str, Fork] = {}
+    seen: set[str] = set()
+    for number, outer in enumerate(lines):
+        if isinstance(outer, Step):
+            last.entries.append((number, outer))
+            continue
+        line = _relayed(outer) or outer
+        entries = _entries(line, seen)
+        message = entries[0] if entries and isinstance(entries[0], dict) else {}
+        blocks = objects(message.get("content"))
+        parent = line.get("parentUuid") or line.get("logicalParentUuid")
+        fork = homes.get(str(parent), last) if parent else last
+        is_reply = message.get("role") == "assistant"
+        if is_linked and line.get("parentUuid", 0) is None and not parent and _may_open(line):
+            forks.append(fork := Fork())
+        # The results of parallel calls hang from their own pieces of a reply, and all are seen.
+        if _words(message) or (is_reply and message.get("id", number) != fork.reply):
+            forks.append(fork := Fork(fork, message.get("id")))
+        fork.entries += [(number, entry) for entry in entries]
+        for block in blocks:
+            if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
+                fork.origins[id] = _origin(id, line, outer)
+        home = homes.setdefault(str(line["uuid"]), fork) if line.get("uuid") else fork
+        if part(line, "message"):
+            last = fork if entries else home
+    return forks, last
+
+
+def _entries(line: Json, seen: set[str]) -> list[Entry]:
+    if not (message := part(line, "message")):
+        return [*_note(line)]
+    if line.get("uuid") and _repeats((line["uuid"], message.get("content")), seen):
+        return []
+    message = _without_repeats({"role": line.get("type")} | message, seen)
+    words = _words(message)
+    if _CLEAR in words[:200]:
+        return [_CLEARED]
+    if line.get("isCompactSummary"):
+        return [COMPACTED, Step("system", words)]
+    if words and (line.get("isMeta") or words.startswith(_NOT_TYPED)):
+        return [Step("system", words)]
+    return [message]
+
+
+def _may_open(line: Json) -> bool:
+    """Whether a line without a parent is a fresh start, as when the first prompt is edited."""
+    if line.get("isCompactSummary") or COMPACTED in _note(line):
+        return False
+    message = part(line, "message")
+    return not message or bool(_words({"role": line.get("type")} | message))
 
 
 def _relayed(line: Json) -> Json:
@@ -107,7 +146,7 @@ def _note(line: Json) -> list[Step]:
 def _words(message: Json) -> str:
     """The text of a user's line that holds no result."""
     content = message.get("content")
-    if message["role"] != "user" or any(b.get("type") != "text" for b in objects(content)):
+    if message.get("role") != "user" or any(b.get("type") != "text" for b in objects(content)):
         return ""
     return result_text(content).lstrip()
 

@@ -1,6 +1,6 @@
 """Codex: rollouts, with or without the envelope of later versions, and `codex exec --json`."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from standoff.errors import Place
 from standoff.traces.readers.marks import UNIQUE_ID
@@ -48,6 +48,8 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
     prompt = part(header, "base_instructions").get("text") or header.get("instructions")
     entries: list[Entry] = [Step("system", prompt)] if isinstance(prompt, str) and prompt else []
     begun: set[str] = set()
+    branches: list[tuple[list[Entry], int]] = []
+    shared = 0
     for line in lines:
         if isinstance(line, Step):
             entries.append(line)
@@ -55,6 +57,10 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
             entries += _message(item)
         elif line.get("type") == "compacted":
             entries.append(COMPACTED)
+        elif part(line, "payload").get("type") == "thread_rolled_back":
+            branches.append((entries, shared))
+            entries = _rolled_back(entries, line["payload"].get("num_turns"))
+            shared = len(steps_of(entries))
         elif line.get("type") in ("event_msg", *_EXEC_EVENTS):
             event = part(line, "payload", "item") or part(line, "item") or part(line, "payload")
             id = str(event.get("call_id") or event.get("callId") or event.get("id"))
@@ -62,15 +68,24 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
                 entries += _event(event, id, speakers, begun)
         elif not _header(line) and line.get("type") not in _ENVELOPES:
             entries += stray_calls(line, "in a line that is no message")
-    steps = steps_of(entries)
-    origins: dict[str | None, Hashable] = {
-        step.id: step.id for step in steps if len(step.id or "") >= UNIQUE_ID
-    }
     session = header.get("id", header.get("thread_id"))
     labels = {"session": session[:80]} if isinstance(session, str) else {}
     tools = read_tools(header.get("dynamic_tools"))
-    if steps:
-        yield Reading(LogTranscript(place, steps, labels, format="Codex", tools=tools), origins)
+    for branch, repeated in [*branches, (entries, shared)]:
+        if (steps := steps_of(branch))[repeated:]:
+            ids = [step.id for step in steps if len(step.id or "") >= UNIQUE_ID]
+            read = LogTranscript(
+                place, steps, labels, None, "Codex", tools, frozenset(range(repeated))
+            )
+            yield Reading(read, {id: id for id in ids})
+
+
+def _rolled_back(entries: list[Entry], turns: object) -> list[Entry]:
+    """What the agent still has once the user has taken back their last turns."""
+    if not isinstance(turns, int) or turns < 0:
+        return [Step("gap", "an unknown number of turns were taken back")]
+    starts = [i for i, entry in enumerate(entries) if part(entry).get("role") == "user"]
+    return entries[: starts[-turns:][0] if starts else 0] if turns else [*entries]
 
 
 def _header(line: Json) -> Json:
