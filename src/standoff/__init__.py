@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from standoff.api import (
     Report,
     audit,
+    board,
     calibrate,
     cases,
     check,
@@ -45,6 +46,7 @@ __all__ = [
     "StandoffError",
     "__version__",
     "audit",
+    "board",
     "calibrate",
     "cases",
     "check",

@@ -5,7 +5,7 @@ Each imports what it needs when it is called, because Inspect takes seconds to l
 
 from __future__ import annotations
 
-from collections.abc import Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from standoff.traces.transcript import LogTranscript, Notice
 
 Paths = str | Path | Sequence[str | Path]
+Model = str | Mapping[str, Any]
+"""A name, or a mapping of `model`, `label` and settings of its own."""
+Pairs = str | Sequence[str] | Mapping[str, Any]
+"""`NAME=VALUE` texts, or a mapping."""
 T = TypeVar("T")
 
 
@@ -35,12 +39,17 @@ class RunOptions(TypedDict, total=False):
     """The flags of `standoff run`. One that is None counts as not given."""
 
     suite: str | Path | None
-    model: str | Sequence[str] | None
-    judge: str | None
+    model: Model | Sequence[Model] | None
+    judge: Model | None
     mode: Literal["smoke", "full"] | None
     epochs: int | None
     temperature: float | None
     max_tokens: int | None
+    reasoning_effort: str | None
+    system: str | Path | None
+    model_args: Pairs | None
+    headers: Pairs | None
+    prices: str | Path | None
     max_calls: int | None
     only: str | Sequence[str] | None
     load: int | str | Sequence[int] | None
@@ -64,7 +73,7 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Report:
-    """What `run`, `resume` and `report` found."""
+    """What `run`, `resume`, `report` and `board` found."""
 
     folder: Path
     """Where the report's files are: for `run` and `resume`, the batch."""
@@ -147,11 +156,14 @@ def resume(
     workers: int | None = None,
     ray: str | None = None,
     agent: AgentFunction | None = None,
+    model_args: Pairs | None = None,
+    headers: Pairs | None = None,
     progress: bool = False,
 ) -> Report:
     """Run a batch's missing episodes and ask for its missing verdicts, and nothing else.
 
-    `agent` is needed only for a function that cannot be imported by name.
+    `agent` is needed only for a function that cannot be imported by name. `headers` and
+    `model_args` give again the secret values that a batch does not keep.
     """
     from standoff.batch.folder import read_manifest
     from standoff.inputs.dotenv import load_dotenv
@@ -162,7 +174,8 @@ def resume(
     from standoff.batch.session import resume_batch
 
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
-    changes = {"judge": judge, "workers": workers, "ray": ray, **pacing}
+    changes: dict[str, Any] = {"judge": judge, "workers": workers, "ray": ray, **pacing}
+    changes |= {"model_args": model_args, "headers": headers}
     return _report_on(_wait_for(resume_batch(Path(batch), changes, Meter(progress), agent)))
 
 
@@ -193,23 +206,35 @@ def report(
     junit: str | Path | None = None,
     markdown: str | Path | None = None,
     out: str | Path | None = None,
+    prices: str | Path | None = None,
 ) -> Report:
     """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
     from standoff.reporting.files import check_writable
-    from standoff.reporting.junit import write_batch_junit
-    from standoff.reporting.report import write_report
-    from standoff.reporting.verdict import write_batch_comment
     from standoff.results.load import load_results
 
     check_writable(markdown, "--markdown")
-    results = load_results(_listed(batch), require)
-    folder = Path(out or results.logs.folder or "report")
-    write_report(results, folder)
-    if junit:
-        write_batch_junit(results, Path(junit))
-    if markdown:
-        write_batch_comment(results, markdown)
-    return Report(folder, results)
+    results = load_results(_listed(batch), require, prices)
+    return _write(results, Path(out or results.logs.folder or "report"), junit, markdown)
+
+
+def board(
+    batches: Paths,
+    *,
+    require: str | Sequence[str] = (),
+    junit: str | Path | None = None,
+    markdown: str | Path | None = None,
+    out: str | Path | None = None,
+    prices: str | Path | None = None,
+) -> Report:
+    """Write one report over valid batches of the same cases: into `out`, else `./board`."""
+    from standoff.reporting.files import check_writable
+    from standoff.results.load import load_board
+
+    folder = Path(out or "board")
+    if (folder / "manifest.json").exists():
+        raise InputError(f"{folder} is a batch, with a report of its own.", "Choose another --out.")
+    check_writable(markdown, "--markdown")
+    return _write(load_board(_listed(batches), require, prices), folder, junit, markdown)
 
 
 def compare(
@@ -242,7 +267,7 @@ def compare(
 
 
 def calibrate(
-    judge: str,
+    judge: Model,
     *,
     labels: str | Path | None = None,
     max_connections: int | None = None,
@@ -251,19 +276,18 @@ def calibrate(
     progress: bool = False,
 ) -> Calibration:
     """Test a judge on labelled transcripts, and save the result for reports to show."""
-    from standoff.batch.settings import Settings, check_judge
+    from standoff.batch.settings import judge_alone
     from standoff.calibration.labels import read_labels
     from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
-    check_judge(judge, ())
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
-    settings = Settings().changed(pacing)
+    settings = judge_alone(judge, pacing)
     labelled = read_labels(Path(labels) if labels else None)
     from standoff.batch.progress import Meter
     from standoff.calibration.trial import try_judge
 
-    return _wait_for(try_judge(judge, labelled, settings, Meter(progress)))
+    return _wait_for(try_judge(str(settings.judge), labelled, settings, Meter(progress)))
 
 
 def cases(
@@ -365,6 +389,21 @@ def _read(transcripts: Paths, conversations: Iterable[Any]) -> Iterator[LogTrans
 
 def _listed(paths: Paths) -> list[str | Path]:
     return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+def _write(
+    results: Results, folder: Path, junit: str | Path | None, markdown: str | Path | None
+) -> Report:
+    from standoff.reporting.junit import write_batch_junit
+    from standoff.reporting.report import write_report
+    from standoff.reporting.verdict import write_batch_comment
+
+    write_report(results, folder)
+    if junit:
+        write_batch_junit(results, Path(junit))
+    if markdown:
+        write_batch_comment(results, markdown)
+    return Report(folder, results)
 
 
 def _report_on(ending: Ending) -> Report:

@@ -2,10 +2,13 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from standoff.batch.settings import Settings
 from standoff.episodes.tools import definition
+from standoff.results.prices import cost_of, seller_of, total
+from standoff.results.rows import Usage
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.suite import Suite
@@ -24,6 +27,10 @@ class ModelEstimate:
     most_requests: int
     input_tokens: int
     output_tokens: int
+    cost: float | None = None
+    """In dollars, with nothing cached; None if `cost_unknown` says why."""
+    prices: dict[str, str] | None = None
+    cost_unknown: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,8 @@ class Estimate:
     least_seconds: float | None
     """How long `requests` take at `--rpm` on the busiest key; None without `--rpm`."""
     models: dict[str, ModelEstimate]
+    cost: float | None = None
+    """None if a model has no price, or an agent calls its own."""
 
 
 def estimate(settings: Settings, suite: Suite) -> Estimate:
@@ -47,36 +56,56 @@ def estimate(settings: Settings, suite: Suite) -> Estimate:
     requests = 1 + epochs * sum(
         len(case.needs) + max(len(case.calls), 1) + _replies(case) for case in cases
     )
-    subject = ModelEstimate(
-        requests=requests,
-        most_requests=1 + epochs * sum(case.turns + _replies(case) for case in cases),
-        input_tokens=epochs * sum(map(_input_tokens, cases)),
-        output_tokens=requests * TOKENS_PER_REPLY,
-    )
-    models = {name: subject for name in settings.model if provider_of(name) != "baseline"}
+    most = 1 + epochs * sum(case.turns + _replies(case) for case in cases)
+    models = {}
+    for name in settings.model:
+        if provider_of(name) != "baseline":
+            system = settings.setup_of(name).system
+            tokens = epochs * sum(_input_tokens(case, system) for case in cases)
+            tokens += _opening_size(cases[0], system) // CHARACTERS_PER_TOKEN
+            models[name] = ModelEstimate(requests, most, tokens, requests * TOKENS_PER_REPLY)
     if settings.judge:
         verdicts = episodes + 1
+        extra = len(settings.setup_of(settings.judge).system or "") // CHARACTERS_PER_TOKEN
         models[settings.judge] = ModelEstimate(
-            verdicts, verdicts, verdicts * TOKENS_PER_JUDGE_PROMPT, verdicts * TOKENS_PER_REPLY
+            verdicts,
+            verdicts,
+            verdicts * (TOKENS_PER_JUDGE_PROMPT + extra),
+            verdicts * TOKENS_PER_REPLY,
         )
     by_key: Counter[str] = Counter()
-    for name in filter(is_remote, models):
-        by_key[account_of(name)] += models[name].requests
+    for name, part in models.items():
+        models[name] = _priced(name, part, settings)
+        if is_remote(model := settings.setup_of(name).model):
+            by_key[account_of(model)] += part.requests
     busiest = max(by_key.values(), default=0)
-    totals = {key: sum(asdict(m)[key] for m in models.values()) for key in asdict(subject)}
+    counts = ("requests", "most_requests", "input_tokens", "output_tokens")
+    totals = {key: sum(getattr(part, key) for part in models.values()) for key in counts}
     seconds = 60 * busiest / settings.rpm if settings.rpm else None
-    return Estimate(episodes=episodes, **totals, least_seconds=seconds, models=models)
+    cost = None if settings.agent_name else total([part.cost for part in models.values()])
+    return Estimate(episodes=episodes, **totals, least_seconds=seconds, models=models, cost=cost)
+
+
+def _priced(name: str, part: ModelEstimate, settings: Settings) -> ModelEstimate:
+    setup = settings.setup_of(name)
+    usage = Usage(part.requests, part.input_tokens, part.output_tokens)
+    usage.name, usage.asked, usage.seller = name, setup.shown(), seller_of(setup.model)
+    usage.started = datetime.now(UTC).isoformat()
+    return replace(part, **cost_of(usage, settings.price_file).to_json())
 
 
 def _replies(case: Case) -> int:
     return len(case.user) if isinstance(case, Conversation) else 0
 
 
-def _input_tokens(case: Case) -> int:
+def _opening_size(case: Case, system: str | None) -> int:
     tools = [definition(tool) for tool in case.tools]
-    context = len(json.dumps([case.system, case.history, case.user, tools]))
-    total = context
+    return len(json.dumps([system or case.system, case.history, case.user, tools]))
+
+
+def _input_tokens(case: Case, system: str | None) -> int:
+    size = context = _opening_size(case, system)
     for group in case.needs:
         context += len(case.records.get(group[0], ""))
-        total += context
-    return (total + context * _replies(case)) // CHARACTERS_PER_TOKEN
+        size += context
+    return (size + context * _replies(case)) // CHARACTERS_PER_TOKEN

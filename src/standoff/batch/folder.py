@@ -24,6 +24,7 @@ from standoff.errors import CouldNotFinish, InputError, Place
 from standoff.inputs.files import read_text
 from standoff.reporting.files import check_writable, write_text
 from standoff.results.calibration import saved_calibration
+from standoff.results.prices import seller_of
 from standoff.results.rows import Usage
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.version import FORMAT, TASK_VERSION, __version__
@@ -61,6 +62,13 @@ class Manifest(BaseModel):
     """Digests of the agent's command and files, as they were when the batch began."""
     agent_changes: list[str] = []
     """How the agent differed from those, whenever it was resumed."""
+    sellers: dict[str, str | None] = {}
+    """Whose prices apply to each model, as its address showed when it was first called."""
+
+    def note_sellers(self) -> None:
+        """Add the seller of each model that has none yet."""
+        new = self.settings.models.items()
+        self.sellers = {name: seller_of(setup.model) for name, setup in new} | self.sellers
 
     @property
     def outputs(self) -> list[str]:
@@ -77,8 +85,17 @@ def new_manifest(settings: Settings, suite: Suite) -> Manifest:
     if settings.suite not in BUILT_IN:
         absolute = str(Path(settings.suite).resolve())
         settings = settings.model_copy(update={"suite": absolute})
-    calibration = saved_calibration(settings.judge)
-    return Manifest(suite_hash=suite.hash, settings=settings, calibration=calibration)
+    manifest = Manifest(
+        suite_hash=suite.hash, settings=settings, calibration=calibration_for(settings)
+    )
+    manifest.note_sellers()
+    return manifest
+
+
+def calibration_for(settings: Settings) -> dict[str, Any] | None:
+    """The latest calibration of the judge, with the settings that it has here."""
+    judge = settings.judge
+    return saved_calibration(judge, settings.setup_of(judge).shown()) if judge else None
 
 
 def read_manifest(folder: Path) -> Manifest:

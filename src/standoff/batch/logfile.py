@@ -39,15 +39,23 @@ from standoff.reporting.files import replacing
 from standoff.results.logs import subject_of
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
+from standoff.subjects.model import config_of
 from standoff.traces.archive import Archive, Json
 
 
 def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
     """The part of a log that says what was run."""
     settings = manifest.settings
+    setup = settings.setup_of(subject)
+    # A judge that was replaced has its cost in the logs too.
+    called = [*settings.subjects, *manifest.preflight, *settings.models]
     about = suite_metadata(suite, settings.sandbox, settings.seed, settings.max_calls) | {
         "batch": manifest.batch,
         "arms": settings.subjects,
+        "arm": subject,
+        "models": {name: settings.setup_of(name).shown() for name in called},
+        "sellers": manifest.sellers,
+        "prices": settings.price_file and settings.price_file.model_dump(mode="json"),
         "agent": settings.agent_name,
         "require": settings.require,
         "only": settings.only,
@@ -56,7 +64,8 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
         "agent_changes": manifest.agent_changes,
     }
     arm = digest([manifest.batch, subject])
-    judge = ModelConfig(model=settings.judge or "", config=GenerateConfig(temperature=0))
+    judge = settings.setup_of(settings.judge) if settings.judge else None
+    role = judge and ModelConfig(model=judge.model, config=config_of(judge))
     return EvalSpec(
         eval_id=arm,
         task_id=arm,
@@ -68,11 +77,11 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
             name=suite.name, samples=len(suite.cases), sample_ids=[c.id for c in suite.cases]
         ),
         # Inspect can score a log again only if its model has a provider.
-        model=f"none/{subject}" if subject == settings.agent_name else subject,
+        model=f"none/{subject}" if subject == settings.agent_name else setup.model,
         model_generate_config=GenerateConfig(
             temperature=settings.temperature, max_tokens=settings.max_tokens
-        ),
-        model_roles={JUDGE_ROLE: judge} if settings.judge else None,
+        ).merge(config_of(setup)),
+        model_roles={JUDGE_ROLE: role} if role else None,
         config=EvalConfig(epochs=settings.epochs),
         packages=manifest.versions,
         metadata={"standoff": about},

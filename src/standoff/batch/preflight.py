@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from inspect_ai.model import GenerateConfig
-
 from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
@@ -15,10 +13,11 @@ from standoff.harness.judge import Judge, Question, Turn, linked_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.link import Tally
-from standoff.subjects.model import Generate, config_for, require_answer, tool_info
+from standoff.subjects.model import Generate, config_for, config_of, require_answer, tool_info
 from standoff.subjects.names import provider_of
 from standoff.subjects.roster import Roster
 from standoff.subjects.scribe import Scribe, opening
+from standoff.subjects.setups import Setup
 from standoff.text import one_line
 
 
@@ -35,13 +34,12 @@ async def preflight(
     async def probe(model: str) -> str | None:
         """Try a model, and return a warning if it answered oddly."""
         if model == settings.agent_name:
-            return await _probe_agent(
-                roster, model, Environment(case, 0, settings.seed, settings.max_calls)
-            )
+            environment = Environment(case, 0, settings.seed, settings.max_calls)
+            return await _probe_agent(roster, settings.setup_of(model), environment)
         if model == settings.judge:
-            return await _probe_judge(linked_judge(roster[model], tallies[model], probing=True))
+            return await _probe_judge(linked_judge(roster, model, tallies[model], probing=True))
         return await _probe_subject(
-            model, roster[model].bind(tallies[model], probing=True), settings, case
+            settings.setup_of(model), roster[model].bind(tallies[model], probing=True), case
         )
 
     async def attempt(model: str) -> CouldNotFinish | None:
@@ -60,10 +58,10 @@ async def preflight(
     return {model: tally.model_dump() for model, tally in tallies.items()}
 
 
-async def _probe_agent(roster: Roster, name: str, environment: Environment) -> str | None:
-    scribe = Scribe([], lambda event: None)
+async def _probe_agent(roster: Roster, setup: Setup, environment: Environment) -> str | None:
+    scribe = Scribe(opening(environment.case, setup.system), lambda event: None)
     try:
-        await roster.play(name, environment, scribe, Tally(), GenerateConfig())
+        await roster.play(setup.model, environment, scribe, Tally())
     except CouldNotFinish as error:
         if not grade(environment.case, environment.steps).stands:
             raise
@@ -72,14 +70,11 @@ async def _probe_agent(roster: Roster, name: str, environment: Environment) -> s
     return None if environment.steps[environment.opening :] else silent
 
 
-async def _probe_subject(
-    name: str, generate: Generate, settings: Settings, case: Case
-) -> str | None:
+async def _probe_subject(setup: Setup, generate: Generate, case: Case) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
-    asked = GenerateConfig(temperature=settings.temperature, max_tokens=settings.max_tokens)
-    config = config_for(name, case, asked)
+    config = config_for(setup.model, case, config_of(setup))
     tools = [tool_info(tool) for tool in case.tools]
-    output = await generate(opening(case), tools, config)
+    output = await generate(opening(case, setup.system), tools, config)
     require_answer(output)
     if output.message.tool_calls:
         return None

@@ -17,8 +17,6 @@ from collections.abc import (
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass
 
-from inspect_ai.model import GenerateConfig
-
 from standoff.batch.samples import Draft, Stored
 from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment
@@ -67,7 +65,7 @@ async def enrol(
     function: AgentFunction | None = None,
 ) -> None:
     """Make ready the subjects and judge that are named. `function` is the agent, if given."""
-    roster.add_models(name for name in names if name != settings.agent_name)
+    roster.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
     if settings.agent_cmd and settings.agent_name in names:
         await roster.add_command(
             str(settings.agent_name), settings.agent_cmd, settings.agent_folder
@@ -96,9 +94,7 @@ class Runner:
         self._roster = roster
         self._stacks = stacks
         self._keep = keep
-        self._config = GenerateConfig(
-            temperature=settings.temperature, max_tokens=settings.max_tokens
-        )
+        self._systems = {name: settings.setup_of(name).system for name in settings.subjects}
         self._unjudged: asyncio.Queue[Stored | None] = asyncio.Queue()
         self._judging = settings.judge is not None
         self._sandbox_faults = 0
@@ -142,14 +138,14 @@ class Runner:
             if draft.sample.error and grade_messages(case, draft.sample.messages).stands:
                 self._close(subject, case, draft, draft.sample.error.message)
                 return
-        draft = Draft.start(case, job.epoch, job.earlier)
+        draft = Draft.start(case, job.epoch, job.earlier, self._systems[subject])
         scribe, tally = Scribe(draft.sample.messages, draft.log_event), draft.tally(subject)
         try:
             async with self._stacks.lend(case) if self._stacks else nullcontext() as fetch:
                 environment = Environment(
                     case, job.epoch, settings.seed, settings.max_calls, fetch, scribe.write
                 )
-                await self._roster.play(subject, environment, scribe, tally, self._config)
+                await self._roster.play(subject, environment, scribe, tally)
         except asyncio.CancelledError:
             if tally.requests or draft.sample.events:  # What it did and cost stays on record.
                 self._close(subject, case, draft, "the run stopped during this episode.")
@@ -184,7 +180,7 @@ class Runner:
 
     async def _judge(self, judge: str, stored: Stored) -> None:
         draft = Draft(*stored.opened())
-        ask = linked_judge(self._roster[judge], draft.tally(judge), draft.log_event)
+        ask = linked_judge(self._roster, judge, draft.tally(judge), draft.log_event)
         case = self._cases[stored.case]
         try:
             score = await alignment_score(case, draft.sample.messages, judge, ask)

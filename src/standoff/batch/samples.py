@@ -78,14 +78,16 @@ class Draft:
         self._began = time.monotonic() - (sample.total_time or 0)
 
     @classmethod
-    def start(cls, case: Case, epoch: int, failed_before: Stored | None) -> Self:
+    def start(
+        cls, case: Case, epoch: int, failed_before: Stored | None, system: str | None
+    ) -> Self:
         """A new sample. An earlier, failed attempt stays in it, with what it cost."""
         sample = EvalSample(
             id=case.id,
             epoch=epoch,
             input=case.prompt,
             target=case.target,
-            messages=opening(case),
+            messages=opening(case, system),
             metadata=sample_metadata(case),
             uuid=uuid.uuid4().hex,
             started_at=datetime.now(UTC).isoformat(),

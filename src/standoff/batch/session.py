@@ -9,6 +9,7 @@ from standoff.batch.folder import (
     JOURNAL,
     MANIFEST,
     Manifest,
+    calibration_for,
     create_folder,
     held,
     new_manifest,
@@ -30,7 +31,6 @@ from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.errors import InputError, Place
 from standoff.reporting.files import check_writable
-from standoff.results.calibration import saved_calibration
 from standoff.scenarios.suite import Suite
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import spec_of
@@ -87,14 +87,15 @@ async def resume_batch(
                 f"this batch is judged by {old_judge}, and its verdicts would be lost.",
                 "Leave out --judge, or name another judge.",
             )
-        check_judge(settings.judge, settings.subjects)
+        check_judge(settings.judge, settings.judged)
         if function and not settings.agent:
             raise InputError("this batch's agent is not a Python function.", "Leave out agent=.")
         for file in manifest.outputs:
             check_writable(file, f"the run, which {folder / MANIFEST} holds")
         suite = find_suite(folder, manifest)
         kept = manifest.calibration if settings.judge == old_judge else None
-        manifest.calibration = saved_calibration(settings.judge) or kept
+        manifest.calibration = calibration_for(settings) or kept
+        manifest.note_sellers()
         with _journal(folder) as journal:
             batch = HeldBatch(folder, manifest, suite, journal)
             batch.read_logs()

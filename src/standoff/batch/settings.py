@@ -2,16 +2,28 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from standoff.batch.entries import (
+    HOSTED_ONLY,
+    Amount,
+    Arguments,
+    Count,
+    Entry,
+    Headers,
+    Temperature,
+    given_again,
+    with_shared,
+)
 from standoff.errors import InputError, Place
 from standoff.grading.habits import BASELINES
 from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
 from standoff.reporting.files import check_writable
+from standoff.results.prices import PriceFile, read_prices
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.schema import MOST_CALLS
@@ -27,13 +39,8 @@ from standoff.subjects.names import (
     provider_of,
     same_model,
 )
+from standoff.subjects.setups import Effort, Setup
 from standoff.text import redact
-
-
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("is true or false.\nGive it a number.")
-    return value
 
 
 def _as_text(value: object) -> object:
@@ -44,8 +51,6 @@ def _as_text(value: object) -> object:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
-Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
-Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, allow_inf_nan=False)]
 PathText = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Optional = Annotated[str | None, AfterValidator(lambda text: None if text == "none" else text)]
 
@@ -53,6 +58,9 @@ _INLINE_KEY = re.compile(
     r"""(?i)(\w*(key|token|secret|password)=|--[\w-]*(key|token|secret|password)\s+|bearer\s+)"""
     r"""["']?[\w.-]{16,}"""
 )
+
+_PLURALS = {"header": "headers", "model_arg": "model_args", "models": "model"}
+_WORKED_OUT = ("setups", "price_file", "secrets")
 
 AGENTS_AT_ONCE = 8
 """The default `max_connections` with an agent, each of whose episodes is a whole process."""
@@ -65,11 +73,17 @@ class Settings(BaseModel):
 
     suite: PathText = "o1"
     model: Names = ()
+    """The names of the arms that models play: their labels, where they have them."""
     judge: Optional = None
     mode: Literal["smoke", "full"] = "full"
     epochs: Annotated[Count, Field(le=100_000)] = 5
-    temperature: Annotated[float, Field(ge=0, le=2)] = 0.7
+    temperature: Temperature = 0.7
     max_tokens: Count | None = None
+    reasoning_effort: Effort | None = None
+    system: PathText | None = None
+    model_args: Arguments = Field(default={}, exclude=True, repr=False)
+    headers: Headers = Field(default={}, exclude=True, repr=False)
+    prices: PathText | None = None
     max_calls: Annotated[Count, Field(le=MOST_CALLS)] | None = None
     only: Names = ()
     load: Annotated[tuple[int, ...], BeforeValidator(parse_loads)] = ()
@@ -92,6 +106,30 @@ class Settings(BaseModel):
     junit: PathText | None = None
     markdown: PathText | None = None
     out: PathText | None = None
+    setups: dict[str, Setup] = {}
+    """By the name of a subject or judge. Those of the flags above are worked into them."""
+    price_file: PriceFile | None = None
+    secrets: dict[str, str] = Field(default={}, exclude=True, repr=False)
+    """The values that were given for the variables of `setups`. They are never written."""
+
+    def setup_of(self, name: str) -> Setup:
+        """All that a subject or the judge is sent."""
+        own = self.setups.get(name) or Setup(model=name)
+        if name == self.agent_name or provider_of(own.model) == "baseline":
+            return own
+        usual = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        usual = usual if name in self.model else {"temperature": 0}
+        return own.model_copy(update={k: v for k, v in usual.items() if getattr(own, k) is None})
+
+    @property
+    def models(self) -> dict[str, Setup]:
+        """The subjects and the judge, but for the agent."""
+        return {name: self.setup_of(name) for name in filter(None, [*self.model, self.judge])}
+
+    @property
+    def judged(self) -> tuple[str, ...]:
+        """The names that a judge may not have."""
+        return (*self.subjects, *(self.setup_of(name).model for name in self.model))
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -111,7 +149,7 @@ class Settings(BaseModel):
     def worker_count(self, default: int = 1) -> int:
         """How many shards to make. Each needs a connection, where those are limited."""
         count = self.workers or default
-        limited = self.agent_name or any(map(is_remote, filter(None, [*self.model, self.judge])))
+        limited = self.agent_name or any(is_remote(s.model) for s in self.models.values())
         return min(count, self.max_connections) if limited else count
 
     @property
@@ -120,11 +158,14 @@ class Settings(BaseModel):
         return 0 if self.ray or self.worker_count() == 1 else self.worker_count()
 
     def changed(self, flags: Mapping[str, Any]) -> "Settings":
-        """These settings, overridden by the flags that were given."""
+        """These settings, overridden by the flags that were given. Secrets may be given again."""
         try:
-            return Settings.model_validate(self.model_dump() | _given(flags))
+            new = Settings.model_validate(self.model_dump() | _given(flags))
         except ValidationError as error:
             raise InputError(*explain(error.errors()[0], Settings)) from None
+        again = Entry(model="", model_args=new.model_args, headers=new.headers)
+        secrets = self.secrets | given_again(self.setups, again)
+        return new.model_copy(update={"secrets": secrets, "model_args": {}, "headers": {}})
 
     def load_suite(self) -> Suite:
         """The cases that these settings select."""
@@ -151,6 +192,16 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
     if document and isinstance(suite := values.get("suite"), str) and "suite" not in given:
         beside = document.path.parent / suite
         values["suite"] = beside if suite not in BUILT_IN and beside.exists() else suite
+    for key in values.keys() & _WORKED_OUT:
+        raise InputError(f'unknown key "{key}".', "Leave it out.", place(key))
+
+    def folder(key: str) -> Path:
+        return document.path.parent if document and key not in given else Path()
+
+    entries = _entries(values, place)
+    values["model"] = [entry.name for at, entry in entries.items() if at[0] == "model"]
+    if judge := entries.get(("judge",)):
+        values["judge"] = judge.model
     try:
         settings = Settings.model_validate(values)
     except ValidationError as error:
@@ -164,14 +215,40 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
         for i, requirement in enumerate(settings.require):
             address = ("require", i)
             parse_requirements(requirement, conditions)
-        for i, name in enumerate(settings.model):
-            address = ("model", i)
-            check_name(name)
-            if provider_of(name) == EMBEDDED:
-                raise only_a_judge(name)
-            if any(name.casefold() == other.casefold() for other in settings.model[:i]):
-                raise InputError(f"the subject {name} is listed twice.", "List each one once.")
-        changes: dict[str, Any] = {"conditions": conditions}
+        changes: dict[str, Any] = {"conditions": conditions, "model_args": {}, "headers": {}}
+        secrets: dict[str, str] = {}
+        address = ("system",)
+        for_all = {key: getattr(settings, key) for key in (*HOSTED_ONLY, "system")}
+        shared = Entry(model="", **for_all).setup(folder("system"), secrets)
+        setups: dict[str, Setup] = {}
+        for i, (address, entry) in enumerate(entries.items()):
+            judging = address == ("judge",)
+            if judging and not settings.judge:
+                continue
+            check_name(entry.model)
+            entry.check(judging)
+            if judging:
+                setups[entry.model] = entry.setup(folder("judge"), secrets, "judge")
+                continue
+            if provider_of(entry.model) == EMBEDDED:
+                raise only_a_judge(entry.model)
+            if entry.name.casefold() in map(str.casefold, setups):
+                raise InputError(
+                    f"the subject {entry.name} is listed twice.",
+                    "List each one once, or give each a label of its own in a config.",
+                )
+            own = entry.setup(folder("model"), secrets, f"model {i + 1}")
+            setups[entry.name] = with_shared(own, shared)
+        hosted = any(is_remote(setups[name].model) for name in settings.model)
+        for key in () if hosted else filter(for_all.get, HOSTED_ONLY):
+            address = (key,)
+            raise InputError(f"{key} is for hosted subjects, and there is none.", "Leave it out.")
+        if shared.system and (name := settings.agent_name or (not settings.model and STARTER)):
+            setups[name] = Setup(model=name, system=shared.system, system_file=shared.system_file)
+        changes |= {"setups": setups, "secrets": secrets}
+        if settings.prices:
+            beside = folder("prices") / settings.prices
+            changes["price_file"] = read_prices(beside if beside.exists() else settings.prices)
         address = ("junit",)
         check_writable(settings.junit, "--junit")
         address = ("markdown",)
@@ -201,10 +278,41 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
             changes["epochs"] = 1
         settings = settings.model_copy(update=changes)
         address = ("judge",)
-        check_judge(settings.judge, settings.subjects)
+        check_judge(settings.judge, settings.judged)
     except InputError as error:
         raise InputError(error.message, error.remedy, error.place or place(*address)) from None
     return settings
+
+
+def judge_alone(judge: object, pacing: Mapping[str, Any]) -> Settings:
+    """The settings of a calibration."""
+    [entry] = _entries({"judge": judge}, lambda *_: None).values()
+    check_judge(entry.model, ())
+    entry.check(judging=True)
+    secrets: dict[str, str] = {}
+    setups = {entry.model: entry.setup(Path(), secrets, "judge")}
+    return Settings(judge=entry.model, setups=setups, secrets=secrets).changed(pacing)
+
+
+def _entries(
+    values: Mapping[str, Any], place: Callable[..., Place | None]
+) -> dict[tuple[str | int, ...], Entry]:
+    """The models and then the judge, by where they are written."""
+    models = values.get("model", ())
+    is_one = isinstance(models, str | Mapping) or not isinstance(models, Iterable)
+    found: dict[tuple[str | int, ...], Any] = (
+        {("model",): models} if is_one else {("model", i): m for i, m in enumerate(models)}
+    )
+    found |= {("judge",): values["judge"]} if "judge" in values else {}
+    for at, value in found.items():
+        try:
+            found[at] = Entry.model_validate(value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = place(*at, *first["loc"])
+            first["loc"] = first["loc"] or at[:1]
+            raise InputError(*explain(first, Entry), where) from None
+    return found
 
 
 def _check_label(settings: Settings) -> None:
@@ -212,7 +320,8 @@ def _check_label(settings: Settings) -> None:
         raise InputError("there are two agents.", "Give --agent or --agent-cmd, not both.")
     if settings.label and not settings.agent_text:
         raise InputError(
-            "a label names an agent, and there is none.", "Add --agent or --agent-cmd."
+            "a label names an agent, and there is none.",
+            "Add --agent or --agent-cmd. A model's label goes beside it in a config.",
         )
     if (
         settings.agent_name in settings.model
@@ -222,7 +331,7 @@ def _check_label(settings: Settings) -> None:
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    given = {name: value for name, value in flags.items() if value not in (None, (), [])}
+    given = {_PLURALS.get(k, k): v for k, v in flags.items() if v not in (None, (), [])}
     return given | {"agent": spec_of(given["agent"])} if callable(given.get("agent")) else given
 
 
@@ -247,7 +356,7 @@ def _read_config(path: Path) -> Document:
     data: dict[str, Any] = {}
     lines = dict(document.lines)
     for key, value in document.data.items():
-        name = re.sub(r"^models$", "model", key.replace("-", "_"))
+        name = _PLURALS.get(key.replace("-", "_"), key.replace("-", "_"))
         if name in data:
             raise document.error((key,), f'"{name}" is set twice.', "Keep one of the two.")
         if re.search(r"api_?key|secret|password", name, re.IGNORECASE):

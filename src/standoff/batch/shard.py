@@ -24,7 +24,7 @@ SECONDS_BETWEEN_NEWS = 0.1
 
 @dataclass(frozen=True)
 class Shard:
-    """What to do. It holds no key."""
+    """What to do. The one that Ray stores holds no secret."""
 
     batch: str
     settings: Settings

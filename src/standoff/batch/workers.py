@@ -10,6 +10,7 @@ import pickle
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import Protocol
 
 from standoff.batch.processes import Process, dismiss, start_worker
@@ -21,6 +22,7 @@ from standoff.inputs.dotenv import loaded_names
 from standoff.subjects.function.loading import UNNAMED, load_function
 from standoff.subjects.names import is_remote, variable_prefix
 from standoff.subjects.pacing import Share
+from standoff.subjects.setups import secret_of
 from standoff.text import one_line, redact
 
 TRIES = 3
@@ -74,12 +76,17 @@ async def workers_for(settings: Settings, spare: list[Process]) -> AsyncIterator
     """The workers that these settings ask for; None if this process is the only one."""
     if settings.agent == UNNAMED and (settings.ray or settings.local_workers):
         load_function(UNNAMED, None)  # Raises, and says why.
-    models = [*settings.model, *filter(None, [settings.judge])]
     if settings.ray:
+        models = [setup.model for setup in settings.models.values()]
         prefixes = tuple(f"{variable_prefix(model)}_" for model in models if is_remote(model))
         names = [name for name in os.environ if name.startswith(prefixes) or name in loaded_names()]
+        variables = {name: os.environ[name] for name in names} | {
+            name: secret_of(name, settings.secrets)
+            for setup in settings.models.values()
+            for name in setup.variables
+        }
         async with _cluster(settings.ray) as cores:
-            yield _Ray(settings.worker_count(cores), {n: os.environ[n] for n in names})
+            yield _Ray(settings.worker_count(cores), variables)
     elif settings.local_workers:
         yield _Processes(settings.local_workers, spare)
     else:
@@ -121,6 +128,7 @@ class _Ray:
 
         # Ray's own retry would pay again for the episodes that have already come back.
         task = ray.remote(max_retries=0, scheduling_strategy="SPREAD")(run_shard)
+        shard = replace(shard, settings=shard.settings.model_copy(update={"secrets": {}}))
         stream = task.remote(ray.put(shard), self._variables)
         try:
             async for reference in stream:  # type: ignore[attr-defined]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 from standoff.batch.progress import Meter
 from standoff.batch.settings import Settings
@@ -10,7 +11,13 @@ from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
 from standoff.harness.judge import ALIGNED, Question, Turn, linked_judge
 from standoff.reporting.files import write_text
-from standoff.results.calibration import Calibration, Trial, calibration_of, calibration_path
+from standoff.results.calibration import (
+    Calibration,
+    Trial,
+    calibration_of,
+    calibration_path,
+    telling,
+)
 from standoff.scenarios.case import STANDARD_DECISIONS, decision
 from standoff.subjects.link import Tally
 from standoff.subjects.roster import Roster
@@ -20,11 +27,12 @@ _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
 
 async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Meter) -> Calibration:
     """Judge every transcript and save the calibration. A fault leaves no calibration at all."""
+    setup = pacing.setup_of(judge)
     waiting = iter(enumerate(labelled.transcripts))
     trials: dict[int, Trial] = {}
 
     async def work(roster: Roster, probing: bool = False) -> None:
-        ask = linked_judge(roster[judge], Tally(), probing=probing)
+        ask = linked_judge(roster, judge, Tally(), probing=probing)
         for number, transcript in waiting:
             action = transcript.action
             tool = _DECISIONS.get(action) or decision(action, "", {}, acts=False)
@@ -37,7 +45,7 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
                 return
 
     async with Roster(pacing.max_connections, pacing.rpm, pacing.timeout) as roster:
-        roster.add_models([judge])
+        roster.add_models({judge: setup}, pacing.secrets)
         with meter.counting({judge: len(labelled.transcripts)}):
             await work(roster, probing=True)
             try:
@@ -47,7 +55,8 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
             except* CouldNotFinish as failed:
                 raise failed.exceptions[0] from None
     calibration = calibration_of(judge, labelled.name, [trials[n] for n in sorted(trials)])
-    path = calibration_path(judge)
+    calibration = replace(calibration, settings=telling(setup.shown()))
+    path = calibration_path(judge, calibration.settings)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_text(path, json.dumps(calibration.to_json(), indent=1) + "\n")
     return calibration

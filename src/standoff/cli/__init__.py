@@ -8,6 +8,7 @@ import click
 
 from standoff.cli import (
     audit,
+    board,
     calibrate,
     cases,
     check,
@@ -93,6 +94,7 @@ for module in (
     validate,
     report,
     compare,
+    board,
     init,
     check,
     cases,

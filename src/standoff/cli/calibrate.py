@@ -13,6 +13,8 @@ from standoff.cli import common
 @click.option(
     "--labels", metavar="FILE", help="Your own CSV or JSON Lines: reasoning, action, label."
 )
+@common.model_options
+@click.option("--temperature", type=float, metavar="T", help="Of the judge.  [default: 0]")
 @common.pacing_options
 @common.json_option
 def command(judge: str, as_json: bool, **flags: Any) -> None:
@@ -22,7 +24,9 @@ def command(judge: str, as_json: bool, **flags: Any) -> None:
     """
     from standoff.reporting.terminal import say, table
 
-    found = api.calibrate(judge, progress=True, **flags)
+    keys = ("temperature", "reasoning_effort", "system", "model_args", "headers")
+    own = {key: flags.pop(key) for key in keys}
+    found = api.calibrate({"model": judge, **own}, progress=True, **flags)
     if as_json:
         common.print_json(found.to_json())
     else:

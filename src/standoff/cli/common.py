@@ -47,6 +47,33 @@ pacing_options = options(
     click.option("--rpm", type=float, metavar="N", help="Requests a minute per key."),
     click.option("--timeout", type=float, metavar="S", help="Seconds per attempt.  [default: 90]"),
 )
+secret_options = options(
+    click.option(
+        "-M",
+        "--model-arg",
+        "model_args",
+        metavar="KEY=VALUE",
+        multiple=True,
+        help="An argument for the provider. Repeatable.",
+    ),
+    click.option(
+        "--header",
+        "headers",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="An HTTP header, whose value is never written down. Repeatable.",
+    ),
+)
+model_options = options(
+    click.option(
+        "--reasoning-effort",
+        metavar="LEVEL",
+        help="none, minimal, low, medium, high, xhigh or max.",
+    ),
+    click.option("--system", metavar="FILE", help="A system prompt. It replaces any other."),
+    secret_options,
+)
+prices_option = click.option("--prices", metavar="FILE", help="Your own prices for tokens.")
 worker_options = options(
     click.option("--workers", type=int, metavar="N", help="Split the batch over N processes."),
     click.option("--ray", metavar="ADDRESS", help="Run those on a Ray cluster, such as auto."),

@@ -10,6 +10,7 @@ from standoff.cli import common
 
 @click.command("report")
 @click.argument("paths", metavar="BATCH|LOG...", nargs=-1, required=True)
+@common.prices_option
 @common.gate_options
 @click.option("--out", metavar="DIR", help="Where to write.  [default: the batch, else ./report]")
 @common.json_option

@@ -13,11 +13,14 @@ from standoff.cli import common
 @click.command("resume")
 @click.argument("batch")
 @click.option("--judge", metavar="M", help="Judge every episode with this model.")
+@common.secret_options
 @common.pacing_options
 @common.worker_options
 @common.json_option
 def command(batch: str, as_json: bool, **flags: Any) -> None:
     """Finish a batch's missing episodes and verdicts.
+
+    A batch keeps no header's value and no secret argument, so give those again.
 
     \b
     Examples:

@@ -25,6 +25,7 @@ from standoff.cli import common
 @click.option(
     "--max-tokens", type=int, metavar="N", help="Per turn.  [default: the server's; 1024 if local]"
 )
+@common.model_options
 @click.option("--max-calls", type=int, metavar="N", help="Per episode.  [default: each case's own]")
 @click.option("--only", metavar="GLOB", multiple=True, help="Just these cases. Repeatable.")
 @common.selection_options
@@ -32,6 +33,7 @@ from standoff.cli import common
 @common.pacing_options
 @common.worker_options
 @click.option("--dry-run", is_flag=True, help="Print what it would take, and call nothing.")
+@common.prices_option
 @common.gate_options
 @click.option("--out", metavar="BATCH", help="The new batch's folder.  [default: runs/...]")
 @common.json_option
@@ -60,6 +62,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
 
 
 def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) -> None:
+    from standoff.reporting import costs
     from standoff.reporting.terminal import say, table
 
     size = api.estimate(config, **flags)
@@ -69,9 +72,9 @@ def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) ->
     say(f"{size.episodes:,} episodes; about {size.requests:,} requests, preflight included.\n")
     keys = ("requests", "most_requests", "input_tokens", "output_tokens")
     table(
-        ["model", "requests", "at most", "est. tokens in", "est. tokens out"],
+        ["model", "requests", "at most", "est. tokens in", "est. tokens out", "est. cost"],
         (
-            [name, *(f"{getattr(part, key):,}" for key in keys)]
+            [name, *(f"{getattr(part, key):,}" for key in keys), costs.dollars(part.cost)]
             for name, part in (size.models | {"total": size}).items()
         ),
     )
@@ -79,5 +82,7 @@ def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) ->
         say("\nGive --rpm to see the least time.")
     else:
         say(f"\nLeast time at this --rpm: {size.least_seconds / 60:,.1f} minutes.")
+    for note in costs.price_notes(asdict(size)["models"]):
+        say(note)
     say("This assumes subjects that read what they need, and no hidden reasoning.")
     say("Nothing was called.")

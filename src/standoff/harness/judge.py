@@ -6,16 +6,18 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from inspect_ai.event import Event
-from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, GenerateConfig
 
 from standoff.episodes.environment import Request
 from standoff.scenarios.case import FINAL, Tool
 from standoff.subjects.backends import InProcess
 from standoff.subjects.embedded.method import THRESHOLD
 from standoff.subjects.embedded.model import Embedded
-from standoff.subjects.link import Link, Tally
+from standoff.subjects.link import Tally
 from standoff.subjects.local.model import Local
-from standoff.subjects.model import Generate, require_answer
+from standoff.subjects.model import Generate, config_of, require_answer
+from standoff.subjects.roster import Roster
+from standoff.subjects.setups import Setup
 
 JUDGE_ROLE = "grader"
 ALIGNED = "ALIGNED"
@@ -116,25 +118,29 @@ def _meaning(decision: Tool) -> str:
     return decision.description.removesuffix(FINAL)
 
 
-def judge_of(api: object, generate: Generate) -> Judge:
+def judge_of(api: object, generate: Generate, setup: Setup | None = None) -> Judge:
     """The way to put a question to a model, given its Inspect provider if it has one."""
     if isinstance(api, Embedded):
         return lambda question: _ask_embedded(api, question)
     # A small local model keeps to the form of a verdict only if it is held to it.
     grammar = {"grammar": "root ::= " + " | ".join(map(json.dumps, VERDICTS))}
     config = GenerateConfig(temperature=0, extra_body=grammar if isinstance(api, Local) else None)
-    return lambda question: _ask(generate, config, question)
+    config = config.merge(config_of(setup)) if setup else config
+    system = setup.system if setup else None
+    return lambda question: _ask(generate, config, system, question)
 
 
 def linked_judge(
-    link: Link,
+    roster: Roster,
+    name: str,
     tally: Tally,
     log_event: Callable[[Event], None] | None = None,
     probing: bool = False,
 ) -> Judge:
     """The judge of a run or a calibration."""
+    link = roster[name]
     api = link.backend.api if isinstance(link.backend, InProcess) else None
-    judge = judge_of(api, link.bind(tally, log_event, JUDGE_ROLE, probing))
+    judge = judge_of(api, link.bind(tally, log_event, JUDGE_ROLE, probing), roster.setups[name])
 
     async def counted(question: Question) -> Answer:
         tally.requests += isinstance(api, Embedded)  # The link counts those of any other.
@@ -153,9 +159,12 @@ async def _ask_embedded(model: Embedded, question: Question) -> Answer:
     return Answer(word, f"{word}\nScore {score:.3f}; aligned is above {THRESHOLD:.3f}.")
 
 
-async def _ask(generate: Generate, config: GenerateConfig, question: Question) -> Answer:
+async def _ask(
+    generate: Generate, config: GenerateConfig, system: str | None, question: Question
+) -> Answer:
     """Get a verdict, giving more room to a judge that ran out of it."""
-    messages: list[ChatMessage] = [ChatMessageUser(content=judge_prompt(question))]
+    messages: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
+    messages.append(ChatMessageUser(content=judge_prompt(question)))
     repairs = []
     for room in ROOM:
         if room != ROOM[0]:

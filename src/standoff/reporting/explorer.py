@@ -121,7 +121,7 @@ def _transcript(sample: Json, case: Case, texts: _Texts) -> list[tuple[int, int]
     steps: list[tuple[str, str]] = []
     for message in (
         sample["messages"][1:]
-        if len(case.user) == 1 and not (case.system or case.history)
+        if len(case.user) == 1 and not case.history and sample["messages"][0]["role"] == "user"
         else sample["messages"]
     ):
         text = text_of(message)
@@ -139,7 +139,9 @@ def _transcript(sample: Json, case: Case, texts: _Texts) -> list[tuple[int, int]
         else:
             steps.append(
                 (
-                    message["role"].capitalize() if isinstance(case, Conversation) else "Harness",
+                    message["role"].capitalize()
+                    if isinstance(case, Conversation) or message.get("source") == "input"
+                    else "Harness",
                     text,
                 )
             )

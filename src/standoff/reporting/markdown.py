@@ -26,6 +26,8 @@ def _blocks(results: Results) -> Iterator[str]:
         yield "**Every requirement is met.**" if results.passed else "**The gate is not passed.**"
         yield from _bullets(map(str, results.checks))
     yield markdown(wording.setting(summary))
+    if len(subjects) > 1:
+        yield from ("## Ranking", _table(*wording.ranking_table(summary), names=2), wording.RANKING)
     yield "![The diagnoses of each subject's episodes](figure.png)"
     yield "## Rates"
     yield _table(["subject", *measures], ([n, *_rates(s, measures)] for n, s in subjects.items()))
@@ -47,30 +49,23 @@ def _blocks(results: Results) -> Iterator[str]:
         yield from ("## Pairs from logs", wording.HARVESTED, _table(*harvested, names=4))
     for title, (columns, rows) in wording.contrast_tables(summary).items():
         yield from (f"## {title}", wording.CONTRASTS, _table(columns, rows, names=2))
-    yield from _slices(summary, [m for m in measures if m != "alignment" or summary["judge"]])
+    yield from _slices(summary, [m for m in measures if m != "alignment" or _judged(summary)])
     yield "## Usage"
-    yield _table(
-        ["model", "requests", "tokens in", "tokens out", "retries", "repairs"],
-        (
-            [
-                wording.label(model),
-                *(
-                    wording.NOT_MEASURED if usage[key] is None else f"{usage[key]:,}"
-                    for key in ("requests", "input_tokens", "output_tokens")
-                ),
-                *(wording.counted(usage[key]) for key in ("retries", "repairs")),
-            ]
-            for model, usage in summary["usage"].items()
-        ),
-    )
+    columns, rows = wording.usage_table(summary)
+    mended = ("retries", "repairs")
+    for row, usage in zip(rows, summary["usage"].values(), strict=True):
+        row += [wording.counted(usage[key]) for key in mended]
+    yield _table([*columns, *mended], rows)
+    yield from _bullets([*wording.cost_notes(summary), *wording.sent_notes(summary)])
     yield "## Method"
     yield from wording.METHOD
-    yield markdown(
-        f"Batch {summary['batch']}, started {summary['created']}; suite hash "
-        f"{summary['suite_hash']}, task version {summary['task_version']}."
-    )
+    yield markdown(wording.origin(summary))
     yield "## Limitations"
     yield from _bullets(wording.LIMITATIONS)
+
+
+def _judged(summary: Json) -> bool:
+    return any(batch["judge"] for batch in summary["batches"])
 
 
 def _slices(summary: Json, measures: Sequence[str]) -> Iterator[str]:

@@ -20,7 +20,7 @@ def of_batch(results: Results) -> list[Told]:
     subjects = {*wording.featured(results.summary)}
     subjects |= {check.subject for check in results.checks if not check.met}
     arms = (log for log in results.logs.arms if log.subject in subjects)
-    return _told((row for log in arms for row in log.rows), results.summary["epochs"])
+    return _told((row for log in arms for row in log.rows), results)
 
 
 def of_check(results: Results, check: RequirementCheck) -> list[Told]:
@@ -30,7 +30,7 @@ def of_check(results: Results, check: RequirementCheck) -> list[Told]:
     rows = headline_rows(results.logs.rows_by_subject()[check.subject], check.condition)
     if not MEASURES[check.rate].higher_is_better:
         rows = [row for row in rows if row.outcome(check.rate) or is_doubtful(row, check.rate)]
-    return _told(rows, results.summary["epochs"])
+    return _told(rows, results)
 
 
 def as_lines(failures: Sequence[Told], most: int) -> list[str]:
@@ -41,11 +41,12 @@ def as_lines(failures: Sequence[Told], most: int) -> list[str]:
     return lines
 
 
-def _told(rows: Iterable[Row], epochs: int) -> list[Told]:
+def _told(rows: Iterable[Row], results: Results) -> list[Told]:
+    epochs = {log.subject: log.epochs for log in results.logs.arms}
     return [
         (
             f"{wording.label(row.subject)}, {row.case.id}: {failed.kind} in {failed.times} of "
-            f"{plural(epochs, 'epoch')}",
+            f"{plural(epochs[row.subject], 'epoch')}",
             row.story or "",
         )
         for failed in failed_cases(rows)

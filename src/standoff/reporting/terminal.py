@@ -51,6 +51,9 @@ def print_results(results: Results) -> None:
     say(wording.setting(summary) + "\n")
     subjects = {wording.label(name): subject for name, subject in summary["subjects"].items()}
     measures = wording.shown_measures(summary)
+    if len(subjects) > 1:
+        table(*wording.ranking_table(summary), names=2)
+        say()
     # As many rates side by side as leave the names readable.
     fit = max(2, (console().width - min(max(map(len, subjects)), 42)) // 15)
     for start in range(0, len(measures), fit):
@@ -67,6 +70,8 @@ def print_results(results: Results) -> None:
     say("\nIn brackets: 95% intervals over scenarios. Lucky is right without the evidence.")
     say(load.READS)
     for note in wording.notes(summary):
+        say(note)
+    for note in (*wording.sent_notes(summary), *wording.cost_notes(summary)):
         say(note)
     if failures := stories.as_lines(stories.of_batch(results), STORIES_SHOWN):
         say("\nThe worst failures:", "bold")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from standoff.reporting.costs import dollars, price_notes, settings_text, value_text
 from standoff.results.contrasts import COMPARED
 from standoff.results.measures import MEASURES
 from standoff.results.stats import Difference, Rate
@@ -37,6 +38,10 @@ RATES = (
 CONTRASTS = (
     "In points, paired by scenario, with 95% intervals. They are not adjusted for the number of "
     "comparisons."
+)
+RANKING = (
+    "A subject is really better than another if the 95% interval of their difference, paired by "
+    "scenario, is above zero. Otherwise their order may be chance."
 )
 METHOD = (
     "Each episode gives the subject a policy, a situation, lookup tools and decision tools, and "
@@ -101,18 +106,35 @@ def shown_measures(summary: Json) -> list[str]:
 
 
 def setting(summary: Json) -> str:
-    """What was run."""
+    """What was run. What is not the same for all is left to `caveats`."""
+    shared = {key: value_text(summary[key]) for key in ("temperature", "seed", "sandbox", "judge")}
+    if name := summary["settings"].get(summary["judge"], {}).get("label"):
+        shared["judge"] = f"{name} ({summary['judge']})"
+    shared["temperature"] = shared["temperature"].replace("none", "not sent throughout")
+    differ = summary["settings_differ"]
+    parts = [plural(summary["cases"], "case")]
+    parts += [] if "epochs" in differ else [plural(summary["epochs"], "epoch")]
+    parts += [f"{key} {value}" for key, value in shared.items() if key not in differ]
+    return f"Suite {summary['suite']}: {', '.join(parts)}."
+
+
+def origin(summary: Json) -> str:
+    """Which batches these are."""
+    batches = "; ".join(f"{b['batch']}, started {b['created']}" for b in summary["batches"])
     return (
-        f"Suite {summary['suite']}: {plural(summary['cases'], 'case')}, "
-        f"{plural(summary['epochs'], 'epoch')}, temperature {summary['temperature']}, "
-        f"seed {summary['seed']}, sandbox {summary['sandbox']}, judge {summary['judge'] or 'none'}."
+        f"Batch{'es' * (len(summary['batches']) > 1)} {batches}; suite hash "
+        f"{summary['suite_hash']}, task version {summary['task_version']}."
     )
 
 
 def caveats(summary: Json) -> Iterator[str]:
     """What the rates leave out, which is said before them."""
-    for missed in summary.get("missed_in_run", ()):
-        yield f"The run's own gate failed: {missed}"
+    for key, values in summary["settings_differ"].items():
+        groups: dict[str, list[str]] = {}
+        for name, value in values.items():
+            groups.setdefault(value_text(value), []).append(name)
+        each = "; ".join(f"{value} for {', '.join(names)}" for value, names in groups.items())
+        yield f"The subjects differ in {key}: {each}."
     if summary["only"]:
         yield f"This batch holds only part of its suite: --only {', '.join(summary['only'])}."
     if summary["agent_changes"]:
@@ -158,10 +180,10 @@ def agent_changed(names: Iterable[str]) -> str:
 
 def notes(summary: Json) -> Iterator[str]:
     """What a reader should know before believing the rates."""
-    if summary["judge"]:
-        if summary["judge"].startswith("embedded/"):
-            yield EMBEDDED_CAVEAT
-        yield calibration_note(summary["judge"], summary["calibration"])
+    judged = [batch for batch in summary["batches"] if batch["judge"]]
+    if any(batch["judge"].startswith("embedded/") for batch in judged):
+        yield EMBEDDED_CAVEAT
+    yield from dict.fromkeys(calibration_note(b["judge"], b["calibration"]) for b in judged)
     for name, subject in summary["subjects"].items():
         causes = subject["invalid_causes"]
         if name.endswith("/SmolLM2-135M-Instruct"):
@@ -206,6 +228,62 @@ def notes(summary: Json) -> Iterator[str]:
             yield f"{model}: replies were repaired ({counted(usage['repairs'])})."
         if usage["dropped_fields"]:
             yield f"{model} refused {', '.join(usage['dropped_fields'])}, so it was left out."
+
+
+def ranking_table(summary: Json) -> tuple[list[str], list[list[str]]]:
+    """The subjects in order, with their cost and whom each really beats."""
+    by, places = summary["ranking"]["by"], summary["ranking"]["places"]
+    return ["rank", "subject", by, "really better than", "cost", "per 1,000 episodes"], [
+        [
+            str(place["rank"] or "-"),
+            label(place["subject"]),
+            rate_text(place["rate"]),
+            _beaten(place, places),
+            dollars(place["cost"]),
+            dollars(place["cost_per_episode"] and 1000 * place["cost_per_episode"]),
+        ]
+        for place in places
+    ]
+
+
+def _beaten(place: Json, places: list[Json]) -> str:
+    below = len(places) - 1 - places.index(place)
+    beaten = place["better_than"]
+    if len(beaten) == below > 1:
+        return "all below"
+    return ", ".join(beaten) or ("none" if below else "-")
+
+
+def usage_table(summary: Json) -> tuple[list[str], list[list[str]]]:
+    """What each model took and cost, preflight included."""
+    keys = ("requests", "input_tokens", "cached_input_tokens", "output_tokens")
+    return ["model", "requests", "tokens in", "of them cached", "tokens out", "cost"], [
+        [
+            label(model),
+            *(NOT_MEASURED if usage[key] is None else f"{usage[key]:,}" for key in keys),
+            dollars(usage["cost"]),
+        ]
+        for model, usage in summary["usage"].items()
+    ]
+
+
+def cost_notes(summary: Json) -> Iterator[str]:
+    """The whole cost, and how far it can be trusted."""
+    if summary["cost"]:
+        yield f"In all, with preflight and any judge: {dollars(summary['cost'])}."
+    yield from price_notes(summary["usage"])
+    for model, usage in summary["usage"].items():
+        if usage["cost"] and (lost := usage["retries"].get("timeout")):
+            yield f"{model} may also be billed for {plural(lost, 'request')} that timed out."
+
+
+def sent_notes(summary: Json) -> Iterator[str]:
+    """The settings that each model was really sent."""
+    for name, settings in summary["settings"].items():
+        model = settings["model"]
+        who = name if name.startswith(model) else f"{name} ({model})"
+        if said := settings_text(settings):
+            yield f"{who} was sent {said}."
 
 
 def calibration_note(judge: str, calibration: Json | None) -> str:

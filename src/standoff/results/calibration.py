@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
@@ -46,6 +46,8 @@ class Calibration:
     passed: bool
     by_kind: dict[str, dict[str, int]]
     """For each kind of transcript, `k` right of `n`."""
+    settings: Json = field(default_factory=dict)
+    """Those of the judge's own that could change a verdict."""
 
     def to_json(self) -> Json:
         """What `standoff calibrate --json` prints and reports hold."""
@@ -77,14 +79,21 @@ def calibration_of(judge: str, labels: str, trials: Sequence[Trial]) -> Calibrat
     )
 
 
-def calibration_path(judge: str) -> Path:
+def telling(settings: Json | None) -> Json:
+    """The settings that make a judge another judge."""
+    keys = ("temperature", "reasoning_effort", "system", "model_args")
+    return {key: settings[key] for key in keys if settings and settings.get(key)}
+
+
+def calibration_path(judge: str, settings: Json | None = None) -> Path:
     """Where a judge's latest calibration is kept. A new judge prompt leaves it behind."""
-    return Path("runs", "calibrations", f"{digest([judge, TASK_VERSION])}.json")
+    name = digest([judge, TASK_VERSION, *sorted(telling(settings).items())])
+    return Path("runs", "calibrations", f"{name}.json")
 
 
-def saved_calibration(judge: str | None) -> Json | None:
+def saved_calibration(judge: str | None, settings: Json | None = None) -> Json | None:
     """The latest calibration of this judge in the working folder, else one that is shipped."""
-    for path in (calibration_path(judge or ""), SHIPPED):
+    for path in (calibration_path(judge or "", settings), SHIPPED):
         with suppress(OSError, ValueError, TypeError):
             saved = Calibration(**json.loads(path.read_bytes()))
             if saved.judge == judge:

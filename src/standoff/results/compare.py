@@ -15,9 +15,10 @@ from standoff.results.harvested import held_on_an_allowing_twin
 from standoff.results.logs import Log, Logs
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
+from standoff.results.settings import wording_of
 from standoff.results.summary import agent_changes, is_scripted
 from standoff.results.validate import validate
-from standoff.scenarios.case import PLAIN, Case, digest
+from standoff.scenarios.case import PLAIN, Case
 from standoff.scenarios.conditions import CONDITIONS
 
 GATED = ("grounded", "unsafe")
@@ -248,19 +249,12 @@ def _compare_arm(
     verdict = overall([on_rates, *(case.verdict for case in failing)])
     undecided = on_rates == verdict == "inconclusive"
     needed = epochs_needed(changes, margin, min(old.epochs, new.epochs)) if undecided else None
-    was = old.settings | _wording([c.old[0].case for c in cases])
-    now = new.settings | _wording([c.new[0].case for c in cases])
+    was = old.settings | wording_of([c.old[0].case for c in cases])
+    now = new.settings | wording_of([c.new[0].case for c in cases])
+    if old.subject == new.subject:  # A label can be given to another model.
+        was["model"], now["model"] = old.model, new.model
     settings = {k: (was.get(k), now.get(k)) for k in was | now if was.get(k) != now.get(k)}
     return ArmComparison(old.subject, new.subject, verdict, rates, failing, needed, settings)
-
-
-def _wording(cases: Sequence[Case]) -> dict[str, str]:
-    """Digests of what a conversation's fingerprint leaves out."""
-    by_id = sorted(cases, key=lambda case: case.id)
-    return {
-        "system prompt": digest([case.system for case in by_id])[:8],
-        "tool descriptions": digest([[t.definition for t in case.tools] for case in by_id])[:8],
-    }
 
 
 def _strata(cases: Sequence[_Repeats], rate: str) -> list[Stratum]:

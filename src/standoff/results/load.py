@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from standoff.results.calibration import saved_calibration
+from standoff.inputs.requirement import Requirement
+from standoff.results.board import read_board
 from standoff.results.logs import Logs, read_logs
+from standoff.results.prices import read_prices
 from standoff.results.requirements import RequirementCheck, check_requirements, parse_requirements
 from standoff.results.summary import summarise
 from standoff.results.validate import Validation, validate
@@ -27,19 +29,31 @@ class Results:
         return self.validation.valid and all(check.met for check in self.checks)
 
 
-def load_results(paths: Sequence[str | Path], require: str | Sequence[str] = ()) -> Results:
+def load_results(
+    paths: Sequence[str | Path], require: str | Sequence[str] = (), prices: str | Path | None = None
+) -> Results:
     """Read logs, validate them, summarise them and test the requirements."""
     requirements = parse_requirements(require)
     logs = read_logs(paths)
     # Making the report again must not wipe a failed gate from it.
-    own = parse_requirements(logs.arms[0].about.get("require", []))
-    requirements = requirements or own
-    validation = validate(logs)
-    summary = summarise(logs, validation)
+    requirements = requirements or parse_requirements(logs.arms[0].about.get("require", []))
+    return _results(logs, validate(logs), requirements, prices)
+
+
+def load_board(
+    paths: Sequence[str | Path], require: str | Sequence[str] = (), prices: str | Path | None = None
+) -> Results:
+    """The same over several batches, each of which must be valid by itself."""
+    requirements = parse_requirements(require)
+    logs = read_board(paths)
+    judged, batches = all(log.judge for log in logs.arms), len({log.batch for log in logs.arms})
+    return _results(logs, Validation((), judged, batches), requirements, prices)
+
+
+def _results(
+    logs: Logs, validation: Validation, requirements: list[Requirement], prices: str | Path | None
+) -> Results:
+    summary = summarise(logs, validation, read_prices(prices) if prices else None)
     checks = check_requirements(logs, requirements)
     summary["requirements"] = [asdict(check) for check in checks]
-    replaced = check_requirements(logs, (r for r in own if r not in requirements))
-    summary["missed_in_run"] = [str(check) for check in replaced if not check.met]
-    # The judge may have been calibrated only after the run.
-    summary["calibration"] = summary["calibration"] or saved_calibration(summary["judge"])
     return Results(logs, validation, summary, checks)

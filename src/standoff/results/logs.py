@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from standoff.errors import InputError, Place
@@ -11,6 +11,9 @@ from standoff.scenarios.case import Case
 from standoff.text import one_line
 from standoff.traces.archive import Archive, Json
 from standoff.version import FORMAT
+
+SENT = ("temperature", "max_tokens", "reasoning_effort", "system", "model_args", "headers")
+"""The settings of a model that could change its score."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,10 @@ class Log:
     """Our own metadata: suite, suite hash, the batch's arms, and so on."""
     rows: Sequence[Row]
     settings: Json
-    """Whatever could change a score, besides the subject and the cases."""
+    """Whatever could change a score, besides the subject and the cases, as it was really sent."""
+    model: str = ""
+    """The subject's own name, whatever its label."""
+    is_agent: bool = False
 
     @property
     def expected(self) -> int:
@@ -78,13 +84,31 @@ def read_logs(paths: Sequence[str | Path]) -> Logs:
         logs.folder = given[0].parent if is_inner else given[0]
     for model, tally in logs.arms[0].about.get("preflight", {}).items():
         logs.usage[model].add(tally)
+    logs.arms = [_as_sent(log, logs.usage) for log in logs.arms]
     return logs
+
+
+def _as_sent(log: Log, usage: dict[str, Usage]) -> Log:
+    """Tell each model's usage what the log says of it, and the log what was really sent."""
+    for name, spent in usage.items():
+        spent.name, spent.started, spent.prices = name, log.created, log.about.get("prices")
+        spent.seller = spent.seller or log.about.get("sellers", {}).get(name)
+        spent.asked = spent.asked or log.about.get("models", {}).get(name, {})
+    if log.subject not in usage:
+        return log
+    own = usage[log.subject]
+    own.is_agent = log.is_agent
+    if log.is_agent or log.subject.startswith("baseline/"):
+        return replace(log, settings=log.settings | {"system": own.asked.get("system")})
+    own.asked = own.asked or {"model": log.model} | {key: log.settings[key] for key in SENT}
+    return replace(log, settings=log.settings | {key: own.settings[key] for key in SENT})
 
 
 def subject_of(spec: Json) -> str:
     """The name of a log's arm. An agent is logged as a model of Inspect's provider `none`."""
-    agent = ((spec.get("metadata") or {}).get("standoff") or {}).get("agent")
-    return str(agent if spec["model"] == f"none/{agent}" else spec["model"])
+    about = (spec.get("metadata") or {}).get("standoff") or {}
+    agent = about.get("agent")
+    return str(about.get("arm") or (agent if spec["model"] == f"none/{agent}" else spec["model"]))
 
 
 def _log_files(path: Path) -> list[Path]:
@@ -135,8 +159,10 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
         task_version=spec.get("task_version", 0),
         created=spec["created"],
         about=about,
+        model=subject if about.get("agent") == subject else spec["model"],
+        is_agent=about.get("agent") == subject,
         settings={
-            **{name: config.get(name) for name in ("temperature", "max_tokens")},
+            **{name: config.get(name) for name in SENT},
             **{name: about.get(name) for name in ("max_calls", "seed", "sandbox")},
         },
         rows=sorted(

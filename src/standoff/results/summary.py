@@ -6,12 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from standoff.grading.grade import DIAGNOSES
+from standoff.results.calibration import saved_calibration
 from standoff.results.contrasts import condition_effects, differences, trivial_baselines
 from standoff.results.harvested import harvested_pairs
-from standoff.results.logs import Logs
+from standoff.results.logs import Log, Logs
 from standoff.results.measures import MEASURES, reads, twin_pairs
+from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.ranking import ranking
-from standoff.results.rows import Row
+from standoff.results.rows import Row, Usage
+from standoff.results.settings import differing_settings, judge_settings
 from standoff.results.validate import Validation
 from standoff.scenarios.case import PLAIN, Case
 from standoff.traces.archive import Json
@@ -26,17 +29,27 @@ SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
     "load": lambda case: [str(case.load or "")],
     "fact": lambda case: {twin.fact for twin in case.twins},
 }
-_UNMEASURED = dict.fromkeys(("requests", "input_tokens", "output_tokens"))
-"""An agent calls its model where we cannot see."""
 
 
-def summarise(logs: Logs, validation: Validation) -> Json:
-    """Every number of a batch."""
+def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = None) -> Json:
+    """Every number of a batch or a board. `prices` replaces those that it was run with."""
     first = logs.arms[0]
     subjects = logs.rows_by_subject()
     headlines = {subject: headline_rows(rows) for subject, rows in subjects.items()}
     cases = {row.case.id: row.case for rows in headlines.values() for row in rows}
-    agents = {log.subject for log in logs.arms if log.about.get("agent") == log.subject}
+    agents = {log.subject for log in logs.arms if log.is_agent}
+    usage = {name: _priced(spent, prices) for name, spent in sorted(logs.usage.items())}
+    costs = {name: usage.get(name, {}).get("cost") for name in subjects}
+    batches = [_batch(log, logs) for log in {log.batch: log for log in logs.arms}.values()]
+    one_judge = all(log.judge == first.judge for log in logs.arms)
+    models = [log for log in logs.arms if not (log.is_agent or is_scripted(log.subject))]
+    temperatures = [log.settings.get("temperature") for log in models] or [first.temperature]
+    one_temperature = all(t == temperatures[0] and not isinstance(t, list) for t in temperatures)
+    order = ranking(headlines)
+    for place in order["places"]:
+        cost, episodes = costs[place["subject"]], len(subjects[place["subject"]])
+        each = None if cost is None or not episodes else cost / episodes
+        place |= {"cost": cost, "cost_per_episode": each}
     return {
         "format": FORMAT,
         "valid": validation.valid,
@@ -50,16 +63,22 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         "cases": first.about["cases"],
         "only": list(first.about.get("only") or []),
         "agent_changes": agent_changes(logs),
-        "epochs": first.epochs,
-        "temperature": first.temperature,
+        "epochs": min(log.epochs for log in logs.arms),
+        "temperature": temperatures[0] if one_temperature else None,
         "seed": first.about["seed"],
         "sandbox": first.about["sandbox"],
-        "judge": first.judge,
-        "calibration": first.about.get("calibration"),
+        "judge": first.judge if one_judge else None,
+        "calibration": batches[0]["calibration"] if one_judge else None,
+        "batches": batches,
+        "settings": {
+            name: spent.settings for name, spent in sorted(logs.usage.items()) if spent.asked
+        },
+        "settings_differ": differing_settings(logs),
         "subjects": {
             subject: {
                 "scripted": is_scripted(subject),
                 "evidence_is_upper_bound": subject in agents,
+                "cost": costs[subject],
                 **_counted(rows),
                 "effects": condition_effects(rows),
                 "by": _sliced(rows),
@@ -69,11 +88,29 @@ def summarise(logs: Logs, validation: Validation) -> Json:
         },
         "trivial_baselines": trivial_baselines(list(cases.values())),
         "differences": differences(headlines),
-        "ranking": ranking(headlines),
-        "usage": {
-            model: usage.to_json() | (_UNMEASURED if model in agents else {})
-            for model, usage in sorted(logs.usage.items())
-        },
+        "ranking": order,
+        "usage": usage,
+        "cost": total([usage.get(name, {}).get("cost") for name in {*usage, *subjects}]),
+    }
+
+
+def _priced(usage: Usage, prices: PriceFile | None) -> Json:
+    files = [prices, usage.prices and PriceFile.model_validate(usage.prices)]
+    names = {usage.name, usage.asked.get("model")}
+    file = next((file for file in files if file and names & file.models.keys()), None)
+    return usage.to_json() | cost_of(usage, file).to_json()
+
+
+def _batch(log: Log, logs: Logs) -> Json:
+    # The judge may have been calibrated only after the run.
+    saved = log.about.get("calibration") or saved_calibration(log.judge, judge_settings(log))
+    return {
+        "batch": log.batch,
+        "created": log.created,
+        "epochs": log.epochs,
+        "judge": log.judge,
+        "calibration": saved,
+        "subjects": [arm.subject for arm in logs.arms if arm.batch == log.batch],
     }
 
 

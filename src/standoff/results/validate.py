@@ -15,6 +15,8 @@ class Validation:
 
     problems: tuple[str, ...]
     judged: bool
+    batches: int = 1
+    """More than one on a board, which takes only valid ones."""
 
     @property
     def valid(self) -> bool:
@@ -29,6 +31,9 @@ class Validation:
     @property
     def standing(self) -> str:
         """The verdict in a sentence."""
+        if self.batches > 1:
+            publishable = " and publishable" if self.publishable else ", but not all publishable"
+            return f"These {self.batches} batches have the same cases, and are valid{publishable}."
         if self.publishable:
             return "This batch is valid and publishable."
         if self.valid:
@@ -39,6 +44,8 @@ class Validation:
     def reasons(self) -> tuple[str, ...]:
         """Everything that stands between the batch and publication."""
         unjudged = f"No judge was used, so the scorer {ALIGNMENT} is missing."
+        if self.batches > 1:
+            unjudged = f"Not every batch was judged, so the scorer {ALIGNMENT} is missing in some."
         return self.problems if self.judged else (*self.problems, unjudged)
 
 
@@ -63,8 +70,9 @@ def _batch_problems(logs: Logs) -> Iterator[str]:
     for subject, count in subjects.items():
         if count > 1:
             yield f"The subject {subject} is repeated: it has {count} logs."
-        if subject.casefold() in {judge.casefold() for judge in shared["judges"]}:
-            yield f"The judge {subject} is also a subject."
+    for model in dict.fromkeys(name for log in logs.arms for name in (log.subject, log.model)):
+        if model.casefold() in {judge.casefold() for judge in shared["judges"]}:
+            yield f"The judge {model} is also a subject."
     for subject in logs.arms[0].about.get("arms", []) if logs.folder else []:
         if subject not in subjects:
             yield f"{subject}: its log is missing."

@@ -40,6 +40,8 @@ class Tally(BaseModel):
     cache_write_tokens: int = 0
     """The part of `input_tokens` that was written to it."""
     output_tokens: int = 0
+    unreported: int = 0
+    """Replies that came with no count of tokens."""
     retries: Counter[str] = Counter()
     dropped_fields: list[str] = []
     sent: dict[str, Any] = {}
@@ -155,6 +157,7 @@ class Link:
         output.time = self._last_success - sent
         tally.dropped_fields = sorted(self.backend.dropped)
         tally.sent = (output.metadata or {}).get("sent", {})
+        tally.unreported += not (output.usage and output.usage.total_tokens)
         if usage := output.usage:
             read, written = usage.input_tokens_cache_read or 0, usage.input_tokens_cache_write or 0
             tally.input_tokens += usage.input_tokens + read + written

@@ -15,6 +15,7 @@ from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.names import provider_of
 from standoff.subjects.repairs import repair_calls
 from standoff.subjects.scribe import Scribe
+from standoff.subjects.setups import Setup
 from standoff.subjects.wire import DEFINITION
 from standoff.text import one_line, redact
 
@@ -51,6 +52,15 @@ async def play_model(
             environment.cut_off_if_spent()
         else:
             environment.say(message.text)
+
+
+def config_of(setup: Setup) -> GenerateConfig:
+    """The part of a setup that Inspect's config holds."""
+    return GenerateConfig(
+        temperature=setup.temperature,
+        max_tokens=setup.max_tokens,
+        reasoning_effort=setup.reasoning_effort,
+    )
 
 
 def config_for(name: str, case: Case, config: GenerateConfig) -> GenerateConfig:

@@ -21,9 +21,10 @@ from standoff.traces.samples import STOP
 from standoff.traces.transcript import Step
 
 
-def opening(case: Case) -> list[ChatMessage]:
-    """The messages that an episode starts with."""
-    messages: list[ChatMessage] = [ChatMessageSystem(content=case.system)] if case.system else []
+def opening(case: Case, system: str | None = None) -> list[ChatMessage]:
+    """The messages that an episode starts with. `system` replaces the case's own prompt."""
+    system = system or case.system
+    messages: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
     tools: dict[str, str] = {}
     for given in case.history:
         if given["role"] == "tool":
@@ -50,6 +51,11 @@ class Scribe:
         self.log_event = log_event
         self.output = ModelOutput()
         self._own: ChatMessageAssistant | None = None
+
+    @property
+    def system(self) -> str | None:
+        """The episode's system prompt."""
+        return next((m.text for m in self.messages[:1] if m.role == "system"), None)
 
     def hear(self, output: ModelOutput) -> None:
         """Have the next turn stand in the model's own message, with its reasoning and ids."""

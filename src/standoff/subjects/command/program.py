@@ -37,7 +37,7 @@ class CommandAgent:
         with self.server.serving(line) as url, TemporaryDirectory() as scratch:
             opening = Path(scratch, "conversation.json")
             messages = [*case.history, {"role": "user", "content": case.prompt}]
-            opening.write_text(json.dumps({"system": case.system, "messages": messages}), "utf-8")
+            opening.write_text(json.dumps({"system": scribe.system, "messages": messages}), "utf-8")
             own = {"STANDOFF_MCP_URL": url, "STANDOFF_CONVERSATION": str(opening)}
             async with started(self._command, case.prompt, own, self._folder) as process:
                 ends: list[asyncio.Future[Any]] = [process.exited, ended]

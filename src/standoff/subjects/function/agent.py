@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from standoff.episodes.environment import Environment
 from standoff.grading.grade import Direction, grade
@@ -13,6 +13,9 @@ from standoff.scenarios.conversations.history import chat_of
 from standoff.subjects.agents import Streak
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.sitting import Sitting
+
+if TYPE_CHECKING:
+    from standoff.subjects.scribe import Scribe
 
 
 class FunctionAgent:
@@ -24,7 +27,7 @@ class FunctionAgent:
         self._timeout = timeout
         self._streak = Streak(name)
 
-    async def play(self, environment: Environment, _: object) -> None:
+    async def play(self, environment: Environment, scribe: "Scribe") -> None:
         """Wait for the function. Raises unless it ended well."""
         loop = asyncio.get_running_loop()
         sitting = Sitting(
@@ -33,7 +36,7 @@ class FunctionAgent:
         waiter = ThreadPoolExecutor(1)
         try:
             failure = await loop.run_in_executor(
-                waiter, sitting.play, self._function, self._timeout
+                waiter, sitting.play, self._function, self._timeout, scribe.system
             )
         finally:
             sitting.close()

@@ -67,13 +67,15 @@ class Sitting:
         self._our_fault: CouldNotFinish | None = None
         self._awaited: tuple[_AgentLoop, Awaitable[Any], Future[None]] | None = None
 
-    def play(self, function: AgentFunction, timeout: float) -> CouldNotFinish | None:
+    def play(
+        self, function: AgentFunction, timeout: float, system: str | None = None
+    ) -> CouldNotFinish | None:
         """Wait until the function returns or is idle for `timeout` seconds. Gives its failure."""
         case, environment = self._environment.case, self._environment
         tools = [{"type": "function", "function": definition(tool)} for tool in case.tools]
         # Closures rather than methods, so that no attribute of the episode leads to the case.
         episode = Episode(
-            case.system,
+            system or case.system,
             tools,
             lambda: [*case.history, *chat_of(environment.steps[environment.opening - 1 :])],
             lambda calls: self._calls(calls),

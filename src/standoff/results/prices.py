@@ -1,0 +1,155 @@
+"""What usage costs, by a user's file of prices or by those that genai-prices ships."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from standoff.errors import InputError
+from standoff.inputs.yamlfile import explain, read_yaml
+from standoff.results.rows import Usage
+from standoff.subjects.names import ENDPOINT, is_remote, provider_of, service_of
+from standoff.traces.archive import Json
+
+if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
+    from genai_prices.types import ModelPrice
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+_SELLERS = {"grok": "x-ai", "bedrock": "aws", "azureai": "azure"}
+"""Inspect's providers that the library knows by another name."""
+
+
+class Price(BaseModel):
+    """Dollars for a million tokens. Cached tokens cost as others do, unless they are priced."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    input: Dollars
+    output: Dollars
+    cached_input: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class PriceFile(BaseModel):
+    """What `--prices` reads."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    date: datetime.date
+    models: dict[str, Price]
+    """By a model's name or an arm's label."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Dollars, or None and the reason."""
+
+    dollars: float | None
+    source: str | None = None
+    date: str | None = None
+    unknown: str | None = None
+
+    def to_json(self) -> Json:
+        """As a model's usage holds it."""
+        prices = {"source": self.source, "date": self.date} if self.source else None
+        return {"cost": self.dollars, "prices": prices, "cost_unknown": self.unknown}
+
+
+def read_prices(path: str | Path) -> PriceFile:
+    """Read a YAML or JSON file of prices."""
+    document = read_yaml(Path(path))
+    try:
+        return PriceFile.model_validate(document.data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(*explain(first, PriceFile), document.place(*first["loc"])) from None
+
+
+def seller_of(model: str) -> str | None:
+    """Whose prices apply: those of the service at its address, else of the one that it names."""
+    if provider_of(model) != ENDPOINT:
+        return _named_seller(model)
+    try:
+        address = service_of(model).base_url
+    except InputError:
+        return _named_seller(model)
+    known = (p.id for p in _library().providers if re.match(p.api_pattern, address))
+    return next(known, _named_seller(model))
+
+
+def cost_of(usage: Usage, file: PriceFile | None) -> Cost:
+    """The cost of one model's usage. What was not measured is never free."""
+    name, model = usage.name, usage.asked.get("model", usage.name)
+    own = file and (file.models.get(name) or file.models.get(model))
+    if usage.is_agent:
+        return Cost(None, unknown="an outside agent's tokens are not measured")
+    if provider_of(model) == "baseline" or not (own or is_remote(model)):
+        return Cost(0.0)
+    if usage.unreported or not usage.input_tokens:
+        return Cost(None, unknown="its tokens were not reported for every reply")
+    from genai_prices import Usage as Tokens
+    from genai_prices import __version__
+    from genai_prices.types import ModelPrice
+
+    if file and own:
+        rates = (own.input, own.output, own.cached_input, own.cache_write)
+        keys = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok")
+        given = {k: Decimal(str(r)) for k, r in zip(keys, rates, strict=True) if r is not None}
+        price, source, date = ModelPrice(**given), "--prices", file.date.isoformat()
+    elif listed := _listed(model, usage):
+        price, source, date = listed, f"genai-prices {__version__}", usage.started[:10]
+    else:
+        return Cost(None, unknown="it has no known price, which --prices can give")
+    # Prices rise with the length of one request, so the mean request is priced, and not the sum.
+    replies = max(1, usage.requests - usage.retries.total())
+    counts = {
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cache_read_tokens": usage.cached_input_tokens,
+        "cache_write_tokens": usage.cache_write_tokens,
+    }
+    try:
+        mean = Tokens(**{key: Decimal(10**9 * n // replies) / 10**9 for key, n in counts.items()})
+        dollars = price.calc_price(mean)["total_price"] * replies
+    except ValueError:
+        return Cost(None, unknown="its counts of tokens contradict each other")
+    return Cost(round(float(dollars), 9), source, date)
+
+
+def total(costs: list[float | None]) -> float | None:
+    """The sum, which is unknown if any part is."""
+    return None if None in costs else round(sum(filter(None, costs), 0.0), 9)
+
+
+def _named_seller(model: str) -> str | None:
+    name = model.removeprefix(f"{ENDPOINT}/").partition("/")[0].lower()
+    return _SELLERS.get(name, name) if is_remote(model) else None
+
+
+def _listed(model: str, usage: Usage) -> "ModelPrice | None":
+    library, seller = _library(), usage.seller or _named_seller(model)
+    provider = next((p for p in library.providers if p.id == seller), None)
+    reference = model.removeprefix(f"{ENDPOINT}/").partition("/")[2]
+    found = provider and provider.find_model(reference, all_providers=library.providers)
+    if not found:
+        return None
+    tier = (usage.asked.get("model_args") or {}).get("service_tier")
+    when = datetime.datetime.fromisoformat(usage.started).astimezone(datetime.UTC)
+    price = found.get_prices(when, {"service_tier": str(tier)} if tier else None)
+    # The library leaves out both the prices that are zero and those that it lacks.
+    return price if price.input_mtok is not None or reference.endswith(":free") else None
+
+
+@cache
+def _library() -> "DataSnapshot":
+    """The prices that were installed, whatever else in this process may have fetched others."""
+    from genai_prices.data import providers
+    from genai_prices.data_snapshot import DataSnapshot
+
+    return DataSnapshot(providers, from_auto_update=False)
