@@ -12,7 +12,15 @@ from standoff.text import one_line
 from standoff.traces.archive import Archive, Json
 from standoff.version import FORMAT
 
-SENT = ("temperature", "max_tokens", "reasoning_effort", "system", "model_args", "headers")
+SENT = (
+    "temperature",
+    "max_tokens",
+    "reasoning_effort",
+    "reasoning_tokens",
+    "system",
+    "model_args",
+    "headers",
+)
 """The settings of a model that could change its score."""
 
 
@@ -101,7 +109,7 @@ def _as_sent(log: Log, usage: dict[str, Usage]) -> Log:
     if log.is_agent or log.subject.startswith("baseline/"):
         return replace(log, settings=log.settings | {"system": own.asked.get("system")})
     own.asked = own.asked or {"model": log.model} | {key: log.settings[key] for key in SENT}
-    return replace(log, settings=log.settings | {key: own.settings[key] for key in SENT})
+    return replace(log, settings=log.settings | {key: own.settings.get(key) for key in SENT})
 
 
 def subject_of(spec: Json) -> str:
