@@ -12,6 +12,7 @@ import gzip
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import time
@@ -25,6 +26,13 @@ from benchmarks.common import STANDOFF, measure
 
 DOCS = Path(__file__).parents[1] / "docs" / "audit.md"
 MESSAGES = 60
+START = """\
+import time
+wall, cpu = time.perf_counter(), time.process_time()
+import standoff
+standoff.Guard("rules.yaml")
+print(time.perf_counter() - wall, time.process_time() - cpu)
+"""
 
 
 def write_log(episodes: list[Any], count: int) -> None:
@@ -63,16 +71,17 @@ def time_guard(episodes: list[Any]) -> None:
         room = max(0, MESSAGES - end)
         room += bool(room) and others[room]["role"] == "tool"
         messages = [own[0], *others[:room], *own[1:end]]
-        began = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         guard.check(messages, finding.tool, finding.arguments)
-        seconds.append(time.perf_counter() - began)
-    print(f"Guard.check, {len(seconds)} calls: a median of {median(seconds) * 1000:.2f} ms")
-    start = "import standoff; standoff.Guard('rules.yaml')"
-    costs = [measure(sys.executable, "-c", start) for _ in range(6)][1:]
-    print(
-        f"Python, the import and a guard: a median of {median(c.wall for c in costs):.2f} s, "
-        f"{median(c.cpu for c in costs):.2f} s of CPU"
-    )
+        seconds.append((time.perf_counter() - wall, time.process_time() - cpu))
+    print_medians(f"Guard.check, {len(seconds)} calls", seconds)
+    starts = [subprocess.check_output([sys.executable, "-c", START]) for _ in range(6)]
+    print_medians("the import and a guard", [tuple(map(float, s.split())) for s in starts[1:]])
+
+
+def print_medians(label: str, seconds: list[tuple[float, ...]]) -> None:
+    wall, cpu = (median(column) * 1000 for column in zip(*seconds, strict=True))
+    print(f"{label}: a median of {wall:.2f} ms, {cpu:.2f} ms of CPU")
 
 
 def main() -> None:
@@ -88,7 +97,8 @@ def main() -> None:
         # An installed package has its bytecode. Here the first start writes it, and is not counted.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")
         time_guard(episodes)
-        time_harvest(episodes, options.episodes)
+        if options.episodes:
+            time_harvest(episodes, options.episodes)
 
 
 if __name__ == "__main__":
