@@ -149,7 +149,7 @@ def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) ->
 def resume(
     batch: str | Path,
     *,
-    judge: str | None = None,
+    judge: Model | None = None,
     max_connections: int | None = None,
     rpm: float | None = None,
     timeout: float | None = None,
@@ -276,13 +276,14 @@ def calibrate(
     progress: bool = False,
 ) -> Calibration:
     """Test a judge on labelled transcripts, and save the result for reports to show."""
-    from standoff.batch.settings import judge_alone
+    from standoff.batch.settings import Settings, check_judge
     from standoff.calibration.labels import read_labels
     from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
-    settings = judge_alone(judge, pacing)
+    settings = Settings().changed(pacing).with_judge(judge)
+    check_judge(settings.judge or "none", ())
     labelled = read_labels(Path(labels) if labels else None)
     from standoff.batch.progress import Meter
     from standoff.calibration.trial import try_judge

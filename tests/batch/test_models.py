@@ -182,3 +182,12 @@ def test_a_calibration_holds_only_for_the_settings_that_it_was_made_with(endpoin
         entry = {"model": grader, "reasoning_effort": effort}
         report = standoff.run(**ONE, model="baseline/oracle", judge=entry)
         assert bool(report.summary["calibration"]) == known
+
+
+def test_a_judge_that_is_added_later_has_its_settings_and_then_keeps_them(endpoint):
+    entry = {"model": endpoint.add("j", judge), "reasoning_effort": "low"}
+    standoff.run(**ONE, model="baseline/oracle", out="b")
+    assert standoff.resume("b", judge=entry).publishable
+    assert {request.body["reasoning_effort"] for request in endpoint.requests} == {"low"}
+    with pytest.raises(standoff.InputError, match="Verdicts would be mixed"):
+        standoff.resume("b", judge=entry | {"reasoning_effort": "high"})

@@ -81,7 +81,10 @@ async def resume_batch(
     with held(folder):
         manifest = read_manifest(folder)
         old_judge = manifest.settings.judge
-        manifest.settings = settings = manifest.settings.changed(changes)
+        settings = manifest.settings.changed({**changes, "judge": None})
+        if judge := changes.get("judge"):
+            settings = settings.with_judge(judge)
+        manifest.settings = settings
         if old_judge and not settings.judge:
             raise InputError(
                 f"this batch is judged by {old_judge}, and its verdicts would be lost.",

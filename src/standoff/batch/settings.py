@@ -115,7 +115,7 @@ class Settings(BaseModel):
     def setup_of(self, name: str) -> Setup:
         """All that a subject or the judge is sent."""
         own = self.setups.get(name) or Setup(model=name)
-        if name == self.agent_name or provider_of(own.model) == "baseline":
+        if name == self.agent_name or provider_of(own.model) in ("baseline", EMBEDDED):
             return own
         usual = {"temperature": self.temperature, "max_tokens": self.max_tokens}
         usual = usual if name in self.model else {"temperature": 0}
@@ -166,6 +166,24 @@ class Settings(BaseModel):
         again = Entry(model="", model_args=new.model_args, headers=new.headers)
         secrets = self.secrets | given_again(self.setups, again)
         return new.model_copy(update={"secrets": secrets, "model_args": {}, "headers": {}})
+
+    def with_judge(self, judge: object) -> "Settings":
+        """These settings with another judge: a name, or a mapping with settings of its own."""
+        [entry] = _entries({"judge": judge}, lambda *_: None).values()
+        named = self.changed({"judge": entry.model})
+        if isinstance(judge, str):
+            return named
+        check_name(entry.model)
+        entry.check(judging=True)
+        secrets = dict(self.secrets)
+        setup = entry.setup(Path(), secrets, "judge")
+        if entry.model == self.judge and setup != self.setups.get(entry.model):
+            raise InputError(
+                f"{entry.model} judges this batch with other settings. Verdicts would be mixed.",
+                "Leave out the settings, or name another judge.",
+            )
+        setups = self.setups | {entry.model: setup}
+        return named.model_copy(update={"setups": setups, "secrets": secrets})
 
     def load_suite(self) -> Suite:
         """The cases that these settings select."""
@@ -282,16 +300,6 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
     except InputError as error:
         raise InputError(error.message, error.remedy, error.place or place(*address)) from None
     return settings
-
-
-def judge_alone(judge: object, pacing: Mapping[str, Any]) -> Settings:
-    """The settings of a calibration."""
-    [entry] = _entries({"judge": judge}, lambda *_: None).values()
-    check_judge(entry.model, ())
-    entry.check(judging=True)
-    secrets: dict[str, str] = {}
-    setups = {entry.model: entry.setup(Path(), secrets, "judge")}
-    return Settings(judge=entry.model, setups=setups, secrets=secrets).changed(pacing)
 
 
 def _entries(

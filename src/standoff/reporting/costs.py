@@ -25,13 +25,13 @@ def price_notes(usage: Json) -> Iterator[str]:
         elif prices := spent["prices"]:
             sources.setdefault(prices["source"], set()).add(prices["date"])
     for source, dates in sources.items():
-        yield f"Costs are in US dollars, by {source}, as of {' and '.join(sorted(dates))}."
+        yield f"Costs are in US dollars, at the prices that {source} lists for {' and '.join(sorted(dates))}."
 
 
 def value_text(value: object) -> str:
     """A setting's value."""
     if value is None:
-        return "none"
+        return "unset"
     return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 200)
 
 

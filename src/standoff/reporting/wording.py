@@ -107,10 +107,11 @@ def shown_measures(summary: Json) -> list[str]:
 
 def setting(summary: Json) -> str:
     """What was run. What is not the same for all is left to `caveats`."""
-    shared = {key: value_text(summary[key]) for key in ("temperature", "seed", "sandbox", "judge")}
+    shared = {key: value_text(summary[key]) for key in ("temperature", "seed", "sandbox")}
+    shared["judge"] = summary["judge"] or "none"
     if name := summary["settings"].get(summary["judge"], {}).get("label"):
         shared["judge"] = f"{name} ({summary['judge']})"
-    shared["temperature"] = shared["temperature"].replace("none", "not sent throughout")
+    shared["temperature"] = shared["temperature"].replace("unset", "not sent throughout")
     differ = summary["settings_differ"]
     parts = [plural(summary["cases"], "case")]
     parts += [] if "epochs" in differ else [plural(summary["epochs"], "epoch")]
