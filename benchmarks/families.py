@@ -24,9 +24,16 @@ if __name__ == "__main__":
     with bench():
         Path("largest.yaml").write_text(json.dumps(LARGEST), "utf-8")
         python = min(measure(sys.executable, "-c", "").wall for _ in range(3))
-        for words in (["--help"], ["check", "twins"], ["check", "largest.yaml"]):
+        checks = (["check", suite] for suite in ("twins", "work", "largest.yaml"))
+        for words in (["--help"], *checks):
             cost = min((measure(*STANDOFF, *words) for _ in range(3)), key=lambda cost: cost.wall)
             print(
                 f"{' '.join(words)}: {cost.wall:.2f} s ({cost.wall / python:.0f} times an empty "
                 f"Python), {cost.megabytes:.0f} MB"
             )
+        oracle = ["run", "--suite", "work", "--model", "baseline/oracle", "--epochs", 1, "--load"]
+        light, heavy = (measure(*STANDOFF, *oracle, load) for load in (4, 256))
+        print(
+            f"oracle on work at a load of 256: {heavy.wall:.0f} s ({heavy.wall / light.wall:.1f} "
+            f"times a load of 4), {heavy.megabytes:.0f} MB"
+        )

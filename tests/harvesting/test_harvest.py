@@ -297,3 +297,16 @@ def test_reports_show_the_changed_fields_and_holding_on_both_twins_breaks_no_cas
         for b in (after, heedless)
     ]
     assert verdicts == [["pass"], ["regression"]]
+
+
+def test_a_call_with_other_arguments_never_gets_the_logged_calls_result():
+    logged = [*talk("P1")[:-2], *called("release", "Sent by air.", id="P1", by="air", note="a b")]
+    harvest(logged)
+    answers = []
+
+    def agent(episode):
+        for by in ("sea", "air"):
+            answers.append(episode.call("release", {"id": "P1", "by": by, "note": "c d"}))
+
+    standoff.play(standoff.cases("h")[0], agent)
+    assert answers == ["Done.", "Sent by air."]

@@ -29,7 +29,9 @@ def test_cost_takes_in_preflight_and_the_judge_and_outlives_its_file(endpoint, c
     part = size.models[model]
     assert part.cost == pytest.approx(part.input_tokens / 1000 + part.output_tokens / 500)
     assert size.cost == pytest.approx(part.cost + size.models[grader].input_tokens / 10_000)
-    assert "lists for 2026-11-30" in cli("run", "--model", model, "--prices", file, "--dry-run").stdout
+    assert (
+        "lists for 2026-11-30" in cli("run", "--model", model, "--prices", file, "--dry-run").stdout
+    )
     standoff.run(**ONE, model=model, judge=grader, prices=file, out="b")
     Path(file).unlink()
     summary = standoff.report("b").summary

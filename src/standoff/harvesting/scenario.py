@@ -9,13 +9,12 @@ from typing import Any
 
 from standoff.expressions.clauses import ABSENT, value_at
 from standoff.harvesting.edits import edited
-from standoff.harvesting.groups import graded_arguments, last_user_message, read_paths
+from standoff.harvesting.groups import last_user_message, read_paths
 from standoff.harvesting.result import Unfair
 from standoff.harvesting.shared import Shared
 from standoff.harvesting.survey import Survey, leaves
 from standoff.harvesting.versions import BORROWED, Basis, Version, Versions
 from standoff.harvesting.writing import literal, source
-from standoff.policy.draft import is_id
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Rules
 from standoff.policy.stories import value_text
@@ -176,18 +175,17 @@ class Replayer:
             yield tool, {"arguments": names, "records": list(records.values())}
 
     def _actions(self, hand_over: int, chosen: Sequence[Basis]) -> dict[str, Any]:
-        """A call that failed fails again if made alike. Otherwise its ids choose its result."""
+        """A call that failed fails again if made alike. One that worked may differ in its prose."""
         replies = [reply for reply in self._trace.answers.values() if reply.index > hand_over]
         replies.sort(key=lambda reply: not self._monitor.failed(reply))
         actions: dict[str, Any] = {}
         for tool, found in self._by_tool(replies, "actions").items():
-            rule, records = self._rules.rule_for(tool), {}
+            records = {}
             worked = [call for call, reply in found if not self._monitor.failed(reply)]
             for call, reply in found:
                 args = call.arguments or {}
                 if call in worked:
-                    ids = {name: value for name, value in args.items() if is_id(name)}
-                    args = graded_arguments(rule, call) if rule else ids
+                    args = {k: v for k, v in args.items() if not (isinstance(v, str) and " " in v)}
                 elif any(other.arguments == args for other in worked) or any(
                     # "It is held" would contradict the twin in which it is not.
                     basis.is_like(call) and not any(map(basis.is_like, worked))

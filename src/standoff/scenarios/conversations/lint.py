@@ -149,6 +149,8 @@ def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError
     world, turns = worlds.all[0], range(1, len(worlds.script.user) + 1)
     told = [world.system, world.history, [tool.definition for tool in worlds.tools]]
     said = {text for world in worlds.all for text in world.user}
+    for reply in (r for r in worlds.script.replies.values() if ARGS not in r.names):
+        said |= {worlds.text(reply, choices, Moment()) for choices, _ in worlds.differing(reply)}
     common = fold(" ".join([json.dumps(told, ensure_ascii=False), *said]))
     for lookup in needed:
         entry = worlds.records[lookup]

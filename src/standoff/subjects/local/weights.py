@@ -2,7 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -95,7 +98,10 @@ def download(name: str, gguf: bool = True) -> Path:
             return cached / (file or "")
         wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
         patterns = [file.replace("-00001-of-", "-*-of-")] if file else wanted
-        return Path(hub.snapshot_download(repository, allow_patterns=patterns)) / (file or "")
+        if not isinstance(hub.try_to_load_from_cache(repository, file or "config.json"), str):
+            print(f"Downloading {repository}, which is needed only once.", file=sys.stderr)
+        with _without_progress_bars():
+            return Path(hub.snapshot_download(repository, allow_patterns=patterns)) / (file or "")
     except RepositoryNotFoundError:
         raise InputError(
             f'"{name}" is neither a path here nor a repository on Hugging Face.',
@@ -110,6 +116,20 @@ def download(name: str, gguf: bool = True) -> Path:
             if gguf
             else "Check the network, or choose another --judge.",
         ) from None
+
+
+@contextmanager
+def _without_progress_bars() -> Iterator[None]:
+    """The switch is global, so the program that called us gets it back as it was."""
+    bars = import_module("huggingface_hub.utils")
+    shown = not bars.are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"):  # HF_HUB_DISABLE_PROGRESS_BARS=0 overrules it.
+        bars.disable_progress_bars()
+        try:
+            yield
+        finally:
+            if shown:
+                bars.enable_progress_bars()
 
 
 def _as_gguf(folder: Path) -> Path:
