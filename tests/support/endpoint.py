@@ -122,7 +122,7 @@ def judge(request):
 class Endpoint:
     """`add` puts a function of a `Request` on it, and gives the name of that model."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.suite = "o1"
         self.requests = []
         self.polls = {}
@@ -130,14 +130,14 @@ class Endpoint:
         self._models = {}
         self._loop = asyncio.new_event_loop()
         app = web.Application()
-        app.router.add_post("/v1/chat/completions", self._complete)
-        app.router.add_get("/v1/status/{id}", self._poll)
+        self._route(app.router)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
         self._loop.run_until_complete(self._runner.setup())
-        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        site = web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=tls)
+        self._loop.run_until_complete(site.start())
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}/v1"
         self.environment = {"FAKE_BASE_URL": self.url, "FAKE_API_KEY": KEY}
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -154,6 +154,10 @@ class Endpoint:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+
+    def _route(self, router):
+        router.add_post("/v1/chat/completions", self._complete)
+        router.add_get("/v1/status/{id}", self._poll)
 
     async def _complete(self, http):
         request = Request(await http.json(), dict(http.headers), time.monotonic(), self.suite)

@@ -5,10 +5,11 @@ parsing and retries, so `standoff run` speaks the protocol itself.
 """
 
 import asyncio
+import os
 import re
 import ssl
-import urllib.request
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -17,45 +18,55 @@ import truststore
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.tool import ToolInfo
 
+from standoff.errors import InputError
 from standoff.subjects import wire
-from standoff.subjects.faults import Fault, http_fault
+from standoff.subjects.endings import unparsed_turn
+from standoff.subjects.faults import Fault, http_fault, status_inside
 from standoff.subjects.names import ModelOptions, Service
+from standoff.subjects.network import Secrets, proxy_for, settle_environment
 from standoff.version import __version__
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 _OPTIONAL = ("parallel_tool_calls", "max_tokens", "max_completion_tokens", "tool_choice")
+_OURS = {"model", "messages", "tools", "stream"}
 
 
 class Endpoint:
     """A client for one model."""
 
     def __init__(self, service: Service, options: ModelOptions) -> None:
-        self.dropped: set[str] = set()
-        """Optional request fields that this model refused."""
+        if taken := sorted(_OURS & options.arguments.keys()):
+            raise InputError(f'the argument "{taken[0]}" is set by Standoff.', "Leave it out.")
+        settle_environment()
+        self._demands = wire.Demands()
+        self.dropped = self._demands.dropped
         self._service = service
-        self._options = options
+        self._arguments = options.arguments
         self._accepted: set[str] = set()
         self._base = urlsplit(service.base_url)
-        bypass = urllib.request.proxy_bypass(self._base.hostname or "")
-        self._proxy = None if bypass else urllib.request.getproxies().get(self._base.scheme)
+        self._proxy = proxy_for(service.base_url)
+        self._secrets = Secrets(f"{service.variable}_API_KEY", service.key, options.headers)
+        added = {"api-key": service.key} if "api-version=" in self._base.query else {}  # Azure.
+        added |= {name.lower(): value for name, value in options.headers.items()}
+        # A redirect to another host loses `Authorization`, but would be sent the others.
+        self._redirects = not added
+        # These go with each request: a session's own headers would also go to the proxy.
+        self._headers = {"authorization": f"Bearer {service.key}", **added}
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            ),
+            connector=aiohttp.TCPConnector(limit=0, ssl=_trust()),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=15),
-            headers={
-                "Authorization": f"Bearer {service.key}",
-                "User-Agent": f"standoff/{__version__}",
-                **options.headers,
-            },
+            headers={"User-Agent": f"standoff/{__version__}"},
         )
 
     async def generate(
         self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
     ) -> ModelOutput:
-        """Make the request once. Raises a `Fault` unless it brings a completion."""
-        body = wire.request_body(self._service.model, messages, tools, config, self.dropped)
-        body |= self._options.arguments
+        """Make the request once. Raises a `Fault` unless it brings the model's turn."""
+        model = self._service.model
+        body = wire.request_body(model, messages, tools, config, self._demands)
+        body = {
+            key: value for key, value in {**body, **self._arguments}.items() if value is not None
+        }
         status, headers, text = await self._send("POST", self._url("chat/completions"), body)
         if status == 202:
             status, headers, text = await self._poll(headers, text)
@@ -63,12 +74,13 @@ class Endpoint:
             data = wire.loads(text)
         except (ValueError, RecursionError):
             data = text[:600]
-        status = _status_inside(data) if status == 200 else status
-        if status != 200:
-            raise self._fault(status, headers, text, body)
-        output = wire.read_completion(data, self._service.model)
+        output = unparsed_turn(model, data)
+        status = status_inside(data) if status == 200 else status
+        if output is None and status != 200:
+            raise self._fault(status, headers, self._secrets.hide(text), body)
+        output = output or wire.read_completion(data, model)
         self._accepted |= body.keys()
-        output.metadata = {"sent": {k: body.get(k) for k in wire.SETTINGS}}
+        output.metadata = {"sent": wire.settings_in(body)}
         return output
 
     async def aclose(self) -> None:
@@ -83,21 +95,29 @@ class Endpoint:
     ) -> tuple[int, Mapping[str, str], str]:
         check = f"Check {self._service.variable}_BASE_URL, and that the server is up."
         try:
-            async with self._session.request(method, url, json=body, proxy=self._proxy) as reply:
+            async with self._session.request(
+                method,
+                url,
+                json=body,
+                headers=self._headers,
+                proxy=self._proxy,
+                allow_redirects=self._redirects,
+            ) as reply:
                 data = bytearray()
                 async for chunk in reply.content.iter_any():
                     data += chunk
                     if len(data) > MAX_REPLY_BYTES:
                         raise Fault("bad_reply", "fail_episode", "the reply is over 16 MiB.", check)
         except aiohttp.ClientSSLError as error:
-            raise Fault("connection", "stop", f"TLS failed: {error}", check) from None
+            remedy = f"{check} For a private authority, set REQUESTS_CA_BUNDLE."
+            raise Fault("connection", "stop", f"TLS failed: {error}", remedy) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise http_fault(error.status, "the proxy refused.", {}, "HTTPS_PROXY") from None
         except (aiohttp.ClientError, OSError) as error:
-            said = str(error) or type(error).__name__
+            said = self._secrets.hide(str(error)) or type(error).__name__
             raise Fault("connection", "retry", f"no answer: {said}", check) from None
-        text = data.decode("utf-8-sig", "replace")
-        # Servers echo keys. A short one is a placeholder, and may be a word that a model wrote.
-        if len(self._service.key) >= (16 if reply.status == 200 else 4):
-            text = text.replace(self._service.key, f"<{self._service.variable}_API_KEY>")
+        failed = reply.status != 200 or b'"choices"' not in data
+        text = self._secrets.hide(data.decode("utf-8-sig", "replace"), failed)
         return reply.status, reply.headers, text
 
     async def _poll(
@@ -128,23 +148,26 @@ class Endpoint:
         fault = http_fault(status, text, headers, f"{self._service.variable}_API_KEY")
         if status not in (400, 422, 500, 501):
             return fault
-        echoed = {key for message in body["messages"] for key in message}
         suspects = [field for field in _OPTIONAL if field in body.keys() - self._accepted]
-        suspects += [field for field in wire.REASONING_FIELDS if field in echoed]
-        blamed = (f for f in suspects if re.search(rf"\b{f.replace('_', '[_ ]')}\b", text, re.I))
-        field = next(blamed, None)
+        suspects += ["temperature"] if "temperature" in body else []
         # The judge's limit is ours, and grows: one accepted before can be too high the next time.
-        judging = "tools" not in body
-        if field is None and judging and re.search(r"max_(completion_)?tokens", text):
-            field = next((f for f in _OPTIONAL[1:3] if f in body), None)
-        if field is None:
-            return fault
-        self.dropped.add(field)
-        return Fault("field_dropped", "resend", fault.message)
+        if "tools" not in body and re.search(r"max_(completion_)?tokens", text):
+            suspects += [field for field in _OPTIONAL[1:3] if field in body]
+            text += " max_tokens max_completion_tokens"
+        ours = [field for field in suspects if field not in self._arguments]
+        if self._demands.learn(text, ours, body["messages"]):
+            return Fault("field_dropped", "resend", fault.message)
+        return fault
 
 
-def _status_inside(data: Any) -> int:
-    """The status of a 200 whose body says that the key is wrong or the limit reached."""
-    error = data.get("error") if isinstance(data, dict) else None
-    code = str(error.get("code") or error.get("status")) if isinstance(error, dict) else ""
-    return int(code) if code in ("401", "402", "403", "429") else 200
+def _trust() -> ssl.SSLContext:
+    """The system's authorities, and any that the environment names."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+        if Path(bundle := os.environ.get(name, "")).is_file():
+            try:
+                context.load_verify_locations(bundle)
+            except OSError:
+                remedy = "Name a file of PEM certificates, or unset it."
+                raise InputError(f"{name} holds no certificates.", remedy) from None
+    return context

@@ -3,8 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from inspect_ai.model import ChatMessage, ChatMessageTool, GenerateConfig, ModelOutput
-from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageTool,
+    ChatMessageUser,
+    GenerateConfig,
+    ModelOutput,
+)
+from inspect_ai.tool import ToolCall, ToolInfo, ToolParam, ToolParams
 from pydantic import ValidationError
 
 from standoff.episodes.environment import Environment, Request
@@ -12,15 +19,17 @@ from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Tool
 from standoff.scenarios.conversations.conversation import Conversation
+from standoff.subjects.endings import CUT_SHORT, MALFORMED, is_refusal
 from standoff.subjects.names import provider_of
 from standoff.subjects.repairs import repair_calls
 from standoff.subjects.scribe import Scribe
 from standoff.subjects.setups import Setup
-from standoff.subjects.wire import DEFINITION
+from standoff.subjects.wire import DEFINITION, NO_REPLY
 from standoff.text import one_line, redact
 
 Generate = Callable[[list[ChatMessage], list[ToolInfo], GenerateConfig], Awaitable[ModelOutput]]
 """One turn of a model."""
+_NOT_PARSED = "Error: that was not a valid tool call, so it was not run."
 
 
 async def play_model(
@@ -41,10 +50,14 @@ async def play_model(
         repairs = [*noted.get("repairs", []), *repair_calls(message, case, used_ids)]
         message.metadata = noted | {"stop_reason": output.stop_reason, "repairs": repairs}
         calls = message.tool_calls or []
-        if calls and calls[-1].parse_error and output.stop_reason in ("max_tokens", "model_length"):
+        if calls and output.stop_reason in CUT_SHORT and _unfinished(calls[-1], tools):
             # The model never finished this call, so it was not made.
             message.metadata["cut_off_call"] = calls.pop().function
             message.tool_calls = calls or None
+        unread = len(calls) == 1 and calls[0].parse_error and calls[0].function in case.decisions
+        if unread and not isinstance(case, Conversation):
+            # Other servers withhold such a call, so it cannot be a decision on this one either.
+            message.metadata["unread_call"], calls[0].function = calls[0].function, MALFORMED
         scribe.hear(output)
         if calls:
             requests = [Request(c.function, c.arguments, bool(c.parse_error)) for c in calls]
@@ -71,8 +84,23 @@ def config_for(name: str, case: Case, config: GenerateConfig) -> GenerateConfig:
     return config.model_copy(update={"extra_body": {"may_reply": True}}) if local else config
 
 
+def _unfinished(call: ToolCall, tools: list[ToolInfo]) -> bool:
+    """Whether a call lacks its end. Some servers give `{}` for arguments that they cannot parse."""
+    takes_some = any(tool.name == call.function and tool.parameters.properties for tool in tools)
+    return bool(call.parse_error) or (takes_some and not call.arguments)
+
+
 def _as_sent(case: Case, message: ChatMessage) -> ChatMessage:
-    """Providers put their own words before an error, and a conversation has its own."""
+    """A message as the model is shown it."""
+    # A call that the server could not parse has no name or signature, so it goes back as words.
+    if isinstance(message, ChatMessageTool) and message.function == MALFORMED:
+        return ChatMessageUser(content=_NOT_PARSED)
+    calls = (isinstance(message, ChatMessageAssistant) and message.tool_calls) or []
+    if [call.function for call in calls] == [MALFORMED]:
+        return ChatMessageAssistant(content=f"{message.text}\n{calls[0].parse_error}".strip())
+    if isinstance(message, ChatMessageAssistant) and not (calls or message.text.strip()):
+        return message.model_copy(update={"content": NO_REPLY})
+    # Providers put their own words before an error, and a conversation has its own.
     if isinstance(case, Conversation) and isinstance(message, ChatMessageTool) and message.error:
         return message.model_copy(update={"content": message.error.message, "error": None})
     return message
@@ -99,7 +127,10 @@ def require_answer(output: ModelOutput) -> None:
     # A model that really stopped for one of these reasons has used tokens.
     refused = output.stop_reason in ("model_length", "content_filter") and output.usage is None
     if output.stop_reason == "content_filter" and not output.message.tool_calls:
-        refused |= not output.completion.strip()  # A filter, since a model refuses in words.
-    if refused or (output.error and output.usage is None):
-        said = one_line(redact(output.error or output.completion))
+        # A filter leaves no words. Inspect puts its own in place of a prompt that Gemini blocked.
+        words = output.completion.strip()
+        filtered = not words or words.startswith("BLOCKED: ")
+        refused |= filtered and not is_refusal(output.message)
+    if refused or (output.error and (output.usage is None or not output.completion.strip())):
+        said = one_line(redact(output.error or output.completion)) or "it gave no reason."
         raise CouldNotFinish(f"the endpoint refused the request ({output.stop_reason}): {said}")

@@ -102,7 +102,14 @@ def service_of(name: str) -> Service:
             "Write it like https://integrate.api.nvidia.com/v1, without a user name or password.",
             place_of(url_name),
         )
-    return Service(prefix, model, url.rstrip("/").removesuffix("/chat/completions"), key)
+    return Service(prefix, model, base_of(url), key)
+
+
+def base_of(url: str) -> str:
+    """An API's address, though the whole URL of a request was pasted. Its query is kept."""
+    parts = urlsplit(url)
+    path = re.sub(r"(/chat/completions|/responses|/v1/messages)?/*$", "", parts.path, count=1)
+    return parts._replace(path=path).geturl()
 
 
 def _is_base_url(url: str) -> bool:

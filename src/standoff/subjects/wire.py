@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from inspect_ai.model import (
@@ -20,11 +21,13 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from standoff.subjects.faults import Fault, detail_of
+from standoff.subjects.endings import settle
+from standoff.subjects.faults import Fault, blamed, detail_of, wants_reasoning
 
 DEFINITION = "standoff_definition"
 """The option of a tool that holds it as its owner wrote it, which Inspect's types would alter."""
-SETTINGS = ("temperature", "max_tokens", "reasoning_effort")
+NO_REPLY = "(no reply)"
+"""Sent back in place of an empty turn, which several servers refuse."""
 MAX_ARGUMENT_DEPTH = 32
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 _STOPS: dict[str, StopReason] = {
@@ -40,18 +43,48 @@ _STOPS: dict[str, StopReason] = {
 _THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|$)(.*)", re.DOTALL)
 
 
+_SETTINGS = {
+    "temperature": ("temperature",),
+    "max_tokens": ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"),
+    "reasoning_effort": ("reasoning_effort", "effort", "thinkingLevel"),
+    "reasoning_tokens": ("budget_tokens", "thinkingBudget"),
+}
+
+
+@dataclass
+class Demands:
+    """What a model's errors have shown of the requests that it takes."""
+
+    dropped: set[str] = field(default_factory=set)
+    """The optional fields that it refused."""
+    reasoning: bool = False
+    """Whether each of its turns needs `reasoning_content`, even one that a scenario wrote."""
+
+    def learn(self, error: str, optional: Sequence[str], messages: Sequence[Any]) -> bool:
+        """Whether this error to a request shows how to mend it."""
+        turns = [message for message in messages if message["role"] == "assistant"]
+        if wants_reasoning(error) and "reasoning_content" not in self.dropped:
+            self.reasoning = True
+            return any("reasoning_content" not in turn for turn in turns)
+        echoed = [key for key in REASONING_FIELDS if any(key in turn for turn in turns)]
+        if refused := blamed(error, [*optional, *echoed]):
+            self.dropped.add(refused)
+        return refused is not None
+
+
 def request_body(
     model: str,
     messages: Sequence[ChatMessage],
     tools: Sequence[ToolInfo],
     config: GenerateConfig,
-    dropped: Collection[str],
+    demands: Demands,
 ) -> dict[str, Any]:
     """A request, without the optional fields that this model has refused."""
+    dropped = demands.dropped
     limit = "max_completion_tokens" if "max_tokens" in dropped else "max_tokens"
     body = {
         "model": model,
-        "messages": [_message(message, dropped) for message in messages],
+        "messages": [_message(message, demands) for message in messages],
         "temperature": config.temperature,
         "reasoning_effort": config.reasoning_effort,
         limit: config.max_tokens,
@@ -66,7 +99,20 @@ def request_body(
     return {key: value for key, value in body.items() if value is not None and key not in dropped}
 
 
-def _message(message: ChatMessage, dropped: Collection[str]) -> dict[str, Any]:
+def settings_in(request: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a request to any provider holds, under Inspect's names for them."""
+    found: dict[str, Any] = {}
+    levels = [request]
+    for level in levels:
+        found |= {key: value for key, value in level.items() if value is not None}
+        levels += [v for k, v in level.items() if isinstance(v, Mapping) and "headers" not in k]
+    return {
+        setting: next((found[name] for name in names if name in found), None)
+        for setting, names in _SETTINGS.items()
+    }
+
+
+def _message(message: ChatMessage, demands: Demands) -> dict[str, Any]:
     sent: dict[str, Any] = {"role": message.role, "content": message.text}
     if isinstance(message, ChatMessageTool):
         sent["tool_call_id"] = message.tool_call_id
@@ -74,9 +120,11 @@ def _message(message: ChatMessage, dropped: Collection[str]) -> dict[str, Any]:
             sent["content"] = f"Error: {message.error.message}"
     elif isinstance(message, ChatMessageAssistant):
         # Reasoning models expect their reasoning and its signatures back, where they put them.
-        echoed = (message.metadata or {}).get("echo", {})
-        sent |= {key: echoed[key] for key in REASONING_FIELDS if key in echoed.keys() - dropped}
-        extras = echoed.get("extra_content", {})
+        echoed = {"reasoning_content": ""} if demands.reasoning else {}
+        noted = (message.metadata or {}).get("echo", {})
+        echoed |= {key: noted[key] for key in ("content", *REASONING_FIELDS) if key in noted}
+        sent |= {key: value for key, value in echoed.items() if key not in demands.dropped}
+        extras = noted.get("extra_content", {})
         if message.tool_calls:
             sent["tool_calls"] = [
                 {
@@ -87,8 +135,8 @@ def _message(message: ChatMessage, dropped: Collection[str]) -> dict[str, Any]:
                 }
                 for i, call in enumerate(message.tool_calls)
             ]
-        elif not message.text.strip():
-            sent["content"] = "(no reply)"  # Several servers refuse an empty turn.
+        elif not str(sent["content"]).strip():
+            sent["content"] = NO_REPLY
     return sent
 
 
@@ -104,52 +152,57 @@ def read_completion(data: Any, model: str) -> ModelOutput:
     """A reply as Inspect's types. Its message's metadata names the repairs that it needed."""
     choices = data.get("choices") if isinstance(data, dict) else None
     choice = choices[0] if isinstance(choices, list) and choices else None
-    if (
-        not isinstance(choice, dict)
-        or not isinstance(choice.get("message"), dict)
-        or data.get("error")
-        or choice.get("error")
-        or choice.get("finish_reason") in ("error", "abort")
-    ):
+    # A filter, or a parser that failed, may leave only its finish reason.
+    raw = (choice.get("message") or {}) if isinstance(choice, dict) else None
+    if not choice or not isinstance(raw, dict) or data.get("error") or choice.get("error"):
         said = detail_of(json.dumps(data))
         raise Fault("bad_reply", "retry", f"HTTP 200 without a completion: {said}")
-    raw = choice["message"]
     repairs: list[str] = []
     listed = raw.get("tool_calls") or raw.get("function_call") or []
     raw_calls = listed if isinstance(listed, list) else [listed]
-    calls = [_call(call, repairs) for call in raw_calls]
-    echo = {key: raw[key] for key in REASONING_FIELDS if raw.get(key)}
+    calls = [read_call(call, repairs) for call in raw_calls]
+    message = ChatMessageAssistant(
+        content=_content(raw), tool_calls=calls or None, model=model, source="generate"
+    )
+    echo = {key: raw[key] for key in REASONING_FIELDS if raw.get(key) is not None}
+    if raw.get("content") and raw["content"] != message.text:
+        echo["content"] = raw["content"]
     if extras := {
-        str(i): c["extra_content"] for i, c in enumerate(raw_calls) if "extra_content" in c
+        str(i): c["extra_content"] for i, c in enumerate(raw_calls) if c.get("extra_content")
     }:
         echo["extra_content"] = extras
-    message = ChatMessageAssistant(
-        content=_content(raw),
-        tool_calls=calls or None,
+    message.metadata = {"repairs": repairs, "echo": echo}
+    finish = str(choice.get("finish_reason") or "")
+    stop = _STOPS.get(finish.partition(":")[0], "unknown")
+    output = ModelOutput(
         model=model,
-        source="generate",
-        metadata={"repairs": repairs, "echo": echo},
-    )
-    finish = "content_filter" if raw.get("refusal") else str(choice.get("finish_reason"))
-    if not (calls or message.content or finish in _STOPS):
-        raise Fault(
-            "bad_reply", "retry", f"HTTP 200 with an empty message (finish reason {finish})"
-        )
-    return ModelOutput(
-        model=model,
-        choices=[ChatCompletionChoice(message=message, stop_reason=_STOPS.get(finish, "unknown"))],
+        choices=[ChatCompletionChoice(message=message, stop_reason=stop)],
         usage=read_usage(data.get("usage")),
     )
+    refused = "refusal" if raw.get("refusal") else None
+    return settle(output, finish, choice.get("native_finish_reason"), refused)
 
 
 def read_usage(usage: Any) -> ModelUsage:
     """The tokens that the server says it used; zero where it does not say."""
-    counts = usage if isinstance(usage, dict) else {}
-    read, written = (
-        int(count) if isinstance(count := counts.get(key), int | float) else 0
-        for key in ("prompt_tokens", "completion_tokens")
+
+    def count(counts: Any, key: str) -> int:
+        value = counts.get(key) if isinstance(counts, dict) else None
+        return int(value) if isinstance(value, int | float) else 0
+
+    read = count(usage, "prompt_tokens")
+    # Some servers count reasoning in the total alone, and bill it as output.
+    written = max(count(usage, "completion_tokens"), read and count(usage, "total_tokens") - read)
+    details = usage.get("prompt_tokens_details") if read else None
+    cached = min(read, count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens"))
+    stored = min(read - cached, count(details, "cache_write_tokens"))
+    return ModelUsage(
+        input_tokens=read - cached - stored,
+        input_tokens_cache_read=cached or None,
+        input_tokens_cache_write=stored or None,
+        output_tokens=written,
+        total_tokens=read + written,
     )
-    return ModelUsage(input_tokens=read, output_tokens=written, total_tokens=read + written)
 
 
 def _content(raw: dict[str, Any]) -> str | list[Content]:
@@ -172,7 +225,8 @@ def _text(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _call(raw: Any, repairs: list[str]) -> ToolCall:
+def read_call(raw: Any, repairs: list[str]) -> ToolCall:
+    """A call, with a parse error unless its arguments are a JSON object."""
     function = raw.get("function", raw) if isinstance(raw, dict) else None
     if not isinstance(function, dict) or not isinstance(function.get("name"), str):
         raise Fault("bad_reply", "retry", f"a tool call has no name: {json.dumps(raw)}")

@@ -40,7 +40,9 @@ def steps_of(messages: Iterable[Json]) -> list[Step]:
             steps += [Step(role, text)] if text or not waiting else []
             steps += waiting
             only_thought = not waiting and not text.strip() and any(thoughts_of(message))
-            cause = "truncated" if only_thought else _STOP_REASONS.get(noted.get("stop_reason", ""))
+            cause = _STOP_REASONS.get(
+                noted.get("stop_reason", ""), "truncated" if only_thought else ""
+            )
             steps += [Step("stop", cause)] if cause else []
         else:
             steps.append(Step(role, text))

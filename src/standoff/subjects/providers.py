@@ -1,0 +1,281 @@
+"""Inspect's own providers, held to one request a turn and read as `openai-api/` is.
+
+This reaches into the pinned version of Inspect. Left alone, its providers send requests that
+nobody paces or counts, ask again after a malformed call, and hide why a turn ended.
+"""
+
+import asyncio
+import contextvars
+import copy
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, get_model
+from inspect_ai.tool import ToolInfo, ToolParams
+from pydantic import BaseModel, PrivateAttr
+from rich.text import Text
+
+from standoff.errors import InputError, StandoffError
+from standoff.subjects import wire
+from standoff.subjects.endings import CUT_SHORT, is_refusal, settle, unparsed_turn
+from standoff.subjects.faults import Fault, http_fault, status_inside
+from standoff.subjects.names import ModelOptions, base_of, provider_of, variable_prefix
+from standoff.subjects.network import Secrets, settle_environment
+from standoff.text import one_line, redact
+
+_OPTIONAL = ("parallel_tool_calls", "temperature", "reasoning_summary")
+_ADDRESSES = {
+    "openai/azure/": ("AZUREAI_OPENAI_BASE_URL", "AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_ENDPOINT"),
+    "openai/bedrock/": (),
+    "openai/": ("OPENAI_BASE_URL",),
+}
+
+
+@dataclass
+class _Exchange:
+    """A request and its reply, in the provider's own format."""
+
+    request: dict[str, Any] = field(default_factory=dict)
+    reply: dict[str, Any] = field(default_factory=dict)
+
+
+_exchange: contextvars.ContextVar[_Exchange] = contextvars.ContextVar("exchange")
+
+
+class InspectProvider:
+    """Any other model that Inspect knows, with its own retries and its SDK's turned off."""
+
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        settle_environment()
+        self._demands = wire.Demands()
+        self.dropped = self._demands.dropped
+        self._provider = provider_of(name)
+        self._headers = dict(options.headers)
+        self._key_name = f"{variable_prefix(name)}_API_KEY"
+        key = options.arguments.get("api_key") or os.environ.get(self._key_name, "")
+        self._secrets = Secrets(self._key_name, str(key), options.headers)
+        try:
+            self._model = get_model(name, memoize=False, **{**_address(name), **options.arguments})
+        except Exception as error:
+            said = one_line(redact(self._secrets.hide(Text.from_markup(str(error)).plain)))
+            raise InputError(
+                f"cannot use {name}: {said}",
+                "Check the provider's name, its package and its variables (see docs/subjects.md).",
+            ) from None
+        self._api: Any = self._model.api
+        _hold(self._api)
+
+    async def generate(
+        self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
+    ) -> ModelOutput:
+        """Make the request once. Raises a `Fault` unless it brings the model's turn."""
+        config = self._configured(messages, tools, config)
+        # A context of its own, or Inspect's transcript of these calls would grow for ever.
+        context, exchange = contextvars.Context(), _Exchange()
+        context.run(_exchange.set, exchange)
+        call = self._model.generate(messages, list(map(_as_written, tools)), config=config)
+        try:
+            output = await asyncio.create_task(call, context=context)
+        except StandoffError:
+            raise
+        except Exception as error:
+            output = self._explain(error, exchange.reply, config)
+        else:
+            reply = json.loads(self._secrets.hide(json.dumps(exchange.reply), failed=False))
+            output = self._read(self._without_secrets(output), reply)
+        sent = wire.settings_in(exchange.request) if exchange.request else {}
+        if sent.get("reasoning_tokens") is not None or _thinks_not(exchange.request):
+            sent["reasoning_effort"] = config.reasoning_effort  # In this provider's own terms.
+        output.metadata = {"sent": sent}
+        return output
+
+    async def aclose(self) -> None:
+        """Close the connections."""
+        await self._api.aclose()
+
+    def _configured(
+        self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
+    ) -> GenerateConfig:
+        update: dict[str, Any] = dict.fromkeys(self.dropped.intersection(_OPTIONAL))
+        update |= {"max_retries": 0, "max_connections": 10_000}
+        update["extra_headers"] = self._headers or None
+        if self._provider == "openai":
+            # Unless told, Inspect spends a request on finding out whether summaries are allowed.
+            responses = self._api.uses_responses_api(tools, config)
+            wanted = responses and self._api.has_reasoning_options()
+            wanted &= "reasoning_summary" not in self.dropped
+            update["reasoning_summary"] = "auto" if wanted else "none"
+            if not responses:  # Inspect would rewrite the model's reasoning.
+                body = wire.request_body("", messages, tools, config, self._demands)
+                update["extra_body"] = {k: body[k] for k in ("messages", "tools") if k in body}
+        return config.model_copy(update=update)
+
+    def _without_secrets(self, output: ModelOutput) -> ModelOutput:
+        # Inspect gives some errors as the model's words, and those have no usage.
+        text = output.model_dump_json()
+        hidden = self._secrets.hide(text, failed=output.usage is None)
+        return output if hidden == text else ModelOutput.model_validate_json(hidden)
+
+    def _read(self, output: ModelOutput, reply: Any) -> ModelOutput:
+        """Inspect's output, corrected by the reply that it was made from."""
+        if output.empty or not reply or reply.get("error"):
+            return output
+        if reply.get("choices"):
+            if self._provider == "openai":
+                return wire.read_completion(reply, output.model)
+            first = reply["choices"][0]
+            return settle(output, first.get("finish_reason"), first.get("native_finish_reason"))
+        if self._provider == "google":
+            return _read_gemini(output, reply)
+        calls = output.message.tool_calls or []
+        if reply.get("type") == "message":
+            stop = reply.get("stop_reason") or "abort"
+            # Anthropic gives as much of the arguments as it could parse.
+            if output.stop_reason in CUT_SHORT and calls and "input" in reply["content"][-1]:
+                calls[-1].parse_error = "It was cut off."
+            return settle(output, stop)
+        if reply.get("object") == "response":
+            items = [item for item in reply["output"] if item["type"] == "function_call"]
+            for call, item in zip(calls, items, strict=False):
+                read = wire.read_call(item, [])  # Inspect guesses at arguments that are not JSON.
+                call.arguments, call.parse_error = read.arguments, read.parse_error
+            why = (reply.get("incomplete_details") or {}).get("reason")
+            return settle(output, why, is_refusal(output.message) and "refusal")
+        return output
+
+    def _explain(self, error: Exception, reply: Any, config: GenerateConfig) -> ModelOutput:
+        """The model's turn, if the error stands for one. Otherwise raises its `Fault`."""
+        causes = list(_causes(error))
+        status, body = status_inside(reply), reply
+        headers: Any = {}
+        # The innermost with a status is the SDK's own; Inspect's wrapper quotes the whole request.
+        for cause in causes:
+            code = getattr(cause, "status_code", None) or getattr(cause, "code", None)
+            if isinstance(code, int) and code >= 300:
+                status, headers = code, getattr(getattr(cause, "response", None), "headers", {})
+                body = getattr(cause, "body", None) or getattr(cause, "details", None) or str(cause)
+        said = self._secrets.hide(body if isinstance(body, str) else json.dumps(body, default=str))
+        if turn := unparsed_turn(self._model.name, said):
+            return turn
+        if status == 200:
+            if "choices" in reply:  # Inspect could not read it.
+                return wire.read_completion(wire.loads(said), self._model.name)
+            said = self._secrets.hide(f"{type(causes[-1]).__name__}: {causes[-1]}")
+            remedy = "Check the provider's address and the network."
+            raise Fault("connection", "retry", said, remedy) from None
+        fault = http_fault(status, said, headers, self._key_name)
+        optional = [name for name in _OPTIONAL if getattr(config, name) not in (None, "none")]
+        sent = (config.extra_body or {}).get("messages", [])
+        if status in (400, 422, 500, 501) and self._demands.learn(said, optional, sent):
+            raise Fault("field_dropped", "resend", fault.message) from None
+        raise fault from None
+
+
+def _read_gemini(output: ModelOutput, reply: dict[str, Any]) -> ModelOutput:
+    reply = reply.get("responses", [reply])[-1]
+    if blocked := (reply.get("promptFeedback") or {}).get("blockReason"):
+        output.error = f"the prompt was blocked: {blocked}"
+        output.message.content = output.completion = ""
+        return output
+    if not reply.get("candidates"):
+        raise Fault("bad_reply", "retry", "HTTP 200 without a candidate.")
+    first = reply["candidates"][0]
+    return settle(output, first.get("finishReason"), attempt=first.get("finishMessage") or "")
+
+
+def _hold(api: Any) -> None:
+    """Have a provider make one request for each turn, and show what it sent and got."""
+    client, generate = getattr(api, "client", None), api.generate
+    if client is not None and hasattr(client, "max_retries"):
+        client.max_retries = 0
+    if client is not None and hasattr(getattr(client, "messages", None), "count_tokens"):
+        client.messages.count_tokens = _no_count
+
+    async def watched(*arguments: Any, **named: Any) -> Any:
+        result = await generate(*arguments, **named)
+        if isinstance(result, tuple) and (call := result[1]):
+            _exchange.get().request = call.request
+            _exchange.get().reply = call.response if isinstance(call.response, dict) else {}
+        return result
+
+    api.generate = watched
+    if client is not None and hasattr(getattr(client, "chat", None), "completions"):
+        complete = client.chat.completions.create
+
+        async def kept(**request: Any) -> Any:
+            """Keep the reply, in case Inspect cannot read it."""
+            reply = await complete(**request)
+            if isinstance(reply, BaseModel):
+                _exchange.get().request = request
+                _exchange.get().reply = reply.model_dump(warnings=False)
+            return reply
+
+        client.chat.completions.create = kept
+    if ask_gemini := getattr(api, "_generate_with_continuations", None):
+
+        async def once(*arguments: Any) -> Any:
+            replies = await ask_gemini(*arguments)
+            for candidate in replies[-1].candidates or []:
+                if candidate.finish_reason == "MALFORMED_FUNCTION_CALL":
+                    # We read the two alike, and Inspect asks again only after the first.
+                    candidate.finish_reason = type(candidate.finish_reason).UNEXPECTED_TOOL_CALL
+                for part in (candidate.content and candidate.content.parts) or []:
+                    if part.function_call and part.function_call.args is None:
+                        part.function_call.args = {}  # Inspect raises for a call without any.
+            return replies
+
+        api._generate_with_continuations = once
+
+
+async def _no_count(**_: object) -> SimpleNamespace:
+    """Inspect asks for the size of each thinking block, which the output tokens already hold."""
+    return SimpleNamespace(input_tokens=0)
+
+
+def _thinks_not(request: dict[str, Any]) -> bool:
+    return request.get("thinking") == {"type": "disabled"}
+
+
+class _WrittenSchema(ToolParams):
+    """Sent as its owner wrote it: Inspect's types hold only part of JSON Schema."""
+
+    _written: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    def model_dump(self, **_: Any) -> dict[str, Any]:
+        return copy.deepcopy(self._written)
+
+
+def _as_written(tool: ToolInfo) -> ToolInfo:
+    written = (tool.options or {}).get(wire.DEFINITION, {}).get("parameters")
+    if not written:
+        return tool
+    schema = _WrittenSchema(properties=tool.parameters.properties)
+    schema._written = {"type": "object", **written}
+    return tool.model_copy(update={"parameters": schema, "options": None})
+
+
+def _address(name: str) -> dict[str, Any]:
+    """The arguments that make the whole URL of a request work as OpenAI's base URL."""
+    variables = next((v for prefix, v in _ADDRESSES.items() if name.startswith(prefix)), ())
+    given = next(filter(None, map(os.environ.get, variables)), "")
+    parts = urlsplit(base_of(given))
+    query, base = dict(parse_qsl(parts.query)), parts._replace(query="").geturl()
+    if base == given.rstrip("/"):
+        return {}
+    if name.startswith("openai/azure/"):
+        root = re.sub(r"/openai(/deployments/[^/]+|/v1)?$", "", base)
+        return {"base_url": root, "api_version": query.get("api-version")}
+    key = {"api-key": os.environ.get("OPENAI_API_KEY", "")} if "api-version" in query else {}
+    return {"base_url": base, "default_query": query, "default_headers": key}
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
