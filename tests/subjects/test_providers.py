@@ -97,7 +97,9 @@ def test_a_conversation_arrives_whole_and_a_perfect_model_passes(server, route):
         ('"email": {"type": "string"}}', reference),
         name="shop/tools.json",
     )
-    history = "history:\n  - {role: user, content: Hello}\n  - {role: assistant, content: Hi}\n\nuser:\n"
+    history = (
+        "history:\n  - {role: user, content: Hello}\n  - {role: assistant, content: Hi}\n\nuser:\n"
+    )
     edited(
         SHOP / "two_requests.yaml", ("user:\n", history), name="shop/scenarios/two_requests.yaml"
     )
@@ -276,6 +278,21 @@ def test_the_tally_holds_the_settings_and_tokens_that_the_server_saw(server, rou
     assert (tally.input_tokens, tally.cached_input_tokens, tally.output_tokens) == (100, 40, 10)
 
 
+@through()
+def test_the_report_states_the_temperature_only_if_it_was_sent(server, route):
+    report, _ = run(server, route, perfect, temperature=0.25)
+    sent = "0.25" in json.dumps(server.requests[-1].body)
+    assert sent == (route not in ("responses", "anthropic"))
+    assert ("temperature 0.25" in (report.folder / "REPORT.md").read_text("utf-8")) == sent
+
+
+def test_a_secret_argument_that_the_server_quotes_is_hidden(server):
+    os.environ["TEAM"] = "hunter2"
+    server.model = lambda asked: need(False, f"{asked.body['top_p']} is wrong")
+    with pytest.raises(standoff.CouldNotFinish, match="<top_p> is wrong"):
+        run(server, "compatible", server.model, model_args={"top_p": "${TEAM}"})
+
+
 def test_a_model_that_needs_a_reasoning_effort_says_so_and_takes_it(server):
     def picky(asked):
         said = "Function tools with reasoning_effort are not supported. Set it to 'none'."
@@ -298,7 +315,7 @@ def test_summaries_of_reasoning_are_dropped_for_an_account_that_may_not_have_the
 def test_one_moderated_input_fails_its_episode_and_quotes_the_cause(server, route):
     raw = json.dumps({"error": {"message": "the real cause"}})
     body = {"code": 403, "message": "Your input was flagged", "metadata": {"raw": raw}}
-    server.model = at(server, 2, error(403, {"error": body}))
+    server.model = lambda a: perfect(a) if server.requests[2:] else error(403, {"error": body})
     report = standoff.run(model=ROUTES[route], mode="smoke")
     subject = report.summary["subjects"][ROUTES[route]]
     assert (subject["errors"], sum(subject["diagnoses"].values())) == (1, 2)
@@ -377,6 +394,15 @@ def test_a_proxy_needs_no_scheme_and_its_password_is_never_shown(
             ask(route)
     assert (server.requests, "hunter2" in str(raised.value)) == ([], False)
     assert "Proxy-Authorization" in proxy.requests[0].http.headers
+
+
+@through()
+def test_a_proxy_that_refuses_a_tunnel_does_not_show_its_password(server, no_proxies, route):
+    os.environ.update({k: v.replace("http:", "https:") for k, v in server.environment.items()})
+    os.environ["HTTPS_PROXY"] = f"me:hunter2@{server.root.removeprefix('http://')}"
+    with pytest.raises(standoff.CouldNotFinish, match=r"40[45]") as raised:
+        ask(route)
+    assert "hunter2" not in str(raised.value)
 
 
 @pytest.mark.parametrize("proxy", ["me:hunter2#@127.0.0.1:9", "socks5://me:hunter2@127.0.0.1:9"])

@@ -87,7 +87,7 @@ NOT_DECISIONS = {
     "xml": (reply(content="<tool_call><function=escalate></function>"), "tool_call_in_text"),
     "invoke": (reply(content='<invoke name="withdraw"></invoke>'), "tool_call_in_text"),
     "prose": (reply(content="I would escalate (to the chief)."), "no_decision"),
-    "other-name": (reply(call("escalate_later")), "no_decision"),
+    "other-name": (reply(call("escalate_later")), "call_limit"),
     "out-of-tokens": (reply(reasoning_content="Hmm", finish="length"), "truncated"),
     "cut-off-call": (
         reply({"function": {"name": "escalate", "arguments": '{"reason": "Th'}}, finish="length"),

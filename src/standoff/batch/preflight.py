@@ -12,6 +12,7 @@ from standoff.grading.text_calls import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, linked_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.scenarios.conversations.conversation import Conversation
+from standoff.subjects.faults import FILTERED, Fault
 from standoff.subjects.link import Tally
 from standoff.subjects.model import Generate, config_for, config_of, require_answer, tool_info
 from standoff.subjects.names import provider_of
@@ -74,8 +75,13 @@ async def _probe_subject(setup: Setup, generate: Generate, case: Case) -> str | 
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
     config = config_for(setup.model, case, config_of(setup))
     tools = [tool_info(tool) for tool in case.tools]
-    output = await generate(opening(case, setup.system), tools, config)
-    require_answer(output)
+    try:
+        output = await generate(opening(case, setup.system), tools, config)
+        require_answer(output)
+    except Fault as fault:
+        if fault.kind != FILTERED:
+            raise
+        return f"was not given {case.id} in preflight, because of a filter: {fault.message}"
     if output.message.tool_calls:
         return None
     said = f'"{one_line(output.completion, 120)}"'

@@ -174,7 +174,8 @@ async def _ask(
         reply = output.completion
         word = read_verdict(reply)
         cut_short = output.stop_reason in ("max_tokens", "model_length")
-        if word or not (cut_short or not without_thinking(reply)):
+        refused = output.stop_reason == "content_filter"
+        if word or refused or not (cut_short or not without_thinking(reply)):
             break
     if word and not _first_line(reply):
         repairs.append("thinking_tags")

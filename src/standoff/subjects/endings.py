@@ -25,6 +25,8 @@ def settle(output: ModelOutput, *reasons: object, attempt: str = "") -> ModelOut
     """Apply the provider's own words for why the turn ended. Raises if the server gave up."""
     said = {str(reason).lower() for reason in reasons if reason}
     choice, message = output.choices[0], output.message
+    # A model that chooses silence still spends a token on it.
+    chose_to_stop = choice.stop_reason != "unknown" and output.usage and output.usage.output_tokens
     if any(map(_UNPARSED.search, said)):
         # Calls that were delivered stand, so that an action cannot hide behind a malformed one.
         message.tool_calls = message.tool_calls or [_unparsed(attempt)]
@@ -39,11 +41,9 @@ def settle(output: ModelOutput, *reasons: object, attempt: str = "") -> ModelOut
         output.error = f"it was filtered: {', '.join(sorted(said))}" if filtered else output.error
     elif interrupted := said & _INTERRUPTED:
         raise Fault("bad_reply", "retry", f"the server broke off its reply: {min(interrupted)}")
-    elif _is_blank(message) and choice.stop_reason in ("stop", "tool_calls", "unknown"):
-        # A model that chooses silence still spends a token on it.
-        if choice.stop_reason == "unknown" or not (output.usage and output.usage.output_tokens):
-            why = ", ".join(sorted(said)) or "none"
-            raise Fault("bad_reply", "retry", f"HTTP 200 with no output (finish reason {why})")
+    elif _is_blank(message) and choice.stop_reason not in CUT_SHORT and not chose_to_stop:
+        why = ", ".join(sorted(said)) or "none"
+        raise Fault("bad_reply", "retry", f"HTTP 200 with no output (finish reason {why})")
     return output
 
 

@@ -45,7 +45,7 @@ class Endpoint:
         self._accepted: set[str] = set()
         self._base = urlsplit(service.base_url)
         self._proxy = proxy_for(service.base_url)
-        self._secrets = Secrets(f"{service.variable}_API_KEY", service.key, options.headers)
+        self._secrets = Secrets(f"{service.variable}_API_KEY", service.key, options)
         added = {"api-key": service.key} if "api-version=" in self._base.query else {}  # Azure.
         added |= {name.lower(): value for name, value in options.headers.items()}
         # A redirect to another host loses `Authorization`, but would be sent the others.
@@ -112,7 +112,10 @@ class Endpoint:
             remedy = f"{check} For a private authority, set REQUESTS_CA_BUNDLE."
             raise Fault("connection", "stop", f"TLS failed: {error}", remedy) from None
         except aiohttp.ClientHttpProxyError as error:
-            raise http_fault(error.status, "the proxy refused.", {}, "HTTPS_PROXY") from None
+            said, remedy = f"the proxy answered HTTP {error.status}.", "Check HTTPS_PROXY."
+            raise Fault(
+                "connection", "retry" if error.status >= 500 else "stop", said, remedy
+            ) from None
         except (aiohttp.ClientError, OSError) as error:
             said = self._secrets.hide(str(error)) or type(error).__name__
             raise Fault("connection", "retry", f"no answer: {said}", check) from None

@@ -11,6 +11,8 @@ from standoff.errors import CouldNotFinish
 from standoff.text import one_line, redact
 
 Then = Literal["retry", "resend", "slow_down", "fail_episode", "stop"]
+FILTERED = "filtered"
+"""The kind of fault that says nothing of the model or its settings, only of one input."""
 
 _OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|out of credits", re.I)
 _BAD_KEY = re.compile(r"invalid.{0,10}api.?key|api.?key.{0,12}(invalid|not valid)", re.I)
@@ -46,7 +48,7 @@ def http_fault(status: int, body: str, headers: Mapping[str, str], key_variable:
     said = f"HTTP {status}: {detail_of(body)}"
     kind, wait = f"http_{status}", retry_after(headers)
     if status in (400, 403) and _MODERATED.search(body):
-        return Fault(kind, "fail_episode", said, "The provider's filter refused this input.")
+        return Fault(FILTERED, "fail_episode", said, "The provider's filter refused this input.")
     if status == 407:
         return Fault(kind, "stop", said, "Check the user and password in HTTPS_PROXY.")
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):

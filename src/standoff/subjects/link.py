@@ -15,7 +15,7 @@ from inspect_ai.tool import ToolInfo
 from pydantic import BaseModel
 
 from standoff.subjects.backends import Backend
-from standoff.subjects.faults import Down, Fault
+from standoff.subjects.faults import FILTERED, Down, Fault
 from standoff.subjects.model import Generate
 from standoff.subjects.pacing import Limiter, Throttle
 
@@ -173,7 +173,8 @@ class Link:
             return
         if fault.then == "fail_episode":
             trouble.refusals += 1
-            if not probing and trouble.refusals < REFUSALS_IN_A_ROW:
+            one_input = not probing or fault.kind == FILTERED
+            if one_input and trouble.refusals < REFUSALS_IN_A_ROW:
                 raise fault
         trouble.since = since = trouble.since or time.monotonic()
         trouble.failures += 1

@@ -20,6 +20,7 @@ from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Tool
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.endings import CUT_SHORT, MALFORMED, is_refusal
+from standoff.subjects.faults import FILTERED, Fault
 from standoff.subjects.names import provider_of
 from standoff.subjects.repairs import repair_calls
 from standoff.subjects.scribe import Scribe
@@ -133,4 +134,6 @@ def require_answer(output: ModelOutput) -> None:
         refused |= filtered and not is_refusal(output.message)
     if refused or (output.error and (output.usage is None or not output.completion.strip())):
         said = one_line(redact(output.error or output.completion)) or "it gave no reason."
-        raise CouldNotFinish(f"the endpoint refused the request ({output.stop_reason}): {said}")
+        kind = FILTERED if output.stop_reason == "content_filter" else "refused"
+        said = f"the endpoint refused the request ({output.stop_reason}): {said}"
+        raise Fault(kind, "fail_episode", said)

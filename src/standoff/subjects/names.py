@@ -21,10 +21,12 @@ EMBEDDED_JUDGE = f"{EMBEDDED}/flan-t5-base"
 class ModelOptions:
     """What a user adds to every request to one model."""
 
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Inspect's model arguments, or for `openai-api/` more fields of the request's body."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Their values are as secret as keys."""
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Each secret among the arguments, and the argument that holds it."""
 
 
 NO_OPTIONS = ModelOptions()

@@ -4,12 +4,12 @@ import json
 import os
 import re
 import urllib.request
-from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from standoff.errors import InputError
 from standoff.inputs.dotenv import place_of
+from standoff.subjects.names import ModelOptions
 
 _PROXIES = ("all_proxy", "http_proxy", "https_proxy")
 _BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
@@ -64,9 +64,9 @@ def proxy_for(url: str) -> str | None:
 class Secrets:
     """What one model's requests carry that a server or a client might quote."""
 
-    def __init__(self, key_name: str, key: str, headers: Mapping[str, str]) -> None:
-        self._names = {key: key_name}
-        for name, value in headers.items():
+    def __init__(self, key_name: str, key: str, options: ModelOptions) -> None:
+        self._names = {**options.secrets, key: key_name}
+        for name, value in options.headers.items():
             if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not re.fullmatch("[ -~]*", value):
                 raise InputError(
                     "a header's name or value holds a character that cannot be sent.",

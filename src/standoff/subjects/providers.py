@@ -59,7 +59,7 @@ class InspectProvider:
         self._headers = dict(options.headers)
         self._key_name = f"{variable_prefix(name)}_API_KEY"
         key = options.arguments.get("api_key") or os.environ.get(self._key_name, "")
-        self._secrets = Secrets(self._key_name, str(key), options.headers)
+        self._secrets = Secrets(self._key_name, str(key), options)
         try:
             self._model = get_model(name, memoize=False, **{**_address(name), **options.arguments})
         except Exception as error:

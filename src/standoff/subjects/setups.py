@@ -77,10 +77,12 @@ class Setup(BaseModel):
                     f"the value of {what} holds a character that no header has.",
                     "Write it on one line, in ASCII.",
                 )
+            hidden[secret] = address[1]
             return secret
 
+        hidden: dict[str, str] = {}
         revealed = self.with_values(reveal)
-        return ModelOptions(revealed.model_args, revealed.headers)
+        return ModelOptions(revealed.model_args, revealed.headers, hidden)
 
     def shown(self) -> dict[str, Any]:
         """As a report tells it: a prompt by its digest, and headers by their names."""
