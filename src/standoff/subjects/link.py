@@ -156,7 +156,7 @@ class Link:
         self._throttle.answered()
         output.time = self._last_success - sent
         tally.dropped_fields = sorted(self.backend.dropped)
-        tally.sent = (output.metadata or {}).get("sent", {})
+        tally.sent = (output.metadata or {}).get("sent") or tally.sent
         tally.unreported += not (output.usage and output.usage.total_tokens)
         if usage := output.usage:
             read, written = usage.input_tokens_cache_read or 0, usage.input_tokens_cache_write or 0
