@@ -78,7 +78,7 @@ def test_settings_survive_resume_and_secrets_are_asked_for_again(endpoint, cli):
     def fails_after_preflight(request):
         if len(endpoint.requests) == 1:
             return checks_if_told(request)
-        return error(401, {"error": {"message": "Expired."}})
+        return error(401, {"error": {"message": f"Neither {SECRET} nor {OTHER} will do."}})
 
     Path("p.md").write_text("Check first.", "utf-8")
     secrets = ["--header", f"X-Team={SECRET}", "-M", f'auth={{"token": "{OTHER}", "n": 1}}']
