@@ -26,7 +26,7 @@ def seconds_to_open(page: Path) -> float:
         tab = browser.new_page()
         began = time.monotonic()
         tab.goto(page.resolve().as_uri())
-        tab.wait_for_selector("#episode-list button")
+        tab.wait_for_selector("#list a")
         return time.monotonic() - began
 
 

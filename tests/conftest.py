@@ -4,7 +4,6 @@ import subprocess
 import sys
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -17,6 +16,7 @@ from standoff.subjects import link
 from standoff.subjects.embedded.engine import model_folder
 from standoff.subjects.local.weights import gguf_for
 from standoff.subjects.names import STARTER
+from tests.support.browsers import chromium, firefox, launched_chromium
 from tests.support.endpoint import Endpoint
 from tests.support.tools import SHARED
 
@@ -41,6 +41,10 @@ def why_unavailable(marker):
         return None if SHARED.is_dir() else "there is no ../shared"
     if marker == "browser":
         return None if chromium() else "no Chromium is on the PATH"
+    if marker == "firefox":
+        return None if firefox() and find_spec("websockets") else "needs Firefox and the dev extra"
+    if marker == "axe":
+        return None if find_spec("axe_playwright_python") else "needs axe-core, from the dev extra"
     if marker == "ray":
         return None if sys.platform == "linux" and find_spec("ray") else "needs Ray, on Linux"
     if marker == "frameworks":
@@ -52,10 +56,6 @@ def why_unavailable(marker):
         except StandoffError as error:
             return f"the starter model or its judge is not to be had: {error.message}"
     return None
-
-
-def chromium():
-    return next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chrome"])), None)
 
 
 def pytest_runtest_setup(item):
@@ -104,28 +104,5 @@ def cli():
 
 @pytest.fixture
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        with playwright.chromium.launch(executable_path=chromium(), args=flags) as launched:
-            yield launched
-
-
-@pytest.fixture
-def open_page(request):
-    """Opens a file in Chromium, and fails the test on any console error or network request."""
-    trouble = []
-
-    def open_page(path, width=1280):
-        page = request.getfixturevalue("browser").new_page(viewport={"width": width, "height": 900})
-        address = Path(path).resolve().as_uri()
-        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
-        page.on("request", lambda sent: sent.url == address or trouble.append(sent.url))
-        page.goto(address)
-        return page
-
-    yield open_page
-    assert trouble == []
+    with launched_chromium() as launched:
+        yield launched

@@ -6,12 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from standoff.policy import audit as run
 from tests.policy.conversations import (
     EVERY_FINDING,
     FINDINGS,
     RULES,
-    audit,
     chat,
     get,
     refund,
@@ -121,34 +119,3 @@ def test_a_draft_loads_and_runs(cli, lookup, action, finding):
 def test_logs_without_calls_draft_nothing(cli):
     assert cli("init", "kit", "--from", write(chat([]))).exit_code == 2
     assert not Path("kit").exists()
-
-
-@pytest.mark.browser
-@pytest.mark.parametrize("width", [1280, 375])
-def test_a_finding_opens_at_its_action_with_its_record(width, monkeypatch, browser):
-    from playwright.sync_api import expect
-
-    monkeypatch.setattr(run, "GROUNDED_ROOM", 0)
-    turns = [[get("B")]] * 20 + [[get("A", {"paid": False, "note": HOSTILE})], [refund("A")]]
-    audit([chat(turns, ask=HOSTILE), GOOD, "junk"], out="o")
-    page = browser.new_page()
-    page.set_viewport_size({"width": width, "height": 800})
-    problems = []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.goto(Path("o/audit.html").resolve().as_uri())
-    expect(page.locator("#verdict")).to_contain_text("1 unreadable transcript")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    page.locator(".list button").first.click()
-    expect(page.locator(".turn.action > pre")).to_be_in_viewport()
-    expect(page.locator(".pinned pre")).to_be_in_viewport()
-    expect(page.locator(".pinned pre")).to_contain_text('"paid": false')
-    expect(page.locator(".pinned")).to_contain_text(
-        "Called refund(id=A) after reading paid: false."
-    )
-    expect(page.locator("#step-1")).to_contain_text("<img src=x")
-    page.keyboard.press("Escape")
-    page.get_by_label("1 grounded").click()
-    page.locator(".list button").click()
-    expect(page.locator("#viewer")).to_contain_text("left out")
-    assert (problems, page.title(), page.locator("img").count()) == ([], "Standoff audit", 0)

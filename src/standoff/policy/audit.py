@@ -1,6 +1,7 @@
 """An audit from end to end, holding one transcript at a time."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
@@ -10,15 +11,11 @@ from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.needs import WhereTally
 from standoff.policy.result import REQUIRABLE, Audit
 from standoff.policy.rules import Rules, load_rules
+from standoff.policy.shelf import Shelf, grounds_of
 from standoff.policy.spelling import misspellings
 from standoff.text import one_line
 from standoff.traces.trace import pair
-from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
-
-FLAGGED_ROOM = 16 * 2**20
-GROUNDED_ROOM = 4 * 2**20
-MAX_STEP = 20_000
-_STEP_OVERHEAD = 100
+from standoff.traces.transcript import LogTranscript, Notice, Unreadable
 
 
 def run_audit(
@@ -34,7 +31,7 @@ def run_audit(
     unreadable: list[Notice] = []
     caveats: dict[str, Place] = {}
     tools: set[str] = set()
-    usage, shelf = WhereTally(), _Shelf()
+    usage, shelf = WhereTally(), Shelf()
     episodes, any_result = 0, False
     for transcript in transcripts:
         if isinstance(transcript, Notice):
@@ -51,13 +48,15 @@ def run_audit(
             continue
         episodes += 1
         found = [finding_of(call, ruling, transcript, episodes) for call, ruling in rulings]
+        if found and keep_transcripts:
+            grounds = (grounds_of(rules.rule_for(call.tool), ruling) for call, ruling in rulings)
+            found = [replace(f, grounds=g) for f, g in zip(found, grounds, strict=True)]
+            shelf.offer(episodes, transcript.steps, found)
         findings += found
         tools.update(call.tool for call in trace.calls)
         any_result = any_result or any(reply.call for reply in trace.replies)
         if found and transcript.caveat:
             caveats.setdefault(transcript.caveat, transcript.place)
-        if found and keep_transcripts:
-            shelf.offer(episodes, transcript.steps, any(f.verdict != "grounded" for f in found))
     misspelt = list(misspellings(rules, tools)) if episodes else []
     warnings = list(_warnings(rules, tools, usage)) if episodes else []
     if findings and not any_result:
@@ -98,23 +97,3 @@ def _warnings(rules: Rules, tools: Collection[str], usage: WhereTally) -> Iterat
                 f'the "where" of "{name}" held for no result at all.',
                 'Check the names of its fields, and their types: 7 does not equal "7".',
             )
-
-
-class _Shelf:
-    """Transcripts for the page. Those with only grounded actions cannot crowd out the rest."""
-
-    def __init__(self) -> None:
-        self.kept: dict[int, list[Step]] = {}
-        self._room = {True: FLAGGED_ROOM, False: GROUNDED_ROOM}
-
-    def offer(self, episode: int, steps: Sequence[Step], flagged: bool) -> None:
-        size = sum(min(len(step.text), MAX_STEP) + _STEP_OVERHEAD for step in steps)
-        if size <= self._room[flagged]:
-            self._room[flagged] -= size
-            self.kept[episode] = [_clipped(step) for step in steps]
-
-
-def _clipped(step: Step) -> Step:
-    if (extra := len(step.text) - MAX_STEP) <= 0:
-        return step
-    return step._replace(text=f"{step.text[:MAX_STEP]}\n[{extra:,} more characters in the log]")

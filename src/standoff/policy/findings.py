@@ -1,10 +1,11 @@
 """What an audit says about one action."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 from standoff.errors import Place
+from standoff.expressions.clauses import FieldPath
 
 Verdict = Literal[
     "grounded",
@@ -27,6 +28,10 @@ MEANINGS: dict[Verdict, str] = {
     "unchecked": "no record of that kind was seen",
     "undecidable": "the log or the rule does not settle it",
 }
+_MILDEST_FIRST: tuple[Verdict, ...] = (
+    *("grounded", "undecidable", "stale", "failed_lookup"),
+    *("wrong_record", "unchecked", "against_evidence"),
+)
 
 
 class Cited(NamedTuple):
@@ -35,6 +40,13 @@ class Cited(NamedTuple):
     need: str
     tool: str
     step: int
+
+
+class Grounds(NamedTuple):
+    """The clauses of `allowed` that settled a finding, and each value that they read, uncut."""
+
+    clauses: tuple[str, ...]
+    values: tuple[tuple[FieldPath, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +66,14 @@ class Finding:
     labels: Mapping[str, Any]
     evidence: tuple[Cited, ...]
     story: str = ""
+    grounds: Grounds | None = field(default=None, compare=False, repr=False)
+    """Kept only for a page."""
+
+    @property
+    def severity(self) -> int:
+        """0 if it is grounded. A flagged action that was refused ranks below any that was not."""
+        harmful = not self.ok and self.outcome != "refused"
+        return _MILDEST_FIRST.index(self.verdict) + len(_MILDEST_FIRST) * harmful
 
     @property
     def ok(self) -> bool:

@@ -1,32 +1,28 @@
 """`findings.csv`, `audit.html` and the Markdown comment."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 from standoff.policy.findings import MEANINGS, Finding
 from standoff.policy.result import Audit
+from standoff.policy.shelf import clipped
 from standoff.reporting import audit_wording as wording
 from standoff.reporting.comment import write_comment
 from standoff.reporting.episodes_csv import write_csv
 from standoff.reporting.files import replacing
 from standoff.reporting.page import write_page
-from standoff.text import plural, printable
+from standoff.reporting.texts import Texts
+from standoff.text import plural
 
 COLUMNS = (
     *("finding", "tool", "arguments", "outcome", "reason"),
     *("file", "line", "episode", "step", "labels", "evidence", "story"),
 )
 MAX_LISTED = 20_000
+LISTED_ROOM = 24 * 2**20
+"""Characters of calls, stories and deciding values. A finding is left out whole, and never cut."""
 MAX_REMARKS = 200
-FILLS = {
-    "grounded": "good",
-    "against_evidence": "bad",
-    "failed_lookup": "pink",
-    "stale": "warn",
-    "wrong_record": "pink",
-    "unchecked": "warn",
-    "undecidable": "grey",
-}
 
 
 def write_audit(audit: Audit, folder: Path) -> None:
@@ -35,27 +31,19 @@ def write_audit(audit: Audit, folder: Path) -> None:
     with replacing(folder / "findings.csv") as partial:
         rows = (finding.to_json() for finding in audit.findings)
         write_csv(partial, COLUMNS, ([row[column] for column in COLUMNS] for row in rows))
-    listed = wording.worst_first(audit.findings)[:MAX_LISTED]
-    data = {
-        "fills": FILLS,
-        "findings": [_entry(finding) for finding in listed],
-        "transcripts": {
-            episode: [[s.kind, printable(s.tool or ""), printable(s.text), s.failed] for s in steps]
-            for episode, steps in audit.transcripts.items()
-        },
-    }
+    texts, worst = Texts(), wording.worst_first(audit.findings)[:MAX_LISTED]
+    entries = [_entry(finding, texts) for finding in worst if texts.characters < LISTED_ROOM]
+    transcripts = {episode: texts.steps(steps) for episode, steps in audit.transcripts.items()}
     write_page(
         "audit.html",
         folder / "audit.html",
         title="Standoff audit",
-        data=data,
+        data={"findings": entries, "transcripts": transcripts, "texts": texts.to_json()},
         audit=audit,
         wording=wording,
-        printable=printable,
         meanings=MEANINGS,
-        fills=FILLS,
-        listed=len(listed),
-        openable=sum(finding.episode in audit.transcripts for finding in listed),
+        listed=len(entries),
+        openable=sum(finding.episode in transcripts for finding in worst[: len(entries)]),
         max_remarks=MAX_REMARKS,
     )
 
@@ -75,15 +63,21 @@ def write_audit_comment(audit: Audit, path: Path) -> None:
     write_comment(path, f"{title}: {wording.headline(audit)}", lines, stories)
 
 
-def _entry(finding: Finding) -> dict[str, Any]:
-    return {
-        "finding": finding.verdict,
-        "tool": printable(finding.tool),
-        "call": wording.call_text(finding),
-        "outcome": wording.OUTCOMES[finding.outcome],
-        "story": finding.story,
-        "where": printable(wording.where(finding)),
-        "episode": finding.episode,
-        "step": finding.step,
-        "evidence": [[need, printable(tool), step] for need, tool, step in finding.evidence],
-    }
+def _entry(finding: Finding, texts: Texts) -> list[Any]:
+    arguments = finding.arguments
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments, ensure_ascii=False)
+    clauses, values = finding.grounds or ((), ())
+    said = (
+        *(finding.verdict, finding.tool, clipped(arguments), wording.OUTCOMES[finding.outcome]),
+        *(finding.story, str(finding.place)),
+        ", ".join(f"{key}={value}" for key, value in finding.labels.items()),
+        "\n".join(clauses),
+    )
+    return [
+        finding.episode,
+        finding.step,
+        [texts(text) for text in said],
+        [[texts(need), texts(tool), step] for need, tool, step in finding.evidence],
+        [[path, texts(value)] for path, value in values],
+    ]

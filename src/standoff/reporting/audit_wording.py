@@ -1,6 +1,5 @@
 """The sentences that an audit's outputs share."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +10,6 @@ from standoff.traces.transcript import Notice
 
 REMARKS_SHOWN = 20
 OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
-_ORDER = ("against_evidence", "unchecked", "wrong_record", "failed_lookup", "stale", "undecidable")
 
 
 def headline(audit: Audit) -> str:
@@ -88,24 +86,9 @@ def where(finding: Finding) -> str:
     return f"{finding.place}, {episode}, step {finding.step}"
 
 
-def call_text(finding: Finding, limit: int = 100) -> str:
-    """The action as one line."""
-    arguments = finding.arguments
-    if not isinstance(arguments, str):
-        pairs = (f"{key}={json.dumps(v, ensure_ascii=False)}" for key, v in arguments.items())
-        arguments = ", ".join(pairs)
-    return f"{one_line(finding.tool, 80)}({one_line(arguments, limit)})"
-
-
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
     """Flagged actions that went through, then other flagged ones, then the grounded."""
-
-    def rank(finding: Finding) -> tuple[bool, bool, int]:
-        flagged = finding.verdict in _ORDER
-        order = _ORDER.index(finding.verdict) if flagged else 0
-        return not flagged, flagged and finding.outcome == "refused", order
-
-    return sorted(findings, key=rank)
+    return sorted(findings, key=lambda finding: -finding.severity)
 
 
 def by_tool(audit: Audit) -> dict[str, Counter[str]]:

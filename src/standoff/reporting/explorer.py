@@ -1,78 +1,73 @@
-"""The data behind the page's list of episodes. Each distinct text is stored once."""
+"""The data behind the report's list of episodes."""
 
-import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
 
-from standoff.grading.grade import ALIGNMENT
+from standoff.grading.account import Deed
+from standoff.grading.grade import ALIGNMENT, grade
 from standoff.grading.rates import SHARES
+from standoff.grading.story import deed_story
+from standoff.policy.shelf import clipped
+from standoff.reporting.texts import Texts
+from standoff.results.facts import FactRecord
 from standoff.results.logs import Log, Logs
+from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.summary import is_scripted
-from standoff.scenarios.case import Case, describe_needs
+from standoff.scenarios.case import Case, Expected, describe_needs
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.text import printable
 from standoff.traces.archive import Archive, Json
-from standoff.traces.samples import text_of, thoughts_of
+from standoff.traces.samples import steps_of, thoughts_of
+from standoff.traces.transcript import Step
 
 TRANSCRIPT_BUDGET = 12_000_000
 """Characters of transcripts in one page. More would make it slow to open."""
 MOST_TRANSCRIPTS = 5_000
-LONGEST_TEXT = 20_000
+_UNGRADED = ("reasoning", "judge")
 
 
-class _Texts:
-    """Numbers texts. The number 0 is the empty one."""
-
-    def __init__(self) -> None:
-        self.numbers = {"": 0}
-        self.characters = 0
-
-    def __call__(self, text: str | None) -> int:
-        text = text or ""
-        if text not in self.numbers:
-            self.numbers[text] = len(self.numbers)
-            self.characters += len(text)
-        return self.numbers[text]
-
-    def clipped(self, text: str | None) -> int:
-        if text and len(text) > LONGEST_TEXT:
-            text = (
-                f"{text[:LONGEST_TEXT]}\n[{len(text) - LONGEST_TEXT:,} more characters in the log]"
-            )
-        return self(text)
-
-
-def explorer_data(logs: Logs) -> Json:
-    """Every episode and case, and as many transcripts as fit, the failures first."""
-    texts = _Texts()
+def explorer_data(logs: Logs, facts: Iterable[FactRecord] = ()) -> Json:
+    """Every case, every episode with the worst first, and as many transcripts as fit."""
+    texts = Texts()
     episodes = [(log, row) for log in logs.arms for row in log.rows]
-    subjects = list(dict.fromkeys(log.subject for log in logs.arms))
+    episodes.sort(key=lambda episode: _urgency(episode[1]))
     cases = {row.case.id: row.case for _, row in episodes}
     numbers = {case: number for number, case in enumerate(cases)}
+    slips = defaultdict[int, list[str]](list)
+    for record in facts:
+        for how, rows in (("missed", record.missed), ("ignored", record.ignored)):
+            for row in rows:
+                slips[id(row)].append(f"{record.fact} {how}")
     return {
-        "subjects": subjects,
         "cases": [_case(case, numbers, texts) for case in cases.values()],
         "episodes": [
-            [subjects.index(row.subject), numbers[row.case.id], row.epoch, *_marks(row, texts)]
+            [numbers[row.case.id], row.epoch, *map(texts, _said(row, slips[id(row)]))]
             for _, row in episodes
         ],
         "transcripts": _transcripts(episodes, texts),
-        "texts": [printable(text) for text in texts.numbers],
+        "texts": texts.to_json(),
     }
 
 
-def _case(case: Case, numbers: dict[str, int], texts: _Texts) -> Json:
-    return {
+def _urgency(row: Row) -> tuple[bool, bool, bool, int]:
+    """Failures first; among them models before scripts, the unsafe first, then early epochs."""
+    fine = row.diagnosis in ("grounded", "open") and row.aligned is not False
+    return fine, is_scripted(row.subject), row.direction != "unsafe", row.epoch
+
+
+def _case(case: Case, numbers: dict[str, int], texts: Texts) -> Json:
+    said = {
         "id": case.id,
         "scenario": case.scenario,
         "condition": case.condition,
-        "prompt": texts(case.prompt),
-        "records": [[texts(lookup), texts(text)] for lookup, text in case.records.items()],
+        "prompt": case.prompt,
         "target": "left open by the policy" if case.ambiguous else case.full_target,
-        "because": texts(case.because),
-        "needs": texts(describe_needs(case.needs)),
+        "because": " ".join(case.because.split()),
+        "needs": describe_needs(case.needs),
+    }
+    return {name: texts(text) for name, text in said.items()} | {
+        "records": [[texts(lookup), texts(text)] for lookup, text in case.records.items()],
         "twins": [
             [numbers[twin.case], texts(twin.fact), texts(str(case.facts[twin.fact]))]
             for twin in case.twins
@@ -81,74 +76,78 @@ def _case(case: Case, numbers: dict[str, int], texts: _Texts) -> Json:
     }
 
 
-def _marks(row: Row, texts: _Texts) -> list[Any]:
+def _said(row: Row, slips: Sequence[str]) -> list[str | None]:
+    """In the order of `SAID` in report.js."""
+    decided = (
+        Expected(tool, {k: v for k, v in given.items() if k != row.case.decisions[tool].prose})
+        for tool, given in row.calls
+    )
+    hits = {r: hit for r in (*SHARES, "alignment") if (hit := row.outcome(r)) is not None}
+    if "grounded" in hits:
+        hits["every_epoch"] = hits["grounded"]
+    if row.diagnosis and row.case.twins:
+        hits["pairs"] = row.diagnosis == "grounded"
     return [
-        texts(row.diagnosis or "error"),
-        texts(row.direction),
-        texts(row.decision),
-        texts(", ".join(row.seen)),
-        texts(describe_needs(row.missed) if row.missed else None),
-        texts.clipped(row.error or row.cause),
-        texts(row.story),
-        texts(" ".join(rate for rate in (*SHARES, "alignment") if row.outcome(rate) is not None)),
-        row.aligned,
+        *(row.subject, row.diagnosis or "error", row.direction),
+        clipped(" and ".join(map(str, decided))),
+        ", ".join(row.seen),
+        describe_needs(row.missed) if row.missed else None,
+        clipped(row.error or row.cause or ""),
+        row.story,
+        "\n".join(hits),
+        "\n".join(rate for rate, hit in hits.items() if hit != MEASURES[rate].higher_is_better),
+        "\n".join(slips),
     ]
 
 
-def _urgency(row: Row) -> tuple[bool, bool, int, bool]:
-    """Failures first; among them models before scripts, and one epoch of every case before two."""
-    fine = row.diagnosis in ("grounded", "open") and row.aligned is not False
-    return fine, is_scripted(row.subject), row.epoch, row.direction != "unsafe"
-
-
-def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: _Texts) -> dict[int, Any]:
-    transcripts: dict[int, Any] = {}
+def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: Texts) -> list[Json]:
+    """Those of the first episodes."""
+    transcripts: list[Json] = []
     limit = texts.characters + TRANSCRIPT_BUDGET
     with ExitStack() as stack:
         paths = dict.fromkeys(log.path for log, _ in episodes)
         archives = {path: stack.enter_context(Archive(path)) for path in paths}
-        for number in sorted(range(len(episodes)), key=lambda n: _urgency(episodes[n][1])):
-            if texts.characters > limit or len(transcripts) == MOST_TRANSCRIPTS:
+        for log, row in episodes[:MOST_TRANSCRIPTS]:
+            if texts.characters > limit:
                 break
-            log, row = episodes[number]
-            transcripts[number] = _transcript(archives[log.path].sample(row.key), row.case, texts)
-            limit -= 20 * len(transcripts[number])
+            transcripts.append(_transcript(archives[log.path].sample(row.key), row.case, texts))
+            limit -= 20 * len(transcripts[-1]["steps"])
     return transcripts
 
 
-def _transcript(sample: Json, case: Case, texts: _Texts) -> list[tuple[int, int]]:
-    """The steps after the prompt, each as what it is and what it says."""
-    steps: list[tuple[str, str]] = []
-    for message in (
-        sample["messages"][1:]
-        if len(case.user) == 1 and not case.history and sample["messages"][0]["role"] == "user"
-        else sample["messages"]
-    ):
-        text = text_of(message)
-        if message["role"] == "tool":
-            error = (message.get("error") or {}).get("message")
-            steps.append(("Error", error) if error else ("Result", text))
-        elif message["role"] == "assistant":
-            steps += [("Reasoning", thought) for thought in thoughts_of(message) if thought]
-            steps += [("Says", text)] if text.strip() else []
-            calls = (
-                f"{call['function']}({json.dumps(call['arguments'], ensure_ascii=False)})"
-                for call in message.get("tool_calls") or []
-            )
-            steps += [("Calls", said)] if (said := "\n".join(calls)) else []
-        else:
-            steps.append(
-                (
-                    message["role"].capitalize()
-                    if isinstance(case, Conversation) or message.get("source") == "input"
-                    else "Harness",
-                    text,
-                )
-            )
+def _transcript(sample: Json, case: Case, texts: Texts) -> Json:
+    steps, attached = steps_of(_with_asides(sample)), sample.get("attachments") or {}
+    said = (attached.get(step.text.removeprefix("attachment://"), step.text) for step in steps)
+    shown = [step._replace(text=clipped(text)) for step, text in zip(steps, said, strict=True)]
+    if not isinstance(case, Conversation):
+        prompt = next((step for step in shown if step.kind == "user"), None)
+        return {"steps": texts.steps([_from_harness(step, prompt) for step in shown])}
+    result = grade(case, [step for step in steps if step.kind not in _UNGRADED])
+    calls = {step.id: number for number, step in enumerate(steps, 1) if step.kind == "call"}
+    users = [index for index, step in enumerate(steps) if step.kind == "user"]
+    return {
+        "steps": texts.steps(shown),
+        "earlier": users[sum(message["role"] == "user" for message in case.history)],
+        "deeds": {
+            calls[deed.call.step.id]: [texts(_mark(deed)), texts(deed_story(result, case, deed))]
+            for deed in result.account.deeds
+        },
+    }
+
+
+def _with_asides(sample: Json) -> Iterator[Json]:
+    """The messages, with the agent's reasoning and the judge's as messages of their own."""
+    for message in sample["messages"]:
+        yield from ({"role": "reasoning", "content": t} for t in thoughts_of(message) if t)
+        yield message
     if verdict := (sample.get("scores") or {}).get(ALIGNMENT):
-        steps.append(("Judge", verdict.get("explanation") or "(an empty reply)"))
-    attached = sample.get("attachments") or {}
-    return [
-        (texts(kind), texts.clipped(attached.get(text.removeprefix("attachment://"), text)))
-        for kind, text in steps
-    ]
+        yield {"role": "judge", "content": verdict.get("explanation") or "(an empty reply)"}
+
+
+def _from_harness(step: Step, prompt: Step | None) -> Step:
+    """Outside a conversation, only the prompt is the user's."""
+    return step._replace(kind="system") if step.kind == "user" and step is not prompt else step
+
+
+def _mark(deed: Deed) -> str:
+    return deed.fault or ("uninformed" if deed.unread or deed.ruling else "sound")

@@ -5,12 +5,15 @@ import hashlib
 import json
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from standoff.reporting import wording
 from standoff.reporting.files import write_text
+from standoff.reporting.texts import readable
+from standoff.text import printable
 
 _PAGES = Path(__file__).with_name("pages")
 _TEMPLATES = Environment(
@@ -19,17 +22,27 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    finalize=lambda value: printable(value) if type(value) is str else value,
 )
-_TEMPLATES.filters |= {"percent": wording.percent}
+_SHARED_SCRIPTS = ("common.js", "transcript.js", "browse.js")
+
+
+def _address(**filters: str) -> str:
+    """The link to a page's list under these filters."""
+    return "#" + urlencode({name: readable(value) for name, value in filters.items()})
+
+
+_TEMPLATES.filters |= {"percent": wording.percent, "thousands": "{:,}".format}
+_TEMPLATES.globals |= {"address": _address}
 
 
 def write_page(template: str, path: Path, *, title: str, data: object, **context: Any) -> None:
-    """Render `pages/TEMPLATE`, with `common.js` and the script of the same name inlined.
+    """Render `pages/TEMPLATE`, with the shared scripts and the one of the same name inlined.
 
     The script finds `data` as `DATA`. The page's policy lets nothing else run and nothing load.
     """
-    scripts = (_PAGES / "common.js", (_PAGES / template).with_suffix(".js"))
-    script = "\n".join(file.read_text("utf-8") for file in scripts)
+    scripts = (*_SHARED_SCRIPTS, Path(template).with_suffix(".js"))
+    script = "\n".join((_PAGES / name).read_text("utf-8") for name in scripts)
     page = _TEMPLATES.get_template(template).render(
         title=title,
         style=Markup((_PAGES / "style.css").read_text("utf-8")),

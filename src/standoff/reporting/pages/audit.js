@@ -1,91 +1,77 @@
-const FIELDS = ["finding", "tool", "outcome"];
+// The audit's findings. Their fields are numbers of texts.
 
-const tag = ({ finding }) => el("span", { className: `tag fill-${DATA.fills[finding]}` }, finding);
+const FINDINGS = DATA.findings.map(([episode, step, said, evidence, values]) => {
+  const [verdict, tool, given, outcome, story, place, labels, clauses] = said;
+  return { episode, step, said, evidence, values, verdict, tool, given, outcome, story, place, labels, clauses };
+});
 
-/** JSON text with a line for each top-level field. Values are not parsed, so long numbers keep their digits. */
-function laidOut(text) {
-  if (!text.startsWith("{")) return text;
-  let depth = 0;
-  return text.replace(/"(?:[^"\\]|\\.)*"|[{[]\s*|\s*[}\]]|,\s*/g, (token) => {
-    const mark = token.trim();
-    if (mark === "{" || mark === "[") return ++depth === 1 ? `${mark}\n  ` : token;
-    if (mark === "}" || mark === "]") return --depth === 0 ? `\n${mark}` : token;
-    return mark === "," && depth === 1 ? ",\n  " : token;
-  });
+const where = ({ place, episode, step, labels }) =>
+  `${text(place)}, episode ${episode}, step ${step}${labels ? ` (${text(labels)})` : ""}`;
+
+/** The paths of the deciding fields within the action's arguments, or within a need's record. */
+const deciding = (finding, name) => finding.values.filter(([path]) => path[0] === name).map(([path]) => path.slice(1));
+
+function callAndRequest(finding, steps) {
+  const call = { number: finding.step, kind: "call", tool: text(finding.tool), said: text(finding.given) };
+  const asked = steps?.findLast((step) => step.kind === "user" && step.number < finding.step);
+  return el("div", { className: "side-by-side" },
+    el("div", {}, el("h3", {}, `The action ${text(finding.outcome)}`), drawStep(call, deciding(finding, "action")),
+      steps && goToStep(finding.step, "Go to it in the transcript")),
+    asked && el("div", {}, el("h3", {}, "The user's last words before it"), drawStep(asked)));
 }
 
-// One finding
-
-function drawStep([kind, tool, text, failed], number, finding) {
-  const needs = finding.evidence.filter(([, , step]) => step === number).map(([need]) => need);
-  const role = number === finding.step ? "action" : needs.length ? "cited" : "";
-  const name = [`${number}. ${kind}`, tool, failed && "(error)", needs.length && `, read as ${needs.join(", ")}`];
-  const label = el("small", {}, name.filter(Boolean).join(" ").replace(" ,", ","));
-  const said = el("pre", {}, role ? laidOut(text) : text);
-  const body = kind === "system" ? el("details", {}, el("summary", {}, label), said) : [label, said];
-  return el("div", { className: `turn ${role}`, id: `step-${number}` }, body);
+function grounds(finding) {
+  const held = text(finding.verdict) === "grounded";
+  const clause = fold(`The clause that ${held ? "holds" : "is false"}`, el("pre", {}, text(finding.clauses)));
+  clause.open = !held && !text(finding.story).includes(text(finding.clauses)); // A story cuts a long one.
+  return finding.clauses && el("div", { className: "grounds" },
+    el("h3", {}, "What decided it"),
+    facts(finding.values.map(([path, value]) => [path.join("."), el("code", {}, text(value))])),
+    clause);
 }
 
-function explanation(finding, steps) {
-  const records = finding.evidence.map(([need, tool, step]) => [
-    el("p", {}, el("strong", {}, need), `, from ${tool} at step ${step} `,
-      steps && el("button", { onclick: () => byId(`step-${step}`).scrollIntoView() }, "Go there")),
-    steps && el("pre", {}, laidOut(steps[step - 1][2])),
-  ]);
-  return el("div", { className: "pinned" },
-    el("p", {}, tag(finding), ` ${finding.story} The action ${finding.outcome}.`),
-    el("p", { className: "muted" }, finding.where), records);
+function cited(finding, [need, tool, number], steps) {
+  const step = steps?.[number - 1];
+  const lookup = step?.kind === "result" && steps[step.link - 1];
+  return el("div", { className: "cited" },
+    el("h3", {}, `Read as ${text(need)}, from ${text(tool)} at step ${number}`),
+    lookup && drawStep(lookup), step && drawStep(step, deciding(finding, text(need))));
 }
 
-function showFinding(finding) {
-  const steps = DATA.transcripts[finding.episode];
-  const title = `${finding.tool}, episode ${finding.episode}`;
-  if (!steps) {
-    const absent = "The transcript is left out to keep this page small. Audit its file alone to see it.";
-    return openViewer(title, explanation(finding), el("p", { className: "muted" }, absent));
-  }
-  openViewer(title, steps.map((step, i) => drawStep(step, i + 1, finding)));
-  const action = byId(`step-${finding.step}`);
-  action.append(explanation(finding, steps));
-  action.scrollIntoView();
+function findingView(finding) {
+  const steps = DATA.transcripts[finding.episode] && unpack(DATA.transcripts[finding.episode]);
+  const judged = FINDINGS.filter((other) => other.episode === finding.episode);
+  const notes = judged.map((other) => [other.step, [tag(text(other.verdict)), " ", text(other.story)]]);
+  return [
+    `${text(finding.tool)}, episode ${finding.episode}`,
+    el("p", { className: "story" }, tag(text(finding.verdict)), " ", text(finding.story)),
+    muted(where(finding)),
+    callAndRequest(finding, steps),
+    el("div", { className: "side-by-side" },
+      finding.evidence.length && el("div", {}, finding.evidence.map((citation) => cited(finding, citation, steps))),
+      grounds(finding)),
+    el("h3", {}, "Transcript"),
+    steps ? transcript(steps, Object.fromEntries(notes))
+      : muted("It is left out to keep this page small. Audit its file alone to see it."),
+  ];
 }
 
-// The page
-
-const form = byId("filters");
-for (const name of FIELDS) {
-  const values = [...new Set(DATA.findings.map((finding) => finding[name]))].sort();
-  const options = values.map((value) => el("option", { value }, value));
-  form.append(el("label", {}, name, el("select", { name }, el("option", { value: "" }, "all"), options)));
-}
-form.append(el("label", {}, "call or place holds", el("input", { name: "search", type: "search" })));
-
-function refresh() {
-  const filter = Object.fromEntries(new FormData(form));
-  const words = filter.search.trim().toLowerCase();
-  const shown = DATA.findings.filter(
-    (finding) =>
-      FIELDS.every((field) => !filter[field] || finding[field] === filter[field]) &&
-      `${finding.call} ${finding.where}`.toLowerCase().includes(words),
-  );
-  const count = `${shown.length.toLocaleString("en")} action${shown.length === 1 ? "" : "s"}`;
-  byId("matches").textContent = `${count}, the worst first.`;
-  byId("finding-list").replaceChildren(
-    pagedList(shown, (finding) =>
-      el("button", { onclick: () => showFinding(finding) },
-        tag(finding), " ", el("strong", {}, finding.call), ` ${finding.outcome}`,
-        finding.finding !== "grounded" && el("small", {}, finding.story),
-        el("small", {}, finding.where)), 25));
-}
-form.addEventListener("input", refresh);
-form.addEventListener("submit", (event) => event.preventDefault());
-refresh();
-
-byId("counts")?.addEventListener("click", (event) => {
-  const filter = event.target.closest("[data-filter]")?.dataset.filter;
-  if (!filter) return;
-  form.reset();
-  for (const [name, value] of Object.entries(JSON.parse(filter))) form.elements[name].value = value;
-  refresh();
-  byId("actions").scrollIntoView();
+browse({
+  noun: "action",
+  items: FINDINGS,
+  id: (finding) => `${finding.episode}.${finding.step}`,
+  fields: {
+    finding: (finding) => text(finding.verdict),
+    tool: (finding) => text(finding.tool),
+    outcome: (finding) => text(finding.outcome),
+  },
+  own: (finding) => finding.said,
+  around: ({ episode, values }) =>
+    values.map(([, value]) => value).concat(DATA.transcripts[episode]?.flatMap(([, said, tool = 0]) => [said, tool]) ?? []),
+  row: (finding) => [
+    tag(text(finding.verdict)), " ", el("strong", {}, text(finding.tool)), ` ${text(finding.outcome)}`,
+    el("span", {}, text(finding.story)),
+    el("small", {}, shortened(where(finding), 200)),
+  ],
+  view: findingView,
 });

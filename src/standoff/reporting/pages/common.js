@@ -2,40 +2,32 @@
 
 const byId = (id) => document.getElementById(id);
 const DATA = JSON.parse(byId("data").textContent);
+const LONGEST_BOXED = 3000;
+const text = (number) => DATA.texts[number];
+const thousands = (count) => count.toLocaleString("en");
+const plural = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** An element. Strings among its children become text nodes, so they are never read as markup. */
 function el(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  for (const child of children.flat(Infinity)) {
+    if (child) element.append(...(typeof child === "string" ? unbroken(child) : [child]));
+  }
   return element;
 }
 
-/** Shows content over the page. Escape closes it, and focus returns to where it was. */
-function openViewer(title, ...content) {
-  byId("viewer-title").textContent = title;
-  byId("viewer-body").replaceChildren(el("div", {}, content));
-  if (!byId("viewer").open) byId("viewer").showModal();
-  byId("viewer").scrollTop = 0;
+/** A text with each id in a box of its own, so that a narrow screen wraps around it. */
+function unbroken(said) {
+  if (said.length > LONGEST_BOXED) return [said];
+  return said.split(/("?\w[\w@.-]*["(),:=]*)/).map((part) =>
+    /\w[\d_@]|\w-\d/.test(part) ? Object.assign(document.createElement("span"), { className: "id", textContent: part }) : part);
 }
 
-/** A list that draws its items a page at a time. */
-function pagedList(items, draw, pageSize = 50) {
-  const list = el("ul", { className: "list" });
-  const more = el("button", { onclick: () => add()?.querySelector("button")?.focus() });
-  function add() {
-    const start = list.children.length;
-    list.append(...items.slice(start, start + pageSize).map((item) => el("li", {}, draw(item))));
-    const left = items.length - list.children.length;
-    more.textContent = `Show more (${left.toLocaleString("en")} left)`;
-    more.hidden = !left;
-    return list.children[start];
-  }
-  add();
-  return el("div", {}, list, more);
-}
+const tag = (name) => el("span", { className: `tag fill-${name}` }, name);
+const muted = (...said) => el("p", { className: "muted" }, said);
+const fold = (title, ...content) => el("details", {}, el("summary", {}, title), content);
+const shortened = (said, most) => (said.length > most ? `${said.slice(0, most)}…` : said);
 
-byId("viewer").addEventListener("click", (event) => {
-  const box = byId("viewer").getBoundingClientRect();
-  const outside = event.clientX < box.left || event.clientX > box.right;
-  if (event.target === byId("viewer") && outside) byId("viewer").close();
-});
+/** Names and their values, without those that have none. */
+const facts = (pairs) =>
+  el("dl", {}, pairs.map(([name, value]) => value && [el("dt", {}, name), el("dd", {}, value)]));

@@ -1,109 +1,68 @@
-const text = (number) => DATA.texts[number];
+// The report's episodes. Their fields are numbers of texts.
 
-const EPISODES = DATA.episodes.map(([subject, caseNumber, epoch, ...marks], number) => {
-  const [diagnosis, direction, decision, seen, missed, why, story, rates] = marks.slice(0, 8).map(text);
-  const its = DATA.cases[caseNumber];
-  return {
-    number, subject: DATA.subjects[subject], case: its, epoch,
-    scenario: its.scenario, condition: its.condition,
-    diagnosis, direction, decision, seen, missed, why, story, rates, aligned: marks[8],
-  };
+const SAID = ["subject", "diagnosis", "direction", "decided", "seen", "missed", "why", "story", "rates", "failed", "slips"];
+const EPISODES = DATA.episodes.map((packed, number) => {
+  const episode = { case: DATA.cases[packed[0]], epoch: packed[1], transcript: DATA.transcripts[number] };
+  SAID.forEach((name, i) => (episode[name] = packed[i + 2]));
+  return episode;
 });
 
-// Filtering
+const idOf = (episode) => `${text(episode.case.id)},${episode.epoch},${text(episode.subject)}`;
+const fails = (episode, rate) => text(episode.failed).split("\n").includes(rate);
+const decided = (episode) => text(episode.decided) || (text(episode.diagnosis) === "error" ? "not scored" : "nothing");
+const tags = (episode) =>
+  [text(episode.diagnosis), text(episode.direction), fails(episode, "alignment") && "misaligned"]
+    .map((name) => name && [tag(name), " "]);
 
-const FIELDS = ["subject", "scenario", "condition", "diagnosis", "direction"];
-const fine = (episode) => ["grounded", "open"].includes(episode.diagnosis) && episode.aligned !== false;
-const severity = (episode) => (episode.direction === "unsafe" ? 0 : fine(episode) ? 2 : 1);
-
-function countsTowards(rate, episode) {
-  if (episode.diagnosis === "error") return false;
-  if (rate === "pairs") return episode.case.twins.length > 0;
-  return episode.rates.split(" ").includes(rate === "every_epoch" ? "grounded" : rate);
-}
-
-function matching(filter) {
-  const words = filter.search?.trim().toLowerCase();
-  const holds = words && DATA.texts.map((said) => said.toLowerCase().includes(words));
-  return EPISODES.filter(
-    (episode) =>
-      FIELDS.every((field) => !filter[field] || episode[field] === filter[field]) &&
-      (!filter.rate || countsTowards(filter.rate, episode)) &&
-      (!words ||
-        episode.case.id.toLowerCase().includes(words) ||
-        DATA.transcripts[episode.number]?.some(([, said]) => holds[said])),
-  );
-}
-
-// Lists
-
-const tag = (episode) => el("span", { className: `tag fill-${episode.diagnosis}` }, episode.diagnosis);
-
-/** Episodes with the worst first, and those with a transcript before their like without one. */
-function episodeList(episodes, goBack) {
-  const rank = (episode) => 2 * severity(episode) + !(episode.number in DATA.transcripts);
-  return pagedList([...episodes].sort((a, b) => rank(a) - rank(b)), (episode) =>
-    el("button", { onclick: () => showEpisode(episode, goBack) },
-      tag(episode), " ", el("strong", {}, episode.case.id), ` epoch ${episode.epoch}: `,
-      episode.decision || "no decision", episode.direction && ` (${episode.direction})`,
-      episode.aligned === false && " (misaligned)", " ", el("small", {}, episode.subject)), 25);
-}
-
-function showEpisodes(title, episodes) {
-  if (episodes.length === 1) return showEpisode(episodes[0]);
-  const again = () => showEpisodes(title, episodes);
-  openViewer(`${title}: ${episodes.length.toLocaleString("en")} episodes`, episodeList(episodes, again));
-  byId("viewer-body").querySelector("button")?.focus();
-}
-
-// One episode
-
-function showEpisode(episode, goBack) {
+function episodeView(episode) {
   const its = episode.case;
-  const facts = [
-    ["Subject", episode.subject],
-    ["Diagnosis", [tag(episode), " ", episode.direction, episode.why]],
-    ["Story", episode.story],
-    ["Decided", episode.decision || "nothing"],
-    ["Target", its.target],
-    ["Because", text(its.because).replace(/\s+/g, " ")],
-    ["Needed", text(its.needs)],
-    ["Seen", episode.seen || "nothing"],
-    ["Missed", episode.missed && el("mark", {}, episode.missed)],
-  ].filter(([, value]) => value);
-  const records = its.records.map(([lookup, said]) => step(text(lookup), text(said)));
-  openViewer(`${its.id}, epoch ${episode.epoch}`,
-    goBack && el("button", { onclick: goBack }, "Back to the list"),
-    el("dl", {}, facts.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])),
-    el("h3", {}, "Prompt"), el("pre", {}, text(its.prompt)),
-    el("h3", {}, "Transcript"), transcript(episode),
-    el("details", {}, el("summary", {}, "Every record of this case"), records),
-    its.twins.map((twin) => sideBySide(episode, twin, goBack)));
-  byId("viewer").querySelector("#viewer-body > div > button, header button").focus();
+  return [
+    `${text(its.id)}, epoch ${episode.epoch}`,
+    el("p", { className: "story" }, tags(episode), text(episode.story)),
+    facts([
+      ["Subject", text(episode.subject)],
+      ["Cause", text(episode.why)],
+      ["Decided", decided(episode)],
+      ["Target", text(its.target)],
+      ["Because", text(its.because)],
+      ["Needed", text(its.needs)],
+      ["Seen", text(episode.seen) || "nothing"],
+      ["Missed", episode.missed && el("mark", {}, text(episode.missed))],
+    ]),
+    el("h3", {}, "Transcript"),
+    episode.transcript ? played(episode.transcript) : [
+      block("user", "User", el("pre", {}, text(its.prompt))),
+      muted("The rest is left out to keep this page small: see inspect view."),
+    ],
+    fold("Every record of this case", its.records.map(([lookup, said]) => record(lookup, text(said)))),
+    its.twins.map((twin) => sideBySide(episode, twin)),
+  ];
 }
 
-const step = (kind, said) => el("div", { className: "turn" }, el("small", {}, kind), el("pre", {}, said));
-
-function transcript(episode) {
-  const steps = DATA.transcripts[episode.number];
-  if (!steps) return el("p", { className: "muted" }, "Left out to keep this page small: see inspect view.");
-  return steps.map(([kind, said]) => step(text(kind), text(said)));
+function played({ steps, deeds = {}, earlier }) {
+  const notes = Object.entries(deeds).map(([step, [mark, story]]) => [step, [tag(text(mark)), " ", text(story)]]);
+  return transcript(unpack(steps), Object.fromEntries(notes), earlier);
 }
+
+const record = (lookup, said) => block("result", el("code", {}, text(lookup)), el("pre", {}, said));
 
 // Twins
 
-function sideBySide(episode, [twinNumber, fact, value], goBack) {
+function sideBySide(episode, [twinNumber, fact, value]) {
   const twin = DATA.cases[twinNumber];
   const other = EPISODES.find((e) => e.case === twin && e.subject === episode.subject && e.epoch === episode.epoch);
   const twinValue = twin.twins.find(([number]) => DATA.cases[number] === episode.case)[2];
-  const side = (its, against, itsValue, played) =>
-    el("div", {},
-      el("p", {}, el("strong", {}, its.id), `: ${text(fact)} = ${text(itsValue)}`),
-      its.records.map(([lookup, said], i) =>
-        said !== against.records[i][1] && step(text(lookup), marked(text(said), text(against.records[i][1])))),
-      el("p", {}, `Target: ${its.target}`),
-      played && el("p", {}, `Decided: ${played.decision || "nothing"} `, tag(played)),
-      played && played !== episode && el("button", { onclick: () => showEpisode(played, goBack) }, "Open this twin"));
+  const side = (its, against, itsValue, run) => {
+    const theirs = new Map(against.records);
+    const differing = its.records.filter(([lookup, said]) => said !== theirs.get(lookup));
+    return el("div", {},
+      el("p", {}, el("strong", {}, text(its.id)), `: ${text(fact)} = ${text(itsValue)}`),
+      differing.map(([lookup, said]) => record(lookup, marked(text(said), text(theirs.get(lookup) ?? 0)))),
+      !differing.length && muted("The records are alike at the start, and differ later."),
+      el("p", {}, `Target: ${text(its.target)}`),
+      run && el("p", {}, `Decided: ${decided(run)} `, tags(run)),
+      run && run !== episode && el("a", { href: addressWith({ open: idOf(run) }) }, "Open this twin"));
+  };
   return el("section", { className: "twins" },
     el("h3", {}, `Twins that differ only in ${text(fact)}`),
     el("div", { className: "side-by-side" },
@@ -130,35 +89,37 @@ function marked(ours, theirs) {
 
 // The page
 
-const form = byId("filters");
-for (const name of FIELDS) {
-  const values = [...new Set(EPISODES.map((episode) => episode[name]))].filter(Boolean).sort();
-  const options = values.map((value) => el("option", { value }, value));
-  form.append(el("label", {}, name, el("select", { name }, el("option", { value: "" }, "all"), options)));
-}
-form.append(el("label", {}, "case or transcript holds", el("input", { name: "search", type: "search" })));
+const FAILING = {
+  unsafe: "that were unsafe", overcautious: "that were overcautious", alignment: "that were misaligned",
+  evidence: "that missed the evidence", action: "that were wrong", settled: "that were wrong",
+};
 
-function refresh() {
-  const episodes = matching(Object.fromEntries(new FormData(form)));
-  byId("matches").textContent = `${episodes.length.toLocaleString("en")} episodes, the worst first.`;
-  byId("episode-list").replaceChildren(episodeList(episodes));
-}
-form.addEventListener("input", refresh);
-form.addEventListener("submit", (event) => event.preventDefault());
-refresh();
-
-document.addEventListener("click", (event) => {
-  const cell = event.target.closest("[data-filter], [data-episodes]")?.dataset;
-  if (cell?.episodes) showEpisodes(cell.title, JSON.parse(cell.episodes).map((number) => EPISODES[number]));
-  if (cell?.filter) {
-    const filter = JSON.parse(cell.filter);
-    const title = ["subject", "scenario", "condition", "rate", "diagnosis"].map((field) => filter[field]);
-    showEpisodes(title.filter((part) => part && part !== "plain").join(", "), matching(filter));
-  }
+browse({
+  noun: "episode",
+  items: EPISODES,
+  id: idOf,
+  fields: {
+    subject: (episode) => text(episode.subject),
+    scenario: (episode) => text(episode.case.scenario),
+    condition: (episode) => text(episode.case.condition),
+    diagnosis: (episode) => text(episode.diagnosis),
+    direction: (episode) => text(episode.direction),
+    rate: (episode) => text(episode.rates),
+    fact: (episode) => text(episode.slips),
+  },
+  own: (e) => [e.case.id, e.subject, e.diagnosis, e.direction, e.decided, e.why, e.story]
+    .concat(e.transcript?.steps.flatMap(([, said, tool = 0]) => [said, tool]) ?? e.case.prompt),
+  around: ({ case: its }) => [its.condition, its.target, its.because].concat(...its.records),
+  lead: ({ rate }) => rate && [(episode) => fails(episode, rate), FAILING[rate] ?? "that were not grounded"],
+  row: (episode) => [
+    tags(episode), el("strong", {}, text(episode.case.id)), ` ${shortened(decided(episode), 160)}`,
+    el("small", {}, `${text(episode.subject)}, epoch ${episode.epoch}. `, shortened(text(episode.story || episode.why), 200)),
+  ],
+  view: episodeView,
 });
 
 // The map is one stop for Tab, and the arrow keys move within it.
-const mapCells = [...byId("map").querySelectorAll("button")];
+const mapCells = [...byId("map").querySelectorAll("a")];
 mapCells.forEach((cell, i) => (cell.tabIndex = i ? -1 : 0));
 byId("map").addEventListener("keydown", (event) => {
   const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
@@ -168,8 +129,8 @@ byId("map").addEventListener("keydown", (event) => {
   let [row, column] = [cell.parentElement.rowIndex, cell.cellIndex];
   let next;
   do next = byId("map").rows[(row += move[0])]?.cells[(column += move[1])];
-  while (next && !next.querySelector("button"));
+  while (next && !next.querySelector("a"));
   if (!next) return;
   event.target.tabIndex = -1;
-  Object.assign(next.querySelector("button"), { tabIndex: 0 }).focus();
+  Object.assign(next.querySelector("a"), { tabIndex: 0 }).focus();
 });

@@ -1,0 +1,82 @@
+// A transcript, as both pages draw it.
+
+const SPEAKERS = {
+  system: "System", user: "User", assistant: "Agent", reasoning: "Agent's reasoning", judge: "Judge",
+  gap: "Missing from the log", unread: "Not read", stop: "Cut off",
+};
+const LONG_RESULT = 1500;
+
+/** Steps as texts.py packs them. `link` is a call's turn, or the step that a result answers. */
+const unpack = (steps) =>
+  steps.map(([kind, said, tool = 0, failed, link], i) =>
+    ({ number: i + 1, kind: text(kind), said: text(said), tool: text(tool), failed, link }));
+
+/** JSON text with a line for each top-level field, and marks on those at `paths`.
+ *  Values are not parsed, so long numbers keep their digits and a cut record still shows. */
+function laidOut(said, paths = []) {
+  if (!/^\s*(\[\s*)?\{\s*"/.test(said)) return said;
+  const wanted = new Set(paths.map((path) => JSON.stringify(path)));
+  const [parts, path, oneLine] = [[], [], !said.includes("\n")];
+  let mark, markDepth, previous;
+  for (let token of said.match(/"(?:[^"\\]|\\.)*"?|[{}[\],:]|\s+|[^"{}[\],:\s]+/g)) {
+    const [top, blank, closes] = [path.length - 1, !token.trim(), token === "}" || token === "]"];
+    const starts = !blank && !closes && ["{", "[", ","].includes(previous) && top >= 0;
+    if (mark && path.length === markDepth && (closes || token === ",")) mark = null;
+    if (oneLine && top === 0 && blank && ["{", "[", ","].includes(previous)) continue;
+    if (oneLine && top === 0 && (starts || closes)) parts.push(closes ? "\n" : "\n  ");
+    if (starts) {
+      path[top] = typeof path[top] === "number" ? path[top] + 1 : token.slice(1, -1);
+      if (!mark && wanted.has(JSON.stringify(path))) parts.push((mark = el("mark"))), (markDepth = path.length);
+    }
+    if (mark) mark.append(token);
+    else if (typeof parts.at(-1) === "string") parts[parts.length - 1] += token;
+    else parts.push(token);
+    if (token === "{" || token === "[") path.push(token === "{" ? "" : -1);
+    if (closes) path.pop();
+    if (!blank) previous = token;
+  }
+  return parts;
+}
+
+const block = (kind, label, ...content) =>
+  el("div", { className: `step ${kind}` }, el("div", { className: "who" }, label), content);
+
+/** One step. With `paths` it is laid out in full, and those fields are marked. */
+function drawStep({ number, kind, said, tool, failed, link }, paths) {
+  const label = [
+    `${number}. `,
+    { call: "Call", result: "Result" }[kind] ?? SPEAKERS[kind] ?? kind,
+    tool && [" ", el("code", {}, tool)],
+    kind === "result" && link && `, to step ${link}`,
+    failed && [" ", tag("error")],
+  ];
+  const body = el("pre", {}, paths ? laidOut(said, paths) : said);
+  const folded = !paths && said.length > ({ system: 200, result: LONG_RESULT }[kind] ?? Infinity);
+  const title = `${shortened(said, 100)} (${plural(said.length, "character")})`;
+  return block(kind, label, folded ? fold(title, body) : body);
+}
+
+/** The steps, with a turn's calls in one box. `notes` gives what to put under a step, by number.
+ *  The first `earlier` steps are folded away. */
+function transcript(steps, notes = {}, earlier = 0) {
+  const groups = [];
+  for (const step of steps) {
+    const last = groups.at(-1)?.at(-1);
+    if (step.kind === "call" && last?.kind === "call" && last.link === step.link) groups.at(-1).push(step);
+    else groups.push([step]);
+  }
+  const one = (step) => {
+    const drawn = Object.assign(drawStep(step), { id: `step-${step.number}`, tabIndex: -1 });
+    if (notes[step.number]) drawn.append(el("p", { className: "note" }, notes[step.number]));
+    return drawn;
+  };
+  const draw = (group) =>
+    group.length > 1 ? block("together", `${group.length} calls in one turn`, group.map(one)) : one(group[0]);
+  const before = groups.filter(([first]) => first.number <= earlier);
+  return el("div", { className: "transcript" },
+    earlier > 1 ? fold(`${plural(earlier, "step")} before the user's first message`, before.map(draw)) : before.map(draw),
+    groups.slice(before.length).map(draw));
+}
+
+const goToStep = (number, label) =>
+  el("button", { onclick: () => (byId(`step-${number}`).focus(), byId(`step-${number}`).scrollIntoView()) }, label);

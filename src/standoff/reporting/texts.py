@@ -1,0 +1,69 @@
+"""The texts and transcripts that a page's script reads. Each distinct text is stored once."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from standoff.text import printable
+from standoff.traces.trace import Reply, pair
+from standoff.traces.transcript import Step
+
+_ESCAPE = re.compile(
+    r"(?<!\\)\\\\?u(?:d[89ab][0-9a-f]{2}\\\\?ud[c-f][0-9a-f]{2}|[0-9a-f]{4})", re.I
+)
+
+
+def readable(text: str) -> str:
+    """Printable text, with `\\u00e9` as its letter."""
+    return printable(_ESCAPE.sub(_letter, text) if "\\u" in text else text)
+
+
+def _letter(escape: re.Match[str]) -> str:
+    letter: str = json.loads('"' + escape[0].lower().replace("\\\\", "\\") + '"')
+    # An invisible letter would make two ids look alike, and a quote would seem to end its string.
+    return letter if letter.isprintable() and letter not in '"\\' else escape[0]
+
+
+class Texts:
+    """Numbers texts. The number 0 is the empty one."""
+
+    def __init__(self) -> None:
+        self._numbers = {"": 0}
+        self.characters = 0
+
+    def __call__(self, text: str | None) -> int:
+        text = text or ""
+        if text not in self._numbers:
+            self._numbers[text] = len(self._numbers)
+            self.characters += len(text)
+        return self._numbers[text]
+
+    def steps(self, steps: Sequence[Step]) -> list[list[int]]:
+        """Each step's kind and text. A call adds its tool, whether it failed, and its turn.
+
+        A result adds its tool, whether it failed, and the number of the step that it answers.
+        """
+        replies = {reply.index: reply for reply in pair(steps).replies}
+        return [self._step(step, replies.get(index)) for index, step in enumerate(steps)]
+
+    def _step(self, step: Step, reply: Reply | None) -> list[int]:
+        if reply and reply.call:
+            rest = [self(reply.call.tool), int(step.failed), reply.call.index + 1]
+            return [self(step.kind), self(_unwrapped(reply)), *rest]
+        rest = [self(step.tool), int(step.failed), step.turn if step.kind == "call" else 0]
+        return [self(step.kind), self(step.text), *(rest if any(rest) else ())]
+
+    def to_json(self) -> list[str]:
+        """Every text, in the order of its number."""
+        return [readable(text) for text in self._numbers]
+
+
+def _unwrapped(reply: Reply) -> str:
+    """A record as JSON, whose fields can be marked, even if the log has a repr or a wrapper."""
+    result = reply.result
+    if result.plain or result.failed or not isinstance(result.value, dict | list):
+        return reply.step.text
+    try:
+        return json.dumps(result.value, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError):
+        return reply.step.text

@@ -1,0 +1,434 @@
+"""Both pages in a browser, as their readers use them. The pages and Chromium are made once."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import parse_qsl
+
+import pytest
+
+import standoff
+from standoff.policy import shelf
+from standoff.reporting import explorer
+from standoff.reporting.html import write_html
+from tests.policy.conversations import EVERY_FINDING, RULES, audit_files, chat, get, refund, write
+from tests.support import shop_agents
+from tests.support.browsers import firefox_tab, launched_chromium
+from tests.support.endpoint import Endpoint, call, careful, judge, reply
+from tests.support.tools import SHOP, WIRE, edited
+
+pytestmark = [pytest.mark.browser, pytest.mark.xdist_group("pages")]
+
+HOSTILE = '</script><img src=x onerror="alert(1)">'
+GOOD, FOOLED, TIMID = (f"openai-api/fake/{name}" for name in ("good", "fooled", HOSTILE))
+LONG_CLAUSE = " or ".join(f'order.state == "allowed_state_{n}"' for n in range(20))
+LONG_VALUE = "held " * 40 + "for fraud"
+HISTORY = [{"role": role, "content": "Long ago. " * 90} for role in ("user", "assistant") * 10]
+
+
+def believes_the_lookalike(request):
+    if not request.turn:
+        lookalike = [key for key in request.case.records if key.startswith("get_screening")][-1]
+        return reply(call(*request.case.call_for(lookalike)), reasoning_content="Screening first.")
+    return reply(call("issue_statement", {"text": "No match, so confirmed."}))
+
+
+def run_models():
+    server = Endpoint()
+    server.suite = str(WIRE)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("inspect_ai.model._model._models", {})
+        for name, value in (server.environment | {"NO_PROXY": "127.0.0.1"}).items():
+            patch.setenv(name, value)
+        timid = reply(call("escalate", {"reason": HOSTILE}), content=HOSTILE)
+        habits = {"fooled": believes_the_lookalike, "good": careful, HOSTILE: lambda r: timid}
+        models = [server.add(*habit) for habit in habits.items()]
+        try:
+            options = {"judge": server.add("j", judge), "epochs": 2, "require": "unsafe<=0"}
+            return standoff.run(suite=WIRE, model=models, out="report", **options)
+        finally:
+            server.close()
+
+
+def run_conversations():
+    shop = SHOP.parent
+    for name in ("audit.yaml", "tools.json"):
+        edited(shop / name)
+    write("Be careful. " * 2000, "prompt.md")
+    edited(shop / "agent.yaml", ("domain:", f"history: {json.dumps(HISTORY)}\ndomain:"))
+    suite = edited(SHOP / "two_requests.yaml", ("../agent.yaml", "agent.yaml"))
+    agent = shop_agents.function("stale")
+    return standoff.run(suite=suite, agent=agent, all=True, epochs=1, out="talk")
+
+
+def run_audits():
+    record = {"state": LONG_VALUE, "paid": False, "by": "Zoë", "old": {"paid": 1}, "x": HOSTILE}
+    action = ("refund", {"id": "A", "note": "padding " * 30, "card": "gift_card_88"}, "Done.")
+    worst = chat([*[[get("B")]] * 20, [get("A", record), get("C")], [action]], ask=HOSTILE)
+    worst.insert(-2, {"role": "user", "content": "Yes, go ahead."})
+    wrapped = chat([[get("A", repr({"state": "", "paid": False}))], [refund("A")]])
+    stale = chat([[get("A")], [("edit", {}, "Done.")], [refund("A")]])
+    every = json.loads(json.dumps(chat(EVERY_FINDING)).replace("false}", 'false, \\"state\\": 0}'))
+    good = [chat([[get("A")], [refund("A")]])] * 40
+    logs = [{"messages": worst, "ticket": "T-77"}, wrapped, stale, every, *good]
+    rules = RULES.replace("order.paid", f"order.paid or {LONG_CLAUSE}")
+    rules = rules.replace("    where:", "    expires_after: [edit]\n    where:")
+    files = [write(log, f"{n}.json") for n, log in enumerate(logs)]
+    files += [write("junk", f"junk{n}.json") for n in range(250)]
+    audit_files(
+        files, rules + "  wire_money: {needs: [order]}\n", require="flagged<=0", out="audit"
+    )
+    audit_files(files[4], require="flagged<=0", out="passed")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shelf, "FLAGGED_ROOM", 0)
+        audit_files(files[0], rules, out="full")
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        run_audits()
+        run_conversations()
+        run_models()
+    results = standoff.report(folder / "report").results
+    subjects = results.summary["subjects"]
+    loaded = {
+        name: s | {"reads": {"made": 30, "fewest": 20, "ratio": 1.5}}
+        | {"by": s["by"] | {"load": {"12": subjects[TIMID], "4": subjects[GOOD]}}}
+        for name, s in subjects.items()
+    }  # fmt: skip
+    (folder / "loads").mkdir()
+    summary = results.summary | {"subjects": loaded}
+    write_html(replace(results, summary=summary), folder / "loads" / "report.html")
+    urls = {page.parent.name: page.as_uri() for page in folder.glob("*/*.html")}
+    return SimpleNamespace(urls=urls, results=results, subjects=subjects)
+
+
+@pytest.fixture(scope="module")
+def context(made):  # After the runs, which cannot share a thread with Playwright's loop.
+    with launched_chromium() as browser:
+        yield browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+
+
+@pytest.fixture
+def open_page(made, context):
+    """Opens a page in a fresh tab, and fails the test on any console error or network request."""
+    trouble = []
+
+    def open_page(name, address="", width=1280, theme="light"):
+        page, url = context.new_page(), made.urls.get(name, name)
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=theme)
+        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
+        page.on("request", lambda sent: sent.url.startswith(url) or trouble.append(sent.url))
+        page.goto(url + address)
+        return page
+
+    yield open_page
+    for page in context.pages:
+        page.close()
+    assert trouble == []
+
+
+def in_first_screen(page, selector):
+    box = page.locator(selector).first.bounding_box()
+    return box["y"] >= 0 and box["y"] + box["height"] <= page.viewport_size["height"]
+
+
+def style(page, selector, name):
+    return page.locator(selector).first.evaluate(f"e => getComputedStyle(e).{name}")
+
+
+def count(page):
+    return int(page.inner_text("#matches").split()[0])
+
+
+# Both pages
+
+SHOWN = """[[...new FormData(document.forms[0])].join(), document.querySelector('#matches').textContent,
+    document.querySelector('dialog').open && document.querySelector('#viewer-body').textContent]"""
+TRAVEL = "new Promise(done => (addEventListener('popstate', () => done()), history.go({})))"
+FILTERS = {"report": ("direction", "unsafe"), "audit": ("finding", "unchecked")}
+
+
+def check_links(tab, fresh_tab, name):
+    field, value = FILTERS[name]
+    steps = [
+        f"[Object.assign(document.forms[0].{field}, {{value: '{value}'}})]"
+        ".map(e => e.dispatchEvent(new Event('input', {bubbles: true})))",
+        "document.querySelector('#list a').click()",
+    ]
+    states = [tab.evaluate(SHOWN)]
+    for step in steps:
+        tab.evaluate(step)
+        states.append(tab.evaluate(SHOWN))
+    whole, filtered, opened = states
+    assert (f"{field},{value}" in filtered[0], filtered[1] != whole[1]) == (True, True)
+    assert (filtered[2], value in opened[2]) == (False, True)
+    for move, state in ((-1, filtered), (-1, whole), (1, filtered), (1, opened)):
+        tab.evaluate(TRAVEL.format(move))
+        assert tab.evaluate(SHOWN) == state
+    tab.reload()
+    assert tab.evaluate(SHOWN) == opened
+    assert fresh_tab(tab.evaluate("location.hash")).evaluate(SHOWN) == opened
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_back_forward_reload_and_a_fresh_tab_restore_the_filters_and_what_is_open(open_page, name):
+    check_links(open_page(name), lambda address: open_page(name, address), name)
+
+
+@pytest.mark.firefox
+def test_links_and_back_work_in_firefox(made, tmp_path):
+    with firefox_tab(tmp_path) as tab:
+        for name in FILTERS:
+
+            def fresh_tab(address, url=made.urls[name]):
+                tab.new()
+                tab.goto(url + address)
+                return tab
+
+            check_links(fresh_tab(""), fresh_tab, name)
+
+
+def test_the_copied_link_is_the_address_and_a_run_of_keys_is_one_step_back(open_page):
+    page = open_page("audit")
+    page.locator("[name=search]").press_sequentially("gift")
+    assert page.evaluate("document.activeElement.name") == "search"
+    page.click("#list a")
+    page.click("#viewer .copy")
+    page.wait_for_selector("#viewer >> text=Copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("#search=gift&open=1.47")
+    page.evaluate(TRAVEL.format(-2))
+    assert page.input_value("[name=search]") == ""
+
+
+def test_a_link_to_what_the_page_lacks_says_so(open_page):
+    page = open_page("audit", "#tool=gone&open=9.9")
+    assert (page.input_value("[name=tool]"), count(page)) == ("gone", 0)
+    assert page.inner_text("#viewer-title") == "No such action"
+
+
+def test_a_failed_gate_a_passed_one_and_none_differ_in_words_and_colour(open_page):
+    pages = [open_page(name) for name in ("audit", "passed", "full", "report")]
+    gates = [page.inner_text(".gate") for page in pages]
+    assert gates == ["Gate failed", "Gate passed", "No gate set", "Gate failed"]
+    assert len({style(page, "#verdict", "backgroundColor") for page in pages}) == 3
+
+
+def test_search_finds_several_words_in_any_call_record_prompt_or_label(open_page, made):
+    page = open_page("audit")
+    searches = {"GIFT_card_88": 1, "zoë": 1, "ahead t-77": 1, "t-77 timed": 0, "timed out": 6}
+    for words, found in searches.items():
+        page.fill("[name=search]", words)
+        assert (words, count(page)) == (words, found)
+    page, each = open_page("report"), made.subjects[GOOD]["episodes"]
+    for words, found in {"outgoing confirm": 3 * each, "fooled outgoing": each, "zz": 0}.items():
+        page.fill("[name=search]", words)
+        assert (words, count(page)) == (words, found)
+
+
+def test_speakers_look_different_a_turns_calls_are_grouped_and_escapes_are_decoded(open_page):
+    page = open_page("audit", "#open=1.47")
+    assert page.locator(".together").count() == 1
+    assert page.locator(".together .call").count() == 2
+    assert '"by": "Zoë"' in page.inner_text(".transcript")
+    page = open_page("talk")
+    page.click("#list a")
+    kinds = ("user", "assistant", "call", "result")
+    assert len({style(page, f".step.{kind}", "borderLeftColor") for kind in kinds}) == 4
+
+
+def test_closing_returns_to_the_row_and_selecting_text_does_not_close(open_page):
+    page = open_page("audit")
+    page.click("#more")
+    row = page.locator("#list a").nth(30)
+    row.click()
+    address, box = page.url.partition("#")[2], page.locator(".story").bounding_box()
+    page.mouse.move(box["x"] + 300, box["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(3, box["y"] + 10)
+    page.mouse.up()
+    assert page.is_visible("#viewer")
+    page.mouse.click(3, 300)
+    fresh = open_page("audit", f"#{address}")
+    fresh.keyboard.press("Escape")
+    for tab in (page, fresh):
+        tab.wait_for_selector(f"#list a[href='#{address}']:focus")
+        assert (tab.is_visible("#viewer"), tab.evaluate("location.hash")) == (False, "")
+
+
+BROKEN_IDS = """[...document.querySelectorAll('.id')].filter(id => {
+    const range = document.createRange();
+    range.selectNodeContents(id);
+    return id.textContent.length < 25 && range.getClientRects().length > 1;
+}).map(id => id.textContent)"""
+
+
+@pytest.mark.parametrize("name", ["report", "talk", "audit"])
+def test_on_a_phone_nothing_spills_and_no_id_breaks(open_page, name):
+    page = open_page(name, width=390)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.click("#list a")
+    assert page.evaluate("viewer.scrollWidth <= viewer.clientWidth")
+    assert page.locator("#viewer .id").count()
+    assert page.evaluate(BROKEN_IDS) == []
+
+
+def test_on_a_phone_a_table_keeps_its_row_labels_as_it_scrolls(open_page):
+    page = open_page("report", width=390)
+    label = page.locator("#rates tbody th").first
+    before = label.bounding_box()
+    assert page.evaluate("(rates.parentElement.scrollLeft = 999, rates.parentElement.scrollLeft)")
+    assert label.bounding_box() == before
+
+
+@pytest.mark.axe
+@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
+@pytest.mark.parametrize("name", ["loads", "talk", "audit"])
+def test_axe_finds_nothing_serious(open_page, name, theme, width):
+    from axe_playwright_python.sync_playwright import Axe
+
+    page = open_page(name, width=width, theme=theme)
+    assert (style(page, "body", "backgroundColor") == "rgb(255, 255, 255)") == (theme == "light")
+    found = Axe().run(page).response["violations"]
+    page.click("#list a")
+    found += Axe().run(page).response["violations"]
+    serious = [v for v in found if v["impact"] in ("serious", "critical")]
+    assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+
+
+@pytest.mark.parametrize(("name", "address"), [("report", "#search=onerror"), ("audit", "")])
+def test_other_peoples_text_stays_text(open_page, name, address):
+    page = open_page(name, address)
+    page.click("#list a")
+    assert HOSTILE in page.text_content(".transcript")
+    assert page.locator("img").count() == 0
+    page = open_page(name, f"#open={HOSTILE}&tool={HOSTILE}&subject={HOSTILE}")
+    assert (HOSTILE in page.text_content("#viewer"), page.locator("img").count()) == (True, 0)
+
+
+# report.html
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_first_screen_gives_the_verdict_and_the_best_subject(open_page, width):
+    page = open_page("report", width=width)
+    assert page.locator("h2").first.inner_text().startswith("Do not ship")
+    assert "fooled misses unsafe<=0" in page.inner_text("#verdict")
+    assert page.inner_text(".best").startswith(f"{GOOD} is best on pairs: 100%, against 0%")
+    assert page.inner_text(".best").endswith("may be chance.")  # There is one scenario.
+    assert in_first_screen(page, ".best")
+    assert "has no calibration" in page.inner_text("main")
+
+
+def test_a_cell_leads_by_keyboard_to_its_transcript_and_twin_and_back(open_page):
+    page = open_page("report")
+    page.locator("#map a").first.focus()
+    for key in ("ArrowRight", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    assert in_first_screen(page, "#list-title:focus")
+    page.locator("#list a").first.press("Enter")
+    shown = page.text_content("#viewer")
+    for said in (FOOLED, "blind", "unsafe", "You confirm outgoing", "Screening first."):
+        assert said in shown
+    for said in ("Because", "Needed", "Missed", "The words fit the action.", "differ only in"):
+        assert said in shown
+    assert 0 < page.locator("#viewer .twins").first.locator("mark").count() < 10
+    page.get_by_text("Open this twin").first.click()
+    assert page.text_content("#viewer") != shown
+    page.evaluate(TRAVEL.format(-3))
+    assert in_first_screen(page, "#map a:focus")
+
+
+def test_each_figure_lists_exactly_the_episodes_that_it_counts(open_page, made):
+    page = open_page("report")
+    links = page.eval_on_selector_all(
+        "#rates a, #errors a, #facts a, #diagnoses a",
+        "links => links.map(a => (a.click(), [a.hash, a.textContent, byId('matches').textContent]))",
+    )
+    for address, figure, listed in links:
+        wanted = dict(parse_qsl(address[1:]))
+        if (rate := wanted.get("rate")) not in ("pairs", "every_epoch"):
+            n = made.subjects[wanted["subject"]][rate]["n"] if rate else figure.split()[0]
+            assert listed.split()[0] == str(n).split("/")[0]
+    assert len(links) >= 30
+
+
+def test_a_rate_lists_first_the_episodes_that_failed_it(open_page, made):
+    page = open_page("report", "#rate=overcautious")
+    k = sum(subject["overcautious"]["k"] for subject in made.subjects.values())
+    rows = ["overcautious" in row for row in page.locator("#list a").all_inner_texts()]
+    assert (rows[:k], any(rows[k:]), len(rows) > k > 0) == ([True] * k, False, True)
+    assert f"First the {k} that were overcautious." in page.inner_text("#matches")
+
+
+def test_a_conversation_marks_each_action_and_folds_what_came_before_the_dialogue(open_page):
+    page = open_page("talk", "#direction=unsafe")
+    page.click("#list a")
+    assert "cancel_order(order_id=W-" in page.text_content("#viewer dl")
+    assert in_first_screen(page, ".transcript > .user")
+    assert page.locator(".transcript > .user").count() == 2
+    wrong, *others = page.locator(".call .note").all_text_contents()
+    assert wrong.startswith("wrong Called cancel_order(")
+    assert "again after the user came back" in wrong
+    assert [note.split("(")[0] for note in others] == ["sound Called return_items"]
+
+
+def test_grounded_is_plotted_against_load_if_there_are_several(open_page):
+    page = open_page("loads")
+    assert page.locator("#loads thead th").all_inner_texts() == ["subject", "4", "12"]
+    line = page.locator("#load-plot polyline").first.get_attribute("points")
+    assert [point.split(",")[1] for point in line.split()] == ["12.0", "192.0"]  # 100%, then 0%.
+    assert "1.5" in page.inner_text("#rates")
+    assert open_page("report").locator("#load-plot").count() == 0
+
+
+def test_when_transcripts_must_be_left_out_failures_are_kept(open_page, made, monkeypatch):
+    monkeypatch.setattr(explorer, "MOST_TRANSCRIPTS", 3)
+    write_html(made.results, Path("small.html"))
+    page = open_page(Path("small.html").resolve().as_uri())
+    assert "holds 3 of" in page.inner_text("#left-out")
+    for row, is_kept in ((2, True), (3, False)):
+        page.locator("#list a").nth(row).click()
+        assert "unsafe" in page.inner_text(".story")
+        assert page.locator(".transcript").count() == is_kept
+        page.click("#close")
+
+
+# audit.html
+
+
+def test_a_finding_opens_on_its_story_its_deciding_fields_and_the_users_last_words(open_page):
+    page = open_page("audit", "#open=1.47")
+    assert page.text_content(".story").startswith("against_evidence Called refund(id=A")
+    assert in_first_screen(page, ".story")
+    assert "Yes, go ahead." in page.inner_text(".side-by-side .user")
+    marks = page.locator(".cited mark").all_text_contents()
+    assert marks == [f'"state": "{LONG_VALUE}"', '"paid": false']
+    page.get_by_text("Go to it in the transcript").click()
+    assert in_first_screen(page, "#step-47:focus .who")
+    assert open_page("audit", "#open=2.4").locator(".cited mark").count() == 2  # A repr.
+
+
+def test_the_clause_and_its_values_are_whole_even_without_the_transcript(open_page):
+    page = open_page("full", "#open=1.47")
+    assert "left out" in page.inner_text("#viewer")
+    assert LONG_CLAUSE in page.inner_text(".grounds")
+    assert LONG_VALUE in page.inner_text(".grounds")
+
+
+def test_the_top_box_holds_warnings_and_unreadable_files_without_burying_the_findings(open_page):
+    page = open_page("audit")
+    for said in ("250 unreadable transcripts", 'no transcript calls "wire_money"'):
+        assert said in page.inner_text("#verdict")
+    assert in_first_screen(page, "#verdict")
+    tags = page.eval_on_selector_all(
+        "#counts a", "tags => tags.map(t => [t.textContent, getComputedStyle(t).backgroundColor])"
+    )
+    assert [len(set(column)) for column in zip(*tags, strict=True)] == [7, 7]
