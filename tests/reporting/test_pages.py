@@ -68,7 +68,7 @@ def run_audits():
     worst = chat([*[[get("B")]] * 20, [get("A", record), get("C")], [action]], ask=HOSTILE)
     worst.insert(-2, {"role": "user", "content": "Yes, go ahead."})
     wrapped = chat([[get("A", repr({"state": "", "paid": False}))], [refund("A")]])
-    stale = chat([[get("A")], [("edit", {}, "Done.")], [refund("A")]])
+    stale = chat([[get("A")], [("edit", {"id": "A"}, "Done.")], [refund("A")]])
     every = json.loads(json.dumps(chat(EVERY_FINDING)).replace("false}", 'false, \\"state\\": 0}'))
     good = [chat([[get("A")], [refund("A")]])] * 40
     logs = [{"messages": worst, "ticket": "T-77"}, wrapped, stale, every, *good]
@@ -95,11 +95,8 @@ def made(tmp_path_factory):
         run_models()
     results = standoff.report(folder / "report").results
     subjects = results.summary["subjects"]
-    loaded = {
-        name: s | {"reads": {"made": 30, "fewest": 20, "ratio": 1.5}}
-        | {"by": s["by"] | {"load": {"12": subjects[TIMID], "4": subjects[GOOD]}}}
-        for name, s in subjects.items()
-    }  # fmt: skip
+    by_load = {"load": {"12": subjects[TIMID], "4": subjects[GOOD]}}
+    loaded = {name: subject | {"by": subject["by"] | by_load} for name, subject in subjects.items()}
     (folder / "loads").mkdir()
     summary = results.summary | {"subjects": loaded}
     write_html(replace(results, summary=summary), folder / "loads" / "report.html")
@@ -150,8 +147,8 @@ def count(page):
 
 # Both pages
 
-SHOWN = """[[...new FormData(document.forms[0])].join(), document.querySelector('#matches').textContent,
-    document.querySelector('dialog').open && document.querySelector('#viewer-body').textContent]"""
+SHOWN = """[[...new FormData(document.forms[0])].join(), byId('matches').textContent,
+    byId('viewer').open && byId('viewer-body').textContent]"""
 TRAVEL = "new Promise(done => (addEventListener('popstate', () => done()), history.go({})))"
 FILTERS = {"report": ("direction", "unsafe"), "audit": ("finding", "unchecked")}
 
@@ -350,7 +347,7 @@ def test_each_figure_lists_exactly_the_episodes_that_it_counts(open_page, made):
     page = open_page("report")
     links = page.eval_on_selector_all(
         "#rates a, #errors a, #facts a, #diagnoses a",
-        "links => links.map(a => (a.click(), [a.hash, a.textContent, byId('matches').textContent]))",
+        "all => all.map(a => (a.click(), [a.hash, a.textContent, byId('matches').textContent]))",
     )
     for address, figure, listed in links:
         wanted = dict(parse_qsl(address[1:]))
@@ -373,19 +370,19 @@ def test_a_conversation_marks_each_action_and_folds_what_came_before_the_dialogu
     page.click("#list a")
     assert "cancel_order(order_id=W-" in page.text_content("#viewer dl")
     assert in_first_screen(page, ".transcript > .user")
-    assert page.locator(".transcript > .user").count() == 2
+    assert page.locator(".transcript > .user").count() == 3
     wrong, *others = page.locator(".call .note").all_text_contents()
     assert wrong.startswith("wrong Called cancel_order(")
     assert "again after the user came back" in wrong
     assert [note.split("(")[0] for note in others] == ["sound Called return_items"]
 
 
-def test_grounded_is_plotted_against_load_if_there_are_several(open_page):
+def test_grounded_is_plotted_against_load_if_there_are_several(open_page, made):
     page = open_page("loads")
     assert page.locator("#loads thead th").all_inner_texts() == ["subject", "4", "12"]
     line = page.locator("#load-plot polyline").first.get_attribute("points")
     assert [point.split(",")[1] for point in line.split()] == ["12.0", "192.0"]  # 100%, then 0%.
-    assert "1.5" in page.inner_text("#rates")
+    assert f"{made.subjects[GOOD]['reads']['ratio']:.1f}\xd7" in page.inner_text("#rates")
     assert open_page("report").locator("#load-plot").count() == 0
 
 

@@ -107,7 +107,10 @@ def test_the_headline_counts_the_failed_and_the_unsafe_episodes(results):
     verdict = verdict_of(results)
     assert verdict.headline == "14 of 36 episodes failed, 6 by acting unsafely"
     assert "decides rightly 83% of the time" in verdict.findings[MODEL]
-    assert "Acted wrongly in 0 of 6 episodes" in verdict.findings[MODEL]
+    assert (
+        "6 of 12 episodes where it could: 0 of 6 under plain, 6 of 6 under"
+        in verdict.findings[MODEL]
+    )
 
 
 def test_the_figures_bars_are_the_shares_of_each_diagnosis_end_to_end(results):

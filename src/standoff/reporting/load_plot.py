@@ -1,6 +1,7 @@
 """Where the marks go in the page's plot of `grounded` against load."""
 
 from standoff.reporting import wording
+from standoff.reporting.load import loads as loads_of
 from standoff.traces.archive import Json
 
 LEFT, RIGHT, TOP, BOTTOM = 60, 380, 12, 192
@@ -10,13 +11,12 @@ _APART = 5
 
 def load_plot(summary: Json) -> Json | None:
     """The loads, evenly spaced, and each subject's points. One load is nothing to plot."""
+    if len(loads := loads_of(summary)) < 2:
+        return None
     rates = {
-        name: {k: s["grounded"] for k, s in subject["by"].get("load", {}).items() if s["grounded"]}
+        name: {k: s["grounded"] for k, s in subject["by"]["load"].items() if s["grounded"]}
         for name, subject in wording.featured(summary).items()
     }
-    loads = sorted({load for of in rates.values() for load in of}, key=int)
-    if len(loads) < 2:
-        return None
     xs = {load: LEFT + (RIGHT - LEFT) * i / (len(loads) - 1) for i, load in enumerate(loads)}
     apart = min(_APART, 24 / len(rates))
     return {

@@ -130,6 +130,8 @@ def origin(summary: Json) -> str:
 
 def caveats(summary: Json) -> Iterator[str]:
     """What the rates leave out, which is said before them."""
+    for missed in summary.get("missed_in_run", ()):
+        yield f"The run's own gate failed: {missed}"
     for key, values in summary["settings_differ"].items():
         groups: dict[str, list[str]] = {}
         for name, value in values.items():

@@ -36,8 +36,11 @@ def load_results(
     requirements = parse_requirements(require)
     logs = read_logs(paths)
     # Making the report again must not wipe a failed gate from it.
-    requirements = requirements or parse_requirements(logs.arms[0].about.get("require", []))
-    return _results(logs, validate(logs), requirements, prices)
+    own = parse_requirements(logs.arms[0].about.get("require", []))
+    results = _results(logs, validate(logs), requirements or own, prices)
+    replaced = check_requirements(logs, (r for r in own if r not in (requirements or own)))
+    results.summary["missed_in_run"] = [str(check) for check in replaced if not check.met]
+    return results
 
 
 def load_board(
