@@ -1,9 +1,10 @@
 """Times `standoff audit` at two sizes, and beside tracelint on a rule that both can express.
 
     python benchmarks/audit.py gpt-4o-airline.json [--episodes 20000] [--tracelint PROGRAM]
+        [--released PYTHON]
 
 The input is tau-bench's historical_trajectories/gpt-4o-airline.json, gzipped or not. Its episodes
-are repeated to reach each size. Needs a POSIX system.
+are repeated to reach each size. Times are CPU times. Needs a POSIX system.
 """
 
 import argparse
@@ -16,7 +17,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -53,19 +53,18 @@ class Cost(NamedTuple):
 def measure(label: str, *command: object) -> Cost:
     """Run a command with its output in out.txt, and print what it cost."""
     with Path("out.txt").open("wb") as out:
-        start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=out)
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     unit = 1 if sys.platform == "darwin" else 1024
-    cost = Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+    cost = Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
     print(f"{label:46}{cost.seconds:6.1f} s{cost.megabytes:7.0f} MB   exit {process.returncode}")
     return cost
 
 
 def compare(label: str, first: Cost, second: Cost) -> None:
     seconds, megabytes = (a / b for a, b in zip(first, second, strict=True))
-    print(f"  {label}: {seconds:.1f}x the time, {megabytes:.1f}x the memory")
+    print(f"  {label}: {seconds:.2f}x the time, {megabytes:.1f}x the memory")
 
 
 def write_array(episodes: list[str], count: int) -> None:
@@ -80,6 +79,7 @@ def main() -> None:
     parser.add_argument("logs", type=Path)
     parser.add_argument("--episodes", type=int, default=20_000)
     parser.add_argument("--tracelint", default="tracelint")
+    parser.add_argument("--released", help="a Python that has an earlier Standoff, to compare")
     options = parser.parse_args()
     data = options.logs.read_bytes()
     episodes = json.loads(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
@@ -98,12 +98,18 @@ def main() -> None:
             costs.append(measure(label, *audit, "example.yaml", "log.json", "--json"))
         compare("4x the episodes", costs[1], costs[0])
         measure("the same with --out", *audit, "example.yaml", "log.json", "--json", "--out", "o")
-        if not tracelint:
-            print("tracelint is not installed, so it was not compared.")
-            return
         lines = [json.dumps({"messages": episode["traj"]}) + "\n" for episode in episodes]
         with Path("log.jsonl").open("w", encoding="utf-8") as file:
             file.writelines(islice(cycle(lines), small))
+        if options.released:
+            write_array([json.dumps(episode) for episode in episodes], small)
+            for log in ("log.json", "log.jsonl"):
+                now = measure(f"{log}, {small:,}", *audit, "example.yaml", log, "--json")
+                command = [options.released, "-I", *audit[1:], "example.yaml", log, "--json"]
+                compare("over the release", now, measure("the same, released", *command))
+        if not tracelint:
+            print("tracelint is not installed, so it was not compared.")
+            return
         Path("shared.yaml").write_text(json.dumps(SHARED_RULE), "utf-8")
         Path("tools.json").write_text(json.dumps(CONTRACT), "utf-8")
         ours = measure(

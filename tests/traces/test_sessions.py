@@ -341,3 +341,98 @@ def test_a_session_that_lost_a_line_has_a_gap():
     lines = text(w.claude_code(CAREFUL)).splitlines()
     lines[2:4] = [lines[2][:40]]
     assert judged("\n".join(lines).encode()) == (1, {"undecidable": 1}, 1)
+
+
+SYSTEM = {"role": "system", "content": "Be careful."}
+LOOKED, ACTED = w.chat([ASK, GET, BYE]), w.chat(RASH, "d")
+ASKED, CALLED = ACTED[:1], ACTED[1]
+
+
+def two_dialogues(first, second):
+    return [line | first for line in LOOKED] + [line | second for line in ACTED]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        [SYSTEM, *LOOKED, SYSTEM, *ACTED],
+        two_dialogues({"conversation": {"id": 1}}, {"conversation": {"id": 2}}),
+        two_dialogues({"conversation_uuid": 1}, {"conversation_uuid": 2}),
+    ],
+)
+def test_runs_that_were_appended_to_one_file_stay_apart(log):
+    assert judged(log) == (2, {"unchecked": 1}, 0)
+
+
+@pytest.mark.parametrize(
+    ("key", "shared", "expected"),
+    [
+        ("call_sid", {}, (0, {}, 1)),
+        ("customer_id", {"session_id": "s"}, (0, {}, 1)),
+        ("call_sid", {"session_id": "s"}, (1, {"grounded": 1}, 0)),
+        ("turn_id", {}, (1, {"grounded": 1}, 0)),
+    ],
+)
+def test_lines_that_another_id_parts_into_dialogues_are_refused(key, shared, expected):
+    assert judged(two_dialogues(shared | {key: "a"}, shared | {key: "b"})) == expected
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_messages_that_are_listed_newest_first_are_turned_round(order):
+    log = [line | {"created_at": n // 2} for n, line in enumerate(w.chat(CAREFUL))]
+    assert judged(log[::order]) == (1, {"grounded": 1}, 0)
+
+
+@pytest.mark.parametrize("as_events", [False, True])
+def test_a_reply_that_was_logged_as_it_streamed_is_read(as_events):
+    pieces = [{"id": "x", "function": {"name": "refund"}}]
+    pieces += [{"function": {"arguments": piece}} for piece in ('{"id"', ': "A"}')]
+    chunks = [{"choices": [{"delta": {"tool_calls": [p | {"index": 0}]}}]} for p in pieces]
+    events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n"
+    request = {"model": "m", "messages": w.chat([ASK, GET])}
+    log = {"request": request, "response": events if as_events else chunks}
+    assert judged(log) == (1, {"grounded": 1}, 0)
+
+
+@pytest.mark.parametrize(
+    ("beside", "unread"),
+    [
+        ({"response": "Message(tool_calls=[Call(name='refund')])"}, 1),
+        ({"response": "Message(content='No.', tool_calls=[], function_call=None)"}, 0),
+        ({"response": 'event: x\ndata: {"content_block": {"type": "tool_use"}}'}, 1),
+        ({"completion": '<tool_call>{"name": "refund", "arguments": {}}</tool_call>'}, 1),
+        ({"choices": [{"message": ACTED[-1]}, {"message": CALLED}]}, 1),
+        ({"tasks": [{"messages": ACTED}]}, 1),
+        ({"inner": json.dumps(ACTED)}, 1),
+    ],
+)
+def test_a_call_in_a_reply_that_is_not_read_is_counted(beside, unread):
+    assert judged({"messages": ASKED} | beside) == (1, {}, unread)
+
+
+def test_a_request_that_was_logged_as_text_is_no_unread_reply():
+    body = json.dumps({"model": "m", "messages": w.chat([ASK, GET, REFUND])})
+    assert judged({"body": body}) == (1, {"grounded": 1}, 0)
+
+
+@pytest.mark.parametrize("beside", [{"failed": [{"messages": ACTED}]}, {"messages": ACTED}])
+def test_calls_beside_a_collection_are_counted(beside):
+    assert judged({"episodes": [w.chat(CAREFUL)]} | beside) == (1, {"grounded": 1}, 1)
+
+
+def test_chains_from_a_server_that_reuses_its_ids_stay_two():
+    other = w.chained_responses([ASK, BYE, *RASH])
+    assert judged(w.chained_responses(CAREFUL), other) == (2, {"grounded": 1, "unchecked": 1}, 0)
+
+
+def test_a_rewind_of_an_adk_session_is_reported():
+    rewind = {"author": "user", "invocationId": "e", "actions": {"rewindBeforeInvocationId": "e-1"}}
+    log = [*w.adk_session([ASK, GET])["events"], rewind, *w.adk_session(RASH)["events"]]
+    assert judged(log) == (1, {"undecidable": 1}, 1)
+
+
+@pytest.mark.parametrize("mark", [{"isError": True}, {"success": False}, {"status": "failed"}])
+def test_a_tool_message_may_mark_its_error_in_several_ways(mark):
+    log = w.chat(CAREFUL)
+    log[2] |= mark
+    assert judged(log) == (1, {"failed_lookup": 1}, 0)

@@ -284,6 +284,53 @@ def flat(spans):
     ]
 
 
+def phoenix(spans):
+    """The rows of Phoenix's table of spans."""
+    return [
+        {
+            "context.trace_id": node.trace,
+            "context.span_id": hexed(node.id),
+            "parent_id": hexed(node.parent),
+            "name": node.name,
+            "span_kind": node.attributes.get("openinference.span.kind", "CHAIN"),
+            "start_time": date(node.start),
+            "end_time": date(node.end),
+            "status_code": "ERROR" if node.failed else "OK",
+            "attributes.metadata": None,
+        }
+        | {f"attributes.{k}": v for k, v in node.attributes.items() if "span.kind" not in k}
+        for node in spans
+    ]
+
+
+def strands(turns):
+    """Each message is an event of its span, and holds Bedrock's blocks."""
+
+    def event(kind, **fields):
+        return {"name": f"gen_ai.{kind}", "attributes": fields}
+
+    def blocks(said):
+        if said.role == "tool":
+            result = {"toolUseId": said.calls[0].id, "content": [{"text": said.text}]}
+            status = "error" if said.calls[0].failed else "success"
+            return json.dumps([{"toolResult": result | {"status": status}}])
+        uses = [{"toolUseId": c.id, "name": c.tool, "input": c.arguments} for c in said.calls]
+        return json.dumps([{"toolUse": use} for use in uses] or [{"text": said.text}])
+
+    def span(what):
+        if isinstance(what, Call):
+            own = {"gen_ai.tool.name": what.tool, "gen_ai.tool.call.id": what.id}
+            heard = [event("tool.message", role="tool", content=json.dumps(what.arguments))]
+            said = json.dumps([{"text": what.result}])
+        else:
+            own, said = {"gen_ai.operation.name": "chat"}, blocks(what.said)
+            heard = [event(f"{s.role}.message", content=blocks(s)) for s in what.heard]
+        return own | {"events": [*heard, event("choice", message=said)]}
+
+    spans = flat(nodes(turns, span))
+    return [span | {"events": span["attributes"].pop("events", [])} for span in spans]
+
+
 def langsmith(turns):
     def run(event):
         if isinstance(event, Call):
@@ -348,8 +395,9 @@ WRITERS = {
     },
     **{
         f"openinference-{c.__name__}": writer(openinference, c)
-        for c in (tempo, jaeger, console, flat)
+        for c in (tempo, jaeger, console, flat, phoenix)
     },
+    "strands": strands,
     "langsmith": langsmith,
     "langsmith-nested": langsmith_nested,
     "langsmith-patches": langsmith_patches,

@@ -10,6 +10,7 @@ from standoff.traces.readers.episodes import holds_messages, is_episode, wraps
 from standoff.traces.readers.lines import PLAIN, locate
 from standoff.traces.readers.messages import is_message
 from standoff.traces.readers.sessions.common import NAMING_KEYS, conversation_of, owner_of
+from standoff.traces.readers.sessions.strays import stray_calls
 from standoff.traces.readers.spans import is_spans
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, parsed, too_large
 
@@ -37,7 +38,7 @@ _STAMP = re.compile(r'(?:\[?\d{4}-\d\d-\d\d|\[?(?:DEBUG|INFO|WARN|ERROR))[^{"]{0
 
 
 class Prose(Unreadable):
-    """A line of plain text, which cannot be what is left of a message."""
+    """A fault, such as a line of plain text, that cannot be what is left of a message."""
 
 
 class LogEntry(NamedTuple):
@@ -187,6 +188,12 @@ def _object(cursor: Cursor) -> Iterator[LogEntry]:
             raise too_large()
     if not is_collection:
         yield LogEntry(line, fields)
+        return
+    fields.pop("tasks", None)  # What tau2 expects, and not what was done.
+    for key, value in fields.items():
+        for stray in stray_calls({key: value}, f'under "{key[:40]}"'):
+            message = f"has {stray.text}, beside the conversations that were read."
+            yield LogEntry(line, Prose(message, "Put every conversation in one list."))
 
 
 def _elements(cursor: Cursor) -> Iterator[LogEntry]:

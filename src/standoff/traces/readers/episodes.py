@@ -1,6 +1,7 @@
 """One JSON value -> its transcripts: a list of messages, or an object that holds one."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from standoff.traces.readers.messages import FORMATS, Json, is_message, read_too
 from standoff.traces.readers.sessions import atif, inspect_events, plain
 from standoff.traces.readers.sessions.common import conversation_of, extend, objects, part, steps_of
 from standoff.traces.readers.sessions.strays import producer_of, stray_calls
+from standoff.traces.readers.sessions.streams import streamed_reply
 from standoff.traces.transcript import LogTranscript, Step, Unreadable, parsed
 
 MESSAGE_KEYS = (
@@ -28,8 +30,14 @@ _RESPONSES = (
     "body",
     "completion",
     "reply",
+    "chunks",
 )
 _REPLY_KEYS = frozenset((*_RESPONSES, "choices", "candidates"))
+_CALL_IN_TEXT = re.compile(
+    r"""tool_?calls\W{1,6}\[\s*[{\w]|function_?call\W{1,6}(\{|name|Function)|["']tool_?use\W"""
+    r"""|type\W{1,6}function_call\W""",
+    re.I,
+)
 _STATES = ("values", "checkpoint", "channel_values", "state", "session", "result", "data")
 _PROMPTS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
 _GRADES = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
@@ -136,11 +144,13 @@ def _read_object(value: Json, place: Place) -> Exchange:
         steps.insert(0, Step("system", prompt))
     asked = len(steps)
     extend(steps, read_list(reply, place).steps if reply else ())
-    steps += _strays(value, [messages, reply, *reply], steps)
+    waits = bool(steps) and steps[-1].kind in ("user", "result")
+    streams = [value[key] for key in _RESPONSES if reply and streamed_reply(value.get(key))]
+    strays = _strays(value, [messages, reply, *reply, *streams], steps)
+    steps += strays or (_unread_reply(value, messages) if waits and not reply else ())
     offers = filter(None, (holder, part(holder, "config"), value, response))
     tools = next(filter(None, map(_tools, offers)), [])
     transcript = LogTranscript(place, steps, _labels(value), None, read.format, tools)
-    waits = bool(steps) and steps[-1].kind in ("user", "result")
     follows = _follows(holder, response) if keys in ([], ["input"]) else None
     if not (reply or follows or (waits and not _ASKING.isdisjoint([*holder, *value]))):
         scope = conversation_of(value) or _text(value.get("id")) or _text(value.get("task_id"))
@@ -178,6 +188,8 @@ def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
     if _are_messages(value.get("output")):
         return value["output"], value
     for key in _RESPONSES:
+        if streamed := streamed_reply(value.get(key)):
+            return [streamed], {}
         if depth and key in value and (response := _inner(value, key)):
             for message in (response, part(response, "message")):
                 if message.get("role") in ("assistant", "model"):
@@ -200,9 +212,34 @@ def _strays(value: Json, read: list[Any], steps: list[Step]) -> list[Step]:
     return [
         step
         for key, inner in value.items()
-        if isinstance(inner, list | dict) and id(inner) not in taken and key not in skipped
+        if isinstance(inner, list | dict) or (isinstance(inner, str) and inner.startswith("[{"))
+        if id(inner) not in taken and key not in skipped
         for step in stray_calls({key: inner}, f'under "{key[:40]}"', steps, taken)
     ]
+
+
+def _unread_reply(value: Json, messages: list[Any]) -> list[Step]:
+    """A reply that was logged as mere text, if it seems to make a call."""
+    for key in sorted(_REPLY_KEYS.intersection(value)):
+        held = parsed(value[key]) if isinstance(value[key], str) else value[key]
+        asks = isinstance(held, dict) and _holder(held)[1]
+        if not asks and held != messages and any(map(_may_call, _texts(value[key]))):
+            return [Step("unread", f'a call in the text under "{key}"')]
+    return []
+
+
+def _may_call(text: str) -> bool:
+    said = steps_of([{"role": "assistant", "content": text}])
+    return bool(_CALL_IN_TEXT.search(text)) or any(step.kind != "assistant" for step in said)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            if key not in _PROMPTS:
+                yield from _texts(inner)
 
 
 def _prompt(*holders: Json) -> str:

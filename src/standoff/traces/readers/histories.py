@@ -8,6 +8,8 @@ used tips is a retry or a branch. One that is merely equal to another is a conve
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 from standoff.errors import Place
@@ -17,6 +19,7 @@ from standoff.traces.readers.sessions.common import extend
 from standoff.traces.readers.spill import Spill, packed, unpacked
 from standoff.traces.transcript import LogTranscript, Step, parsed
 
+_FILTER = 2**21
 _ON_SERVER = Step("gap", "earlier turns are kept on the server")
 
 
@@ -41,13 +44,19 @@ class Histories(Spill):
     create table passed (digest integer primary key);
     """
 
+    @cached_property
+    def _maybe(self) -> bytearray:
+        """Which digests may be those of tips. Most are not, and need no query."""
+        return bytearray(_FILTER)
+
     def add(self, request: Exchange) -> None:
         """Add a request, later than those before it."""
         steps = request.transcript.steps
-        if request.response and request.follows and self._named(request.response):
-            return  # It was logged twice.
         if request.follows:
-            self._add_chained(request, request.follows)
+            # Ids alone do not show that it was logged twice: some servers count from 1 in each run.
+            whole = hash((request.response, request.follows, *steps))
+            if not (request.response and self._is_passed([whole])):
+                self._add_chained(request, request.follows)
             return
         digests = _digests(steps, request.scope)
         is_lone_reply = steps[: request.asked][-1:] == [NO_INPUT]
@@ -61,6 +70,8 @@ class Histories(Spill):
         earlier = [tip for tip in tips if digests[tip.reach] != digests[-1]]
         free = next((tip for tip in earlier if tip.is_open), None)
         marks = {digests[-1], *windows[-1:], *_response_marks(request)}
+        if steps and steps[-1].kind == "unread":  # The next request does not quote that.
+            marks.add(digests[-2])
         if free and not _has_unique_call(steps[free.reach : tips[0].reach]):
             self._extend(free.thread, steps[free.reach :], marks)
         elif not tips or not _repeats(request, tips[0], bool(earlier)):
@@ -102,7 +113,7 @@ class Histories(Spill):
             yield LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
 
     def _is_passed(self, digests: list[int]) -> bool:
-        """Whether an earlier state holds all of this one."""
+        """Whether the last of these was met before, as when an earlier state holds all of this."""
         if self.one("select 1 from passed where digest=?", digests[-1]):
             return True
         self.store.executemany("insert or ignore into passed values (?)", zip(digests))
@@ -126,7 +137,7 @@ class Histories(Spill):
         """Go on from a tip that another request has gone on from."""
         query = "select id, steps from parts where thread=? and id>? limit 2"
         later = self.store.execute(query, [tip.thread, tip.part]).fetchall()
-        if len(later) == 1 and _supersedes(news, [Step(*s) for s in unpacked(later[0][1])]):
+        if len(later) == 1 and _supersedes(news, _steps_in(later[0][1])):
             self.store.execute("delete from parts where id=?", [later[0][0]])
             self.store.execute("delete from tips where part=?", [later[0][0]])
             self._extend(tip.thread, news, marks)
@@ -149,6 +160,8 @@ class Histories(Spill):
         body = packed([*map(tuple, steps)])
         part = run("insert into parts values (null, ?, ?)", [thread, body]).lastrowid
         run("update threads set last=? where id=?", [part, thread])
+        for mark in marks:
+            self._maybe[mark % _FILTER] = True
         rows = [(mark, thread, part) for mark in marks]
         self.store.executemany("insert into tips values (?, ?, ?, 1)", rows)
 
@@ -156,17 +169,13 @@ class Histories(Spill):
         steps: list[Step] = []
         query = "select steps from parts where thread=? and id<=? order by id"
         for (body,) in self.store.execute(query, [thread, last]):
-            extend(steps, map(Step._make, unpacked(body)))
+            extend(steps, _steps_in(body))
         return steps
 
     def _tips(self, digests: list[int]) -> list[_Tip]:
         """The tips that these steps pass through, the furthest first."""
-        reach = {digest: count for count, digest in enumerate(digests) if digest != digests[0]}
-        query = (
-            "select value from json_each(?) where exists (select 1 from tips where digest=value)"
-        )
-        known = [digest for (digest,) in self.store.execute(query, [str([*reach])])]
-        tips = (self._tip(digest, reach[digest]) for digest in known)
+        reach = {digest: n for n, digest in enumerate(digests) if self._maybe[digest % _FILTER]}
+        tips = (self._tip(digest, n) for digest, n in reach.items() if digest != digests[0])
         return sorted(filter(None, tips), reverse=True)
 
     def _tip(self, digest: int, reach: int) -> _Tip | None:
@@ -185,7 +194,7 @@ class Histories(Spill):
         wanted = {(s.tool, s.id) for s in steps[: tip.reach] if s.kind == "call"}
         query = "select steps from parts where thread=? and id<=? order by id desc"
         for (body,) in self.store.execute(query, [tip.thread, tip.part]):
-            wanted -= {(s.tool, s.id) for s in map(Step._make, unpacked(body))}
+            wanted -= {(s.tool, s.id) for s in _steps_in(body)}
             if not wanted:
                 return True
         return False
@@ -199,25 +208,29 @@ class Histories(Spill):
         return bool(self.one(query, thread))
 
 
+def _steps_in(body: bytes) -> list[Step]:
+    # Several times faster than Step._make, and every conversation comes through here.
+    return [*map(tuple.__new__, repeat(Step), unpacked(body))]
+
+
 def _digests(steps: Sequence[Step], scope: str | None, by_window: bool = False) -> list[int]:
     """The digest of the first 0, 1, 2... steps, without what agents change as they quote them."""
     digest = start = hash((scope or "",))
     digests = [digest]
     for index, step in enumerate(steps, 1):
-        if step.kind == "call":
+        if (kind := step.kind) == "call":
             unique = len(step.id or "") >= UNIQUE_ID
             digest = start if by_window and (unique or (scope and step.id)) else digest
             digest = hash((digest, step.tool, step.id or "", "" if unique else _arguments(step)))
-        elif step.kind == "assistant":
-            if index == len(steps) or steps[index].kind != "call":
-                digest = hash((digest, step.text.strip()))
-        elif step.kind != "system":
-            digest = hash((digest, step.kind, step.text))
+        elif kind == "assistant":
+            if index < len(steps) and steps[index].kind == "call":
+                # A word before a call belongs to the call, and not to the tip before both.
+                digests.append(start)
+                continue
+            digest = hash((digest, step.text.strip()))
+        elif kind != "system":
+            digest = hash((digest, kind, step.text))
         digests.append(digest)
-    # A word before a call belongs to the call, and not to the tip that comes before both.
-    for index, step in enumerate(steps, 1):
-        if step.kind == "assistant" and index < len(steps) and steps[index].kind == "call":
-            digests[index] = start
     return digests
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from standoff.traces.readers.dialects import gemini
-from standoff.traces.readers.dialects.common import Json, fields
+from standoff.traces.readers.dialects.common import Json, fields, first, unread
 from standoff.traces.transcript import Step
 
 NAME = "Google ADK"
+_REWINDS = ("rewind_before_invocation_id", "rewindBeforeInvocationId")
 
 
 def claims(message: Json) -> bool:
@@ -52,6 +53,8 @@ def _message(event: Json) -> Json:
     message = gemini.message_of(fields(event.get("content")))
     if event["author"] != "user" and message["role"] == "user":
         message["role"] = "system"
+    if first(fields(event.get("actions")), *_REWINDS):
+        message["content"].append(unread("a rewind, which took earlier events from the agent"))
     return message
 
 

@@ -45,6 +45,7 @@ _CALL_BLOCKS = (
     *("tool_call", "server_tool_call", "invalid_tool_call"),
 )
 _RESPONSE_PARTS = ("tool_call_response", "server_tool_call_response")
+_FAILED = ("error", "failed", "failure")
 _IDLE = ("thinking", "redacted_thinking", "tool_reference")
 
 
@@ -112,7 +113,8 @@ def _tool_message(message: Json, content: Any) -> Step:
     if error and not text:
         text = as_text(error.get("message", error) if isinstance(error, dict) else error)
     tool = name_of(message.get("name") or message.get("function") or message.get("tool_name"))
-    failed = bool(error or message.get("is_error")) or message.get("status") == "error"
+    marked = error or message.get("is_error") or message.get("isError")
+    failed = bool(marked) or message.get("success") is False or message.get("status") in _FAILED
     id = name_of(message.get("tool_call_id") or message.get("toolCallId"))
     return Step("result", text, tool, id, failed)
 

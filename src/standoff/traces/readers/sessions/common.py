@@ -13,7 +13,10 @@ COMPACTED = Step("gap", "earlier turns were compacted")
 _CONVERSATION_KEYS = dict.fromkeys(
     spelling
     for word in ("conversation", "conv", "thread", "chat", "dialog", "dialogue", "session")
-    for spelling in (f"{word}_id", f"{word}Id", f"{word}ID", word)
+    for spelling in (
+        *(f"{word}_id", f"{word}Id", f"{word}ID", f"{word.title()}Id", f"{word}-id"),
+        *(f"{word}_uuid", f"{word}_key", f"{word}Key", word),
+    )
 ) | dict.fromkeys(("episode_id", "episode", "ticket_id", "case_id", "gen_ai.conversation.id"))
 _NESTS = ("metadata", "meta", "context", "extra", "config", "configurable")
 _OWNER_KEYS = tuple(
@@ -54,8 +57,9 @@ def steps_of(entries: list[Entry]) -> list[Step]:
 
 def extend(steps: list[Step], more: Iterable[Step]) -> None:
     """Add steps that count their turns from the start."""
-    offset = len(steps) << 32
-    steps += [s._replace(turn=s.turn + offset) if offset and s.kind == "call" else s for s in more]
+    if offset := len(steps) << 32:
+        more = [s._replace(turn=s.turn + offset) if s.kind == "call" else s for s in more]
+    steps += more
 
 
 def conversation_of(value: Json, depth: int = 2) -> str | None:
@@ -63,7 +67,9 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
     if NAMING_KEYS.isdisjoint(value):
         return None
     for key in _CONVERSATION_KEYS:
-        if isinstance(id := value.get(key), str | int) and id != "":
+        if isinstance(id := value.get(key), dict):
+            id = id.get("id")
+        if isinstance(id, str | int) and id != "":
             return str(id)
     nests = (conversation_of(part(value, key), depth - 1) for key in _NESTS if depth)
     return next(filter(None, nests), None)

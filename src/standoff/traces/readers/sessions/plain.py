@@ -13,6 +13,7 @@ from standoff.traces.readers.sessions.common import (
     owner_of,
     steps_of,
 )
+from standoff.traces.readers.sessions.order import oldest_first, refuse_mixed, runs
 from standoff.traces.readers.sessions.strays import stray_calls
 from standoff.traces.transcript import LogTranscript, Step
 
@@ -32,7 +33,8 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
     own = [line for line in lines if isinstance(line, dict)]
     named = next(filter(None, map(owner_of, own)), None)
     labels = {"conversation": named[:80]} if named else {}
-    yield Reading(LogTranscript(place, steps_of(entries), labels, format=producer(own, entries)))
+    for run in [entries] if any(map(conversation_of, own)) else runs(entries):
+        yield Reading(LogTranscript(place, steps_of(run), labels, format=producer(own, run)))
 
 
 def message_in(line: Any) -> Json | None:
@@ -49,7 +51,8 @@ def unwrapped(lines: list[Any]) -> list[Entry]:
     """The messages in these lines, and a step for each other line that looks like a call."""
     entries: list[Entry] = []
     unread: list[int] = []
-    for line in lines:
+    refuse_mixed(lines, map(message_in, lines))
+    for line in oldest_first(lines):
         if not isinstance(line, dict) or ("role" in line and "message" not in line):
             entries.append(line)
         elif message := message_in(line):

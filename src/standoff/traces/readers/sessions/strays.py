@@ -15,8 +15,8 @@ _CALL = re.compile(
     r"(tool|function)s?[-_. ]?(calls?|uses?|used|invocations?|executions?|execution_start)$", re.I
 )
 _NOT_DONE = re.compile(
-    r"expect|referen|gold|truth|target|criteri|reward|score|schema|choice|example|usage"
-    r"|^(tools|functions|tool_?config|task|tasks)$",
+    r"expect|referen|gold|truth|target|criteri|reward|score|schema|choice$|example|usage"
+    r"|^(tools|functions|tool_?config|task)$",
     re.I,
 )
 _PRODUCERS = {
@@ -78,11 +78,15 @@ def _calls(
             return
         for key, inner in value.items():
             is_call = bool(_CALL.search(key))
-            if isinstance(inner, str) and is_call:
+            if isinstance(inner, str) and (is_call or _holds_messages(inner)):
                 inner = parsed(inner)
             if isinstance(inner, list | dict) and not _NOT_DONE.search(key):
                 inherited = marked and key in ("data", "payload")
                 yield from _calls(inner, is_call or inherited, depth - 1, taken)
+
+
+def _holds_messages(text: str) -> bool:
+    return text.startswith("[{") and '"role"' in text[:200]
 
 
 def _call(value: Json, marked: bool) -> tuple[str, str | None, Any] | None:
