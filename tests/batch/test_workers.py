@@ -22,7 +22,9 @@ SCRIPTED = ["baseline/read-then-random", "baseline/oracle"]
 
 def comparable(folder):
     summary = standoff.report(folder).summary
-    return {key: value for key, value in summary.items() if key not in ("batch", "created", "batches")}
+    return {
+        key: value for key, value in summary.items() if key not in ("batch", "created", "batches")
+    }
 
 
 def assert_whole(folder, episodes):
