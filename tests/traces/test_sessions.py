@@ -3,7 +3,7 @@ import gzip
 import json
 import lzma
 from collections import Counter
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 from pathlib import Path
 
 import pytest
@@ -118,6 +118,12 @@ def test_requests_that_trim_their_history_are_still_one_conversation():
         history = entry["request"]["messages"]
         history[1:] = history[1:][-4:]
     assert judged(log) == (1, {"grounded": 2}, 0)
+
+
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+def test_requests_in_any_order_count_an_action_once(order):
+    log = w.chat_requests(CAREFUL, LONG)
+    assert judged(*(log[n] for n in order)) == (1, {"grounded": 1}, 0)
 
 
 def test_requests_are_joined_across_files():

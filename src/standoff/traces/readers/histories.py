@@ -62,6 +62,8 @@ class Histories(Spill):
         is_lone_reply = steps[: request.asked][-1:] == [NO_INPUT]
         if request.is_state and self._is_passed(digests):
             return
+        if request.asked is not None and self._is_late(steps, digests):
+            return
         tips = [] if is_lone_reply else self._tips(digests)
         # A window on the history is told by its last call, so it needs ids that tell calls apart.
         windows = _digests(steps, request.scope, True) if request.asked is not None else []
@@ -117,6 +119,19 @@ class Histories(Spill):
         if self.one("select 1 from passed where digest=?", digests[-1]):
             return True
         self.store.executemany("insert or ignore into passed values (?)", zip(digests))
+        return False
+
+    def _is_late(self, steps: Sequence[Step], digests: list[int]) -> bool:
+        """Whether a request that was read earlier quotes all of it, as in a log out of order."""
+        if not _has_unique_call(steps):
+            return False
+        if self.one("select 1 from passed where digest=?", digests[-1]):
+            return True
+        for digest in reversed(digests):
+            if digest not in (digests[0], digests[-1]):
+                added = self.store.execute("insert or ignore into passed values (?)", [digest])
+                if not added.rowcount:
+                    break
         return False
 
     def _add_chained(self, request: Exchange, follows: str) -> None:
