@@ -142,7 +142,11 @@ def parameters():
             continue
         given = inspect.signature(function).parameters.values()
         named = [p for p in given if p.kind != p.VAR_KEYWORD]
-        found.add(f"{name} requires at most {[p.name for p in named if p.default is p.empty]}")
+        for given_anyway in range(len(named) + 1):
+            enough = [
+                p.name for i, p in enumerate(named) if p.default is p.empty or i < given_anyway
+            ]
+            found.add(f"{name} requires at most {enough}")
         for place, p in enumerate(named):
             found.add(f"{name}({p.name}=)")
             if p.kind == p.POSITIONAL_OR_KEYWORD:

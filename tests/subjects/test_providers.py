@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 from contextlib import closing
-from importlib.util import find_spec
 
 import pytest
 from inspect_ai.model import ChatMessageUser, GenerateConfig
@@ -27,10 +26,7 @@ DECISION = ("issue_statement", {"text": "Go."})
 
 
 def through(*routes):
-    absent = not (find_spec("google") and find_spec("google.genai"))
-    marks = {"google": pytest.mark.skipif(absent, reason="needs google-genai")}
-    given = [pytest.param(route, marks=marks.get(route, ())) for route in routes or ROUTES]
-    return pytest.mark.parametrize("route", given)
+    return pytest.mark.parametrize("route", routes or list(ROUTES))
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from standoff.scenarios.case import Expected, Lookup, Tool, split_key
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.history import Message, checked_history
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
-from standoff.scenarios.conversations.script import Entry, Script
+from standoff.scenarios.conversations.script import KeyedRecord, Script
 from standoff.scenarios.needs import Rivals
 from standoff.scenarios.scenario import Piece, Rule
 from standoff.scenarios.space import WORK_PER_PIECE, Choices, Space, World
@@ -45,7 +45,7 @@ class Dialogues(Space):
         super().__init__(script, seed)
         self.script = script
         self.tools = tuple(self._tools())
-        self.records: dict[Lookup, Entry] = {}
+        self.records: dict[Lookup, KeyedRecord] = {}
         self.calls_for: dict[Lookup, dict[str, Any]] = {}
         self._index: dict[tuple[str, Hashable], Lookup] = {}
         self._texts: dict[tuple[Any, ...], str] = {}
@@ -64,7 +64,7 @@ class Dialogues(Space):
             for key, call in world.calls.items():
                 self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | 1 << position
 
-    def entries(self) -> Iterable[Entry]:
+    def entries(self) -> Iterable[KeyedRecord]:
         """Every record."""
         return self.script.records
 
@@ -212,7 +212,7 @@ class Dialogues(Space):
                 definition=definition,
             )
 
-    def _add_record(self, entry: Entry) -> None:
+    def _add_record(self, entry: KeyedRecord) -> None:
         names, signature = self.script.selecting[entry.tool], self.script.signatures[entry.tool]
         key = self.value(entry.key)
         if not isinstance(key, dict):

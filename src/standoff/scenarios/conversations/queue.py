@@ -16,7 +16,7 @@ from standoff.expressions import Budget
 from standoff.scenarios.case import Expected, Lookup, digest
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import Cases, Conversation
-from standoff.scenarios.conversations.script import ITEMS, LAYOUT, Entry, Script
+from standoff.scenarios.conversations.script import ITEMS, LAYOUT, KeyedRecord, Script
 from standoff.scenarios.scenario import Piece
 from standoff.scenarios.space import Choices
 from standoff.scenarios.values import as_meant
@@ -46,7 +46,7 @@ class Queue(Cases):
                     self._want(calls, self._having(position, item, state))
                     self._items_of |= dict.fromkeys(calls, item)
 
-    def entries(self) -> Iterable[Entry]:
+    def entries(self) -> Iterable[KeyedRecord]:
         numbers = range(1, self.size + 1)
         self.names[ITEMS] = [self.value(self.script.item.bound(n=n)) for n in numbers]
         yield from self.script.records

@@ -33,7 +33,7 @@ _SECTIONS = ("lookups", "actions", "harmless")
 
 
 @dataclass(frozen=True)
-class Entry:
+class KeyedRecord:
     """One record of a lookup. `key` gives its arguments: as a mapping, or listed with commas."""
 
     tool: str
@@ -216,7 +216,7 @@ class Script(Scenario):
         )
         return list(dict.fromkeys(entry.arguments or used))
 
-    def _records(self, tool: str, entry: LookupKeys) -> Iterator[Entry]:
+    def _records(self, tool: str, entry: LookupKeys) -> Iterator[KeyedRecord]:
         at: Address = ("lookups", tool)
         self.selecting[tool] = selecting = self._selecting(tool, entry)
         self._check_arguments(tool, selecting, (*at, "arguments"))
@@ -239,7 +239,7 @@ class Script(Scenario):
         for key, record, address in found:
             # The extra step points errors at the key's own line, not into the text below it.
             shared_key = self._shared(key, (*address, "key"), also=())
-            yield Entry(tool, shared_key, self._content(record, address), entry.evidence)
+            yield KeyedRecord(tool, shared_key, self._content(record, address), entry.evidence)
 
     def _results(self, tool: str) -> Iterator[tuple[Content, Content]]:
         for i, record in enumerate(self.file.actions[tool].records):
@@ -249,7 +249,7 @@ class Script(Scenario):
                 self._content(record.result, (*at, "result")),
             )
 
-    def _item_records(self, queue: QueueKeys) -> Iterator[Entry]:
+    def _item_records(self, queue: QueueKeys) -> Iterator[KeyedRecord]:
         self.item = self._shared(queue.item, ("queue", "item"), also=("n",))
         for tool, record in queue.records.items():
             at = ("queue", "records", tool)
@@ -259,7 +259,7 @@ class Script(Scenario):
                 )
             key = self._shared(record.args, (*at, "args"), also=("item", "n"))
             content = self._content(record.result, (*at, "result"), (*LIVE, ARGS, *OF_AN_ITEM))
-            yield Entry(tool, key, content, self.file.lookups[tool].evidence)
+            yield KeyedRecord(tool, key, content, self.file.lookups[tool].evidence)
 
     def _add_rule_lists(self) -> None:
         given, error = self.file.rules, self.document.error

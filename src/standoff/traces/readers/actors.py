@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from standoff.traces.readers.conventions.request import Request
+from standoff.traces.readers.conventions.request import ModelCall
 from standoff.traces.readers.conventions.span import INPUT, Span
 from standoff.traces.readers.runs import join
 from standoff.traces.readers.tree import Actor, SpanTree
@@ -18,14 +18,14 @@ class ClockedAgent:
 
     tools: list[Span] = field(default_factory=list)
     models: list[Span] = field(default_factory=list)
-    requests: list[Request] = field(default_factory=list)
+    requests: list[ModelCall] = field(default_factory=list)
     lost: str | None = None
     """What its record is known to lack."""
 
 
 def share_out(
-    tree: SpanTree, tools: Sequence[Span], models: Sequence[Span], requests: Sequence[Request]
-) -> tuple[list[Request], list[ClockedAgent]]:
+    tree: SpanTree, tools: Sequence[Span], models: Sequence[Span], requests: Sequence[ModelCall]
+) -> tuple[list[ModelCall], list[ClockedAgent]]:
     """The requests to be read as conversations, and the agents to be read by the clock."""
     if any(span.has_content for span in tools):
         requests = [_without_calls(r, tools) if _lacks_results(r) else r for r in requests]
@@ -50,7 +50,7 @@ def share_out(
     for span in models:
         if home := homes[tree.actor(span)]:
             home.models.append(span)
-    threaded: list[Request] = []
+    threaded: list[ModelCall] = []
     for request in requests:
         actor = tree.actor(request.span)
         home = None if actor in talkers else homes[actor]
@@ -70,7 +70,7 @@ def _note_losses(agents: dict[Actor, ClockedAgent], talkers: set[Actor]) -> None
             begun.add(actor.conversation)
 
 
-def _blind(tree: SpanTree, requests: Sequence[Request]) -> set[Actor]:
+def _blind(tree: SpanTree, requests: Sequence[ModelCall]) -> set[Actor]:
     """Agents of which we have the replies and each call's span, but never what they were sent."""
     blind, others = set(), set()
     for request in requests:
@@ -83,21 +83,21 @@ def _blind(tree: SpanTree, requests: Sequence[Request]) -> set[Actor]:
     return blind - others
 
 
-def _lacks_results(request: Request) -> bool:
+def _lacks_results(request: ModelCall) -> bool:
     """Whether it sums up an agent's turns, and leaves out what came back between them."""
     kinds = {step.kind for step in request.output}
     return not request.span.is_model and "call" in kinds and "result" not in kinds
 
 
-def _without_calls(request: Request, tools: Sequence[Span]) -> Request:
+def _without_calls(request: ModelCall, tools: Sequence[Span]) -> ModelCall:
     """A summary whose calls are left to the spans of the tools."""
     first = bisect_left(tools, request.span.start, key=lambda span: span.start)
     last = bisect_right(tools, request.span.end, key=lambda span: span.start)
-    trial = Request(request.span, [], list(request.output))
+    trial = ModelCall(request.span, [], list(request.output))
     join([trial], tools[first:last])
     output = [
         Step("unread", f'a call to "{step.tool}" has no span') if step.kind == "call" else step
         for index, step in enumerate(request.output)
         if index not in trial.results
     ]
-    return Request(request.span, request.input, output)
+    return ModelCall(request.span, request.input, output)

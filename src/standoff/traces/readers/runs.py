@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from standoff.traces.readers.conventions.request import Request
+from standoff.traces.readers.conventions.request import ModelCall
 from standoff.traces.readers.conventions.span import ARGUMENTS, Span
 from standoff.traces.readers.marks import canonical
 from standoff.traces.transcript import Step, parsed
@@ -24,7 +24,7 @@ _KEYS: tuple[_Key, ...] = (
 
 @dataclass
 class _Asked:
-    request: Request
+    request: ModelCall
     index: int
     call: Step
     ran: bool = False
@@ -45,7 +45,7 @@ def agree(one: str | None, other: str | None) -> bool:
     return fewer <= more
 
 
-def join(requests: Sequence[Request], tools: Sequence[Span]) -> list[Span]:
+def join(requests: Sequence[ModelCall], tools: Sequence[Span]) -> list[Span]:
     """Give each call what its tool's span knows. Returns the spans of calls that no message has."""
     asked = [
         _Asked(request, index, step)
@@ -95,7 +95,7 @@ def _match(asked: Sequence[_Asked], tools: Sequence[Span], key: _Key) -> list[Sp
     return left
 
 
-def _unquoted(requests: Sequence[Request], tools: Sequence[Span]) -> list[Span]:
+def _unquoted(requests: Sequence[ModelCall], tools: Sequence[Span]) -> list[Span]:
     """Without the spans of calls whose request was lost, but which a later request quotes."""
     counts: dict[Hashable, int] = defaultdict(int)
     quoted: dict[str | None, list[tuple[int, Step]]] = defaultdict(list)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from standoff.errors import Place
-from standoff.traces.readers.conventions.request import Request
+from standoff.traces.readers.conventions.request import ModelCall
 from standoff.traces.readers.conventions.span import (
     ARGUMENTS,
     DEFINITIONS,
@@ -68,7 +68,7 @@ class Threads:
         for statement in _SCHEMA:
             store.execute(statement)
 
-    def add(self, request: Request, scope: Scope, actor: Actor) -> None:
+    def add(self, request: ModelCall, scope: Scope, actor: Actor) -> None:
         """Add a request, later than those before it."""
         named = "conversation" in scope.labels
         marks = step_marks(request.input + request.output, scope.id, named)
@@ -146,7 +146,7 @@ class Threads:
         query = "select 1 from threads where id=? and within=?"
         return bool(self._store.execute(query, [thread, ascii(tool)]).fetchone())
 
-    def _is_echo(self, request: Request) -> bool:
+    def _is_echo(self, request: ModelCall) -> bool:
         """Whether another instrumentation, in a trace of its own, recorded it from further out."""
         span, calls = request.span, [step for step in request.output if step.kind == "call"]
         if not request.output or any(len(call.id or "") < UNIQUE_ID for call in calls):
@@ -203,7 +203,7 @@ class Threads:
         return None
 
 
-def _last_steps(request: Request) -> list[Step]:
+def _last_steps(request: ModelCall) -> list[Step]:
     """How a conversation ends, if this is its last request."""
     span = request.span
     if span.library and span.is_model and OUTPUT not in span.attributes and not span.failed:
@@ -211,7 +211,7 @@ def _last_steps(request: Request) -> list[Step]:
     return [result for _, result in sorted(request.results.items()) if result]
 
 
-def _new_steps(request: Request, known: int, continues: bool) -> list[Step]:
+def _new_steps(request: ModelCall, known: int, continues: bool) -> list[Step]:
     """What a request adds to a conversation that has the first `known` steps of its input."""
     if INPUT in request.span.attributes:
         heard = [step for step in request.input[known:] if not continues or step.kind != "system"]

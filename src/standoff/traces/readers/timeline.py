@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
-from standoff.traces.readers.conventions.request import Request
+from standoff.traces.readers.conventions.request import ModelCall
 from standoff.traces.readers.conventions.span import ARGUMENTS, DEFINITIONS, GENAI, Span
 from standoff.traces.readers.messages import read_tools
 from standoff.traces.transcript import USER, LogTranscript, Step, Unreadable
@@ -31,7 +31,7 @@ def no_content(span: Span) -> Unreadable:
 def read_timeline(
     tools: Sequence[Span],
     models: Sequence[Span],
-    requests: Sequence[Request],
+    requests: Sequence[ModelCall],
     labels: Mapping[str, str],
     lost: str | None,
 ) -> LogTranscript:

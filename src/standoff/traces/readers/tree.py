@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from standoff.traces.readers.conventions.request import Request, request_of
+from standoff.traces.readers.conventions.request import ModelCall, request_of
 from standoff.traces.readers.conventions.span import AGENT, ARGUMENTS, SUSPECT, Span
 from standoff.traces.readers.marks import reply_of
 from standoff.traces.readers.runs import NEAR, agree
@@ -79,7 +79,7 @@ class SpanTree:
                 latest[span.tool].append(span)
         return sorted(runs.values(), key=lambda span: (span.start, span.end))
 
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[ModelCall]:
         """The requests that hold messages, each once."""
         speakers = [span for span in self._spans if span.has_messages]
         # An agent's span sums up its requests, so it is read only in their absence.
@@ -90,12 +90,12 @@ class SpanTree:
         ]
         requests = {_key(span): request_of(span) for span in models + summaries}
         speaker = self._nearest(lambda s: s.is_tool or s.is_agent or _key(s) in requests)
-        inner: dict[SpanKey, list[Request]] = defaultdict(list)
+        inner: dict[SpanKey, list[ModelCall]] = defaultdict(list)
         for key, request in requests.items():
             if (above := speaker[key]) and above.is_model:
                 inner[_key(above)].append(request)
         repeated = {_key(r.span) for key in inner for r in _repeats(requests[key], inner[key])}
-        kept: list[Request] = []
+        kept: list[ModelCall] = []
         latest: dict[bytes, Span] = {}
         for request in sorted(requests.values(), key=lambda r: (r.span.start, len(r.input))):
             span, reply = request.span, reply_of(request.input, request.output, with_ids=False)
@@ -208,7 +208,7 @@ def _wraps(outer: Span, inner: Span) -> bool:
     return (is_prefixed or same_id) and _agree(outer, inner)
 
 
-def _repeats(outer: Request, inner: list[Request]) -> list[Request]:
+def _repeats(outer: ModelCall, inner: list[ModelCall]) -> list[ModelCall]:
     """Of a request and those nested in it, the ones that add nothing."""
     own = [step.tool for step in outer.output if step.kind == "call"]
     below = [step.tool for request in inner for step in request.output if step.kind == "call"]

@@ -9,7 +9,7 @@ from standoff.traces.transcript import Step
 
 
 @dataclass
-class Request:
+class ModelCall:
     """One model span, and the results that tool spans give for the calls that it made."""
 
     span: Span
@@ -24,13 +24,13 @@ class Request:
         return any(step.kind == "call" for step in self.input + self.output)
 
 
-def request_of(span: Span) -> Request:
+def request_of(span: Span) -> ModelCall:
     """Read a span's messages."""
     heard = span.messages(INPUT)
     prompt = _words(decoded(span.attributes.get(SYSTEM) or ""))
     if prompt and not any(step.kind == "system" for step in heard):
         heard.insert(0, Step("system", prompt))
-    return Request(span, heard, span.messages(OUTPUT))
+    return ModelCall(span, heard, span.messages(OUTPUT))
 
 
 def _words(value: object) -> str:
