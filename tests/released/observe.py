@@ -142,10 +142,8 @@ def parameters():
             continue
         given = inspect.signature(function).parameters.values()
         named = [p for p in given if p.kind != p.VAR_KEYWORD]
-        for given_anyway in range(len(named) + 1):
-            enough = [
-                p.name for i, p in enumerate(named) if p.default is p.empty or i < given_anyway
-            ]
+        for spare in range(len(named) + 1):
+            enough = [p.name for i, p in enumerate(named) if p.default is p.empty or i < spare]
             found.add(f"{name} requires at most {enough}")
         for place, p in enumerate(named):
             found.add(f"{name}({p.name}=)")

@@ -25,7 +25,8 @@ def price_notes(usage: Json) -> Iterator[str]:
         elif prices := spent["prices"]:
             sources.setdefault(prices["source"], set()).add(prices["date"])
     for source, dates in sources.items():
-        yield f"Costs are in US dollars, at the prices that {source} lists for {' and '.join(sorted(dates))}."
+        when = " and ".join(sorted(dates))
+        yield f"Costs are in US dollars, at the prices that {source} lists for {when}."
 
 
 def value_text(value: object) -> str:
