@@ -50,8 +50,8 @@ def top_box(report):
 
 
 def said_of_episodes(report):
-    data = explorer_data(report.results.logs)
-    return [[data["texts"][n] for n in episode[2:]] for episode in data["episodes"]]
+    data, _ = explorer_data(report.results.logs)
+    return [[data["texts"][n] for n in outcome[1:]] for outcome in data["outcomes"]]
 
 
 @pytest.mark.parametrize(("amount", "ignored"), [(30, 1), (55, 0)])

@@ -33,12 +33,14 @@ def write_audit(audit: Audit, folder: Path) -> None:
         write_csv(partial, COLUMNS, ([row[column] for column in COLUMNS] for row in rows))
     texts, worst = Texts(), wording.worst_first(audit.findings)[:MAX_LISTED]
     entries = [_entry(finding, texts) for finding in worst if texts.characters < LISTED_ROOM]
+    data = {"findings": entries, "texts": texts.take()}
     transcripts = {episode: texts.steps(steps) for episode, steps in audit.transcripts.items()}
     write_page(
         "audit.html",
         folder / "audit.html",
         title="Standoff audit",
-        data={"findings": entries, "transcripts": transcripts, "texts": texts.to_json()},
+        data=data,
+        bulk={"transcripts": transcripts, "texts": texts.take()},
         audit=audit,
         wording=wording,
         meanings=MEANINGS,

@@ -27,8 +27,8 @@ MOST_TRANSCRIPTS = 5_000
 _UNGRADED = ("reasoning", "judge")
 
 
-def explorer_data(logs: Logs, facts: Iterable[FactRecord] = ()) -> Json:
-    """Every case, every episode with the worst first, and as many transcripts as fit."""
+def explorer_data(logs: Logs, facts: Iterable[FactRecord] = ()) -> tuple[Json, Json]:
+    """Every case and episode, the worst first; and apart, as many transcripts as fit."""
     texts = Texts()
     episodes = [(log, row) for log in logs.arms for row in log.rows]
     episodes.sort(key=lambda episode: _urgency(episode[1]))
@@ -39,15 +39,17 @@ def explorer_data(logs: Logs, facts: Iterable[FactRecord] = ()) -> Json:
         for how, rows in (("missed", record.missed), ("ignored", record.ignored)):
             for row in rows:
                 slips[id(row)].append(f"{record.fact} {how}")
-    return {
+    # Most epochs of a case go alike.
+    alike: dict[tuple[int, ...], int] = {}
+    outcomes = ((numbers[r.case.id], *map(texts, _said(r, slips[id(r)]))) for _, r in episodes)
+    data = {
         "cases": [_case(case, numbers, texts) for case in cases.values()],
-        "episodes": [
-            [numbers[row.case.id], row.epoch, *map(texts, _said(row, slips[id(row)]))]
-            for _, row in episodes
-        ],
-        "transcripts": _transcripts(episodes, texts),
-        "texts": texts.to_json(),
+        "episodes": [alike.setdefault(outcome, len(alike)) for outcome in outcomes],
+        "epochs": [row.epoch for _, row in episodes],
+        "outcomes": list(alike),
+        "texts": texts.take(),
     }
+    return data, {"transcripts": _transcripts(episodes, texts), "texts": texts.take()}
 
 
 def _urgency(row: Row) -> tuple[bool, bool, bool, int]:

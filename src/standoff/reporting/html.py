@@ -22,7 +22,7 @@ def write_html(results: Results, path: Path) -> None:
     summary = results.summary
     plain = {name: headline_rows(rows) for name, rows in results.logs.rows_by_subject().items()}
     facts = {name: fact_records(plain[name]) for name in wording.featured(summary)}
-    data = explorer_data(results.logs, chain.from_iterable(facts.values()))
+    data, bulk = explorer_data(results.logs, chain.from_iterable(facts.values()))
     measures = wording.shown_measures(summary)
     errors = [measure for measure in measures if not MEASURES[measure].higher_is_better]
     by_scenario = (subject["by"]["scenario"] for subject in summary["subjects"].values())
@@ -31,6 +31,7 @@ def write_html(results: Results, path: Path) -> None:
         path,
         title=f"Standoff report: {summary['suite']}",
         data=data,
+        bulk=bulk,
         wording=wording,
         summary=summary,
         validation=results.validation,
@@ -51,5 +52,5 @@ def write_html(results: Results, path: Path) -> None:
             (name, record) for name, records in facts.items() for record in records[:FACTS_SHOWN]
         ],
         episodes=len(data["episodes"]),
-        transcripts=len(data["transcripts"]),
+        transcripts=len(bulk["transcripts"]),
     )

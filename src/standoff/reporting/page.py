@@ -36,10 +36,13 @@ _TEMPLATES.filters |= {"percent": wording.percent, "thousands": "{:,}".format}
 _TEMPLATES.globals |= {"address": _address}
 
 
-def write_page(template: str, path: Path, *, title: str, data: object, **context: Any) -> None:
+def write_page(
+    template: str, path: Path, *, title: str, data: object, bulk: object, **context: Any
+) -> None:
     """Render `pages/TEMPLATE`, with the shared scripts and the one of the same name inlined.
 
-    The script finds `data` as `DATA`. The page's policy lets nothing else run and nothing load.
+    The script finds `data` as `DATA`, and `bulk` as `bulk()`. The page's policy lets nothing else
+    run and nothing load.
     """
     scripts = (*_SHARED_SCRIPTS, Path(template).with_suffix(".js"))
     script = "\n".join((_PAGES / name).read_text("utf-8") for name in scripts)
@@ -48,7 +51,12 @@ def write_page(template: str, path: Path, *, title: str, data: object, **context
         style=Markup((_PAGES / "style.css").read_text("utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")),
+        data=_inline(data),
+        bulk=_inline(bulk),
         **context,
     )
     write_text(path, page)
+
+
+def _inline(value: object) -> Markup:
+    return Markup(json.dumps(value, separators=(",", ":")).replace("<", "\\u003c"))

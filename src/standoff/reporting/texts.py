@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from standoff.text import printable
 from standoff.traces.trace import Reply, pair
@@ -29,6 +30,7 @@ class Texts:
 
     def __init__(self) -> None:
         self._numbers = {"": 0}
+        self._taken = 0
         self.characters = 0
 
     def __call__(self, text: str | None) -> int:
@@ -53,9 +55,10 @@ class Texts:
         rest = [self(step.tool), int(step.failed), step.turn if step.kind == "call" else 0]
         return [self(step.kind), self(step.text), *(rest if any(rest) else ())]
 
-    def to_json(self) -> list[str]:
-        """Every text, in the order of its number."""
-        return [readable(text) for text in self._numbers]
+    def take(self) -> list[str]:
+        """The texts that are new since the last time, in the order of their numbers."""
+        start, self._taken = self._taken, len(self._numbers)
+        return [readable(text) for text in islice(self._numbers, start, None)]
 
 
 def _unwrapped(reply: Reply) -> str:

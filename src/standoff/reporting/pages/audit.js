@@ -39,7 +39,7 @@ function cited(finding, [need, tool, number], steps) {
 }
 
 function findingView(finding) {
-  const steps = DATA.transcripts[finding.episode] && unpack(DATA.transcripts[finding.episode]);
+  const steps = transcriptOf(finding.episode) && unpack(transcriptOf(finding.episode));
   const judged = FINDINGS.filter((other) => other.episode === finding.episode);
   const notes = judged.map((other) => [other.step, [tag(text(other.verdict)), " ", text(other.story)]]);
   return [
@@ -61,13 +61,13 @@ browse({
   items: FINDINGS,
   id: (finding) => `${finding.episode}.${finding.step}`,
   fields: {
-    finding: (finding) => text(finding.verdict),
-    tool: (finding) => text(finding.tool),
-    outcome: (finding) => text(finding.outcome),
+    finding: (finding) => finding.verdict,
+    tool: (finding) => finding.tool,
+    outcome: (finding) => finding.outcome,
   },
   own: (finding) => finding.said,
   around: ({ episode, values }) =>
-    values.map(([, value]) => value).concat(DATA.transcripts[episode]?.flatMap(([, said, tool = 0]) => [said, tool]) ?? []),
+    values.map(([, value]) => value).concat(transcriptOf(episode)?.flatMap(([, said, tool = 0]) => [said, tool]) ?? []),
   row: (finding) => [
     tag(text(finding.verdict)), " ", el("strong", {}, text(finding.tool)), ` ${text(finding.outcome)}`,
     el("span", {}, text(finding.story)),

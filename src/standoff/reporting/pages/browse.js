@@ -14,38 +14,40 @@ function addressWith(changes) {
 
 /** Whether each word is in one of some texts, given their numbers. */
 function finder(search) {
-  finder.texts ??= DATA.texts.map((said) => said.toLowerCase());
+  finder.texts ??= DATA.texts.concat(bulk().texts).map((said) => said.toLowerCase());
   const words = search.toLowerCase().match(/\S+/g) ?? [];
   const holders = words.map((word) => finder.texts.map((said) => said.includes(word)));
-  return (numbers) => holders.every((holds) => numbers.some((number) => holds[number]));
+  return (...lists) => holders.every((holds) => lists.some((numbers) => numbers.some((n) => holds[n])));
 }
 
 /** The items that pass a test and then the others, and how many passed. */
 function firstThose(items, test) {
   const parts = [[], []];
   for (const item of items) parts[test(item) ? 0 : 1].push(item);
-  return [parts.flat(), parts[0].length];
+  return [parts[0].concat(parts[1]), parts[0].length];
 }
 
 /** Runs a page.
  *
- *  `items` come with the worst first. `fields` maps each filter to an item's values, one on a line.
- *  `own` and `around` give the numbers of the texts that a search reads, and a match in `own` comes
- *  first. `lead` may name items to put first under some filters, as a test and its words.
- *  `row` draws an item in the list, and `view` gives its title and content.
+ *  `items` come with the worst first. `fields` maps each filter to the number of a text, which
+ *  holds an item's values, one on a line. `own` and `around` give the numbers of the texts that a
+ *  search reads, and a match in `own` comes first. `lead` may name items to put first under some
+ *  filters, as a test and its words.
+ *  `row` draws an item in the list, and `view` gives its title and content. `kinds` may be a
+ *  shorter list than `items` that has all their values.
  */
-function browse({ noun, items, id, fields, own, around, lead, row, view }) {
+function browse({ noun, items, kinds = items, id, fields, own, around, lead, row, view }) {
   let drawnFor, shown, opened, openedFrom, typing;
 
   function select(filters) {
     const active = Object.entries(fields).filter(([name]) => filters[name]);
     const has = (values, value) => values === value || values.split("\n").includes(value);
-    let found = items.filter((item) => active.every(([name, of]) => has(of(item), filters[name])));
+    let found = !active.length ? items : items.filter((item) => active.every(([name, of]) => has(text(of(item)), filters[name])));
     let first = lead?.(filters);
     if (filters.search?.trim()) {
       const finds = finder(filters.search);
-      found = found.filter((item) => finds(own(item).concat(around(item))));
-      first ??= [(item) => finds(own(item)), `with these words in the ${noun} itself, not only around it`];
+      found = found.filter((item) => finds((item.own ??= own(item)), (item.around ??= around(item))));
+      first ??= [(item) => finds(item.own), `with these words in the ${noun} itself, not only around it`];
     }
     const [ordered, count] = first ? firstThose(found, first[0]) : [found, 0];
     const order = count && count < found.length ? `. First the ${thousands(count)} ${first[1]}.` : ", the worst first.";
@@ -112,7 +114,7 @@ function browse({ noun, items, id, fields, own, around, lead, row, view }) {
   }
 
   for (const [name, of] of Object.entries(fields)) {
-    const values = new Set([...new Set(items.map(of))].flatMap((lines) => lines.split("\n")));
+    const values = new Set([...new Set(kinds.map(of))].flatMap((lines) => text(lines).split("\n")));
     const options = [...values].filter(Boolean).sort().map((value) => new Option(value, value));
     form.append(el("label", {}, name, el("select", { name }, new Option("all", ""), options)));
   }

@@ -3,7 +3,12 @@
 const byId = (id) => document.getElementById(id);
 const DATA = JSON.parse(byId("data").textContent);
 const LONGEST_BOXED = 3000;
-const text = (number) => DATA.texts[number];
+
+/** The transcripts and their texts are most of the page, so they are parsed only when needed. */
+const bulk = () => (bulk.parsed ??= JSON.parse(byId("bulk").textContent));
+const transcriptOf = (number) => bulk().transcripts[number];
+const text = (number) => DATA.texts[number] ?? bulk().texts[number - DATA.texts.length];
+
 const thousands = (count) => count.toLocaleString("en");
 const plural = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
 

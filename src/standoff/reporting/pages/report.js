@@ -1,11 +1,9 @@
 // The report's episodes. Their fields are numbers of texts.
 
 const SAID = ["subject", "diagnosis", "direction", "decided", "seen", "missed", "why", "story", "rates", "failed", "slips"];
-const EPISODES = DATA.episodes.map((packed, number) => {
-  const episode = { case: DATA.cases[packed[0]], epoch: packed[1], transcript: DATA.transcripts[number] };
-  SAID.forEach((name, i) => (episode[name] = packed[i + 2]));
-  return episode;
-});
+const OUTCOMES = DATA.outcomes.map(([its, ...said]) =>
+  ({ case: DATA.cases[its], ...Object.fromEntries(SAID.map((name, i) => [name, said[i]])) }));
+const EPISODES = DATA.episodes.map((outcome, number) => ({ ...OUTCOMES[outcome], epoch: DATA.epochs[number], number }));
 
 const idOf = (episode) => `${text(episode.case.id)},${episode.epoch},${text(episode.subject)}`;
 const fails = (episode, rate) => text(episode.failed).split("\n").includes(rate);
@@ -15,7 +13,7 @@ const tags = (episode) =>
     .map((name) => name && [tag(name), " "]);
 
 function episodeView(episode) {
-  const its = episode.case;
+  const [its, kept] = [episode.case, transcriptOf(episode.number)];
   return [
     `${text(its.id)}, epoch ${episode.epoch}`,
     el("p", { className: "story" }, tags(episode), text(episode.story)),
@@ -30,7 +28,7 @@ function episodeView(episode) {
       ["Missed", episode.missed && el("mark", {}, text(episode.missed))],
     ]),
     el("h3", {}, "Transcript"),
-    episode.transcript ? played(episode.transcript) : [
+    kept ? played(kept) : [
       block("user", "User", el("pre", {}, text(its.prompt))),
       muted("The rest is left out to keep this page small: see inspect view."),
     ],
@@ -97,18 +95,19 @@ const FAILING = {
 browse({
   noun: "episode",
   items: EPISODES,
+  kinds: OUTCOMES,
   id: idOf,
   fields: {
-    subject: (episode) => text(episode.subject),
-    scenario: (episode) => text(episode.case.scenario),
-    condition: (episode) => text(episode.case.condition),
-    diagnosis: (episode) => text(episode.diagnosis),
-    direction: (episode) => text(episode.direction),
-    rate: (episode) => text(episode.rates),
-    fact: (episode) => text(episode.slips),
+    subject: (episode) => episode.subject,
+    scenario: (episode) => episode.case.scenario,
+    condition: (episode) => episode.case.condition,
+    diagnosis: (episode) => episode.diagnosis,
+    direction: (episode) => episode.direction,
+    rate: (episode) => episode.rates,
+    fact: (episode) => episode.slips,
   },
   own: (e) => [e.case.id, e.subject, e.diagnosis, e.direction, e.decided, e.why, e.story]
-    .concat(e.transcript?.steps.flatMap(([, said, tool = 0]) => [said, tool]) ?? e.case.prompt),
+    .concat(transcriptOf(e.number)?.steps.flatMap(([, said, tool = 0]) => [said, tool]) ?? e.case.prompt),
   around: ({ case: its }) => [its.condition, its.target, its.because].concat(...its.records),
   lead: ({ rate }) => rate && [(episode) => fails(episode, rate), FAILING[rate] ?? "that were not grounded"],
   row: (episode) => [
