@@ -10,6 +10,7 @@ import pytest
 
 import standoff
 from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.files import document_of
 from tests.support.tools import SHOP, edited, line_of
 
 BASE = {
@@ -327,3 +328,10 @@ def test_files_that_a_scenario_names_are_not_scenarios_and_a_cycle_hides_none():
     for own, other in ("ab", "ba"):
         Path(f"flat/{own}.yaml").write_text(f"include: {other}.yaml", "utf-8")
     assert not standoff.check("flat").ok
+
+
+def test_a_key_that_looks_like_our_own_mark_for_a_number_stays_a_key():
+    record = {"held": "{{ held }}", "$typed": "x", "$typed_": 1.5}
+    case = cases(lookups={"get": {"arguments": ["id"], "records": {"7": record}}})[0]
+    stored = document_of(case.source).data["lookups"]["get"]["records"]["7"]
+    assert stored == record

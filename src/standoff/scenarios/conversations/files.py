@@ -15,6 +15,7 @@ from standoff.text import holds_a_key
 
 MAX_PROMPT_BYTES = 256 * 1024
 MAX_TOOLS_BYTES = 1024 * 1024
+_TYPED = "$typed"
 VERBATIM = "verbatim"
 """The key under `system` that holds the text of its file."""
 _LOOKS_LIKE_A_KEY = re.compile(
@@ -76,20 +77,30 @@ def read_tools(path: Path) -> Document:
     return document
 
 
+def _escaped(key: Any) -> Any:
+    return f"{key}_" if str(key).startswith(_TYPED) else key
+
+
 def source_of(document: Document) -> str:
     """A conversation as JSON text, in which numbers stay as they were typed."""
 
     def kept(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: kept(inner) for key, inner in value.items()}
+            return {_escaped(key): kept(inner) for key, inner in value.items()}
         if isinstance(value, list):
             return list(map(kept, value))
-        return {"$typed": value.typed} if isinstance(value, Decimal) else value
+        return {_TYPED: value.typed} if isinstance(value, Decimal) else value
 
     return json.dumps({"id": document.path.stem, "keys": kept(document.data)})
 
 
 def document_of(source: str) -> Document:
     """The inverse of `source_of`."""
-    data = json.loads(source, object_hook=lambda o: Decimal(o["$typed"]) if "$typed" in o else o)
+
+    def restored(kept: dict[str, Any]) -> Any:
+        if _TYPED in kept:
+            return Decimal(kept[_TYPED])
+        return {k[:-1] if k.startswith(_TYPED) else k: inner for k, inner in kept.items()}
+
+    data = json.loads(source, object_hook=restored)
     return Document(Path(f"{data['id']}.yaml"), data["keys"], {}, {})
