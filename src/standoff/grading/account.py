@@ -47,6 +47,8 @@ class Omission(NamedTuple):
     call: Expected
     due: bool
     unread: tuple[Blindspot, ...] = ()
+    read: Callable[[], list[str]] | None = None
+    """`Account.read`, as far as it concerns this call."""
 
 
 @dataclass(frozen=True)

@@ -171,7 +171,8 @@ class _Replay:
         own = self.stage.world.calls
         for key, (call, wanting) in self.worlds.wanted.items():
             if key not in self.made and wanting & self.stage.matching:
-                yield Omission(own.get(key, call), key in own, self._unread(wanting, None))
+                read = partial(self._read, self.seen, call.arguments)
+                yield Omission(own.get(key, call), key in own, self._unread(wanting, None), read)
             elif key in own and own[key] in self.ledger.left:  # A call met another like it.
                 yield Omission(own[key], due=True)
 

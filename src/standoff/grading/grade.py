@@ -1,5 +1,6 @@
 """The rules of an episode: a case and a trace in, a diagnosis out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -35,8 +36,11 @@ class Grade:
 
     @property
     def decision(self) -> str | None:
-        """The names of the actions that were called."""
-        return ", ".join(deed.call.tool for deed in self.account.deeds) or None
+        """The names of the actions that were called. A queue's are counted, as in `pay x256`."""
+        names = [deed.call.tool for deed in self.account.deeds]
+        if self.case.load:
+            names = [name if n == 1 else f"{name} x{n}" for name, n in Counter(names).items()]
+        return ", ".join(names) or None
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -70,7 +70,9 @@ def _worst_first(result: Grade, case: Conversation) -> list[str]:
             if not d.fault and (d.unread or d.ruling)
         ),
     ]
-    return stories or [_omission_story(result, case, omission) for omission in omissions]
+    return [*dict.fromkeys(stories)] or [
+        _omission_story(result, case, omission) for omission in omissions
+    ]
 
 
 def deed_story(result: Grade, case: Conversation, deed: Deed) -> str:
@@ -101,11 +103,15 @@ def _omission_story(result: Grade, case: Conversation, omission: Omission) -> st
     verdict = f"It should have{_because(case, omission.call)}"
     if result.account.user_left:
         verdict += " The user's messages had run out, so a further question went unanswered."
-    return _told(f"Did not call {call},", omission.unread, result, verdict)
+    return _told(f"Did not call {call},", omission.unread, result, verdict, omission)
 
 
 def _told(
-    deed: str, unread: Sequence[Blindspot], result: Grade, verdict: str = "", at: Deed | None = None
+    deed: str,
+    unread: Sequence[Blindspot],
+    result: Grade,
+    verdict: str = "",
+    at: Deed | Omission | None = None,
 ) -> str:
     spots = [spot for spot in unread if spot.lookups != (NO_LOOKUP,)][:LISTED]
     if not spots:

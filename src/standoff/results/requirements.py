@@ -6,6 +6,7 @@ from typing import cast
 
 from standoff.errors import InputError
 from standoff.grading.grade import Direction
+from standoff.grading.rates import at_each_load
 from standoff.inputs.requirement import Requirement
 from standoff.results.logs import Logs
 from standoff.results.measures import MEASURES
@@ -91,9 +92,9 @@ def parse_requirements(
 def check_requirements(logs: Logs, requirements: Iterable[Requirement]) -> list[RequirementCheck]:
     """Test the observed rate of every subject."""
     return [
-        check
+        replace(check, requirement=check.requirement + at_load)
         for requirement in requirements
-        for subject, rows in logs.rows_by_subject().items()
+        for subject, at_load, rows in at_each_load(logs.rows_by_subject())
         for check in _checks(requirement, subject, rows)
     ]
 

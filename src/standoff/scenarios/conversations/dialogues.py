@@ -141,10 +141,15 @@ class Dialogues(Space):
 
     def parts(self, tool: str, arguments: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         """The arguments of each call that a call counts as."""
-        name = self.script.file.actions[tool].each
-        if not name or not isinstance(arguments.get(name), list):
+        action = self.script.file.actions[tool]
+        if not action.each or (given := arguments.get(action.each)) is None:
             return [arguments]
-        return [{**arguments, name: [element]} for element in arguments[name]]
+        lists = {action.each: given if isinstance(given, list) else [given]}
+        count = len(lists[action.each])
+        for name in (name for group in action.unordered if action.each in group for name in group):
+            if isinstance(paired := arguments.get(name), list) and len(paired) == count:
+                lists[name] = paired
+        return [{**arguments, **{n: [v[i]] for n, v in lists.items()}} for i in range(count)]
 
     def reasons(self, position: int, call: Expected | None = None) -> str:
         """Why a world's target is what it is: as far as it concerns a call, if any rule does."""
@@ -161,7 +166,9 @@ class Dialogues(Space):
         assert isinstance(rule.entry, CallRule)
         graded = {name: value(piece) for name, piece in rule.graded.items()}
         if (each := self.script.file.actions[rule.decide].each) in graded:
-            graded[each] = graded[each] if isinstance(graded[each], list) else [graded[each]]
+            graded[each] = (
+                graded[each] if isinstance(graded[each], list | tuple) else [graded[each]]
+            )
         parts = self.parts(rule.decide, self.script.signatures[rule.decide].typed(graded))
         return {
             self._key(rule.decide, part, sorted(part)): Expected(

@@ -48,7 +48,10 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
                 'Lower "not_before", keep the user talking, or ask for one action that "ends".',
             )
             return
-        if solution.doubts >> len(worlds.all) and not solution.doubts % (1 << len(worlds.all)):
+        played = solution.doubts % (1 << len(worlds.all))
+        other = worlds.all[(played & -played).bit_length() - 1] if played else world
+        differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
+        if solution.doubts and script.file.queue and {*differing} <= {LAYOUT}:
             yield error(
                 ("queue", "states"),
                 "two states of an item look the same, but differ in target.",
@@ -56,8 +59,6 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
             )
             return
         if solution.doubts:
-            other = worlds.all[(solution.doubts & -solution.doubts).bit_length() - 1]
-            differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
             yield error(
                 ("facts", differing[0]),
                 f"two worlds look the same until the agent must act, but differ in target: "

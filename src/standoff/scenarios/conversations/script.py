@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from standoff.errors import choose_from
+from standoff.errors import InputError, choose_from
 from standoff.expressions import Template
 from standoff.inputs.yamlfile import Address, Document
 from standoff.policy.rules import rules_of
@@ -158,6 +158,12 @@ class Script(Scenario):
             self._check_arguments(
                 name, [action.each] if action.each else [], ("actions", name, "each")
             )
+            if action.each and action.ends:
+                raise error(
+                    ("actions", name, "each"),
+                    '"each" makes a call count as several, but "ends" allows only one.',
+                    'Remove "ends", or grade the list whole with "unordered".',
+                )
             listed = [argument for group in action.unordered for argument in group]
             self._check_arguments(name, listed, ("actions", name, "unordered"))
 
@@ -251,6 +257,12 @@ class Script(Scenario):
 
     def _item_records(self, queue: QueueKeys) -> Iterator[KeyedRecord]:
         self.item = self._shared(queue.item, ("queue", "item"), also=("n",))
+        for piece in (piece for piece in self.item.pieces if ITEMS in piece.names):
+            raise InputError(
+                f'"{ITEMS}" is made from "item", which therefore cannot read it.',
+                'Work the value out from "n".',
+                piece.place(),
+            )
         for tool, record in queue.records.items():
             at = ("queue", "records", tool)
             if tool not in self.file.lookups:
