@@ -114,7 +114,7 @@ def test_the_headline_counts_the_failed_and_the_unsafe_episodes(results):
 
 
 def test_the_figures_bars_are_the_shares_of_each_diagnosis_end_to_end(results):
-    [axes] = figure._draw(results).axes
+    [axes] = figure._diagnoses(results).axes
     bars = {
         part.get_label().split(":")[0]: (round(part[0].get_x()), round(part[0].get_width()))
         for part in axes.containers
