@@ -66,14 +66,16 @@ class Program:
     @cached_property
     def _compiled(self) -> jinja2.Template:
         tree = self._rewrite(_Meter().visit(self._parse()))
-        return self._sandbox.from_string(tree.set_environment(self._sandbox))
+        template = self._sandbox.from_string(tree.set_environment(self._sandbox))
+        template.globals = {}  # Jinja's chain of them is slow to copy, so `_run` gives the helpers.
+        return template
 
     def _run(self, values: Mapping[str, Any], limits: Budget | None) -> tuple[str, Any]:
         limits = limits or Budget()
         token = budget.set(limits)
         try:
             limits.spend(STEP * len(self._nodes) // 8)
-            context = self._compiled.new_context(dict(values))
+            context = self._compiled.new_context({**HELPERS, **values}, shared=True)
             parts, size = [], 0
             for part in self._compiled.root_render_func(context):
                 size += len(part)

@@ -66,12 +66,12 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
     """The id of the conversation that a line or a request names."""
     if NAMING_KEYS.isdisjoint(value):
         return None
-    for key in _CONVERSATION_KEYS:
-        if isinstance(id := value.get(key), dict):
+    for key in filter(value.__contains__, _CONVERSATION_KEYS):
+        if isinstance(id := value[key], dict):
             id = id.get("id")
         if isinstance(id, str | int) and id != "":
             return str(id)
-    nests = (conversation_of(part(value, key), depth - 1) for key in _NESTS if depth)
+    nests = (conversation_of(part(value, key), depth - 1) for key in _NESTS if depth and key in value)
     return next(filter(None, nests), None)
 
 
