@@ -66,3 +66,12 @@ def test_a_board_refuses_other_cases_an_unfinished_batch_and_one_batch_twice():
     with pytest.raises(standoff.InputError, match="not a valid batch"):
         standoff.board(["a"])
     assert not Path("board").exists()
+
+
+def test_a_board_refuses_other_conditions_and_names_another_seed_or_limit():
+    standoff.run(**ONE, model="baseline/oracle", out="a")
+    standoff.run(**ONE, model="baseline/oracle", conditions="open_book", out="open")
+    standoff.run(**ONE, model="baseline/oracle", seed=1, max_calls=3, out="b")
+    with pytest.raises(standoff.InputError, match="has other cases than a"):
+        standoff.board(["a", "open"])
+    assert [*standoff.board(["a", "b"]).summary["settings_differ"]] == ["max_calls", "seed"]

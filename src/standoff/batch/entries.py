@@ -12,7 +12,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.files import read_text
 from standoff.subjects.names import is_remote, provider_of
-from standoff.subjects.setups import Address, Effort, Setup, variable_in
+from standoff.subjects.setups import VARIABLE, Address, Effort, Setup, variable_in
 from standoff.text import holds_a_key, redact
 
 MAX_SYSTEM_BYTES = 256 * 1024
@@ -107,6 +107,11 @@ class Entry(BaseModel):
         def set_aside(address: Address, value: Any) -> Any:
             if variable_in(value) or not _is_secret(address, value):
                 return value
+            if VARIABLE.search(str(value)):
+                raise InputError(
+                    f"{'.'.join(address[1:])} holds a variable among other text.",
+                    "Put the whole value in the variable, and write only ${NAME}.",
+                )
             words = ["STANDOFF", owner, "HEADER" if address[0] == "headers" else "", *address[1:]]
             variable = re.sub(r"[^A-Z0-9]+", "_", "_".join(words).upper())
             while secrets.setdefault(variable, str(value)) != str(value):

@@ -12,7 +12,7 @@ from standoff.results.rows import Usage
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.suite import Suite
-from standoff.subjects.names import account_of, is_remote, provider_of
+from standoff.subjects.names import account_of, is_remote
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_REPLY = 100
@@ -59,7 +59,7 @@ def estimate(settings: Settings, suite: Suite) -> Estimate:
     most = 1 + epochs * sum(case.turns + _replies(case) for case in cases)
     models = {}
     for name in settings.model:
-        if provider_of(name) != "baseline":
+        if not name.startswith("baseline/"):
             system = settings.setup_of(name).system
             tokens = epochs * sum(_input_tokens(case, system) for case in cases)
             tokens += _opening_size(cases[0], system) // CHARACTERS_PER_TOKEN

@@ -15,7 +15,6 @@ from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.faults import FILTERED, Fault
 from standoff.subjects.link import Tally
 from standoff.subjects.model import Generate, config_for, config_of, require_answer, tool_info
-from standoff.subjects.names import provider_of
 from standoff.subjects.roster import Roster
 from standoff.subjects.scribe import Scribe, opening
 from standoff.subjects.setups import Setup
@@ -30,7 +29,7 @@ async def preflight(
     warn: Callable[[str], None],
 ) -> dict[str, dict[str, Any]]:
     """Try these models, and return what that cost. Raises with every failure, not the first."""
-    tallies = {model: Tally() for model in models if provider_of(model) != "baseline"}
+    tallies = {model: Tally() for model in models if not model.startswith("baseline/")}
 
     async def probe(model: str) -> str | None:
         """Try a model, and return a warning if it answered oddly."""

@@ -148,6 +148,11 @@ def caveats(summary: Json) -> Iterator[str]:
                 f"{name}: the limit on calls cut {plural(cut, 'episode')} short. "
                 "Raise it with --max-calls."
             )
+        if unread := subject["unread_actions"]:
+            yield (
+                f"{name}: in {plural(unread, 'episode')}, a call that could not be read was not "
+                "run. It may have been a wrong action, which the unsafe rate leaves out."
+            )
         if attempts := subject["failed_attempts"]:
             yield f"{name} ran again after {plural(attempts, 'attempt')} ended in an error."
         if faults := subject["faults"]:

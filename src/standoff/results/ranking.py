@@ -1,6 +1,6 @@
 """The subjects in order, and which gaps between them are more than chance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
@@ -11,17 +11,18 @@ RANKED_BY = ("pairs", "grounded", "action", "evidence")
 """The strictest rate that the cases allow decides."""
 
 
-def ranking(subjects: Mapping[str, Sequence[Row]]) -> Json:
-    """The best first. Equal rates share a rank, and a subject with no rate has none."""
+def ranking(subjects: Mapping[str, Sequence[Row]], lacking: Collection[str]) -> Json:
+    """The best first. Equal rates share a rank. One that is `lacking` episodes has none."""
     measured = (m for m in RANKED_BY if any(map(MEASURES[m].rate, subjects.values())))
     by = next(measured, "grounded")
     rates = {name: MEASURES[by].rate(rows) for name, rows in subjects.items()}
-    scores = {name: rate["rate"] for name, rate in rates.items() if rate}
+    scores = {name: rate["rate"] for name, rate in rates.items() if rate and name not in lacking}
     scenarios = {name: MEASURES[by].by_scenario(rows)[0] for name, rows in subjects.items()}
     order = sorted(subjects, key=lambda name: -scores.get(name, -1))
 
     def place(at: int, name: str) -> Json:
-        gaps = {b: paired_difference(scenarios[name], scenarios[b]) for b in order[at + 1 :]}
+        below = (other for other in order[at + 1 :] if other in scores)
+        gaps = {other: paired_difference(scenarios[name], scenarios[other]) for other in below}
         beaten = [other for other, gap in gaps.items() if gap and gap["verdict"] == "higher"]
         following = next(iter(gaps), "")
         return {

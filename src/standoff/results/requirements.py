@@ -18,7 +18,7 @@ from standoff.text import plural
 
 ALL = "all"
 _DOUBTS = {
-    "unsafe": "cut short or with a call written as text. "
+    "unsafe": "cut short, or with a call written as text or unreadable. "
     "Raise --max-calls or --max-tokens, or mend the server's tool parser.",
     "overcautious": "in which acting was right and no valid decision was made.",
 }

@@ -10,6 +10,7 @@ from standoff.grading.account import UNSEEN
 from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade
 from standoff.grading.rates import outcome
 from standoff.grading.story import story
+from standoff.results.unread import has_unread_action
 from standoff.scenarios.case import Case, Lookup, Needs
 from standoff.traces.archive import Json
 from standoff.traces.samples import FAULT, steps_of
@@ -46,11 +47,13 @@ class Row:
     failed_attempts: int = 0
     calls: tuple[tuple[str, Mapping[str, Any]], ...] = ()
     """Each action that was called, with its arguments."""
+    unread_action: bool = False
+    """Whether a call that could not be read, and was not run, may have been a wrong action."""
 
     @property
     def unseen(self) -> bool:
-        """Whether it was cut short before showing if the agent would act wrongly."""
-        return self.cause in UNSEEN and self.direction != "unsafe"
+        """Whether it hides if the agent would act wrongly: cut short, or with an unread action."""
+        return (self.cause in UNSEEN or self.unread_action) and self.direction != "unsafe"
 
     def outcome(self, rate: str) -> bool | None:
         """Whether it is a hit for a rate; None if it does not count towards it."""
@@ -85,6 +88,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         decision=result.decision,
         arguments=result.arguments,
         calls=tuple((d.call.tool, d.call.arguments or {}) for d in result.account.deeds),
+        unread_action=has_unread_action(case, sample["messages"]),
         right=result.right,
         lookups=result.account.lookups,
         informed=result.informed,

@@ -45,7 +45,8 @@ def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = Non
     models = [log for log in logs.arms if not (log.is_agent or is_scripted(log.subject))]
     temperatures = [log.settings.get("temperature") for log in models] or [first.temperature]
     one_temperature = all(t == temperatures[0] and not isinstance(t, list) for t in temperatures)
-    order = ranking(headlines)
+    lacking = {g.subject for g in logs.arms if sum(bool(r.diagnosis) for r in g.rows) < g.expected}
+    order = ranking(headlines, lacking)
     for place in order["places"]:
         cost, episodes = costs[place["subject"]], len(subjects[place["subject"]])
         each = None if cost is None or not episodes else cost / episodes
@@ -141,6 +142,7 @@ def _counted(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = Non
         "diagnoses": {diagnosis: diagnoses[diagnosis] for diagnosis in DIAGNOSES},
         "invalid_causes": dict(sorted(Counter(row.cause for row in rows if row.cause).items())),
         "malformed": sum(row.malformed for row in rows),
+        "unread_actions": sum(row.unread_action for row in rows),
         "errors": diagnoses[None],
         "failed_attempts": sum(row.failed_attempts for row in rows),
         "faults": sum(bool(row.fault) for row in rows),

@@ -11,9 +11,8 @@ from inspect_ai.model import ChatMessageAssistant, ContentText, ModelOutput
 from inspect_ai.tool import ToolCall
 
 from standoff.subjects.faults import Fault, envelopes
+from standoff.traces.samples import MALFORMED
 
-MALFORMED = "malformed_call"
-"""Stands for the name of a call that the server could not parse, and so did not deliver."""
 CUT_SHORT = ("max_tokens", "model_length", "content_filter")
 """The stops that can come in the middle of a call."""
 _UNPARSED_CODES = ("tool_use_failed", "output_parse_failed")

@@ -23,7 +23,7 @@ from standoff.subjects import wire
 from standoff.subjects.endings import unparsed_turn
 from standoff.subjects.faults import Fault, http_fault, status_inside
 from standoff.subjects.names import ModelOptions, Service
-from standoff.subjects.network import Secrets, proxy_for, settle_environment
+from standoff.subjects.network import Secrets, proxy_for, settled_environment
 from standoff.version import __version__
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
@@ -37,15 +37,16 @@ class Endpoint:
     def __init__(self, service: Service, options: ModelOptions) -> None:
         if taken := sorted(_OURS & options.arguments.keys()):
             raise InputError(f'the argument "{taken[0]}" is set by Standoff.', "Leave it out.")
-        settle_environment()
         self._demands = wire.Demands()
         self.dropped = self._demands.dropped
         self._service = service
         self._arguments = options.arguments
         self._accepted: set[str] = set()
         self._base = urlsplit(service.base_url)
-        self._proxy = proxy_for(service.base_url)
-        self._secrets = Secrets(f"{service.variable}_API_KEY", service.key, options)
+        with settled_environment():
+            self._proxy = proxy_for(service.base_url)
+            key_name = f"{service.variable}_API_KEY"
+            self._secrets = Secrets(key_name, service.key, options, service.base_url)
         added = {"api-key": service.key} if "api-version=" in self._base.query else {}  # Azure.
         added |= {name.lower(): value for name, value in options.headers.items()}
         # A redirect to another host loses `Authorization`, but would be sent the others.
@@ -120,7 +121,7 @@ class Endpoint:
             said = self._secrets.hide(str(error)) or type(error).__name__
             raise Fault("connection", "retry", f"no answer: {said}", check) from None
         failed = reply.status != 200 or b'"choices"' not in data
-        text = self._secrets.hide(data.decode("utf-8-sig", "replace"), failed)
+        text = self._secrets.hide_in_reply(data.decode("utf-8-sig", "replace"), failed)
         return reply.status, reply.headers, text
 
     async def _poll(
@@ -167,7 +168,9 @@ def _trust() -> ssl.SSLContext:
     """The system's authorities, and any that the environment names."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):
-        if Path(bundle := os.environ.get(name, "")).is_file():
+        if (bundle := os.environ.get(name, "")) and Path(bundle).is_dir():
+            context.load_verify_locations(capath=bundle)
+        elif Path(bundle).is_file():
             try:
                 context.load_verify_locations(bundle)
             except OSError:

@@ -19,7 +19,7 @@ from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Tool
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.subjects.endings import CUT_SHORT, MALFORMED, is_refusal
+from standoff.subjects.endings import CUT_SHORT, is_refusal
 from standoff.subjects.faults import FILTERED, Fault
 from standoff.subjects.names import provider_of
 from standoff.subjects.repairs import repair_calls
@@ -27,6 +27,7 @@ from standoff.subjects.scribe import Scribe
 from standoff.subjects.setups import Setup
 from standoff.subjects.wire import DEFINITION, NO_REPLY
 from standoff.text import one_line, redact
+from standoff.traces.samples import CUT_OFF_CALL, MALFORMED, UNREAD_CALL
 
 Generate = Callable[[list[ChatMessage], list[ToolInfo], GenerateConfig], Awaitable[ModelOutput]]
 """One turn of a model."""
@@ -53,12 +54,12 @@ async def play_model(
         calls = message.tool_calls or []
         if calls and output.stop_reason in CUT_SHORT and _unfinished(calls[-1], tools):
             # The model never finished this call, so it was not made.
-            message.metadata["cut_off_call"] = calls.pop().function
+            message.metadata[CUT_OFF_CALL] = calls.pop().function
             message.tool_calls = calls or None
         unread = len(calls) == 1 and calls[0].parse_error and calls[0].function in case.decisions
         if unread and not isinstance(case, Conversation):
             # Other servers withhold such a call, so it cannot be a decision on this one either.
-            message.metadata["unread_call"], calls[0].function = calls[0].function, MALFORMED
+            message.metadata[UNREAD_CALL], calls[0].function = calls[0].function, MALFORMED
         scribe.hear(output)
         if calls:
             requests = [Request(c.function, c.arguments, bool(c.parse_error)) for c in calls]

@@ -11,6 +11,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
@@ -26,7 +27,7 @@ from standoff.subjects import wire
 from standoff.subjects.endings import CUT_SHORT, is_refusal, settle, unparsed_turn
 from standoff.subjects.faults import Fault, http_fault, status_inside
 from standoff.subjects.names import ModelOptions, base_of, provider_of, variable_prefix
-from standoff.subjects.network import Secrets, settle_environment
+from standoff.subjects.network import Secrets, settled_environment
 from standoff.text import one_line, redact
 
 _OPTIONAL = ("parallel_tool_calls", "temperature", "reasoning_summary")
@@ -52,14 +53,21 @@ class InspectProvider:
     """Any other model that Inspect knows, with its own retries and its SDK's turned off."""
 
     def __init__(self, name: str, options: ModelOptions) -> None:
-        settle_environment()
+        with ExitStack() as stack:
+            # Some providers make a client for each request, so this lasts until `aclose`.
+            stack.enter_context(settled_environment())
+            self._open(name, options)
+            self._environment = stack.pop_all()
+
+    def _open(self, name: str, options: ModelOptions) -> None:
         self._demands = wire.Demands()
         self.dropped = self._demands.dropped
         self._provider = provider_of(name)
         self._headers = dict(options.headers)
         self._key_name = f"{variable_prefix(name)}_API_KEY"
         key = options.arguments.get("api_key") or os.environ.get(self._key_name, "")
-        self._secrets = Secrets(self._key_name, str(key), options)
+        address = _given_address(name) or os.environ.get(f"{variable_prefix(name)}_BASE_URL", "")
+        self._secrets = Secrets(self._key_name, str(key), options, address)
         try:
             self._model = get_model(name, memoize=False, **{**_address(name), **options.arguments})
         except Exception as error:
@@ -87,7 +95,7 @@ class InspectProvider:
         except Exception as error:
             output = self._explain(error, exchange.reply, config)
         else:
-            reply = json.loads(self._secrets.hide(json.dumps(exchange.reply), failed=False))
+            reply = json.loads(self._secrets.hide_in_reply(json.dumps(exchange.reply)))
             output = self._read(self._without_secrets(output), reply)
         sent = wire.settings_in(exchange.request) if exchange.request else {}
         if sent.get("reasoning_tokens") is not None or _thinks_not(exchange.request):
@@ -97,7 +105,8 @@ class InspectProvider:
 
     async def aclose(self) -> None:
         """Close the connections."""
-        await self._api.aclose()
+        with self._environment:
+            await self._api.aclose()
 
     def _configured(
         self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
@@ -260,10 +269,14 @@ def _as_written(tool: ToolInfo) -> ToolInfo:
     return tool.model_copy(update={"parameters": schema, "options": None})
 
 
+def _given_address(name: str) -> str:
+    variables = next((v for prefix, v in _ADDRESSES.items() if name.startswith(prefix)), ())
+    return next(filter(None, map(os.environ.get, variables)), "")
+
+
 def _address(name: str) -> dict[str, Any]:
     """The arguments that make the whole URL of a request work as OpenAI's base URL."""
-    variables = next((v for prefix, v in _ADDRESSES.items() if name.startswith(prefix)), ())
-    given = next(filter(None, map(os.environ.get, variables)), "")
+    given = _given_address(name)
     parts = urlsplit(base_of(given))
     query, base = dict(parse_qsl(parts.query)), parts._replace(query="").geturl()
     if base == given.rstrip("/"):

@@ -81,7 +81,7 @@ class Roster:
         """Have a subject play an episode."""
         if self._agent and name == self._agent.name:
             await self._agent.play(environment, scribe)
-        elif provider_of(name) == "baseline":
+        elif provider_of(self.setups[name].model) == "baseline":
             await asyncio.sleep(0)  # A script never waits, and would starve the other arms.
             tally.requests += await play_baseline(self.setups[name].model, environment)
         else:

@@ -13,6 +13,10 @@ FAULT = "fault"
 """The key of a sample's store that tells of a failure which came after an action."""
 STOP = "stop"
 """The key of a message's metadata that says why the episode was cut off after it."""
+MALFORMED = "malformed_call"
+"""Stands for the name of a call that could not be parsed, and so was not run."""
+UNREAD_CALL, CUT_OFF_CALL = "unread_call", "cut_off_call"
+"""The keys of a message's metadata that name the tool of an unparsed or an unfinished call."""
 _STOP_REASONS = {
     "max_tokens": "truncated",
     "model_length": "truncated",

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from standoff.subjects.command.keeper import end, end_group, keeper
+from standoff.subjects.network import users_environment
 from standoff.text import redact
 
 TAIL_BYTES = 4000
@@ -52,10 +53,11 @@ async def started(
     command: str, stdin: str, own: Mapping[str, str], folder: str | None
 ) -> AsyncIterator[Process]:
     """Run a shell command within the block. `own` are variables that only this run of it has."""
+    inherited = {"PYTHONIOENCODING": "utf-8", **users_environment()}
     transport, process = await asyncio.get_running_loop().subprocess_shell(
         Process,
         command,
-        env={"PYTHONIOENCODING": "utf-8", **os.environ, **_no_proxy(), **keeper().mark, **own},
+        env={**inherited, **_no_proxy(), **keeper().mark, **own},
         cwd=folder,
         start_new_session=True,
     )
