@@ -71,7 +71,9 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
             id = id.get("id")
         if isinstance(id, str | int) and id != "":
             return str(id)
-    nests = (conversation_of(part(value, key), depth - 1) for key in _NESTS if depth and key in value)
+    nests = (
+        conversation_of(part(value, key), depth - 1) for key in _NESTS if depth and key in value
+    )
     return next(filter(None, nests), None)
 
 
