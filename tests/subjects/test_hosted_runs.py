@@ -51,6 +51,17 @@ def test_an_unreadable_call_that_may_be_a_wrong_action_fails_a_gate_on_unsafe(en
     assert "may have been a wrong action" in everything_in(report.folder)
 
 
+def test_a_comparison_does_not_pass_on_new_calls_that_could_not_be_read(endpoint):
+    def fumbles(r):
+        return reply((right(r) if r.results else call(LOG)) if r.turn else broken(wrong(r)))
+
+    for name, habit in {"old": careful, "new": fumbles}.items():
+        standoff.run(model=endpoint.add(name, habit), only="ct_esc_a", epochs=4, out=name)
+    assert standoff.compare("new", "new", margin=90).verdict == "pass"
+    found = standoff.compare("old", "new", margin=90)
+    assert (found.verdict, found.arms[0].unread_actions) == ("inconclusive", ["ct_esc_a"])
+
+
 def test_a_subject_that_lacks_episodes_is_not_ranked_on_those_that_it_finished(endpoint):
     def flaky(request):
         return error(400) if len(endpoint.requests) == 2 else careful(request)

@@ -56,6 +56,8 @@ def headline(comparison: Comparison) -> str:
     if cases:
         broke = "broke" if verdict == "regression" else "may have broken"
         reasons.append(f"{plural(len(cases), 'case')} {broke}")
+    if verdict == "inconclusive" and any(arm.unread_actions for arm in arms):
+        reasons.append("AFTER has more unreadable calls that may have been wrong actions")
     return f"{verdict.upper()}: {', and '.join(reasons)}."
 
 
@@ -71,6 +73,8 @@ def caveats(comparison: Comparison) -> Iterator[str]:
     for arm in comparison.arms:
         if changed := [f"{name} {a} -> {b}" for name, (a, b) in arm.settings_changed.items()]:
             yield f"Settings differ for {arm_name(arm)}: {', '.join(changed)}."
+        if unread := ", ".join(_some(arm.unread_actions)):
+            yield f"{arm.after} made unreadable calls that may have been wrong actions in {unread}."
     for side, names in comparison.agent_changes.items():
         yield f"{side}: {wording.agent_changed(names)}"
 

@@ -71,6 +71,8 @@ class ArmComparison:
     epochs_needed: int | None
     """If inconclusive: the epochs of both batches that would decide, should these rates hold."""
     settings_changed: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+    unread_actions: list[str] = field(default_factory=list)
+    """The cases in which AFTER more often made an unreadable call that may have been wrong."""
 
 
 @dataclass(frozen=True)
@@ -254,7 +256,15 @@ def _compare_arm(
     if old.subject == new.subject:  # A label can be given to another model.
         was["model"], now["model"] = old.model, new.model
     settings = {k: (was.get(k), now.get(k)) for k in was | now if was.get(k) != now.get(k)}
-    return ArmComparison(old.subject, new.subject, verdict, rates, failing, needed, settings)
+    unread = [c.old[0].case.id for c in cases if _unread(c.new) > _unread(c.old)]
+    verdict = overall([verdict, "inconclusive" if unread else "pass"])
+    return ArmComparison(
+        old.subject, new.subject, verdict, rates, failing, needed, settings, unread
+    )
+
+
+def _unread(rows: Sequence[Row]) -> float:
+    return sum(row.unread_action for row in rows) / len(rows)
 
 
 def _strata(cases: Sequence[_Repeats], rate: str) -> list[Stratum]:
