@@ -84,7 +84,8 @@ def test_the_log_is_in_the_verifier_alone_on_a_network_with_no_way_out(nothing_l
         stacks = Stacks("0test")
         try:
             async with stacks.lend(first) as fetch:
-                assert await fetch("read_system_log()") == first.records["read_system_log()"]
+                # It raises unless the verifier serves this text.
+                await fetch("read_system_log()", first.records["read_system_log()"])
                 [default], [verifier] = ours("default"), ours("verifier")
                 assert holds(verifier, first)
                 assert not holds(default, first)
