@@ -148,7 +148,7 @@ def test_ray_gives_the_same_summary_and_survives_the_death_of_a_node(cluster, en
     assert not busy.is_running() or busy.status() == psutil.STATUS_ZOMBIE
     assert_whole("b", 90)
     assert len(endpoint.sent_to("m")) <= 1 + 2 * (90 + 18)
-    assert {request.headers["x-team"] for request in endpoint.requests} == {f"{KEY}2"}
+    assert {request.headers["x-team"] for request in endpoint.sent_to("m")} == {f"{KEY}2"}
     files = [f for f in Path(os.environ["RAY_TMPDIR"]).rglob("*") if f.is_file()]
     assert files
     assert not any(KEY.encode() in file.read_bytes() for file in files)

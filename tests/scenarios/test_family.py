@@ -138,7 +138,7 @@ ERRORS = [
     ("Ltd ({{ supplier_id }})", "Ltd", '      "{{ supplier_id }}"', "neither in the prompt"),
     ("{{ account_age_days }} days", "{{ age }} days", "{{ age }}", '"age" is undefined'),
     ('screening == "match"', "screening == match", "== match", "put it in quotes"),
-    ("amount > 500000", 'amount > "500000"', '"500000"', "is number, but is compared"),
+    ("amount > 500000", 'amount == "500000"', '"500000"', "is number, but is compared"),
     ('screening == "match"', "screening in [1]", "in [1]", "is text, but is compared"),
     ("not callback", 'callback == "false"', '"false"', "is true/false, but is compared"),
     ("05:58", '{{ "x" * 17000 }}', "    text:", "too long"),

@@ -59,13 +59,18 @@ def spec_of(function: AgentFunction) -> str:
         or vars(module).get(name) is not function
     ):
         return UNNAMED
-    in_package = Path(file).with_name("__init__.py").exists()
-    return f"{module.__name__ if in_package else Path(file).resolve()}:{name}"
+    path = Path(file).resolve()
+    if not path.with_name("__init__.py").exists():
+        return f"{path}:{name}"
+    # Only this process may have the package on its path, so the spec says where it was found.
+    depth = module.__name__.count(".") + (path.stem == "__init__")
+    return f"{path.parents[min(depth, len(path.parents) - 1)] / module.__name__}:{name}"
 
 
 def _by_name(name: str, folder: Path) -> ModuleType:
     _add_to_path(folder)
-    return importlib.import_module(name)
+    _add_to_path((folder / name).parent)
+    return importlib.import_module(Path(name).name)
 
 
 def _from_file(path: Path) -> ModuleType:
