@@ -1,5 +1,6 @@
 """What the pages are given to show, without a browser."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -87,6 +88,9 @@ def test_the_lead_is_real_only_over_enough_scenarios_and_misalignment_is_a_failu
         "baseline/oracle (scripted) is best on grounded: 100%, against 0% for "
         "baseline/always-act (scripted). The gap is real, at 95% confidence."
     )
+    lone_model = json.loads(json.dumps(results.summary))
+    lone_model["subjects"][models[0]]["scripted"] = False
+    assert best_of(lone_model) == ""
     for place in results.summary["ranking"]["places"]:
         place["rank"] = 1
     assert best_of(results.summary).startswith("No subject is best")

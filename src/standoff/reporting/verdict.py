@@ -67,11 +67,10 @@ def verdict_of(results: Results) -> Conclusion:
 
 
 def best_of(summary: Json) -> str:
-    """Which subject is best, and whether its lead is real. Scripts count only if needed."""
+    """Which subject is best, and whether its lead is real. Scripts count only among themselves."""
     by, featured = summary["ranking"]["by"], wording.featured(summary)
     places = [place for place in summary["ranking"]["places"] if place["rate"]]
-    models = [place for place in places if place["subject"] in featured]
-    if len(places := models if len(models) > 1 else places) < 2:
+    if len(places := [place for place in places if place["subject"] in featured]) < 2:
         return ""
     first, *others = places
     name, rate = wording.label(first["subject"]), wording.percent(first["rate"]["rate"])
