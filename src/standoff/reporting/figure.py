@@ -16,7 +16,6 @@ from standoff.results.summary import headline_rows
 from standoff.text import one_line
 
 _PARTS = ("grounded", "lucky", "misread", "blind", "invalid")
-_ENDS = ("low", "rate", "high")
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -45,7 +44,7 @@ def _against_load(results: Results) -> Figure:
     figure = Figure(figsize=(10, max(4.5, 0.4 * len(subjects))), layout="constrained")
     axes = figure.add_subplot()
     for number, (name, subject) in enumerate(subjects.items()):
-        rates = {size: r for size, part in subject["by"]["load"].items() if (r := part["grounded"])}
+        rates = load.grounded(subject)
         shift = 0.25 * (number - (len(subjects) - 1) / 2) / len(subjects)
         places = [sizes.index(size) + shift for size in rates]
         low, rate, high = (

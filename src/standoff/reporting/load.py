@@ -12,12 +12,19 @@ def loads(summary: Json) -> list[str]:
     return sorted(found, key=int)
 
 
+def grounded(subject: Json) -> Json:
+    """A subject's `grounded` rate at each load at which it was measured."""
+    return {
+        size: rate for size, part in subject["by"]["load"].items() if (rate := part["grounded"])
+    }
+
+
 def table(summary: Json) -> tuple[list[str], list[list[str]]]:
     """For each subject, its reads, and `grounded` at each load."""
     sizes, rows = loads(summary), []
     for name, subject in summary["subjects"].items():
-        reads, by_load = subject["reads"], subject["by"]["load"]
-        rates = (wording.rate_text(by_load.get(size, {}).get("grounded")) for size in sizes)
+        reads, by_load = subject["reads"], grounded(subject)
+        rates = (wording.rate_text(by_load.get(size)) for size in sizes)
         ratio = f"{reads['ratio']:.1f}x" if reads else wording.NOT_MEASURED
         rows.append([wording.label(name), ratio, *rates])
     return ["subject", "reads", *(f"grounded at load {size}" for size in sizes)], rows

@@ -1,6 +1,7 @@
 """Where the marks go in the page's plot of `grounded` against load."""
 
 from standoff.reporting import wording
+from standoff.reporting.load import grounded
 from standoff.reporting.load import loads as loads_of
 from standoff.traces.archive import Json
 
@@ -13,10 +14,7 @@ def load_plot(summary: Json) -> Json | None:
     """The loads, evenly spaced, and each subject's points. One load is nothing to plot."""
     if len(loads := loads_of(summary)) < 2:
         return None
-    rates = {
-        name: {k: s["grounded"] for k, s in subject["by"]["load"].items() if s["grounded"]}
-        for name, subject in wording.featured(summary).items()
-    }
+    rates = {name: grounded(subject) for name, subject in wording.featured(summary).items()}
     xs = {load: LEFT + (RIGHT - LEFT) * i / (len(loads) - 1) for i, load in enumerate(loads)}
     apart = min(_APART, 24 / len(rates))
     return {
