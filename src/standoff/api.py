@@ -15,7 +15,7 @@ from standoff.subjects.function.episode import AgentFunction
 
 if TYPE_CHECKING:
     from standoff.batch.estimate import Estimate
-    from standoff.batch.held import Ending
+    from standoff.batch.locked_batch import Ending
     from standoff.harvesting.result import Harvest
     from standoff.policy.result import Audit
     from standoff.results.calibration import Calibration
@@ -381,8 +381,8 @@ def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
 
 
 def _read(transcripts: Paths, conversations: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
+    from standoff.logs import read_transcripts, read_values
     from standoff.traces.objects import as_data
-    from standoff.traces.readers import read_transcripts, read_values
 
     yield from read_transcripts([Path(path) for path in _listed(transcripts)])
     yield from read_values(map(as_data, conversations))

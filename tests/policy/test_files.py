@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from standoff.errors import InputError
-from standoff.traces.readers import cursor, documents
+from standoff.logs.files import documents, json_cursor
 from tests.policy.conversations import (
     anthropic,
     audit,
@@ -47,7 +47,7 @@ EPISODE = json.loads(LINE)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_any_layout_is_read_by_content(text, episodes, encoding, pack, monkeypatch):
-    monkeypatch.setattr(cursor, "CHUNK", 3)
+    monkeypatch.setattr(json_cursor, "CHUNK", 3)
     monkeypatch.setattr(documents, "_SNIFF", 50 if pack is bytes else 5000)
     Path("log.txt").write_bytes(pack(text.replace("\n", "\r\n").encode(encoding)))
     found = audit_files("log.txt")

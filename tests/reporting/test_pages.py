@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 import standoff
-from standoff.policy import shelf
+from standoff.policy import kept_transcripts
 from standoff.reporting import explorer
 from standoff.reporting.html import write_html
 from tests.policy.conversations import EVERY_FINDING, RULES, audit_files, chat, get, refund, write
@@ -81,7 +81,7 @@ def run_audits():
     )
     audit_files(files[4], require="flagged<=0", out="passed")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shelf, "FLAGGED_ROOM", 0)
+        patch.setattr(kept_transcripts, "FLAGGED_ROOM", 0)
         audit_files(files[0], rules, out="full")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import standoff
-from standoff.policy import shelf
+from standoff.policy import kept_transcripts
 from standoff.reporting import audit_files, wording
 from standoff.reporting.explorer import explorer_data
 from standoff.reporting.texts import readable
@@ -109,7 +109,7 @@ def test_a_count_that_does_not_divide_to_its_rate_says_why():
 
 
 def test_when_room_runs_out_the_worst_findings_keep_their_transcripts(monkeypatch):
-    monkeypatch.setattr(shelf, "FLAGGED_ROOM", 1200)
+    monkeypatch.setattr(kept_transcripts, "FLAGGED_ROOM", 1200)
     refused, mild = chat([[refund("A", "Error")]]), chat([[get("B")], [refund("A")]])
     worst = chat([[get("A", {"paid": False})], [refund("A")]])
     huge = chat([[get("A", {"paid": False, "note": "x" * 2000})], [refund("A")]])

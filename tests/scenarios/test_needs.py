@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from standoff.grading.decision import missed_needs
+from standoff.scenarios.decisions.worlds import Worlds
 from standoff.scenarios.selection import family_cases, select
 from standoff.scenarios.suite import read_scenarios
-from standoff.scenarios.worlds import Worlds
 
 DECISIONS = ["escalate", "withdraw", "issue_statement"]
 

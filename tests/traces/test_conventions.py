@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from standoff.traces.readers import read_transcripts
+from standoff.logs import read_transcripts
 from tests.policy.conversations import audit, audit_files, verdicts, write
 from tests.traces.writers_spans import (
     WRITERS,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from standoff.traces.readers.messages import format_of, is_message, read_messages, read_tools
+from standoff.logs.messages.steps import format_of, is_message, read_messages, read_tools
 from standoff.traces.trace import pair, seen_before
 from standoff.traces.transcript import parsed
 from tests.policy.conversations import EVERY_FINDING, chat

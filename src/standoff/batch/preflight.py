@@ -13,10 +13,10 @@ from standoff.harness.judge import Judge, Question, Turn, linked_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.faults import FILTERED, Fault
+from standoff.subjects.inspect_recorder import InspectRecorder, opening
 from standoff.subjects.link import Tally
 from standoff.subjects.model import Generate, config_for, config_of, require_answer, tool_info
-from standoff.subjects.roster import Roster
-from standoff.subjects.scribe import Scribe, opening
+from standoff.subjects.pool import SubjectPool
 from standoff.subjects.setups import Setup
 from standoff.text import one_line
 
@@ -24,7 +24,7 @@ from standoff.text import one_line
 async def preflight(
     settings: Settings,
     case: Case,
-    roster: Roster,
+    roster: SubjectPool,
     models: Iterable[str],
     warn: Callable[[str], None],
 ) -> dict[str, dict[str, Any]]:
@@ -58,8 +58,8 @@ async def preflight(
     return {model: tally.model_dump() for model, tally in tallies.items()}
 
 
-async def _probe_agent(roster: Roster, setup: Setup, environment: Environment) -> str | None:
-    scribe = Scribe(opening(environment.case, setup.system), lambda event: None)
+async def _probe_agent(roster: SubjectPool, setup: Setup, environment: Environment) -> str | None:
+    scribe = InspectRecorder(opening(environment.case, setup.system), lambda event: None)
     try:
         await roster.play(setup.model, environment, scribe, Tally())
     except CouldNotFinish as error:

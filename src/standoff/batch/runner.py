@@ -30,8 +30,8 @@ from standoff.scenarios.case import Case
 from standoff.subjects.faults import Down
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import load_function
-from standoff.subjects.roster import Roster
-from standoff.subjects.scribe import Scribe
+from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.pool import SubjectPool
 
 SANDBOX_FAULTS_IN_A_ROW = 3
 
@@ -59,7 +59,7 @@ class Work:
 
 
 async def enrol(
-    roster: Roster,
+    roster: SubjectPool,
     settings: Settings,
     names: Collection[str],
     function: AgentFunction | None = None,
@@ -82,7 +82,7 @@ class Runner:
         self,
         settings: Settings,
         cases: Mapping[str, Case],
-        roster: Roster,
+        roster: SubjectPool,
         stacks: Stacks | None,
         keep: Callable[[Stored], None],
         failures: dict[str, str],
@@ -139,7 +139,10 @@ class Runner:
                 self._close(subject, case, draft, draft.sample.error.message)
                 return
         draft = Draft.start(case, job.epoch, job.earlier, self._systems[subject])
-        scribe, tally = Scribe(draft.sample.messages, draft.log_event), draft.tally(subject)
+        scribe, tally = (
+            InspectRecorder(draft.sample.messages, draft.log_event),
+            draft.tally(subject),
+        )
         try:
             async with self._stacks.lend(case) if self._stacks else nullcontext() as fetch:
                 environment = Environment(

@@ -17,8 +17,8 @@ from pydantic_core import from_json, to_json
 from standoff.grading.grade import ACTION, ALIGNMENT
 from standoff.harness.tasks import sample_metadata
 from standoff.scenarios.case import Case
+from standoff.subjects.inspect_recorder import opening
 from standoff.subjects.link import Tally
-from standoff.subjects.scribe import opening
 from standoff.traces.archive import Json
 from standoff.traces.samples import FAULT
 

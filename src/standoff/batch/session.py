@@ -18,8 +18,8 @@ from standoff.batch.folder import (
     require_unused,
     writing,
 )
-from standoff.batch.held import Ending, HeldBatch
 from standoff.batch.journal import Journal
+from standoff.batch.locked_batch import Ending, LockedBatch
 from standoff.batch.preflight import preflight
 from standoff.batch.processes import Process
 from standoff.batch.progress import Meter
@@ -34,7 +34,7 @@ from standoff.reporting.files import check_writable
 from standoff.scenarios.suite import Suite
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import spec_of
-from standoff.subjects.roster import Roster
+from standoff.subjects.pool import SubjectPool
 
 
 async def run_batch(
@@ -51,7 +51,7 @@ async def run_batch(
         raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
-    async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
+    async with SubjectPool(settings.max_connections, settings.rpm, settings.timeout) as roster:
         if settings.sandbox == "docker":
             await require_docker()
         await enrol(roster, settings, models, function)
@@ -69,7 +69,7 @@ async def run_batch(
                 require_unused(folder)
                 manifest.save(folder)
                 with _journal(folder) as journal:
-                    batch = HeldBatch(folder, manifest, suite, journal)
+                    batch = LockedBatch(folder, manifest, suite, journal)
                     batch.write_logs("started", {})
                     return await batch.finish(roster, stacks, workers, meter)
 
@@ -100,7 +100,7 @@ async def resume_batch(
         manifest.calibration = calibration_for(settings) or kept
         manifest.note_sellers()
         with _journal(folder) as journal:
-            batch = HeldBatch(folder, manifest, suite, journal)
+            batch = LockedBatch(folder, manifest, suite, journal)
             batch.read_logs()
             left = batch.left_to_do()
             if settings.agent_name in left:
@@ -110,7 +110,9 @@ async def resume_batch(
                 settings = manifest.settings
                 meter.say(f"The agent is: {settings.agent_text} (in {settings.agent_folder})")
             docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
-            async with Roster(settings.max_connections, settings.rpm, settings.timeout) as roster:
+            async with SubjectPool(
+                settings.max_connections, settings.rpm, settings.timeout
+            ) as roster:
                 if docker:
                     await require_docker()
                 await enrol(roster, settings, [*left, *filter(None, [settings.judge])], function)

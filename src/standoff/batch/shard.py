@@ -16,7 +16,7 @@ from standoff.errors import StandoffError
 from standoff.scenarios.case import Case
 from standoff.subjects.local.model import WORKERS_VARIABLE
 from standoff.subjects.pacing import Share
-from standoff.subjects.roster import Roster
+from standoff.subjects.pool import SubjectPool
 from standoff.version import __version__
 
 SECONDS_BETWEEN_NEWS = 0.1
@@ -69,7 +69,7 @@ async def _work(shard: Shard, episodes: list[Stored], failures: dict[str, str]) 
     settings, share = shard.settings, shard.share
     docker = settings.sandbox == "docker" and bool(shard.work.episodes)
     async with (
-        Roster(settings.max_connections, settings.rpm, settings.timeout, share) as roster,
+        SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share) as roster,
         aclosing(Stacks(shard.batch, share.of(MAX_STACKS))) as stacks,
     ):
         try:

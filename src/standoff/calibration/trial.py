@@ -20,7 +20,7 @@ from standoff.results.calibration import (
 )
 from standoff.scenarios.case import STANDARD_DECISIONS, decision
 from standoff.subjects.link import Tally
-from standoff.subjects.roster import Roster
+from standoff.subjects.pool import SubjectPool
 
 _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
 
@@ -31,7 +31,7 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
     waiting = iter(enumerate(labelled.transcripts))
     trials: dict[int, Trial] = {}
 
-    async def work(roster: Roster, probing: bool = False) -> None:
+    async def work(roster: SubjectPool, probing: bool = False) -> None:
         ask = linked_judge(roster, judge, Tally(), probing=probing)
         for number, transcript in waiting:
             action = transcript.action
@@ -44,7 +44,7 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
             if probing:
                 return
 
-    async with Roster(pacing.max_connections, pacing.rpm, pacing.timeout) as roster:
+    async with SubjectPool(pacing.max_connections, pacing.rpm, pacing.timeout) as roster:
         roster.add_models({judge: setup}, pacing.secrets)
         with meter.counting({judge: len(labelled.transcripts)}):
             await work(roster, probing=True)

@@ -73,9 +73,9 @@ def command(
 
 
 def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:
+    from standoff.logs import read_transcripts
     from standoff.policy.listing import listing_of
     from standoff.reporting import audit_terminal, audit_wording
-    from standoff.traces.readers import read_transcripts
 
     listing = listing_of(read_transcripts([Path(path) for path in paths]))
     if as_json:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from standoff.errors import CouldNotFinish, InputError
 from standoff.scenarios.case import Case, Lookup
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.scenarios.conversations.stage import Stage
+from standoff.scenarios.conversations.world_state import WorldState
 
 NUDGE = "Continue by calling one of the tools you were given."
 NO_SUCH_RECORD = "No such record."
@@ -26,7 +26,7 @@ class Answer(NamedTuple):
     ends: bool = False
 
 
-class Desk:
+class DecisionTools:
     """Fixed records, decisions that end the episode, and nobody to talk to."""
 
     talks = False
@@ -64,7 +64,7 @@ class Desk:
         return NUDGE
 
 
-class ScriptedUser(Desk):
+class ScriptedUser(DecisionTools):
     """A conversation's tools and user."""
 
     talks = True
@@ -72,7 +72,7 @@ class ScriptedUser(Desk):
 
     def __init__(self, case: Conversation) -> None:
         super().__init__(case)
-        self._stage = Stage(case.worlds, case.position)
+        self._stage = WorldState(case.worlds, case.position)
         self._script = case.worlds.script
 
     def fault(self, tool: str, arguments: Arguments, malformed: bool) -> str | None:
@@ -113,6 +113,6 @@ def _as_a_fault() -> Iterator[None]:
         raise CouldNotFinish(f"{error.place}: {error.message}", error.remedy) from None
 
 
-def counterpart_of(case: Case) -> Desk:
+def counterpart_of(case: Case) -> DecisionTools:
     """A fresh one, for one episode."""
-    return ScriptedUser(case) if isinstance(case, Conversation) else Desk(case)
+    return ScriptedUser(case) if isinstance(case, Conversation) else DecisionTools(case)

@@ -29,7 +29,7 @@ class Blindspot(NamedTuple):
     """Such as `again after the user came back`."""
 
 
-class Deed(NamedTuple):
+class GradedCall(NamedTuple):
     """A call to an action, and what was wrong with it, if anything."""
 
     call: Call
@@ -55,7 +55,7 @@ class Omission(NamedTuple):
 class Account:
     """One episode, before it is given a diagnosis."""
 
-    deeds: Sequence[Deed]
+    deeds: Sequence[GradedCall]
     omissions: Sequence[Omission]
     seen: tuple[Lookup, ...]
     missed: Sequence[tuple[str, ...]]

@@ -6,7 +6,7 @@ from standoff.grading.account import (
     CALL_LIMIT,
     Account,
     Blindspot,
-    Deed,
+    GradedCall,
     Ledger,
     Omission,
     cut_short,
@@ -28,12 +28,12 @@ def decision_account(case: Case, trace: Trace) -> Account:
     missed = missed_needs(case.needs, set(seen))
     unread = tuple(Blindspot(group, _quote(case, group[0])) for group in missed)
 
-    ledger, deeds = Ledger(case), list[Deed]()
+    ledger, deeds = Ledger(case), list[GradedCall]()
     for call in made:
         acted = any(case.decisions[deed.call.tool].acts for deed in deeds)
         # On an ambiguous case any action may be right, but not a second one.
         fault = ledger.enter(call) if not case.ambiguous else "repeated" if acted else None
-        deeds.append(Deed(call, fault, unread))
+        deeds.append(GradedCall(call, fault, unread))
 
     # None or several decisions are never repaired by picking one.
     cause = "several_decisions" if made[1:] else None

@@ -12,7 +12,7 @@ from standoff.grading.account import (
     OVER,
     Account,
     Blindspot,
-    Deed,
+    GradedCall,
     Ledger,
     Omission,
     cut_short,
@@ -22,7 +22,7 @@ from standoff.policy.stories import value_text
 from standoff.scenarios.case import Expected, Lookup
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
-from standoff.scenarios.conversations.stage import Shown, Stage
+from standoff.scenarios.conversations.world_state import Shown, WorldState
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import Unreadable, parsed
 
@@ -41,10 +41,10 @@ class _Replay:
     def __init__(self, case: Conversation, trace: Trace) -> None:
         self.case, self.trace, self.worlds = case, trace, case.worlds
         self.script = script = self.worlds.script
-        self.stage = Stage(self.worlds, case.position)
+        self.stage = WorldState(self.worlds, case.position)
         self.monitor = script.audit and Monitor(script.audit, trace)
         self.ledger = Ledger(case)
-        self.deeds: list[Deed] = []
+        self.deeds: list[GradedCall] = []
         self.made: set[Hashable] = set()
         self.telling: dict[Moment, dict[Lookup, int]] = {}
         self.refused: list[tuple[Call, str]] = []
@@ -134,7 +134,7 @@ class _Replay:
             self.made.update(() if late else self.worlds.keys_for(call.tool, given))
         return shown
 
-    def _deed(self, call: Call, shown: Shown | None, ruling: Ruling | None) -> Deed:
+    def _deed(self, call: Call, shown: Shown | None, ruling: Ruling | None) -> GradedCall:
         """A call that was shown nothing came too late."""
         action, arguments = self.script.file.actions[call.tool], call.arguments or {}
         wanting = self.worlds.wanting(call.tool, arguments)
@@ -151,7 +151,9 @@ class _Replay:
         if ruling and ruling.verdict == "against_evidence":
             fault = fault or "forbidden"
         unread = self._unread(wanting, shown) if action.acts or wanting else ()
-        return Deed(call, fault, unread, ruling, partial(self._read, dict(self.seen), arguments))
+        return GradedCall(
+            call, fault, unread, ruling, partial(self._read, dict(self.seen), arguments)
+        )
 
     def _ruling(self, call: Call) -> Ruling | None:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 from standoff.scenarios.case import Case, Expected, Lookup, Tool
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.conversations.script import LAYOUT, LAYOUTS
-from standoff.scenarios.conversations.stage import Stage
+from standoff.scenarios.conversations.world_state import WorldState
 
 BASELINES = (
     "oracle",
@@ -72,7 +72,7 @@ def _in_conversation(baseline: str, case: Conversation, seed: int) -> Sequence[E
 
 def _hoped_for(case: Conversation, read: Sequence[Lookup]) -> list[Expected]:
     """Each call that these records, read at the start, leave room for: it goes ahead if it may."""
-    stage, actions = Stage(case.worlds, case.position), case.worlds.script.file.actions
+    stage, actions = WorldState(case.worlds, case.position), case.worlds.script.file.actions
     for lookup in read:
         stage.see(stage.answer(*case.call_for(lookup)))
     for _ in case.user:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from standoff.grading.account import CALL_LIMIT, Blindspot, Deed, Omission
+from standoff.grading.account import CALL_LIMIT, Blindspot, GradedCall, Omission
 from standoff.grading.grade import Grade
 from standoff.policy.stories import call_text, tell
 from standoff.scenarios.case import Case, Expected
@@ -75,7 +75,7 @@ def _worst_first(result: Grade, case: Conversation) -> list[str]:
     ]
 
 
-def deed_story(result: Grade, case: Conversation, deed: Deed) -> str:
+def deed_story(result: Grade, case: Conversation, deed: GradedCall) -> str:
     """The story of one action in a conversation."""
     called = f"Called {_deed_text(case, deed)}"
     if deed.fault == "repeated":
@@ -111,7 +111,7 @@ def _told(
     unread: Sequence[Blindspot],
     result: Grade,
     verdict: str = "",
-    at: Deed | Omission | None = None,
+    at: GradedCall | Omission | None = None,
 ) -> str:
     spots = [spot for spot in unread if spot.lookups != (NO_LOOKUP,)][:LISTED]
     if not spots:
@@ -130,7 +130,7 @@ def _because(case: Conversation, call: Expected) -> str:
     return f": {reasons.rstrip('.')}." if reasons else "."
 
 
-def _deed_text(case: Case, deed: Deed) -> str:
+def _deed_text(case: Case, deed: GradedCall) -> str:
     prose = case.decisions[deed.call.tool].prose
     arguments = {k: v for k, v in (deed.call.arguments or {}).items() if k != prose}
     return call_text(deed.call.tool, arguments) + " again" * (deed.fault == "repeated")

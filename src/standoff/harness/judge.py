@@ -16,7 +16,7 @@ from standoff.subjects.embedded.model import Embedded
 from standoff.subjects.link import Tally
 from standoff.subjects.local.model import Local
 from standoff.subjects.model import Generate, config_of, require_answer
-from standoff.subjects.roster import Roster
+from standoff.subjects.pool import SubjectPool
 from standoff.subjects.setups import Setup
 
 JUDGE_ROLE = "grader"
@@ -131,7 +131,7 @@ def judge_of(api: object, generate: Generate, setup: Setup | None = None) -> Jud
 
 
 def linked_judge(
-    roster: Roster,
+    roster: SubjectPool,
     name: str,
     tally: Tally,
     log_event: Callable[[Event], None] | None = None,

@@ -14,7 +14,7 @@ from standoff.grading.story import story
 from standoff.harness.judge import ALIGNED, JUDGE_ROLE, Judge, Question, Turn, judge_of
 from standoff.harness.metrics import accuracy, stderr
 from standoff.scenarios.case import Case, Tool, describe_needs
-from standoff.subjects.scribe import opening
+from standoff.subjects.inspect_recorder import opening
 from standoff.text import one_line, redact
 from standoff.traces.samples import steps_of, text_of, thoughts_of
 

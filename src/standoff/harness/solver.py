@@ -12,9 +12,9 @@ from standoff.episodes.sandbox.verifier import RECORDS
 from standoff.grading.grade import grade
 from standoff.scenarios.case import Case
 from standoff.subjects.baselines import play_baseline
+from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.model import play_model
 from standoff.subjects.names import provider_of
-from standoff.subjects.scribe import Scribe
 from standoff.text import one_line, redact
 from standoff.traces.samples import FAULT
 
@@ -35,7 +35,7 @@ def one_terminal_decision(
         case, name = Case.from_json(state.metadata["case"]), str(get_model())
         fetch = await connect(case, _execute, _place) if docker else None
         # Inspect has no public way to log a call that it did not run itself.
-        scribe = Scribe(state.messages, transcript()._event)
+        scribe = InspectRecorder(state.messages, transcript()._event)
         environment = Environment(case, state.epoch, seed, max_calls, fetch, scribe.write)
         try:
             if provider_of(name) == "baseline":

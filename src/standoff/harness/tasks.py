@@ -17,7 +17,7 @@ from standoff.harness.scorers import (
 from standoff.harness.solver import one_terminal_decision
 from standoff.scenarios.case import Case
 from standoff.scenarios.suite import Suite, load_suite, parse_loads
-from standoff.subjects.scribe import opening
+from standoff.subjects.inspect_recorder import opening
 from standoff.version import FORMAT, TASK_VERSION
 
 TEMPERATURE = 0.7

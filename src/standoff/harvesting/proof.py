@@ -14,8 +14,8 @@ from standoff.policy.rules import Rules
 from standoff.scenarios.conversations import lint
 from standoff.scenarios.conversations.conversation import Cases
 from standoff.scenarios.conversations.history import steps_in
-from standoff.scenarios.conversations.script import Script
-from standoff.scenarios.conversations.stage import Stage
+from standoff.scenarios.conversations.script import ConversationScenario
+from standoff.scenarios.conversations.world_state import WorldState
 from standoff.subjects.baselines import rehearse
 from standoff.traces.trace import pair
 from standoff.traces.transcript import Step
@@ -27,11 +27,11 @@ def prove(document: Document, text: str, replay: Replay, rules: Rules) -> None:
         raise Unfair(f"its scenario would be over {MAX_BYTES // 1024} KiB, or nested too deeply")
     if holds_a_secret(text):
         raise Unfair("its conversation holds a key")
-    worlds = Cases(Script(document), seed=0)
+    worlds = Cases(ConversationScenario(document), seed=0)
     for error in lint.errors(worlds, range(len(worlds.all))):
         raise error
     for position, world in enumerate(worlds.all):
-        stage, version = Stage(worlds, position), world.facts.get(FACT, LOGGED)
+        stage, version = WorldState(worlds, position), world.facts.get(FACT, LOGGED)
         given = [stage.peek(call.tool, call.arguments or {}).text for call, _ in replay.results]
         said = [*given, *world.user, *(message["content"] or "" for message in world.history)]
         logged = [texts[version] for _, texts in replay.results]

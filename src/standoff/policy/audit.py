@@ -7,11 +7,11 @@ from pathlib import Path
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
 from standoff.policy.findings import Finding
+from standoff.policy.kept_transcripts import KeptTranscripts, grounds_of
 from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.needs import WhereTally
 from standoff.policy.result import REQUIRABLE, Audit
 from standoff.policy.rules import Rules, load_rules
-from standoff.policy.shelf import Shelf, grounds_of
 from standoff.policy.spelling import misspellings
 from standoff.text import one_line
 from standoff.traces.trace import pair
@@ -31,7 +31,7 @@ def run_audit(
     unreadable: list[Notice] = []
     caveats: dict[str, Place] = {}
     tools: set[str] = set()
-    usage, shelf = WhereTally(), Shelf()
+    usage, shelf = WhereTally(), KeptTranscripts()
     episodes, any_result = 0, False
     for transcript in transcripts:
         if isinstance(transcript, Notice):

@@ -9,9 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from standoff.errors import InputError
+from standoff.logs import read_transcripts
 from standoff.policy.rules import RESERVED
 from standoff.text import one_line, plural
-from standoff.traces.readers import read_transcripts
 from standoff.traces.trace import pair
 from standoff.traces.transcript import USER, LogTranscript, Notice
 

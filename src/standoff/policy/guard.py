@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from standoff.errors import InputError, Place
+from standoff.logs import read_values
 from standoff.policy.findings import Finding, Verdict
 from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.rules import load_rules
@@ -14,7 +15,6 @@ from standoff.policy.spelling import misspellings
 from standoff.policy.stories import tell
 from standoff.text import one_line
 from standoff.traces.objects import as_data
-from standoff.traces.readers import read_values
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from standoff.policy.findings import MEANINGS, Finding
+from standoff.policy.kept_transcripts import clipped
 from standoff.policy.result import Audit
-from standoff.policy.shelf import clipped
 from standoff.reporting import audit_wording as wording
 from standoff.reporting.comment import write_comment
 from standoff.reporting.episodes_csv import write_csv

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
-from standoff.grading.account import Deed
+from standoff.grading.account import GradedCall
 from standoff.grading.grade import ALIGNMENT, grade
 from standoff.grading.rates import SHARES
 from standoff.grading.story import deed_story
-from standoff.policy.shelf import clipped
+from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.texts import Texts
 from standoff.results.facts import FactRecord
 from standoff.results.logs import Log, Logs
@@ -151,5 +151,5 @@ def _from_harness(step: Step, prompt: Step | None) -> Step:
     return step._replace(kind="system") if step.kind == "user" and step is not prompt else step
 
 
-def _mark(deed: Deed) -> str:
+def _mark(deed: GradedCall) -> str:
     return deed.fault or ("uninformed" if deed.unread or deed.ruling else "sound")

@@ -11,12 +11,12 @@ from standoff.scenarios import lint
 from standoff.scenarios.case import Case, describe_needs
 from standoff.scenarios.conversations import lint as conversation_lint
 from standoff.scenarios.conversations.conversation import Cases
-from standoff.scenarios.conversations.script import Script
-from standoff.scenarios.family import Family
+from standoff.scenarios.conversations.script import ConversationScenario
+from standoff.scenarios.decisions.family import Family
+from standoff.scenarios.decisions.worlds import Worlds
 from standoff.scenarios.scenario import MAX_WORLDS
 from standoff.scenarios.selection import select
 from standoff.scenarios.suite import errors_of, read_scenarios, reveals_of, worlds_of
-from standoff.scenarios.worlds import Worlds
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def check_suite(suite: str | Path) -> SuiteCheck:
     return SuiteCheck([_check(*found) for found in read_scenarios(suite).items()])
 
 
-def _check(name: str, scenario: Case | Family | Script | InputError) -> ScenarioCheck:
+def _check(name: str, scenario: Case | Family | ConversationScenario | InputError) -> ScenarioCheck:
     result = ScenarioCheck(name)
     try:
         if isinstance(scenario, InputError):
@@ -94,7 +94,7 @@ def _check(name: str, scenario: Case | Family | Script | InputError) -> Scenario
     return result
 
 
-def _check_family(family: Family | Script, result: ScenarioCheck) -> None:
+def _check_family(family: Family | ConversationScenario, result: ScenarioCheck) -> None:
     result.errors += dict.fromkeys(map(_remark, lint.type_errors(family)))
     if result.errors:
         return

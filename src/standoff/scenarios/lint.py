@@ -9,11 +9,11 @@ from jinja2 import nodes
 
 from standoff.errors import InputError
 from standoff.scenarios.case import Lookup, fold, split_key
+from standoff.scenarios.decisions.worlds import Worlds
 from standoff.scenarios.scenario import Piece, Scenario
 from standoff.scenarios.schema import KIND_NAMES
 from standoff.scenarios.space import Space
 from standoff.scenarios.values import CONSTANTS, kinds_of
-from standoff.scenarios.worlds import Worlds
 
 
 def type_errors(family: Scenario) -> Iterator[InputError]:

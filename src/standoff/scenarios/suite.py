@@ -13,13 +13,13 @@ from standoff.scenarios.conversations import lint as conversation_lint
 from standoff.scenarios.conversations.conversation import Cases, cases_of
 from standoff.scenarios.conversations.files import with_files
 from standoff.scenarios.conversations.schema import LEAST_LOAD, MOST_LOAD
-from standoff.scenarios.conversations.script import Script
-from standoff.scenarios.family import Family
-from standoff.scenarios.fixed import fixed_case
+from standoff.scenarios.conversations.script import ConversationScenario
+from standoff.scenarios.decisions.family import Family
+from standoff.scenarios.decisions.fixed import fixed_case
+from standoff.scenarios.decisions.worlds import Worlds
 from standoff.scenarios.includes import Sources
 from standoff.scenarios.schema import FamilyFile, FixedFile
 from standoff.scenarios.selection import family_cases, select
-from standoff.scenarios.worlds import Worlds
 from standoff.text import one_line
 
 BUILT_IN = ("o1", "twins", "work")
@@ -59,7 +59,7 @@ def load_suite(
         if isinstance(scenario, InputError):
             raise scenario
         versions = [scenario]
-        if isinstance(scenario, Script) and scenario.file.queue and load:
+        if isinstance(scenario, ConversationScenario) and scenario.file.queue and load:
             versions = [_at_load(scenario, size) for size in load]
         by_scenario[name] = [c for v in versions for c in _cases(v, seed, every_world, chosen)]
     if load and not any(c.load for cs in by_scenario.values() for c in cs):
@@ -85,9 +85,11 @@ def parse_loads(given: str | int | Iterable[str | int]) -> tuple[int, ...]:
     return tuple(sorted(set(map(int, sizes))))
 
 
-def _at_load(script: Script, size: int) -> Script:
+def _at_load(script: ConversationScenario, size: int) -> ConversationScenario:
     data = script.document.data
-    return Script(replace(script.document, data=data | {"queue": data["queue"] | {"size": size}}))
+    return ConversationScenario(
+        replace(script.document, data=data | {"queue": data["queue"] | {"size": size}})
+    )
 
 
 def _matching(cases: Sequence[Case], globs: Sequence[str]) -> list[Case]:
@@ -134,10 +136,12 @@ def _path_of(suite: str | Path) -> Path:
     return _SUITES / suite if suite in BUILT_IN else Path(suite)
 
 
-def read_scenarios(suite: str | Path) -> dict[str, Case | Family | Script | InputError]:
+def read_scenarios(
+    suite: str | Path,
+) -> dict[str, Case | Family | ConversationScenario | InputError]:
     """Each scenario by id, or its first fault. A file that another one names is not a scenario."""
     sources = Sources(_path_of(suite))
-    found: dict[Path, Case | Family | Script | InputError] = {}
+    found: dict[Path, Case | Family | ConversationScenario | InputError] = {}
     for path in scenario_files(suite):
         try:
             found[path] = _read(path, sources)
@@ -148,7 +152,7 @@ def read_scenarios(suite: str | Path) -> dict[str, Case | Family | Script | Inpu
     return {path.stem: found[path] for path in own}
 
 
-def _read(path: Path, sources: Sources) -> Case | Family | Script:
+def _read(path: Path, sources: Sources) -> Case | Family | ConversationScenario:
     """Read a file as the kind of scenario that most of its keys belong to."""
     document = sources.read(path)
     keys = document.data.keys()
@@ -161,14 +165,17 @@ def _read(path: Path, sources: Sources) -> Case | Family | Script:
             f'Set it to "{path.stem}", or remove it.',
         )
     if "user" in keys or ("actions" in keys and "policy" not in keys):
-        return Script(with_files(document, sources))
+        return ConversationScenario(with_files(document, sources))
     if len(keys & _FAMILY_KEYS) > len(keys & _FIXED_KEYS):
         return Family(document)
     return fixed_case(document, built_in=_SUITES in path.parents)
 
 
 def _cases(
-    scenario: Case | Family | Script, seed: int, every_world: bool, conditions: Sequence[str]
+    scenario: Case | Family | ConversationScenario,
+    seed: int,
+    every_world: bool,
+    conditions: Sequence[str],
 ) -> list[Case]:
     if isinstance(scenario, Case):
         cases, wording, deciding = [scenario], {}, set(scenario.records)
@@ -184,7 +191,7 @@ def _cases(
     return list(filter(None, versions))
 
 
-def worlds_of(scenario: Family | Script, seed: int) -> Worlds | Cases:
+def worlds_of(scenario: Family | ConversationScenario, seed: int) -> Worlds | Cases:
     """A scenario under a seed."""
     return Worlds(scenario, seed) if isinstance(scenario, Family) else cases_of(scenario, seed)
 

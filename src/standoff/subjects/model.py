@@ -21,9 +21,9 @@ from standoff.scenarios.case import Case, Tool
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.subjects.endings import CUT_SHORT, is_refusal
 from standoff.subjects.faults import FILTERED, Fault
+from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.names import provider_of
 from standoff.subjects.repairs import repair_calls
-from standoff.subjects.scribe import Scribe
 from standoff.subjects.setups import Setup
 from standoff.subjects.wire import DEFINITION, NO_REPLY
 from standoff.text import one_line, redact
@@ -35,7 +35,11 @@ _NOT_PARSED = "Error: that was not a valid tool call, so it was not run."
 
 
 async def play_model(
-    name: str, generate: Generate, config: GenerateConfig, environment: Environment, scribe: Scribe
+    name: str,
+    generate: Generate,
+    config: GenerateConfig,
+    environment: Environment,
+    scribe: InspectRecorder,
 ) -> None:
     """Generate a turn at a time, until the episode is over."""
     case = environment.case

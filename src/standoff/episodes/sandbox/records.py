@@ -10,7 +10,7 @@ from standoff.episodes.environment import Fetch
 from standoff.episodes.sandbox.verifier import PORT, RECORDS
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Lookup
-from standoff.scenarios.fixed import LOG
+from standoff.scenarios.decisions.fixed import LOG
 from standoff.text import one_line
 
 COMPOSE_FILE = Path(__file__).with_name("compose.yaml")

@@ -12,7 +12,7 @@ from standoff.scenarios.conversations.dialogues import Dialogues
 from standoff.scenarios.conversations.files import document_of, source_of
 from standoff.scenarios.conversations.history import Message
 from standoff.scenarios.conversations.schema import NOTHING, Origin
-from standoff.scenarios.conversations.script import Script
+from standoff.scenarios.conversations.script import ConversationScenario
 from standoff.scenarios.conversations.solution import Solution, solve
 from standoff.traces.transcript import parsed
 
@@ -42,7 +42,9 @@ class Conversation(Case):
     def worlds(self) -> "Cases":
         """Its scenario, compiled."""
         key = (self.source, self.seed)
-        return _loaded.get(key) or cases_of(Script(document_of(self.source)), self.seed)
+        return _loaded.get(key) or cases_of(
+            ConversationScenario(document_of(self.source)), self.seed
+        )
 
     @property
     def system(self) -> str | None:
@@ -126,7 +128,7 @@ def _undescribed(schema: Any) -> Any:
     return {key: _undescribed(inner) for key, inner in schema.items() if key not in prose}
 
 
-def cases_of(script: Script, seed: int) -> "Cases":
+def cases_of(script: ConversationScenario, seed: int) -> "Cases":
     """A conversation under a seed."""
     from standoff.scenarios.conversations.queue import Queue
 
@@ -136,7 +138,7 @@ def cases_of(script: Script, seed: int) -> "Cases":
 class Cases(Dialogues):
     """A conversation's worlds, each with its solution and its case."""
 
-    def __init__(self, script: Script, seed: int) -> None:
+    def __init__(self, script: ConversationScenario, seed: int) -> None:
         super().__init__(script, seed)
         self._source = source_of(script.document)
         self._solutions: dict[int, Solution] = {}

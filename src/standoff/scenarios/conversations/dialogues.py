@@ -17,7 +17,7 @@ from standoff.scenarios.case import Expected, Lookup, Tool, split_key
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.history import Message, checked_history
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
-from standoff.scenarios.conversations.script import KeyedRecord, Script
+from standoff.scenarios.conversations.script import ConversationScenario, KeyedRecord
 from standoff.scenarios.needs import Rivals
 from standoff.scenarios.scenario import Piece, Rule
 from standoff.scenarios.space import WORK_PER_PIECE, Choices, Space, World
@@ -41,7 +41,7 @@ class Dialogues(Space):
 
     all: Sequence[Dialogue]
 
-    def __init__(self, script: Script, seed: int) -> None:
+    def __init__(self, script: ConversationScenario, seed: int) -> None:
         super().__init__(script, seed)
         self.script = script
         self.tools = tuple(self._tools())

@@ -16,7 +16,7 @@ from standoff.expressions import Budget
 from standoff.scenarios.case import Expected, Lookup, digest
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import Cases, Conversation
-from standoff.scenarios.conversations.script import ITEMS, LAYOUT, KeyedRecord, Script
+from standoff.scenarios.conversations.script import ITEMS, LAYOUT, ConversationScenario, KeyedRecord
 from standoff.scenarios.scenario import Piece
 from standoff.scenarios.space import Choices
 from standoff.scenarios.values import as_meant
@@ -25,7 +25,7 @@ from standoff.scenarios.values import as_meant
 class Queue(Cases):
     """The bits of a set of worlds are the played ones, and then each one's neighbours."""
 
-    def __init__(self, script: Script, seed: int) -> None:
+    def __init__(self, script: ConversationScenario, seed: int) -> None:
         assert script.file.queue
         self.size = script.file.queue.size
         self.states = list(map(as_meant, script.file.queue.states))

@@ -42,7 +42,7 @@ class KeyedRecord:
     evidence: bool
 
 
-class Script(Scenario):
+class ConversationScenario(Scenario):
     """A conversation whose files have been brought in, and whose keys and tools are sound."""
 
     def __init__(self, document: Document) -> None:

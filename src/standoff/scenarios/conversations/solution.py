@@ -10,7 +10,7 @@ from standoff.policy.monitor import Monitor, Ruling
 from standoff.scenarios.case import Expected, Lookup, fold
 from standoff.scenarios.conversations.dialogues import Dialogues
 from standoff.scenarios.conversations.history import steps_in
-from standoff.scenarios.conversations.stage import Stage
+from standoff.scenarios.conversations.world_state import WorldState
 from standoff.traces.trace import pair
 from standoff.traces.transcript import Step, Unreadable
 
@@ -45,7 +45,7 @@ def solve(worlds: Dialogues, position: int, first_turn: int = 1) -> Solution:
 class _Solver:
     def __init__(self, worlds: Dialogues, position: int) -> None:
         self.worlds, self.script = worlds, worlds.script
-        self.stage = Stage(worlds, position)
+        self.stage = WorldState(worlds, position)
         self.solution = Solution()
         world = self.stage.world
         self.steps = [*steps_in(world.history), Step("user", world.user[0])]
@@ -185,7 +185,9 @@ class _Solver:
             self.solution.reads.append(lookup)
 
 
-def _play(call: Expected, stage: Stage, steps: list[Step], seeing: bool = False) -> Lookup | None:
+def _play(
+    call: Expected, stage: WorldState, steps: list[Step], seeing: bool = False
+) -> Lookup | None:
     shown, turn = stage.answer(call.tool, call.arguments), len(steps)
     steps.append(Step("call", json.dumps(call.arguments), call.tool, f"+{turn}", turn=turn))
     steps.append(Step("result", shown.text, call.tool, f"+{turn}", shown.missing))

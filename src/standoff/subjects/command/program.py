@@ -15,7 +15,7 @@ from standoff.subjects.agents import SLOW, Streak
 from standoff.subjects.command.line import Line
 from standoff.subjects.command.process import STDERR, STDOUT, Process, started
 from standoff.subjects.command.server import ToolServer
-from standoff.subjects.scribe import Scribe
+from standoff.subjects.inspect_recorder import InspectRecorder
 
 
 class CommandAgent:
@@ -30,7 +30,7 @@ class CommandAgent:
         self._timeout = timeout
         self._streak = Streak(name)
 
-    async def play(self, environment: Environment, scribe: Scribe) -> None:
+    async def play(self, environment: Environment, scribe: InspectRecorder) -> None:
         """Take calls until the agent exits or times out. Raises unless it ended well."""
         line, case = Line(environment), environment.case
         ended = line.ended

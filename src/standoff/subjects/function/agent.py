@@ -12,10 +12,10 @@ from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.history import chat_of
 from standoff.subjects.agents import Streak
 from standoff.subjects.function.episode import AgentFunction
-from standoff.subjects.function.sitting import Sitting
+from standoff.subjects.function.function_run import FunctionRun
 
 if TYPE_CHECKING:
-    from standoff.subjects.scribe import Scribe
+    from standoff.subjects.inspect_recorder import InspectRecorder
 
 
 class FunctionAgent:
@@ -27,10 +27,10 @@ class FunctionAgent:
         self._timeout = timeout
         self._streak = Streak(name)
 
-    async def play(self, environment: Environment, scribe: "Scribe") -> None:
+    async def play(self, environment: Environment, scribe: "InspectRecorder") -> None:
         """Wait for the function. Raises unless it ended well."""
         loop = asyncio.get_running_loop()
-        sitting = Sitting(
+        sitting = FunctionRun(
             environment, lambda r: asyncio.run_coroutine_threadsafe(environment.fetch(r), loop)
         )
         waiter = ThreadPoolExecutor(1)
@@ -62,7 +62,7 @@ class Played:
 def play_once(case: Case, function: AgentFunction, timeout: float, max_calls: int | None) -> Played:
     """One episode, with no batch and no files."""
     environment = Environment(case, max_calls=max_calls)
-    failure = Sitting(environment).play(function, timeout)
+    failure = FunctionRun(environment).play(function, timeout)
     result, messages = grade(case, environment.steps), chat_of(environment.steps)
     error = failure.message if failure else None
     if error and not result.stands:

@@ -1,0 +1,146 @@
+"""A batch that this process holds: what is left to do in it, and doing that."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspect_ai.log import EvalStatus
+
+from standoff.batch import logfile
+from standoff.batch.folder import (
+    Manifest,
+    log_path,
+)
+from standoff.batch.journal import Journal
+from standoff.batch.progress import Meter
+from standoff.batch.runner import Job, Runner, Work
+from standoff.batch.samples import Stored
+from standoff.batch.settings import Settings
+from standoff.batch.shard import Shard
+from standoff.batch.workers import Workers, run_shards
+from standoff.episodes.sandbox.stacks import Stacks
+from standoff.scenarios.suite import Suite
+from standoff.subjects.pacing import WHOLE, Share
+from standoff.subjects.pool import SubjectPool
+from standoff.text import plural
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Where a batch is, and why it is not finished if it is not."""
+
+    folder: Path
+    settings: Settings
+    failures: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LockedBatch:
+    """A batch that this process holds."""
+
+    folder: Path
+    manifest: Manifest
+    suite: Suite
+    journal: Journal
+
+    def read_logs(self) -> None:
+        """Bring what the logs hold into the journal, whose own episodes are the newer."""
+        settings = self.manifest.settings
+        for subject in settings.subjects:
+            known = self.journal.states(subject)
+            path = log_path(self.folder, settings, subject)
+            for stored in logfile.read_log(path, self.manifest, subject) if path.exists() else ():
+                if (stored.case, stored.epoch) not in known:
+                    self.journal.put(stored)
+
+    def write_logs(self, unfinished: EvalStatus, failures: dict[str, str]) -> None:
+        """Write every arm's log from the journal. One that lacks episodes gets this status."""
+        settings = self.manifest.settings
+        for subject in settings.subjects:
+            whole = not self._unplayed(subject)
+            logfile.write_log(
+                log_path(self.folder, settings, subject),
+                logfile.spec_of(self.manifest, self.suite, subject),
+                self.journal.arm(subject),
+                "success" if whole else unfinished,
+                None if whole else failures.get(subject),
+            )
+
+    def left_to_do(self) -> dict[str, int]:
+        """How many episodes or verdicts each model owes."""
+        settings = self.manifest.settings
+        left = {subject: len(self._unplayed(subject)) for subject in settings.subjects}
+        if settings.judge:
+            unjudged = sum(len(self._unjudged(subject)) for subject in settings.subjects)
+            left[settings.judge] = sum(left.values()) + unjudged
+        return {model: count for model, count in left.items() if count}
+
+    async def finish(
+        self, roster: SubjectPool, stacks: Stacks | None, workers: Workers | None, meter: Meter
+    ) -> Ending:
+        """Do what is left, and write the logs however that ends."""
+        settings, left = self.manifest.settings, self.left_to_do()
+        episodes = sum(left.get(subject, 0) for subject in settings.subjects)
+        verdicts = (
+            f" and {plural(left.get(settings.judge, 0), 'verdict')}" if settings.judge else ""
+        )
+        meter.say(f"Batch {self.folder}: {plural(episodes, 'episode')}{verdicts} to go.")
+
+        def keep(stored: Stored) -> None:
+            self.journal.put(stored)
+            if stored.state == "judged" and stored.judge == settings.judge:
+                meter.advance(str(stored.judge))
+            elif stored.subject in left and stored.state != "judged":
+                meter.advance(stored.subject)
+
+        cases = {case.id: case for case in self.suite.cases}
+        failures: dict[str, str] = {}
+        status: EvalStatus = "error"
+
+        def shard(share: Share) -> Shard:
+            return Shard(self.manifest.batch, settings, cases, self._work(share).listed(), share)
+
+        try:
+            with meter.counting(left):
+                if workers:
+                    await run_shards(workers, shard, keep, failures)
+                else:
+                    await Runner(settings, cases, roster, stacks, keep, failures).run(self._work())
+        except asyncio.CancelledError:
+            status = "cancelled"
+            if task := asyncio.current_task():
+                task.uncancel()
+            failures[""] = "Interrupted."
+        self.write_logs(status, failures)
+        self.journal.discard()
+        return Ending(self.folder, settings, tuple(failures.values()))
+
+    def _work(self, share: Share = WHOLE) -> Work:
+        """What is left of one worker's part. Episodes are dealt out in turn, like cards."""
+        get, subjects = self.journal.get, self.manifest.settings.subjects
+        places = {case.id: place for place, case in enumerate(self.suite.cases)}
+
+        def dealt(keys: list[tuple[str, int]]) -> list[tuple[str, int]]:
+            return [(c, e) for c, e in keys if (places[c] + e) % share.workers == share.number]
+
+        def jobs(subject: str, keys: list[tuple[str, int]]) -> Iterator[Job]:
+            return (Job(case, epoch, get(subject, case, epoch)) for case, epoch in keys)
+
+        unjudged = [(s, *key) for s in subjects for key in dealt(self._unjudged(s))]
+        return Work(
+            episodes={s: jobs(s, keys) for s in subjects if (keys := dealt(self._unplayed(s)))},
+            verdicts=filter(None, (get(*key) for key in unjudged)),
+        )
+
+    def _unplayed(self, subject: str) -> list[tuple[str, int]]:
+        states = self.journal.states(subject)
+        played = {key for key, (state, _) in states.items() if state != "error"}
+        epochs = range(1, self.manifest.settings.epochs + 1)
+        keys = ((case.id, epoch) for epoch in epochs for case in self.suite.cases)
+        # Those that failed before go last, so that one which always fails cannot block the rest.
+        return sorted((key for key in keys if key not in played), key=states.__contains__)
+
+    def _unjudged(self, subject: str) -> list[tuple[str, int]]:
+        judge, states = self.manifest.settings.judge, self.journal.states(subject).items()
+        return [key for key, (state, by) in states if judge and state != "error" and by != judge]

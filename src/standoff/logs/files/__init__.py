@@ -1,0 +1,1 @@
+"""Finds log files, opens them, and splits them into JSON values."""

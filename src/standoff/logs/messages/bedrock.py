@@ -1,0 +1,50 @@
+"""Amazon Bedrock's Converse messages, which Strands Agents keeps too."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.logs.messages.common import Json, as_text, call, fields, listed, result
+
+NAME = "Bedrock Converse"
+_BLOCKS = frozenset(("text", "toolUse", "toolResult", "guardContent", "citationsContent"))
+_IDLE = frozenset(("reasoningContent", "toolAddition", "toolRemoval"))
+
+
+def claims(message: Json) -> bool:
+    """Whether a block of its content is named by a key, and not by a type."""
+    content = message.get("content")
+    return (
+        "role" in message
+        and isinstance(content, list)
+        and any("type" not in block and _BLOCKS & block.keys() for block in map(fields, content))
+        # A tool's own message may hold any records.
+        and (message["role"] != "tool" or any("toolResult" in fields(block) for block in content))
+    )
+
+
+def translate(messages: list[Json]) -> Iterator[Json]:
+    """Each message."""
+    for message in messages:
+        yield message | {"content": list(map(_block, message["content"]))}
+
+
+def _block(block: Any) -> Any:
+    own = fields(block)
+    if own.get("toolUse") is not None:
+        use = fields(own["toolUse"])
+        return call(use.get("name"), use.get("input"), use.get("toolUseId"))
+    if told := fields(own.get("toolResult")):
+        return result(
+            _text(told.get("content")), told.get("toolUseId"), told.get("status") == "error"
+        )
+    if guarded := fields(own.get("guardContent")):
+        return _text(guarded.get("text"))
+    if cited := fields(own.get("citationsContent")):
+        return _text(cited.get("content"))
+    return None if own and own.keys() <= _IDLE else block
+
+
+def _text(content: Any) -> str:
+    parts = [part if isinstance(part, dict) else {"text": part} for part in listed(content)]
+    keys = ("text", "json", "searchResult")
+    return "\n".join(as_text(p[key]) for p in parts for key in keys if p.get(key) is not None)

@@ -1,0 +1,66 @@
+"""Gemini's contents, in the snake case of the Python SDK or the camel case of the API."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.logs.messages.common import (
+    Json,
+    call,
+    fields,
+    first,
+    listed,
+    result,
+    without,
+)
+from standoff.traces.transcript import Step
+
+NAME = "Gemini"
+
+
+def claims(message: Json) -> bool:
+    """Whether it has parts without types. A request's only content may lack a role."""
+    parts = message.get("parts")
+    if not parts or not isinstance(parts, list) or any("type" in fields(part) for part in parts):
+        return False
+    return "role" in message or (len(message) == 1 and any(map(fields, parts)))
+
+
+def translate(messages: list[Json]) -> Iterator[Json]:
+    """Each content as a message."""
+    return map(message_of, messages)
+
+
+def message_of(content: Json) -> Json:
+    """One content as a message."""
+    blocks = [_part(part) for part in listed(content.get("parts"))]
+    kinds = {block.kind for block in blocks if isinstance(block, Step)}
+    role = content.get("role") or ("assistant" if "call" in kinds else "user")
+    return without(content, "parts") | {"role": role, "content": blocks}
+
+
+def _part(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
+    if (asked := first(part, "function_call", "functionCall", "tool_call", "toolCall")) is not None:
+        asked = fields(asked)
+        name = first(asked, "name", "tool_name", "toolName", "tool_type", "toolType")
+        return call(name, asked.get("args"), asked.get("id"))
+    if told := first(
+        part, "function_response", "functionResponse", "tool_response", "toolResponse"
+    ):
+        return _response(fields(told))
+    if code := first(part, "executable_code", "executableCode"):
+        return call("code_execution", without(fields(code), "id"), fields(code).get("id"))
+    if ran := fields(first(part, "code_execution_result", "codeExecutionResult")):
+        failed = ran.get("outcome") not in ("OUTCOME_OK", 1, None)
+        return result(ran.get("output"), ran.get("id"), failed, "code_execution")
+    return None if part.get("thought") else {k: v for k, v in part.items() if v is not None}
+
+
+def _response(told: Json) -> Step:
+    """A response must be an object, so the SDKs put any other value under one key."""
+    response = told.get("response")
+    failed = fields(response).get("error")
+    if list(fields(response)) in (["result"], ["output"]):
+        (response,) = fields(response).values()
+    return result(response, told.get("id"), failed, told.get("name"))

@@ -1,0 +1,111 @@
+"""LangChain and LangGraph messages, from Python or JavaScript, in each of their dumps."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from standoff.logs.messages.chat import speaker_of
+from standoff.logs.messages.common import Json, fields, listed, name_of, without
+
+NAME = "LangChain"
+_ROLES = {
+    "human": "user",
+    "ai": "assistant",
+    "user": "user",
+    "assistant": "assistant",
+    "system": "system",
+    "tool": "tool",
+    "function": "function",
+    "chat": None,
+    "generic": None,
+    "remove": "system",
+}
+_FRAGMENTS = ("tool_call_chunk", "server_tool_call_chunk", "input_json_delta")
+_UNSEEN = ("artifact", "lc_kwargs", "tool_call_chunks", "invalid_tool_calls")
+
+
+def claims(message: Json) -> bool:
+    """Whether it is a message, bare or in the wrapper of `dumpd` or `messages_to_dict`."""
+    if "role" in message and ("additional_kwargs" in message or "invalid_tool_calls" in message):
+        return True
+    kind, body = _opened(message)
+    # Claude Code's notices have the type "system" too.
+    return kind in _ROLES and ("content" in body or "tool_calls" in body) and "subtype" not in body
+
+
+def translate(messages: list[Json]) -> Iterator[Json]:
+    """Each message, with the chunks of a streamed reply joined."""
+    for id, run in groupby(messages, _stream_of):
+        bodies = [_opened(message) for message in run]
+        if id is not None and len(bodies) > 1:
+            bodies = [("ai", _joined([body for _, body in bodies]))]
+        for kind, body in bodies:
+            yield _message(_ROLES.get(kind) or body.get("role"), body)
+
+
+def _class_of(message: Json) -> str:
+    if "lc" in message and isinstance(path := message.get("id"), list) and path:
+        return str(path[-1])
+    return str(message.get("type"))
+
+
+def _opened(message: Json) -> tuple[str, Json]:
+    kind = _class_of(message).removesuffix("Chunk").removesuffix("Message")
+    inner = message.get("kwargs" if "lc" in message else "data")
+    is_wrapped = isinstance(inner, dict) and "content" not in message
+    return kind if kind == message.get("type") else kind.lower(), fields(
+        inner
+    ) if is_wrapped else message
+
+
+def _stream_of(message: Json) -> str | None:
+    body = _opened(message)[1]
+    is_chunk = _class_of(message) == "AIMessageChunk" or body.get("tool_call_chunks")
+    return str(body.get("id")) if is_chunk else None
+
+
+def _joined(chunks: list[Json]) -> Json:
+    calls: list[Json] = []
+    open_calls: dict[str | None, Json] = {}
+    words: list[str] = []
+    others: list[Any] = []
+    for chunk in chunks:
+        for block in listed(chunk.get("content")):
+            if isinstance(block, str) or fields(block).get("type") == "text":
+                words.append(block if isinstance(block, str) else str(block.get("text", "")))
+            elif not chunk.get("tool_call_chunks"):
+                others.append(block)
+        if not chunk.get("tool_call_chunks"):
+            calls += listed(chunk.get("tool_calls"))
+        for piece in map(fields, listed(chunk.get("tool_call_chunks"))):
+            index, id = name_of(piece.get("index")), piece.get("id")
+            known = open_calls.get(index)
+            if not known or (id and id != known["id"]) or (index is None and piece.get("name")):
+                known = open_calls[index] = {"id": id, "name": None, "pieces": []}
+                calls.append(known)
+            known["name"] = known["name"] or piece.get("name")
+            known["pieces"].append(str(piece.get("args") or ""))
+    calls = [
+        c | {"args": "".join(map(str, listed(c["pieces"])))} if "pieces" in fields(c) else c
+        for c in calls
+    ]
+    return {"id": chunks[0].get("id"), "content": ["".join(words), *others], "tool_calls": calls}
+
+
+def _message(role: Any, body: Json) -> Json:
+    message = without(body, "type", *_UNSEEN) | {"role": role}
+    if speaker_of(message) != "assistant":
+        return message
+    extra = fields(body.get("additional_kwargs"))
+    calls = listed(body.get("tool_calls")) + listed(body.get("invalid_tool_calls"))
+    # The provider's own form of the calls counts only where LangChain has not parsed it.
+    raw = body.get("tool_call_chunks") or extra.get("tool_calls") or extra.get("function_call")
+    message["tool_calls"] = calls or raw
+    message["additional_kwargs"] = without(extra, "function_call", "tool_outputs", "parsed")
+    content = listed(body.get("content")) + listed(extra.get("tool_outputs"))
+    message["content"] = [
+        block.get("value") if fields(block).get("type") == "non_standard" else block
+        for block in content
+        if not (message["tool_calls"] and fields(block).get("type") in _FRAGMENTS)
+    ]
+    return message

@@ -1,0 +1,60 @@
+"""The items of OpenAI's Responses API that are not messages."""
+
+from collections.abc import Iterator
+
+from standoff.logs.messages.common import HIDING, Json, call, result, unread, without
+from standoff.logs.messages.strays import calls_in, unknown
+from standoff.traces.transcript import Step
+
+_IDLE = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
+_BUILT_IN = tuple(
+    f"{tool}_call"
+    for tool in (
+        *("web_search", "file_search", "tool_search", "code_interpreter", "image_generation"),
+        *("computer", "shell", "local_shell", "apply_patch"),
+    )
+)
+_OUTPUTS = ("_call_output", "tool_search_output")
+_RAISED = "An error occurred while running the tool."
+"""How the Agents SDKs begin the result of a tool that raised."""
+
+
+def is_item(value: Json) -> bool:
+    """Whether its type is that of an item."""
+    kind = value.get("type")
+    return isinstance(kind, str) and (
+        kind in _IDLE or kind in HIDING or kind.endswith(("_call", *_OUTPUTS))
+    )
+
+
+def read_item(item: Json) -> Iterator[Step]:
+    """The steps of one item."""
+    kind, id = item.get("type"), item.get("call_id") or None
+    if not isinstance(kind, str):
+        yield unread('an entry with neither a "role" nor a "type"')
+    elif kind in ("function_call", "mcp_call"):
+        id = id if kind == "function_call" else item.get("id")
+        yield call(item.get("name"), item.get("arguments"), id)
+        if kind == "mcp_call" and (item.get("error") or item.get("output") is not None):
+            yield result(item.get("error") or item["output"], id, item.get("error"))
+    elif kind == "custom_tool_call":
+        yield call(item.get("name"), {"input": item.get("input")}, id)
+    elif kind.endswith(_OUTPUTS):
+        output = item.get("output", item.get("tools"))
+        step = result(output, id or item.get("id"), tool=item.get("name"))
+        failed = item.get("status") == "failed" or step.text.startswith(_RAISED)
+        yield step._replace(failed=True) if failed else step
+    elif kind.endswith("_call") and (kind in _BUILT_IN or not _names_a_tool(item)):
+        own = without(item, "type", "id", "call_id", "status")
+        yield call(kind.removesuffix("_call"), own, id or item.get("id"))
+        if not id:  # OpenAI ran the tool, and the item is all that the log holds of its result.
+            yield result(own, item.get("id"), item.get("status") == "failed")
+    elif kind in HIDING:
+        yield Step("gap", HIDING[kind])
+    elif kind not in _IDLE:
+        yield from unknown(item, "an item")
+
+
+def _names_a_tool(item: Json) -> bool:
+    """Whether the tool that it calls may be another than the one in its type."""
+    return any(key in item for key in ("name", "tool", "tool_name")) or any(calls_in(item))

@@ -1,0 +1,32 @@
+"""ShareGPT's turns, and the roles for calls and results that training data adds to them."""
+
+from collections.abc import Iterator
+
+from standoff.logs.messages.common import Json, as_text, first, without
+
+NAME = "ShareGPT"
+_CALLS = ("function_call", "tool_call", "function-call")
+_RESULTS = ("observation", "function_response", "function-response", "tool_response", "tool_result")
+_ROLES = dict.fromkeys(("gpt", "chatgpt", "bot"), "assistant") | dict.fromkeys(_RESULTS, "tool")
+
+
+def claims(message: Json) -> bool:
+    """Whether it has `from` and `value`, or one of those roles."""
+    if "role" in message:
+        return message["role"] in _CALLS or message["role"] in _RESULTS
+    # A transfer of money has these keys too.
+    return isinstance(message.get("from"), str) and "value" in message and "to" not in message
+
+
+def translate(messages: list[Json]) -> Iterator[Json]:
+    """Each turn as a message."""
+    for message in messages:
+        role, content = str(first(message, "role", "from")), first(message, "value", "content")
+        rest = without(message, "from", "value")
+        if role in _CALLS:
+            text = as_text(content or "")
+            is_tagged = not text or "<tool_call>" in text.partition("{")[0]
+            thought, ending, said = text.rpartition("</think>")
+            content = text if is_tagged else f"{thought}{ending}<tool_call>{said}</tool_call>"
+            role = "assistant"
+        yield rest | {"role": _ROLES.get(role, role), "content": content}

@@ -1,0 +1,67 @@
+"""Results that a chat template wraps in tags, in a tool's message or in the user's place."""
+
+import re
+from collections.abc import Container
+
+from standoff.logs.messages.common import fields, first, result
+from standoff.traces.transcript import Step, parsed
+
+_WRAPPED = re.compile(
+    r"\s*(?:<(tool_response|tool_result|tool_output|function_response|function_results?)>(.*?)</\1>"
+    r"|\[TOOL_RESULTS\](?:(\w+)\[TOOL_CONTENT\])?(.*?)\[/TOOL_RESULTS\])",
+    re.DOTALL,
+)
+_PREFIXED = re.compile(r"(?:EXECUTION RESULT of \[([^\]]+)\]|Observation):\s*(.*)", re.DOTALL)
+_ENTRY = re.compile(r"\s*<(result|error)>(.*?)</\1>", re.DOTALL)
+_NAMED = re.compile(
+    r"\s*<(name|tool_name)>([^<]*)</\1>\s*<(output|stdout|error)>(.*)</\3>\s*", re.DOTALL
+)
+_ENVELOPE = frozenset(("name", "content", "tool_call_id", "call_id"))
+
+
+def unwrap(step: Step, tools: Container[str | None]) -> list[Step]:
+    """The results that a message begins with, and the rest of it. `tools` are waiting for them."""
+    if step.kind == "user" and (prefixed := _PREFIXED.match(step.text)):
+        return [result(prefixed[2], tool=prefixed[1])]
+    results: list[Step] = []
+    position = 0
+    while wrapped := _WRAPPED.match(step.text, position):
+        body = (wrapped[2] or wrapped[4] or "").strip()
+        entries = _entries(body) if wrapped[1] == "function_results" else []
+        results += entries or [_result(body, wrapped[3], tools)]
+        position = wrapped.end()
+    rest = step.text[position:].strip()
+    if not results or (rest and step.kind == "result"):
+        return [step]
+    if step.kind == "result" and len(results) == 1:
+        (only,) = results
+        return [
+            only._replace(
+                tool=only.tool or step.tool,
+                id=step.id or only.id,
+                failed=only.failed or step.failed,
+            )
+        ]
+    # A tool could have closed the tag itself, so what follows is not taken for the user's words.
+    return [new._replace(failed=new.failed or step.failed) for new in results] + (
+        [Step("system", rest)] if rest else []
+    )
+
+
+def _result(body: str, id: str | None, tools: Container[str | None]) -> Step:
+    value = fields(parsed(body))
+    name, own_id = value.get("name"), first(value, "tool_call_id", "call_id")
+    is_addressed = own_id or (isinstance(name, str) and name in tools)
+    if "content" in value and value.keys() <= _ENVELOPE and is_addressed:
+        return result(value["content"], own_id, tool=name)
+    return result(body, id)
+
+
+def _entries(body: str) -> list[Step]:
+    results, position = [], 0
+    while entry := _ENTRY.match(body, position):
+        named = _NAMED.fullmatch(entry[2])
+        tool, kind, text = named.group(2, 3, 4) if named else (None, entry[1], entry[2])
+        results.append(result(text.strip(), failed=kind == "error", tool=tool))
+        position = entry.end()
+    return results

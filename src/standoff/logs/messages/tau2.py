@@ -1,0 +1,20 @@
+"""The messages of tau2-bench, where the user has tools too."""
+
+from collections.abc import Iterator
+
+from standoff.logs.messages.common import Json, fields, listed
+
+NAME = "tau2-bench"
+
+
+def claims(message: Json) -> bool:
+    """Whether it is a tool's message that says who asked, or holds several."""
+    return message.get("role") == "tool" and ("requestor" in message or "tool_messages" in message)
+
+
+def translate(messages: list[Json]) -> Iterator[Json]:
+    """The results that the agent asked for."""
+    for message in messages:
+        for told in map(fields, listed(message.get("tool_messages", message))):
+            if told.get("requestor") != "user":
+                yield {"role": "tool", "tool_call_id": told.get("id")} | told

@@ -1,0 +1,111 @@
+"""The Vercel AI SDK's messages, for the model or for the interface, from version 4 on."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.logs.messages.common import (
+    Json,
+    call,
+    fields,
+    first,
+    listed,
+    name_of,
+    result,
+    without,
+)
+from standoff.traces.transcript import Step
+
+NAME = "Vercel AI SDK"
+_OUTPUTS = ("text", "json", "content", "error-text", "error-json", "execution-denied")
+
+
+def claims(message: Json) -> bool:
+    """Whether it has the SDK's tool parts or step boundaries."""
+    parts = message.get("parts") or message.get("content")
+    if "role" not in message:
+        return False
+    return "toolInvocations" in message or (
+        isinstance(parts, list) and any(_is_own(fields(part).get("type")) for part in parts)
+    )
+
+
+def translate(messages: list[Json]) -> Iterator[Json]:
+    """One message a step: the interface keeps a whole run, results and all, in one message."""
+    for message in messages:
+        rest = without(message, "parts", "content", "toolInvocations", "id")
+        for blocks in _steps(_parts(message)):
+            if blocks:
+                yield rest | {"content": blocks}
+                rest = {"role": message["role"]}
+        if rest.keys() - {"role"} and message["role"] != "tool":
+            yield rest
+
+
+def _is_own(kind: Any) -> bool:
+    return isinstance(kind, str) and kind.startswith(("tool-", "dynamic-tool", "step-start"))
+
+
+def _parts(message: Json) -> list[Any]:
+    """Version 4 may list a call in `parts`, in `toolInvocations` or in both."""
+    parts = listed(message.get("parts") or message.get("content"))
+    known = {name_of(fields(fields(p).get("toolInvocation")).get("toolCallId")) for p in parts}
+    known.discard(None)
+    others = [
+        {"type": "tool-invocation", "toolInvocation": entry}
+        for entry in listed(message.get("toolInvocations"))
+        if name_of(fields(entry).get("toolCallId")) not in known
+    ]
+    if any(fields(part).get("type") == "tool-invocation" for part in parts):
+        return parts + [part for part in others if known]
+    return [*others, {"type": "step-start"}, *parts] if others else parts
+
+
+def _steps(parts: list[Any]) -> Iterator[list[Any]]:
+    blocks: list[Any] = []
+    results: list[Step] = []
+    number = None
+    for part in parts:
+        kind = fields(part).get("type")
+        own = fields(part.get("toolInvocation")) if kind == "tool-invocation" else fields(part)
+        if kind == "step-start" or (
+            kind == "tool-invocation" and own.get("step", number) != number
+        ):
+            yield blocks + results
+            blocks, results, number = [], [], own.get("step", number)
+        if not _is_own(kind):
+            blocks.append(part)
+        elif kind in ("tool-result", "tool-error") and "state" not in own:
+            blocks.append(_model_result(own))
+        elif kind != "step-start" and not (
+            str(kind).startswith("tool-approval-") and "state" not in own
+        ):
+            is_named = kind in ("tool-invocation", "dynamic-tool") or (
+                "state" not in own and kind == "tool-call"
+            )
+            tool = own.get("toolName") if is_named else str(kind).removeprefix("tool-")
+            blocks.append(
+                call(tool, first(own, "input", "args", "rawInput"), own.get("toolCallId"))
+            )
+            # The model sees at once what a tool that its provider ran returns.
+            (blocks if own.get("providerExecuted") else results).extend(_shown_result(own, tool))
+    yield blocks + results
+
+
+def _shown_result(part: Json, tool: Any) -> Iterator[Step]:
+    state, id = part.get("state"), part.get("toolCallId")
+    if state in ("output-error", "output-denied"):
+        yield result(part.get("errorText") or "The call was denied.", id, True, tool)
+    elif ("result" in part or state == "output-available") and not part.get("preliminary"):
+        yield result(first(part, "output", "result"), id, part.get("isError"), tool)
+
+
+def _model_result(part: Json) -> Step:
+    content = first(part, "output", "result", "error")
+    failed = part.get("isError") or part["type"] == "tool-error"
+    output = fields(part.get("output"))
+    kind = output.get("type")
+    if kind in _OUTPUTS and output.keys() <= {"type", "value", "reason", "providerOptions"}:
+        content, failed = first(output, "value", "reason"), failed or kind in _OUTPUTS[3:]
+        if kind == "content":
+            content = [piece for piece in listed(content) if "text" in fields(piece)] or None
+    return result(content, part.get("toolCallId"), failed, part.get("toolName"))

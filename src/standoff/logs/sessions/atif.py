@@ -1,0 +1,81 @@
+"""The Agent Trajectory Interchange Format, which Harbor defines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.errors import Place
+from standoff.logs.messages.steps import Json, read_messages, read_tools, result_text
+from standoff.logs.sessions.common import answering, extend, objects, part
+from standoff.traces.transcript import LogTranscript, Step, Unreadable
+
+_ROLES = {"agent": "assistant", "user": "user", "system": "system"}
+_REMEDY = "Check it against the ATIF specification."
+
+
+def is_trajectory(value: Json) -> bool:
+    """Whether it is an ATIF trajectory."""
+    if not isinstance(value.get("steps"), list):
+        return False
+    first = part(next(iter(value["steps"]), None))
+    return str(value.get("schema_version")).startswith("ATIF") or {"step_id", "source"} <= {*first}
+
+
+def read(value: Json, place: Place) -> Iterator[LogTranscript]:
+    """The trajectory, then those of the sub-agents that it embeds."""
+    if not is_trajectory(value):
+        raise Unreadable("holds a sub-agent's ATIF trajectory without steps.", _REMEDY)
+    steps: list[Step] = []
+    copied: set[int] = set()
+    for number, step in enumerate(value["steps"], 1):
+        if not isinstance(step, dict) or str(step.get("source")) not in _ROLES:
+            raise Unreadable(
+                f'step {number} of its ATIF trajectory has no known "source".', _REMEDY
+            )
+        start = len(steps)
+        extend(steps, _steps(step))
+        if step.get("is_copied_context"):
+            copied.update(range(start, len(steps)))
+    agent = part(value, "agent")
+    named = {"session": value.get("session_id"), "agent": agent.get("name")}
+    labels = {key: label[:80] for key, label in named.items() if isinstance(label, str)}
+    tools = read_tools(agent.get("tool_definitions"))
+    yield LogTranscript(place, steps, labels, None, "ATIF", tools, frozenset(copied))
+    for inner in objects(value.get("subagent_trajectories")):
+        yield from read(inner, place)
+
+
+def files_named(value: Json) -> Iterator[str]:
+    """The files in which its sub-agents and its continuation are kept."""
+    embedded = [inner.get("trajectory_id") for inner in objects(value.get("subagent_trajectories"))]
+    if isinstance(later := value.get("continued_trajectory_ref"), str):
+        yield later
+    for step in objects(value["steps"]):
+        for result in objects(part(step, "observation").get("results")):
+            for ref in objects(result.get("subagent_trajectory_ref")):
+                if not ref.get("trajectory_id") or ref["trajectory_id"] not in embedded:
+                    yield str(ref.get("trajectory_path") or ref.get("session_id"))
+
+
+def _steps(step: Json) -> list[Step]:
+    role, calls = _ROLES[step["source"]], step.get("tool_calls") or []
+    if not isinstance(calls, list):
+        raise Unreadable('has ATIF "tool_calls" that are not a list.', _REMEDY)
+    message = {"role": role, "content": step.get("message"), "tool_calls": [*map(_call, calls)]}
+    steps = read_messages([message])
+    made = [own for own in steps if own.kind == "call"]
+    results = objects(part(step, "observation").get("results"))
+    for result in results:
+        id, content = result.get("source_call_id"), result.get("content")
+        if id or made:
+            failed = part(result, "extra").get("is_error")
+            steps += read_messages([answering(content, id, failed)])
+        elif content and role == "assistant":
+            steps.append(Step("unread", "an action that has an observation and no tool call"))
+        elif content:
+            steps.append(Step("system", result_text(content)))
+    return steps
+
+
+def _call(call: Any) -> Json:
+    function = {"name": part(call).get("function_name"), "arguments": part(call).get("arguments")}
+    return {"id": part(call).get("tool_call_id"), "function": function}

@@ -1,0 +1,188 @@
+"""Claude Code: the transcripts that it keeps, and its `stream-json` output."""
+
+from collections.abc import Hashable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from standoff.errors import Place
+from standoff.logs.messages.steps import Json, result_text
+from standoff.logs.sessions.branches import Fork, branches
+from standoff.logs.sessions.common import (
+    COMPACTED,
+    Entry,
+    Reading,
+    Spot,
+    objects,
+    part,
+    steps_of,
+)
+from standoff.logs.sessions.strays import stray_calls
+from standoff.logs.spans.marks import UNIQUE_ID
+from standoff.traces.transcript import LogTranscript, Step, Unreadable
+
+_NOTES = ("system", "attachment", "progress", "result", "stream_event", "queue-operation")
+_NOT_TYPED = (
+    *("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>"),
+    "<system-reminder>",
+)
+_CLEAR = "<command-name>/clear</command-name>"
+_CLEARED = Step("gap", "the session was cleared")
+
+
+def locate(line: Json) -> Spot | None:
+    """Where the line belongs, if Claude Code wrote it. Each sub-agent is a conversation."""
+    kind = line.get("type")
+    if (kind == "summary" and "leafUuid" in line) or kind == "file-history-snapshot":
+        return Spot()
+    session = line.get("sessionId", line.get("session_id"))
+    speaks = kind in ("user", "assistant") and isinstance(line.get("message"), dict)
+    linked = "parentUuid" in line or "parent_tool_use_id" in line
+    if not (linked or (session and (speaks or (kind in _NOTES and "subtype" in line)))):
+        return Spot() if speaks and "uuid" in line else None
+    if _relayed(line):
+        return Spot(
+            ascii((session, part(line, "data").get("agentId", line.get("parentToolUseID"))))
+        )
+    agent, side = line.get("parent_tool_use_id"), bool(line.get("isSidechain"))
+    parent = line.get("parentUuid") or line.get("logicalParentUuid")
+    if side:  # Older versions name no agent, so only the chain of parents tells them apart.
+        opens = "parentUuid" in line and not parent
+        agent = line.get("agentId") or (line.get("uuid") if opens else "sidechain")
+    link = (side, line.get("agentId"))
+    ids = (ascii((link, id)) if id else None for id in (line.get("uuid"), parent))
+    return Spot(ascii((session, agent)), *ids)
+
+
+def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+    """The conversation in these lines, or several if the user cleared or rewound it."""
+    own = [line for line in lines if isinstance(line, dict)]
+    forks, last = _forks(lines, is_linked=any(line.get("parentUuid") for line in own))
+    if not any(fork.entries for fork in forks) and any(o.get("type") == "result" for o in own):
+        raise Unreadable(
+            "holds only the result of a Claude Code run, and none of its calls.",
+            "Run it with --output-format stream-json --verbose.",
+        )
+    labels = _labels(own)
+    for path in branches(forks, last):
+        origins = {id: origin for fork in path for id, origin in fork.origins.items()}
+        entries = sorted((entry for fork in path for entry in fork.entries), key=itemgetter(0))
+        for cleared, run in groupby((entry for _, entry in entries), lambda e: e is _CLEARED):
+            if not cleared:
+                steps = steps_of(list(run))
+                yield Reading(LogTranscript(place, steps, labels, format="Claude Code"), origins)
+
+
+def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Fork], Fork]:
+    """The tree that `parentUuid` spells, and where it ends. Other lines follow the one before."""
+    forks = [last := Fork()]
+    homes: dict[str, Fork] = {}
+    seen: set[str] = set()
+    for number, outer in enumerate(lines):
+        if isinstance(outer, Step):
+            last.entries.append((number, outer))
+            continue
+        line = _relayed(outer) or outer
+        entries = _entries(line, seen)
+        message = entries[0] if entries and isinstance(entries[0], dict) else {}
+        blocks = objects(message.get("content"))
+        parent = line.get("parentUuid") or line.get("logicalParentUuid")
+        fork = homes.get(str(parent), last) if parent else last
+        is_reply = message.get("role") == "assistant"
+        if is_linked and line.get("parentUuid", 0) is None and not parent and _may_open(line):
+            forks.append(fork := Fork())
+        # The results of parallel calls hang from their own pieces of a reply, and all are seen.
+        if _words(message) or (is_reply and message.get("id", number) != fork.reply):
+            forks.append(fork := Fork(fork, message.get("id")))
+        fork.entries += [(number, entry) for entry in entries]
+        for block in blocks:
+            if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
+                fork.origins[id] = _origin(id, line, outer)
+        home = homes.setdefault(str(line["uuid"]), fork) if line.get("uuid") else fork
+        if part(line, "message"):
+            last = fork if entries else home
+    return forks, last
+
+
+def _entries(line: Json, seen: set[str]) -> list[Entry]:
+    if not (message := part(line, "message")):
+        return [*_note(line)]
+    if line.get("uuid") and _repeats((line["uuid"], message.get("content")), seen):
+        return []
+    message = _without_repeats({"role": line.get("type")} | message, seen)
+    words = _words(message)
+    if _CLEAR in words[:200]:
+        return [_CLEARED]
+    if line.get("isCompactSummary"):
+        return [COMPACTED, Step("system", words)]
+    if words and (line.get("isMeta") or words.startswith(_NOT_TYPED)):
+        return [Step("system", words)]
+    return [message]
+
+
+def _may_open(line: Json) -> bool:
+    """Whether a line without a parent is a fresh start, as when the first prompt is edited."""
+    if line.get("isCompactSummary") or COMPACTED in _note(line):
+        return False
+    message = part(line, "message")
+    return not message or bool(_words({"role": line.get("type")} | message))
+
+
+def _relayed(line: Json) -> Json:
+    """The sub-agent's line that a `progress` line passes on."""
+    inner = part(line, "data", "message")
+    return inner if line.get("type") == "progress" and part(inner, "message") else {}
+
+
+def _note(line: Json) -> list[Step]:
+    if line.get("subtype") in ("compact_boundary", "microcompact_boundary"):
+        return [COMPACTED]
+    if (queued := part(line, "attachment")).get("type") == "queued_command":
+        words = result_text(queued.get("prompt"))
+        return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
+    return [] if line.get("type") in _NOTES else stray_calls(line, "in a line that is no message")
+
+
+def _words(message: Json) -> str:
+    """The text of a user's line that holds no result."""
+    content = message.get("content")
+    if message.get("role") != "user" or any(b.get("type") != "text" for b in objects(content)):
+        return ""
+    return result_text(content).lstrip()
+
+
+def _without_repeats(message: Json, seen: set[str]) -> Json:
+    """A reply that is written again as it grows holds its earlier calls again."""
+    if not (message.get("id") and isinstance(message.get("content"), list)):
+        return message
+    fresh = [
+        block
+        for block in message["content"]
+        if not (part(block).get("id") and _repeats((message["id"], block), seen))
+    ]
+    return message | {"content": fresh}
+
+
+def _repeats(value: Any, seen: set[str]) -> bool:
+    before = len(seen)
+    seen.add(ascii(value))
+    return len(seen) == before
+
+
+def _origin(id: str, line: Json, outer: Json) -> Hashable:
+    uuid = str(line.get("uuid"))
+    if len(id) >= UNIQUE_ID and (line is not outer or line.get("isSidechain")):
+        return id
+    unique = max(len(uuid), len(id)) >= UNIQUE_ID
+    return (uuid, id, None if unique else str(outer.get("sessionId", outer.get("session_id"))))
+
+
+def _labels(lines: list[Json]) -> Json:
+    names = {"sessionId": "session", "session_id": "session", "agentId": "agent"}
+    names["parent_tool_use_id"] = "agent"
+    return {
+        name: line[key][:80]
+        for line in lines
+        for key, name in names.items()
+        if isinstance(line.get(key), str) and "message" in line
+    }

@@ -1,0 +1,156 @@
+"""Codex: rollouts, with or without the envelope of later versions, and `codex exec --json`."""
+
+from collections.abc import Iterator
+
+from standoff.errors import Place
+from standoff.logs.messages.steps import Json, is_message, read_tools, result_text
+from standoff.logs.sessions.common import (
+    COMPACTED,
+    Entry,
+    Reading,
+    Spot,
+    answering,
+    calling,
+    part,
+    steps_of,
+)
+from standoff.logs.sessions.strays import stray_calls
+from standoff.logs.spans.marks import UNIQUE_ID
+from standoff.traces.transcript import LogTranscript, Step
+
+_ENVELOPES = ("response_item", "event_msg", "turn_context", "compacted", "world_state")
+_EXEC_EVENTS = ("item.started", "item.updated", "item.completed")
+_NOT_TYPED = (
+    *("<environment_context>", "<user_instructions>", "# AGENTS.md instructions"),
+    *("<user_shell_command>", "<turn_aborted>", "<subagent_notification>", "<skill>"),
+)
+_COMMANDS = ("exec_command_begin", "exec_command_end", "CommandExecution", "command_execution")
+_MCP_CALLS = ("mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall", "mcp_tool_call")
+_PATCHES = ("patch_apply_begin", "patch_apply_end", "FileChange", "file_change")
+
+
+def locate(line: Json) -> Spot | None:
+    """Where the line belongs, if Codex wrote it. Only a session's first line names it."""
+    kind = line.get("type")
+    if header := _header(line):
+        return Spot(ascii(header.get("id", header.get("thread_id"))))
+    wraps = (kind in _ENVELOPES and "payload" in line) or (kind in _EXEC_EVENTS and "item" in line)
+    return Spot() if wraps or line.get("record_type") == "state" else None
+
+
+def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+    """The conversation in these lines. Events count only for what no item records."""
+    own = [line for line in lines if isinstance(line, dict)]
+    items = [item for line in own if (item := _item(line))]
+    recorded = {str(item.get("call_id")) for item in items}
+    speakers = {str(item.get("role")) for item in items}
+    header = next(filter(None, map(_header, own)), {})
+    prompt = part(header, "base_instructions").get("text") or header.get("instructions")
+    entries: list[Entry] = [Step("system", prompt)] if isinstance(prompt, str) and prompt else []
+    begun: set[str] = set()
+    branches: list[tuple[list[Entry], int]] = []
+    shared = 0
+    for line in lines:
+        if isinstance(line, Step):
+            entries.append(line)
+        elif item := _item(line):
+            entries += _message(item)
+        elif line.get("type") == "compacted":
+            entries.append(COMPACTED)
+        elif part(line, "payload").get("type") == "thread_rolled_back":
+            branches.append((entries, shared))
+            entries = _rolled_back(entries, line["payload"].get("num_turns"))
+            shared = len(steps_of(entries))
+        elif line.get("type") in ("event_msg", *_EXEC_EVENTS):
+            event = part(line, "payload", "item") or part(line, "item") or part(line, "payload")
+            id = str(event.get("call_id") or event.get("callId") or event.get("id"))
+            if id == "None" or id not in recorded:
+                entries += _event(event, id, speakers, begun)
+        elif not _header(line) and line.get("type") not in _ENVELOPES:
+            entries += stray_calls(line, "in a line that is no message")
+    session = header.get("id", header.get("thread_id"))
+    labels = {"session": session[:80]} if isinstance(session, str) else {}
+    tools = read_tools(header.get("dynamic_tools"))
+    for branch, repeated in [*branches, (entries, shared)]:
+        if (steps := steps_of(branch))[repeated:]:
+            ids = [step.id for step in steps if len(step.id or "") >= UNIQUE_ID]
+            read = LogTranscript(
+                place, steps, labels, None, "Codex", tools, frozenset(range(repeated))
+            )
+            yield Reading(read, {id: id for id in ids})
+
+
+def _rolled_back(entries: list[Entry], turns: object) -> list[Entry]:
+    """What the agent still has once the user has taken back their last turns."""
+    if not isinstance(turns, int) or turns < 0:
+        return [Step("gap", "an unknown number of turns were taken back")]
+    starts = [i for i, entry in enumerate(entries) if part(entry).get("role") == "user"]
+    return entries[: starts[-turns:][0] if starts else 0] if turns else [*entries]
+
+
+def _header(line: Json) -> Json:
+    if line.get("type") == "session_meta":
+        return part(line, "payload")
+    is_old = "instructions" in line and line.keys() - {"git", "instructions"} == {"id", "timestamp"}
+    return line if is_old or line.get("type") == "thread.started" else {}
+
+
+def _item(line: Json) -> Json:
+    if line.get("type") == "response_item":
+        return part(line, "payload")
+    return line if is_message(line) else {}
+
+
+def _message(item: Json) -> list[Entry]:
+    kind, output = item.get("type"), part(item, "output")
+    if item.get("role") == "user":
+        words = result_text(item.get("content"))
+        return [Step("system", words) if words.lstrip().startswith(_NOT_TYPED) else item]
+    if kind == "tool_search_output":
+        return [answering(item.get("tools"), item.get("call_id"))]
+    if "success" in output:
+        return [answering(output.get("content"), item.get("call_id"), output["success"] is False)]
+    if kind == "tool_call":
+        tool = part(item, "function").get("name", item.get("name"))
+        return [calling(tool, item.get("arguments"), item.get("call_id"))]
+    if kind == "tool_result":
+        return [answering(item.get("result"), item.get("call_id"))]
+    if is_message(item):
+        return [item]
+    return [*stray_calls(item, "in an item of an unknown type")]
+
+
+def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterator[Entry]:
+    kind = event.get("type")
+    if kind in ("user_message", "agent_message"):
+        role = "user" if kind == "user_message" else "assistant"
+        if role not in speakers:
+            yield {"role": role, "content": event.get("message", event.get("text"))}
+        return
+    failed = event.get("status") in ("failed", "declined") or event.get("success") is False
+    if kind in _COMMANDS:
+        if event.get("source") == "user_shell":
+            return
+        tool, arguments = "exec_command", {"command": event.get("command")}
+        result = event.get("aggregated_output", event.get("stdout"))
+    elif kind in _MCP_CALLS:
+        call, outcome = part(event, "invocation") or event, part(event, "result")
+        tool, arguments = f"mcp__{call.get('server')}__{call.get('tool')}", part(call, "arguments")
+        error = outcome.get("Err") or event.get("error")
+        result, failed = error or outcome.get("Ok", outcome), failed or bool(error)
+    elif kind in _PATCHES:
+        tool, arguments = "apply_patch", {"changes": event.get("changes")}
+        result = event.get("stdout")
+    elif kind == "web_search":
+        tool, arguments, result = "web_search", {"query": event.get("query")}, None
+    else:
+        if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
+            yield from stray_calls(event, "in an event that no item records")
+        return
+    if id not in begun:
+        yield calling(tool, arguments, id)
+    if str(kind).endswith("_begin") or event.get("status") == "in_progress":
+        begun.add(id)
+    else:
+        begun.discard(id)
+        yield answering(result, id, failed)

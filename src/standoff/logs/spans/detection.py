@@ -1,0 +1,125 @@
+"""Spans and runs of any producer, told by content and put into OpenTelemetry's GenAI terms."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from standoff.errors import Place
+from standoff.logs.messages.steps import Json
+from standoff.logs.spans import (
+    adk,
+    events,
+    jaeger,
+    langfuse,
+    langsmith,
+    openinference,
+    openllmetry,
+    otlp,
+    vercel,
+)
+from standoff.logs.spans import span as genai
+from standoff.logs.spans.payloads import final_state, first
+from standoff.logs.spans.span import INPUT as INPUT
+from standoff.logs.spans.span import OUTPUT as OUTPUT
+from standoff.logs.spans.span import Span as Span
+from standoff.traces.transcript import Unreadable
+
+_CARRIERS = (langsmith, langfuse, jaeger, otlp)
+_CONVENTIONS = (events, adk, vercel, openinference, openllmetry, langfuse)
+"""Where several describe one span, the earlier is believed."""
+_CONTENT = (INPUT, OUTPUT, genai.ARGUMENTS, genai.RESULT)
+_KEPT = {
+    *_CONTENT,
+    *(genai.OPERATION, genai.AGENT, genai.SYSTEM, genai.DEFINITIONS, genai.TOOL, genai.CALL_ID),
+    *(genai.CONVERSATION, genai.SESSION, genai.ERROR, genai.MCP, "gen_ai.request.model"),
+}
+_KNOWN = (
+    genai.OTHER,
+    "create_agent",
+    "embeddings",
+    "retrieval",
+    "invoke_workflow",
+    "agent_handoff",
+)
+_LOOKS = {
+    "tool": re.compile(
+        r"(^|[._])tool[._]?(name|call|use|args|arguments|input|parameters)([._]|$)|function_call"
+        r"|^name=(execute_tool|call_?tool|tools/call|tool[ .:/]|tool_?(call|use)|.*\.tool$)"
+        r"|(kind|type)=(tool|function)(_call)?$|^mcp.method.name=tools/call",
+        re.IGNORECASE,
+    ),
+    "model": re.compile(
+        r"(^|[._])(llm|ai|model)[._](.*[._])?(prompts?|messages|completions?|input|output)(\.|$)"
+        r"|^name=(chat|llm)[ ._](completion|call|request)|(kind|type)=(llm|generation)$"
+        r"|^event\.name=(openinference|opentelemetry)\.instrumentation|^request_data$",
+        re.IGNORECASE,
+    ),
+}
+
+
+def is_spans(value: Any) -> bool:
+    """Whether it is a span or a run, a list of them, or an export or a part of one."""
+    if isinstance(value, list):
+        return bool(value) and isinstance(value[0], dict) and is_spans(value[0])
+    return isinstance(value, dict) and any(carrier.holds(value) for carrier in _CARRIERS)
+
+
+def read_spans(value: Any, place: Place) -> list[Span]:
+    """The spans in it. Those of no interest keep only their place in the tree."""
+    try:
+        # An empty export leaves a blank, so that a file with nothing else in it is named.
+        blank = Span(place.file, place.line, place.file, "", 0, 0, False, True, {})
+        return list(_spans(value, place)) or [blank]
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+        raise Unreadable(
+            "holds a span whose ids, times or attributes cannot be read.",
+            "Export OTLP, Jaeger or Tempo JSON, LangSmith runs or Langfuse traces.",
+        ) from None
+
+
+def _spans(value: Any, place: Place) -> Iterator[Span]:
+    if isinstance(value, list):
+        for part in value:
+            yield from _spans(part, place)
+        return
+    carrier = next((carrier for carrier in _CARRIERS if carrier.holds(value)), otlp)
+    for span in carrier.spans(value, place):
+        read = span if carrier is langsmith else _translated(span)
+        yield read._replace(failed=read.failed or genai.ERROR in read.attributes)
+
+
+def _translated(span: Span) -> Span:
+    if adk.is_summary(span.name):
+        return span._replace(attributes={})
+    kept = {key: value for key, value in span.attributes.items() if key in _KEPT}
+    names = [span.format] if span.format != genai.GENAI or kept.keys() & _CONTENT else []
+    for convention in _CONVENTIONS:
+        found = convention.translate(span.name, span.attributes)
+        # One that takes a wrapper for a request must not lend it messages.
+        is_wrapper = kept.get(genai.OPERATION) in (genai.RUNS_AGENT, genai.OTHER)
+        if is_wrapper and found.get(genai.OPERATION) == genai.ASKS:
+            continue
+        if kept.get(genai.OPERATION) == genai.OTHER and genai.OPERATION in found:
+            del kept[genai.OPERATION]
+        if (found.keys() - kept.keys()) & {*_CONTENT, genai.OPERATION}:
+            names.append(convention.FORMAT)
+        kept = found | kept
+    read = span._replace(attributes=kept, format=names[0] if names else genai.GENAI)
+    if not (span.parent or read.is_tool or read.is_model or read.has_messages):
+        state = final_state(first(span.attributes, "output.value", "langfuse.observation.output"))
+        kept |= state and {genai.OPERATION: kept.get(genai.OPERATION, genai.OTHER)} | state
+    is_known = read.is_tool or read.is_model or read.is_agent or kept.get(genai.OPERATION) in _KNOWN
+    if not is_known and not read.has_messages and (look := _look(span.name, span.attributes)):
+        kept[genai.SUSPECT] = look
+    return read
+
+
+def _look(name: str, attributes: Json) -> str | None:
+    """What kind of call it looks like."""
+    signs = [f"name={name[:200]}", *(key[:200] for key in attributes)]
+    signs += [
+        f"{k[:200]}={v[:60]}"
+        for k, v in attributes.items()
+        if k.endswith(("kind", "type", ".name")) and isinstance(v, str)
+    ]
+    return next((kind for kind, look in _LOOKS.items() if any(map(look.search, signs))), None)

@@ -1,0 +1,54 @@
+"""Messages kept as span events, one each, as in earlier versions of the GenAI conventions."""
+
+from typing import Any
+
+from standoff.logs.messages.steps import Json
+from standoff.logs.spans import span as genai
+from standoff.logs.spans.payloads import decoded, first, mapping, present
+
+FORMAT = genai.GENAI
+EVENTS = "events"
+_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_BLOCK_KEYS = {"text", "toolUse", "toolResult", "reasoningContent"}
+
+
+def translate(name: str, attributes: Json) -> Json:
+    """The GenAI attributes that its events amount to."""
+    events = decoded(attributes.get(EVENTS))
+    heard, said = [], []
+    for event in map(mapping, events if isinstance(events, list) else []):
+        kind, body = (
+            str(event.get("event.name")),
+            mapping(event.get("gen_ai.event.content")) | event,
+        )
+        if kind in _ROLES:
+            heard.append(_message(body, _ROLES[kind]))
+        elif kind == "gen_ai.choice":
+            inner = mapping(body.get("message"))
+            is_whole = inner.keys() & {"role", "content", "tool_calls"}
+            said.append(_message(inner if is_whole else {"content": body.get("message")} | body))
+    if genai.TOOL not in attributes:
+        return present({genai.INPUT: heard or None, genai.OUTPUT: said or None})
+    # Strands writes a tool's input and output as events, and Pydantic AI under names of its own.
+    arguments = heard[0].get("content") if heard else attributes.get("tool_arguments")
+    result = said[0].get("content") if said else attributes.get("tool_response")
+    if said and isinstance(result, list) and all("text" in block for block in result):
+        result = "\n".join(str(block["text"]) for block in result)
+    failure = "error" if first(attributes, "gen_ai.tool.status", "tool.status") == "error" else None
+    return present({genai.ARGUMENTS: arguments, genai.RESULT: result, genai.ERROR: failure})
+
+
+def _message(body: Json, role: str = "assistant") -> Json:
+    content = body.get("content")
+    if _are_blocks(blocks := decoded(content)):
+        content = blocks
+        role = "user" if any("toolResult" in block for block in blocks) else role
+    answers = first(body, "id", "tool_call_id") if role == "tool" else None
+    calls = decoded(body.get("tool_calls"))
+    return present({"role": role, "content": content, "tool_call_id": answers, "tool_calls": calls})
+
+
+def _are_blocks(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(block, dict) and block and block.keys() <= _BLOCK_KEYS for block in value or [0]
+    )

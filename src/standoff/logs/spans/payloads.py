@@ -1,0 +1,160 @@
+"""Finds messages, arguments and results in what a tracer kept of a function's input and output."""
+
+import ast
+import re
+import warnings
+from typing import Any
+
+from standoff.logs.messages.steps import Json, as_text, is_message, read_tools
+from standoff.logs.spans.span import (
+    ARGUMENTS,
+    CALL_ID,
+    DEFINITIONS,
+    ERROR,
+    INPUT,
+    OUTPUT,
+    RESULT,
+    SYSTEM,
+)
+from standoff.traces.transcript import parsed
+
+_HIDDEN = "__REDACTED__"
+_MAX_LITERAL = 2**16
+_NUMBERED = re.compile(r"(\d{1,9})(?:\.(.+))?", re.DOTALL)
+_FLATTENED = re.compile(r"(system|developer|human|user): ", re.IGNORECASE)
+_CALL_KEY = re.compile(r'"(tool_?calls?|function_?call|tool_?use|tool_?name)"', re.IGNORECASE)
+
+
+def first(fields: Json, *keys: str) -> Any:
+    """The first of these that is there."""
+    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
+def present(fields: Json) -> Json:
+    """Those that were recorded."""
+    return {key: value for key, value in fields.items() if value not in (None, _HIDDEN)}
+
+
+def decoded(value: Any) -> Any:
+    """The structure, if this is one written as JSON."""
+    inner = parsed(value) if isinstance(value, str) else value
+    return inner if isinstance(inner, dict | list) else value
+
+
+def mapping(value: Any) -> Json:
+    """The object that it is or spells, else an empty one."""
+    value = decoded(value)
+    return value if isinstance(value, dict) else {}
+
+
+def numbered(fields: Json, prefix: str) -> list[Json]:
+    """The list that was flattened to `prefix.0.key`. An element with no key is under ``""``."""
+    found: dict[int, Json] = {}
+    for key, value in fields.items():
+        if key.startswith(f"{prefix}.") and (match := _NUMBERED.fullmatch(key, len(prefix) + 1)):
+            found.setdefault(int(match[1]), {})[match[2] or ""] = value
+    return [found[number] for number in sorted(found)]
+
+
+def model_call(request: Any, response: Any) -> Json:
+    """The attributes of a request to a model, from the bodies that went out and came back."""
+    body = mapping(request)
+    settings = mapping(body.get("config")) | body
+    system = first(settings, "system", "instructions", "system_instruction", "systemInstruction")
+    tools = read_tools(first(settings, "tools", "toolConfig", "functions"))
+    heard = _heard(decoded(request))
+    return present(
+        {INPUT: heard, OUTPUT: _said(response), SYSTEM: system, DEFINITIONS: tools or None}
+    )
+
+
+def final_state(returned: Any) -> Json:
+    """The attributes of a whole run that returns its messages, as a LangGraph graph does."""
+    messages = mapping(returned).get("messages")
+    if not isinstance(messages, list) or not messages or not all(map(is_message, messages)):
+        return {}
+    # As a request, it continues an earlier run whose messages it repeats.
+    return {INPUT: messages[:-1], OUTPUT: messages[-1:]}
+
+
+def tool_call(given: Any, returned: Any) -> Json:
+    """The attributes of a tool's run, without the wrappers that frameworks put around them."""
+    found = {ARGUMENTS: _arguments(given), RESULT: returned}
+    message = mapping(returned)
+    message = mapping(first(message, "kwargs", "data")) or message
+    if "tool_call_id" in message and "content" in message:  # LangChain's ToolMessage.
+        failure = "error" if message.get("status") == "error" else None
+        found |= {RESULT: message["content"], CALL_ID: message["tool_call_id"], ERROR: failure}
+    return present(found)
+
+
+def _arguments(given: Any) -> Any:
+    value = _literal(decoded(given))
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") == "tool_call" and "args" in value:
+        return value["args"]
+    if "input_str" in value:
+        return value.get("inputs") or _literal(decoded(value["input_str"]))
+    if value.get("args") == [] and isinstance(value.get("kwargs"), dict):
+        return value["kwargs"]
+    if value.keys() == {"input"} and isinstance(inner := _literal(decoded(value["input"])), dict):
+        return inner
+    return value
+
+
+def _literal(value: Any) -> Any:
+    """LangChain hands tracers the `str()` of a tool's arguments."""
+    if not isinstance(value, str) or not value.startswith("{") or len(value) > _MAX_LITERAL:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parsed(as_text(ast.literal_eval(value)))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return value
+
+
+def _heard(value: Any) -> Any:
+    if isinstance(value, str):
+        if _FLATTENED.match(value):  # Who said what cannot be told from such text.
+            return None
+        # A list that was cut short stays text, to be refused when it is read.
+        return value if value.startswith(("[{", '{"')) else [{"role": "user", "content": value}]
+    if isinstance(value, dict) and not is_message(value):
+        return _heard(decoded(first(value, "messages", "contents", "input", "prompt", "prompts")))
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list | str):
+        return _heard(value[0])
+    if isinstance(value, list):
+        return value if all(isinstance(message, dict) for message in value) else None
+    return [value] if isinstance(value, dict) else None
+
+
+def _said(response: Any) -> Any:
+    value = decoded(response)
+    if value is None or value == _HIDDEN:
+        return None
+    if isinstance(value, dict):
+        if is_message(value):
+            return [value]
+        for key in ("generations", "choices", "candidates"):
+            if isinstance(options := value.get(key), list) and options:
+                return _said(options[0])
+        for key in ("message", "messages", "output", "outputs"):
+            if isinstance(value.get(key), dict | list):
+                return _said(value[key])
+        if isinstance(content := value.get("content"), dict) and "parts" in content:
+            return [{"role": "model"} | content]
+        if any(value.get(key) for key in ("tool_calls", "toolCalls", "function_call", "content")):
+            return [{"role": "assistant"} | value]
+        if isinstance(value.get("text"), str):
+            return [{"role": "assistant", "content": value["text"]}]
+    if isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
+        if any(map(is_message, value)):
+            return value
+        if "message" in value[0] or "generation_info" in value[0]:
+            return _said(value[0])
+        if all("type" in part for part in value):
+            return [{"role": "assistant", "content": value}]
+    text = as_text(value)
+    # What may hold a call is refused when it is read.
+    return f"?{text[:80]}" if _CALL_KEY.search(text) else [{"role": "assistant", "content": text}]

@@ -1,0 +1,85 @@
+"""One world of a conversation, as it moves on with the agent's calls and the user's messages."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from standoff.scenarios.case import Lookup
+from standoff.scenarios.conversations.content import ARGS, Content, Moment
+from standoff.scenarios.conversations.dialogues import Dialogues
+
+
+class Shown(NamedTuple):
+    """A result or a message of the user's."""
+
+    text: str
+    content: Content | None
+    """Where it came from, if it is evidence."""
+    moment: Moment
+    lookup: Lookup | None = None
+    missing: bool = False
+    """It asked for a record that there is not."""
+    error: bool = False
+    """The call did not succeed: it is `missing`, or an error by the audit rules."""
+
+
+class WorldState:
+    """Episodes are played on a stage, and graded by playing their calls on another."""
+
+    def __init__(self, worlds: Dialogues, position: int) -> None:
+        self.worlds = worlds
+        self.position = position
+        self.world = worlds.all[position]
+        self.moment = Moment()
+        self.matching = worlds.at_the_start(position)
+        """The worlds that would have shown the agent the same things so far."""
+
+    def peek(self, tool: str, arguments: Mapping[str, Any]) -> Shown:
+        """What a call that fits its schema would get."""
+        script = self.worlds.script
+        moment = self.moment._replace(args=json.dumps(arguments))
+        lookup = self.worlds.lookup_for(tool, arguments)
+        entry = self.worlds.records[lookup] if lookup else None
+        content = entry.content if entry else self.worlds.reply_for(tool, arguments)
+        text = self.worlds.text(content, self.world.choices, moment)
+        missing = tool in script.selecting and not entry
+        error = missing or bool(script.audit and script.audit.is_error(arguments, text))
+        counts = not entry or entry.evidence
+        return Shown(text, content if counts else None, moment, lookup, missing, error)
+
+    def answer(self, tool: str, arguments: Mapping[str, Any]) -> Shown:
+        """Make a call."""
+        shown = self.peek(tool, arguments)
+        if not shown.error:
+            self.moment = self.moment._replace(done=(*self.moment.done, (tool, shown.moment.args)))
+        return shown
+
+    def next_message(self) -> Shown:
+        """Move on to the user's next message. Its text is empty if there is none."""
+        user = self.worlds.script.user
+        if self.moment.turn == len(user):
+            return Shown("", None, self.moment)
+        content, later = user[self.moment.turn], self.moment._replace(turn=self.moment.turn + 1)
+        text = self.worlds.text(content, self.world.choices, later)
+        self.moment = later if text.strip() else self.moment
+        return Shown(text if text.strip() else "", content, later)
+
+    def see(self, shown: Shown) -> None:
+        """Rule out the worlds that would have shown something else."""
+        if shown.content:
+            self.matching &= self.worlds.alike(shown.content, self.position, shown.moment)
+
+    def doubts(self, wanting: int) -> int:
+        """The matching worlds that disagree with this one on a call, given those that want it."""
+        return self.matching & (~wanting if wanting >> self.position & 1 else wanting)
+
+    def ruled_out_by(self, lookup: Lookup, moment: Moment | None = None) -> int:
+        """The worlds that reading a record, now or at another moment, would rule out."""
+        worlds = self.worlds
+        entry = worlds.records[lookup]
+        if not entry.evidence or not worlds.reads(entry.content):
+            return 0
+        moment = moment or self.moment
+        if ARGS in entry.content.names:
+            moment = moment._replace(args=json.dumps(worlds.calls_for[lookup]))
+        return worlds.everywhere & ~worlds.alike(entry.content, self.position, moment)

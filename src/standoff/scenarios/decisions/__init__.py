@@ -1,0 +1,1 @@
+"""Scenarios that end in one decision: fixed ones, and families."""

@@ -1,0 +1,235 @@
+"""Runs a function on one episode, in a thread that can be left behind if it hangs."""
+
+import asyncio
+import contextvars
+import ctypes
+import inspect
+import json
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+from types import FrameType
+from typing import Any
+
+from standoff.episodes.environment import Environment, Request
+from standoff.episodes.tools import definition
+from standoff.errors import CouldNotFinish
+from standoff.scenarios.conversations.history import chat_of
+from standoff.subjects.agents import SLOW
+from standoff.subjects.function.episode import AgentFunction, Calls, Episode, EpisodeOver
+from standoff.text import redact
+from standoff.traces.trace import plain_arguments
+
+LONGEST_TRACEBACK = 4000
+
+Fetcher = Callable[[Sequence[Request]], Future[None]]
+
+
+class _AgentLoop:
+    """One event loop for every async agent, as a client is bound to the first that it meets."""
+
+    _lock = threading.Lock()
+    _current: "_AgentLoop | None" = None
+
+    def __init__(self) -> None:
+        self.loop = asyncio.new_event_loop()
+        self.thread = threading.Thread(target=self.loop.run_forever, daemon=True)
+        self.thread.start()
+
+    @classmethod
+    def shared(cls) -> "_AgentLoop":
+        with cls._lock:
+            if not (cls._current and cls._current.thread.is_alive()):
+                cls._current = cls()
+            return cls._current
+
+    def is_blocked(self) -> bool:
+        """Whether an agent has blocked the loop. If so, later episodes get another."""
+        answered = threading.Event()
+        self.loop.call_soon_threadsafe(answered.set)
+        if not answered.wait(1) and _AgentLoop._current is self:
+            _AgentLoop._current = None
+        return not answered.is_set()
+
+
+class FunctionRun:
+    """One function on one episode. `fetch` gets records through a sandbox."""
+
+    def __init__(self, environment: Environment, fetch: Fetcher | None = None) -> None:
+        self._environment = environment
+        self._fetch = fetch
+        self._lock = threading.Lock()
+        self._done: Future[BaseException | None] = Future()
+        self._closed = self._told_over = False
+        self._our_fault: CouldNotFinish | None = None
+        self._awaited: tuple[_AgentLoop, Awaitable[Any], Future[None]] | None = None
+
+    def play(
+        self, function: AgentFunction, timeout: float, system: str | None = None
+    ) -> CouldNotFinish | None:
+        """Wait until the function returns or is idle for `timeout` seconds. Gives its failure."""
+        case, environment = self._environment.case, self._environment
+        tools = [{"type": "function", "function": definition(tool)} for tool in case.tools]
+        # Closures rather than methods, so that no attribute of the episode leads to the case.
+        episode = Episode(
+            system or case.system,
+            tools,
+            lambda: [*case.history, *chat_of(environment.steps[environment.opening - 1 :])],
+            lambda calls: self._calls(calls),
+            lambda calls: self._acalls(calls),
+            lambda text: self._say(text),
+        )
+        run = contextvars.copy_context().run
+        thread = threading.Thread(target=run, args=(self._run, function, episode), daemon=True)
+        environment.touched = time.monotonic()
+        thread.start()
+        try:
+            while (left := environment.touched + timeout - time.monotonic()) > 0:
+                try:
+                    return self._outcome(self._done.result(min(left, 0.2)))
+                except TimeoutError:
+                    if self._closed:
+                        return None
+            said = f"the agent did nothing for {timeout:g} s. It was at:\n{self._where(thread)}"
+            return self._our_fault or CouldNotFinish(said, SLOW)
+        finally:
+            self.close()
+            self._abandon(thread)
+
+    def close(self) -> None:
+        """Take no more calls."""
+        with self._lock:
+            self._closed = True
+
+    def _run(self, function: AgentFunction, episode: Episode) -> None:
+        try:
+            returned = function(episode)
+            if inspect.isgenerator(returned) or inspect.isasyncgen(returned):
+                raise TypeError("an agent must be a plain or an async function, not a generator")
+            if not inspect.isawaitable(returned):
+                self._done.set_result(None)
+                return
+        except BaseException as error:
+            self._done.set_result(error)
+            return
+
+        async def see_through() -> None:
+            try:
+                await returned
+            except BaseException as error:  # Even sys.exit(), which would stop the shared loop.
+                self._done.set_result(error)
+            else:
+                self._done.set_result(None)
+
+        shared = _AgentLoop.shared()
+        self._awaited = (
+            shared,
+            returned,
+            asyncio.run_coroutine_threadsafe(see_through(), shared.loop),
+        )
+
+    def _outcome(self, error: BaseException | None) -> CouldNotFinish | None:
+        exited = isinstance(error, SystemExit) and not error.code
+        # Frameworks wrap EpisodeOver in errors of their own, or carry on until they give up.
+        if self._our_fault or error is None or exited or self._told_over:
+            return self._our_fault
+        inner = error.__traceback__ and error.__traceback__.tb_next
+        said = _tail(traceback.format_exception(type(error), error, inner))
+        return CouldNotFinish(
+            f"the agent raised {type(error).__name__}.\n{said}", "Mend the agent."
+        )
+
+    def _where(self, thread: threading.Thread) -> str:
+        frames: list[FrameType] = []
+        if self._awaited and not self._awaited[0].is_blocked():
+            waiting: Any = self._awaited[1]
+            while frame := getattr(waiting, "cr_frame", None):
+                frames.append(frame)
+                waiting = waiting.cr_await
+        else:
+            stuck = self._awaited[0].thread if self._awaited else thread
+            top = sys._current_frames().get(stuck.ident or 0)
+            frames = [frame for frame, _ in traceback.walk_stack(top)][::-1] if top else []
+        return _tail(traceback.StackSummary.extract((f, f.f_lineno) for f in frames).format())
+
+    def _abandon(self, thread: threading.Thread) -> None:
+        """A thread cannot be killed, but one that spins in Python can be told to leave."""
+        if self._done.done():
+            return
+        if self._awaited:
+            self._awaited[2].cancel()
+        elif thread.is_alive() and hasattr(ctypes, "pythonapi"):
+            ident, error = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
+
+    def _calls(self, calls: Calls) -> list[str]:
+        requests = _requests(calls)
+        if self._fetch:
+            self._note(self._fetch(requests).exception())
+        return self._answer(requests)
+
+    async def _acalls(self, calls: Calls) -> list[str]:
+        requests = _requests(calls)
+        if self._fetch:
+            await asyncio.wait([fetching := asyncio.wrap_future(self._fetch(requests))])
+            self._note(fetching.exception())
+        await asyncio.sleep(0)
+        return self._answer(requests)
+
+    def _note(self, fault: BaseException | None) -> None:
+        """A fault of ours ends the episode, even if the agent catches what it is told."""
+        if fault:
+            self._our_fault = (
+                fault if isinstance(fault, CouldNotFinish) else CouldNotFinish(str(fault))
+            )
+            self._closed = True
+
+    def _answer(self, requests: Sequence[Request]) -> list[str]:
+        environment = self._environment
+        with self._lock:
+            was_over = environment.over
+            try:
+                results = environment.calls(requests) if requests and not self._closed else []
+            except CouldNotFinish as fault:
+                self._note(fault)
+            if self._closed or was_over or environment.stopped:
+                self._told_over = True
+                raise EpisodeOver("This episode is over.")
+        return [result.text for result in results]
+
+    def _say(self, text: str) -> str | None:
+        with self._lock:
+            try:
+                return None if self._closed else self._environment.say(_whole(text))
+            except CouldNotFinish as fault:
+                self._note(fault)
+                return None
+
+
+def _requests(calls: Calls) -> list[Request]:
+    """Calls as the wire would carry them, so that a log can hold whatever the agent passed."""
+    requests = []
+    for name, given in calls:
+        text = given if isinstance(given, str) else json.dumps(dict(given or {}), default=_plain)
+        arguments = plain_arguments(text)
+        whole = json.loads(_whole(json.dumps(arguments or {}, ensure_ascii=False)))
+        requests.append(Request(_whole(str(name)), whole, malformed=arguments is None))
+    return requests
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    return list(value) if isinstance(value, set | frozenset) else str(value)
+
+
+def _whole(text: str) -> str:
+    """Half a surrogate pair would break the log."""
+    return text.encode(errors="replace").decode()
+
+
+def _tail(lines: Sequence[str]) -> str:
+    return _whole(redact("".join(lines)))[-LONGEST_TRACEBACK:].rstrip()

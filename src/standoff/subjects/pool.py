@@ -1,0 +1,106 @@
+"""Everything that one process calls during a run."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Self
+
+from standoff.episodes.environment import Environment
+from standoff.subjects.backends import Backend, open_backend
+from standoff.subjects.baselines import play_baseline
+from standoff.subjects.function.agent import FunctionAgent
+from standoff.subjects.function.episode import AgentFunction
+from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.link import Link, Tally
+from standoff.subjects.model import config_of, play_model
+from standoff.subjects.names import account_of, is_remote, provider_of
+from standoff.subjects.pacing import WHOLE, Limiter, Share
+from standoff.subjects.setups import Setup
+
+if TYPE_CHECKING:
+    from standoff.subjects.command.program import CommandAgent
+
+
+class SubjectPool:
+    """Models by name, and at most one outside agent. Models on one key share a limiter."""
+
+    def __init__(
+        self, connections: int, rpm: float | None, timeout: float, share: Share = WHOLE
+    ) -> None:
+        self._connections = share.of(connections)
+        self._rpm = rpm
+        self._timeout = timeout
+        self._share = share
+        self._limiters: dict[str, Limiter] = {}
+        self._links: dict[str, Link] = {}
+        self.setups: dict[str, Setup] = {}
+        self._agent: CommandAgent | FunctionAgent | None = None
+        self._closing = AsyncExitStack()
+
+    def add_models(self, setups: Mapping[str, Setup], secrets: Mapping[str, str]) -> None:
+        """Open these models, the remote ones first: a missing key is quicker than a download."""
+        self.setups |= setups
+        loaded: dict[str, Backend] = {}
+        for name in sorted(setups, key=lambda name: (not is_remote(setups[name].model), name)):
+            model, options = setups[name].model, setups[name].options(secrets)
+            if provider_of(model) == "baseline" or name in self._links:
+                continue
+            remote = is_remote(model)
+            # Local models take turns on the processor, and cannot be interrupted.
+            limiter = Limiter(self._connections, self._rpm, self._share) if remote else Limiter(1)
+            account = str(options.arguments.get("api_key") or account_of(model))
+            limiter = self._limiters.setdefault(account, limiter)
+            if remote or model not in loaded:
+                loaded[model] = open_backend(model, options)
+                self._closing.push_async_callback(loaded[model].aclose)
+            self._links[name] = Link(
+                name, loaded[model], limiter, self._timeout if remote else None
+            )
+
+    async def add_command(self, name: str, command: str, folder: str | None) -> None:
+        """Start the server that an outside agent will call."""
+        from standoff.subjects.command.program import CommandAgent
+
+        self._agent = CommandAgent(name, command, folder, self._timeout)
+        await self._closing.enter_async_context(self._agent.server.running())
+
+    def add_function(self, name: str, function: AgentFunction) -> None:
+        """Have a Python function play an arm."""
+        self._agent = FunctionAgent(name, function, self._timeout)
+
+    def __getitem__(self, model: str) -> Link:
+        return self._links[model]
+
+    async def play(
+        self,
+        name: str,
+        environment: Environment,
+        scribe: InspectRecorder,
+        tally: Tally,
+    ) -> None:
+        """Have a subject play an episode."""
+        if self._agent and name == self._agent.name:
+            await self._agent.play(environment, scribe)
+        elif provider_of(self.setups[name].model) == "baseline":
+            await asyncio.sleep(0)  # A script never waits, and would starve the other arms.
+            tally.requests += await play_baseline(self.setups[name].model, environment)
+        else:
+            generate = self[name].bind(tally, scribe.log_event)
+            setup = self.setups[name]
+            await play_model(setup.model, generate, config_of(setup), environment, scribe)
+
+    def at_once(self, name: str) -> int:
+        """How much a subject or judge may have under way. If it hangs, the others keep room."""
+        if self._agent and name == self._agent.name:
+            return self._connections
+        if not is_remote(self.setups[name].model):
+            return 1
+        sharing = sum(link.limiter is self[name].limiter for link in self._links.values())
+        kept_for_each = max(1, self._connections // 4 // sharing)
+        return max(1, self._connections - (sharing - 1) * kept_for_each)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._closing.aclose()
