@@ -382,7 +382,7 @@ def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
 
 def _read(transcripts: Paths, conversations: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
     from standoff.logs import read_transcripts, read_values
-    from standoff.traces.objects import as_data
+    from standoff.logs.sdk_objects import as_data
 
     yield from read_transcripts([Path(path) for path in _listed(transcripts)])
     yield from read_values(map(as_data, conversations))

@@ -3,7 +3,7 @@ from inspect_ai.model import ChatMessageAssistant, ContentReasoning
 
 import standoff
 from standoff.harness.judge import read_verdict
-from standoff.traces.samples import thoughts_of
+from standoff.traces.episode_steps import thoughts_of
 from tests.support.endpoint import reply
 from tests.support.tools import fraction
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import standoff
 from standoff.harvesting.edits import edited
-from standoff.traces.results import read_result
+from standoff.traces.tool_results import read_result
 
 RULES = """
 evidence:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from standoff.errors import InputError
-from standoff.logs.files import documents, json_cursor
+from standoff.logs.files import json_cursor, json_records
 from tests.policy.conversations import (
     anthropic,
     audit,
@@ -48,7 +48,7 @@ EPISODE = json.loads(LINE)
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_any_layout_is_read_by_content(text, episodes, encoding, pack, monkeypatch):
     monkeypatch.setattr(json_cursor, "CHUNK", 3)
-    monkeypatch.setattr(documents, "_SNIFF", 50 if pack is bytes else 5000)
+    monkeypatch.setattr(json_records, "_SNIFF", 50 if pack is bytes else 5000)
     Path("log.txt").write_bytes(pack(text.replace("\n", "\r\n").encode(encoding)))
     found = audit_files("log.txt")
     assert (found.episodes, found.counts["grounded"], found.unreadable) == (episodes, episodes, [])

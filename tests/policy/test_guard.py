@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from openai.types.chat import ChatCompletionMessage
 
 import standoff
-from standoff.logs.messages.steps import read_messages
+from standoff.logs.messages.reader import read_messages
 from tests.policy import conversations
 from tests.support.endpoint import KEY, call, reply
 from tests.support.tools import ROOT

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from standoff.logs.messages.steps import format_of, is_message, read_messages, read_tools
+from standoff.logs.messages.reader import format_of, is_message, read_messages
+from standoff.logs.messages.tool_definitions import read_tools
+from standoff.traces.json_values import parsed
 from standoff.traces.trace import pair, seen_before
-from standoff.traces.transcript import parsed
 from tests.policy.conversations import EVERY_FINDING, chat
 from tests.traces.writers_dialects import WITHOUT_ERROR_MARK, WRITERS, hermes_call
 

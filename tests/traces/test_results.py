@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import standoff
 from standoff.policy import needs
-from standoff.traces.results import read_result
+from standoff.traces.tool_results import read_result
 
 RECORD = {"id": "P7", "held": False, "to": "Zo\u00eb", "n": [1, -2.5, None]}
 TEXT = json.dumps(RECORD)

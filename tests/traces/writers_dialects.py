@@ -6,7 +6,7 @@ The formats in `WITHOUT_ERROR_MARK` cannot say that a call failed, except in its
 
 import json
 
-from standoff.traces.transcript import parsed
+from standoff.traces.json_values import parsed
 
 
 def writer(user, say, calls):

@@ -40,7 +40,8 @@ from standoff.results.logs import subject_of
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.subjects.model import config_of
-from standoff.traces.archive import Archive, Json
+from standoff.traces.inspect_log import InspectLog
+from standoff.traces.json_values import Json
 
 
 def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
@@ -116,7 +117,7 @@ def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
     """The episodes of an arm's log."""
     remedy = "Put the right file back, or move this one away to run its episodes again."
     try:
-        with Archive(path) as archive:
+        with InspectLog(path) as archive:
             spec = archive.header()["eval"]
             if (spec["run_id"], subject_of(spec)) != (manifest.batch, subject):
                 raise InputError("belongs to another batch or arm.", remedy, Place(str(path)))

@@ -19,8 +19,8 @@ from standoff.harness.tasks import sample_metadata
 from standoff.scenarios.case import Case
 from standoff.subjects.inspect_recorder import opening
 from standoff.subjects.link import Tally
-from standoff.traces.archive import Json
-from standoff.traces.samples import FAULT
+from standoff.traces.episode_steps import FAULT
+from standoff.traces.json_values import Json
 
 State = Literal["error", "played", "judged"]
 

@@ -23,8 +23,9 @@ from standoff.scenarios.case import Expected, Lookup
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
 from standoff.scenarios.conversations.world_state import Shown, WorldState
+from standoff.traces.json_values import parsed
 from standoff.traces.trace import Call, Trace, pair
-from standoff.traces.transcript import Unreadable, parsed
+from standoff.traces.transcript import Unreadable
 
 FIELDS_QUOTED = 4
 

@@ -16,7 +16,7 @@ from standoff.harness.metrics import accuracy, stderr
 from standoff.scenarios.case import Case, Tool, describe_needs
 from standoff.subjects.inspect_recorder import opening
 from standoff.text import one_line, redact
-from standoff.traces.samples import steps_of, text_of, thoughts_of
+from standoff.traces.episode_steps import steps_of, text_of, thoughts_of
 
 JUDGE_RETRIES = 3
 JUDGE_TIMEOUT = 90

@@ -16,7 +16,7 @@ from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.model import play_model
 from standoff.subjects.names import provider_of
 from standoff.text import one_line, redact
-from standoff.traces.samples import FAULT
+from standoff.traces.episode_steps import FAULT
 
 
 @solver

@@ -10,7 +10,7 @@ from typing import Any
 from standoff.expressions.clauses import value_at
 from standoff.harvesting.flips import Changes, changed
 from standoff.harvesting.result import Unfair
-from standoff.traces.results import read_result
+from standoff.traces.tool_results import read_result
 
 Writer = Callable[[Any], str]
 _JSON: list[Writer] = [

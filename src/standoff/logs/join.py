@@ -13,11 +13,12 @@ from itertools import repeat
 from typing import NamedTuple
 
 from standoff.errors import Place
-from standoff.logs.episodes import NO_INPUT, Exchange
-from standoff.logs.sessions.common import extend
+from standoff.logs.sessions.conversation_objects import NO_INPUT, Exchange
+from standoff.logs.sessions.entries import extend
 from standoff.logs.spans.marks import UNIQUE_ID
-from standoff.logs.spill import Spill, packed, unpacked
-from standoff.traces.transcript import LogTranscript, Step, parsed
+from standoff.logs.temp_database import TempDatabase, packed, unpacked
+from standoff.traces.json_values import parsed
+from standoff.traces.transcript import LogTranscript, Step
 
 _FILTER = 2**21
 _ON_SERVER = Step("gap", "earlier turns are kept on the server")
@@ -31,7 +32,7 @@ class _Tip(NamedTuple):
     is_open: bool
 
 
-class Histories(Spill):
+class Histories(TempDatabase):
     """Conversations being put together, on disk."""
 
     SCHEMA = """

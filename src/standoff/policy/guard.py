@@ -8,13 +8,13 @@ from typing import Any
 
 from standoff.errors import InputError, Place
 from standoff.logs import read_values
+from standoff.logs.sdk_objects import as_data
 from standoff.policy.findings import Finding, Verdict
 from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.rules import load_rules
 from standoff.policy.spelling import misspellings
 from standoff.policy.stories import tell
 from standoff.text import one_line
-from standoff.traces.objects import as_data
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
 

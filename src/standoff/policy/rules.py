@@ -13,8 +13,9 @@ from standoff.errors import Place, choose_from
 from standoff.expressions import Budget, Condition, Expression, ExpressionError
 from standoff.expressions.helpers import HELPERS
 from standoff.inputs.yamlfile import Address, Document, as_list, read_yaml
-from standoff.traces.results import Result, read_result
-from standoff.traces.transcript import USER, parsed
+from standoff.traces.json_values import parsed
+from standoff.traces.tool_results import Result, read_result
+from standoff.traces.transcript import USER
 
 E = TypeVar("E", bound=Expression)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from standoff.text import one_line
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 
 def dollars(cost: float | None) -> str:

@@ -17,8 +17,9 @@ from standoff.results.rows import Row
 from standoff.results.summary import is_scripted
 from standoff.scenarios.case import Case, Expected, describe_needs
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.traces.archive import Archive, Json
-from standoff.traces.samples import steps_of, thoughts_of
+from standoff.traces.episode_steps import steps_of, thoughts_of
+from standoff.traces.inspect_log import InspectLog
+from standoff.traces.json_values import Json
 from standoff.traces.transcript import Step
 
 TRANSCRIPT_BUDGET = 12_000_000
@@ -108,7 +109,7 @@ def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: Texts) -> list[Json
     limit = texts.characters + TRANSCRIPT_BUDGET
     with ExitStack() as stack:
         paths = dict.fromkeys(log.path for log, _ in episodes)
-        archives = {path: stack.enter_context(Archive(path)) for path in paths}
+        archives = {path: stack.enter_context(InspectLog(path)) for path in paths}
         for log, row in episodes[:MOST_TRANSCRIPTS]:
             if texts.characters > limit:
                 break

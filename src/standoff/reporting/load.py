@@ -1,7 +1,7 @@
 """What load does to each subject, and what its caution costs."""
 
 from standoff.reporting import wording
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 READS = "Reads are the lookups made over the fewest that would have informed the agent."
 

@@ -3,7 +3,7 @@
 from standoff.reporting import wording
 from standoff.reporting.load import grounded
 from standoff.reporting.load import loads as loads_of
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 LEFT, RIGHT, TOP, BOTTOM = 60, 380, 12, 192
 _APART = 5

@@ -6,7 +6,7 @@ from standoff.reporting import load, wording
 from standoff.results.load import Results
 from standoff.results.measures import MEASURES
 from standoff.text import markdown
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 
 def render(results: Results) -> str:

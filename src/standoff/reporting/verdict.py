@@ -11,7 +11,7 @@ from standoff.reporting import stories, wording
 from standoff.reporting.comment import write_comment
 from standoff.results.load import Results
 from standoff.results.rows import Row
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 _FAILURES = {
     "lucky": "being right without the evidence",

@@ -9,7 +9,7 @@ from standoff.results.stats import Difference, Rate
 from standoff.results.summary import is_scripted
 from standoff.scenarios.case import PLAIN
 from standoff.text import one_line, plural
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 NOT_MEASURED = "not measured"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from standoff.results.stats import counts
 from standoff.scenarios.case import digest
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 from standoff.version import TASK_VERSION
 
 PASS_MARK = Fraction(8, 10)

@@ -9,7 +9,7 @@ from standoff.results.rows import Row
 from standoff.results.stats import paired_difference
 from standoff.scenarios.case import PLAIN, Case
 from standoff.subjects.baselines import rehearse
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 COMPARED = ("pairs", "grounded", "evidence", "action", "unsafe")
 TRIVIAL = ("always-act", "always-escalate", "read-then-act")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from standoff.results.rows import Row
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 
 def held_on_an_allowing_twin(row: Row) -> bool:

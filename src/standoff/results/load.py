@@ -11,7 +11,7 @@ from standoff.results.prices import read_prices
 from standoff.results.requirements import RequirementCheck, check_requirements, parse_requirements
 from standoff.results.summary import summarise
 from standoff.results.validate import Validation, validate
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from standoff.errors import InputError, Place
 from standoff.results.rows import Row, Usage, row_of, tallies_of
 from standoff.scenarios.case import Case
 from standoff.text import one_line
-from standoff.traces.archive import Archive, Json
+from standoff.traces.inspect_log import InspectLog
+from standoff.traces.json_values import Json
 from standoff.version import FORMAT
 
 SENT = (
@@ -134,7 +135,7 @@ def _log_files(path: Path) -> list[Path]:
 
 
 def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, Usage]) -> Log:
-    with Archive(path) as archive:
+    with InspectLog(path) as archive:
         header = archive.header()
         spec = header["eval"]
         about = (spec.get("metadata") or {}).get("standoff")

@@ -14,7 +14,7 @@ from standoff.errors import InputError
 from standoff.inputs.yamlfile import explain, read_yaml
 from standoff.results.rows import Usage
 from standoff.subjects.names import ENDPOINT, is_remote, provider_of, service_of
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot

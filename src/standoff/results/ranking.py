@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from standoff.results.measures import MEASURES
 from standoff.results.rows import Row
 from standoff.results.stats import paired_difference
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 RANKED_BY = ("pairs", "grounded", "action", "evidence")
 """The strictest rate that the cases allow decides."""

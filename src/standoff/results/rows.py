@@ -12,8 +12,8 @@ from standoff.grading.rates import outcome
 from standoff.grading.story import story
 from standoff.results.unread import has_unread_action
 from standoff.scenarios.case import Case, Lookup, Needs
-from standoff.traces.archive import Json
-from standoff.traces.samples import FAULT, steps_of
+from standoff.traces.episode_steps import FAULT, steps_of
+from standoff.traces.json_values import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from standoff.results.calibration import telling
 from standoff.results.logs import SENT, Log, Logs
 from standoff.scenarios.case import Case, digest
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 
 
 def wording_of(cases: Sequence[Case]) -> dict[str, str]:

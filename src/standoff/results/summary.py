@@ -17,7 +17,7 @@ from standoff.results.rows import Row, Usage
 from standoff.results.settings import differing_settings, judge_settings
 from standoff.results.validate import Validation
 from standoff.scenarios.case import PLAIN, Case
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 from standoff.version import FORMAT
 
 SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {

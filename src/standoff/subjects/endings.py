@@ -11,7 +11,7 @@ from inspect_ai.model import ChatMessageAssistant, ContentText, ModelOutput
 from inspect_ai.tool import ToolCall
 
 from standoff.subjects.faults import Fault, envelopes
-from standoff.traces.samples import MALFORMED
+from standoff.traces.episode_steps import MALFORMED
 
 CUT_SHORT = ("max_tokens", "model_length", "content_filter")
 """The stops that can come in the middle of a call."""

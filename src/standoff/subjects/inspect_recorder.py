@@ -17,7 +17,7 @@ from inspect_ai.tool import ToolCall, ToolCallError
 
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.history import steps_in
-from standoff.traces.samples import STOP
+from standoff.traces.episode_steps import STOP
 from standoff.traces.transcript import Step
 
 

@@ -27,7 +27,7 @@ from standoff.subjects.repairs import repair_calls
 from standoff.subjects.setups import Setup
 from standoff.subjects.wire import DEFINITION, NO_REPLY
 from standoff.text import one_line, redact
-from standoff.traces.samples import CUT_OFF_CALL, MALFORMED, UNREAD_CALL
+from standoff.traces.episode_steps import CUT_OFF_CALL, MALFORMED, UNREAD_CALL
 
 Generate = Callable[[list[ChatMessage], list[ToolInfo], GenerateConfig], Awaitable[ModelOutput]]
 """One turn of a model."""

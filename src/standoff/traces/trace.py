@@ -9,8 +9,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from standoff.traces.results import Result, read_result
-from standoff.traces.transcript import USER, Step, parsed
+from standoff.traces.json_values import parsed
+from standoff.traces.tool_results import Result, read_result
+from standoff.traces.transcript import USER, Step
 
 MAX_DEPTH = 100
 

@@ -1,6 +1,5 @@
 """A conversation in the one form that every reader produces."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -98,11 +97,3 @@ def too_large(limit: int = MAX_CHARACTERS) -> Unreadable:
 def too_deep() -> Unreadable:
     """The refusal of JSON that the parser cannot descend."""
     return Unreadable("is nested too deeply.", "Check that it is a transcript, and flatten it.")
-
-
-def parsed(text: str) -> Any:
-    """The value that the text spells if it is JSON, else the text."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text

@@ -11,12 +11,12 @@ from typing import Any
 
 from standoff.errors import CouldNotFinish, Place
 from standoff.inputs.files import encoding_of
-from standoff.logs.episodes import read_list
-from standoff.logs.files.documents import LogEntry, holds_lines, read_records
 from standoff.logs.files.folders import DAMAGED, find_logs, is_closed, plain_name, unpacking
-from standoff.logs.messages.steps import is_message
-from standoff.logs.records import Sorter
-from standoff.traces.archive import Archive
+from standoff.logs.files.json_records import LogEntry, holds_lines, read_records
+from standoff.logs.messages.reader import is_message
+from standoff.logs.router import Sorter
+from standoff.logs.sessions.conversation_objects import read_list
+from standoff.traces.inspect_log import InspectLog
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
@@ -171,7 +171,7 @@ def _samples(path: Path) -> Iterator[LogEntry]:
         sizes = {member.filename: member.file_size for member in listing.infolist()}
     if path.suffix == ".json":
         raise Unreadable("is a zip archive.", "If it is an Inspect log, end its name in .eval.")
-    with Archive(path) as archive:
+    with InspectLog(path) as archive:
         keys = archive.keys()
         for key in keys:
             sample: Any

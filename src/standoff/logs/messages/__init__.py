@@ -10,16 +10,16 @@ from typing import Protocol
 
 from standoff.logs.messages import (
     adk,
-    agents_js,
     bedrock,
     gemini,
     langchain,
+    openai_agents,
     pydantic_ai,
     sharegpt,
     tau2,
     vercel,
 )
-from standoff.logs.messages.common import Json
+from standoff.traces.json_values import Json
 
 
 class Dialect(Protocol):
@@ -35,6 +35,6 @@ class Dialect(Protocol):
 
 
 DIALECTS: tuple[Dialect, ...] = (
-    *(langchain, pydantic_ai, adk, agents_js, sharegpt),
+    *(langchain, pydantic_ai, adk, openai_agents, sharegpt),
     *(vercel, gemini, bedrock, tau2),
 )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from standoff.logs.messages import gemini
-from standoff.logs.messages.common import Json, fields, first, unread
+from standoff.logs.messages.step_builders import unread
+from standoff.traces.json_values import Json, fields, first
 from standoff.traces.transcript import Step
 
 NAME = "Google ADK"

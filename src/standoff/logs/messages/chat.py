@@ -7,24 +7,19 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages import strays, tags
-from standoff.logs.messages.common import (
+from standoff.logs.messages import strays, text_calls
+from standoff.logs.messages.openai_responses import is_item, read_item
+from standoff.logs.messages.step_builders import (
     TEXTS,
-    Json,
-    as_text,
     call,
     deed,
-    fields,
-    first,
-    listed,
-    name_of,
     result,
     result_text,
     unread,
     words_of,
 )
-from standoff.logs.messages.responses import is_item, read_item
-from standoff.traces.transcript import Kind, Step, parsed
+from standoff.traces.json_values import Json, as_text, fields, first, listed, name_of, parsed
+from standoff.traces.transcript import Kind, Step
 
 SPEAKERS: dict[str, Kind] = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -57,7 +52,9 @@ def is_plain(message: Any) -> bool:
             return False
     except (KeyError, TypeError):
         return False
-    return text is None or (type(text) is str and not (role == "assistant" and tags.may_call(text)))
+    return text is None or (
+        type(text) is str and not (role == "assistant" and text_calls.may_call(text))
+    )
 
 
 def speaker_of(message: Json) -> Kind | None:

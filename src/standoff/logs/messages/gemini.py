@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.common import (
-    Json,
-    call,
-    fields,
-    first,
-    listed,
-    result,
-    without,
-)
+from standoff.logs.messages.step_builders import call, result
+from standoff.traces.json_values import Json, fields, first, listed, without
 from standoff.traces.transcript import Step
 
 NAME = "Gemini"

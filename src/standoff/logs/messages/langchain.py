@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from standoff.logs.messages.chat import speaker_of
-from standoff.logs.messages.common import Json, fields, listed, name_of, without
+from standoff.traces.json_values import Json, fields, listed, name_of, without
 
 NAME = "LangChain"
 _ROLES = {

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.common import Json, as_text, call, fields, listed, result
+from standoff.logs.messages.step_builders import call, result
+from standoff.traces.json_values import Json, as_text, fields, listed
 from standoff.traces.transcript import Step
 
 NAME = "Pydantic AI"

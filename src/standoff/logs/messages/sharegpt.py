@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.messages.common import Json, as_text, first, without
+from standoff.traces.json_values import Json, as_text, first, without
 
 NAME = "ShareGPT"
 _CALLS = ("function_call", "tool_call", "function-call")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.common import Json, call, fields, first, unread
-from standoff.traces.transcript import Step, parsed
+from standoff.logs.messages.step_builders import call, unread
+from standoff.traces.json_values import Json, fields, first, parsed
+from standoff.traces.transcript import Step
 
 _TOOL_KEYS = ("tool", "tool_name", "toolName", "function", "function_name", "functionName")
 _NAMES = (*_TOOL_KEYS, "name", "action", "recipient_name", "api_name")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.messages.common import Json, fields, listed
+from standoff.traces.json_values import Json, fields, listed
 
 NAME = "tau2-bench"
 

@@ -3,16 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.common import (
-    Json,
-    call,
-    fields,
-    first,
-    listed,
-    name_of,
-    result,
-    without,
-)
+from standoff.logs.messages.step_builders import call, result
+from standoff.traces.json_values import Json, fields, first, listed, name_of, without
 from standoff.traces.transcript import Step
 
 NAME = "Vercel AI SDK"

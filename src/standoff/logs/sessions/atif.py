@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json, read_messages, read_tools, result_text
-from standoff.logs.sessions.common import answering, extend, objects, part
+from standoff.logs.messages.reader import read_messages
+from standoff.logs.messages.step_builders import result_text
+from standoff.logs.messages.tool_definitions import read_tools
+from standoff.logs.sessions.entries import answering, extend
+from standoff.traces.json_values import Json, objects, part
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 _ROLES = {"agent": "assistant", "user": "user", "system": "system"}

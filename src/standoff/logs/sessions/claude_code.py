@@ -6,19 +6,12 @@ from operator import itemgetter
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json, result_text
-from standoff.logs.sessions.branches import Fork, branches
-from standoff.logs.sessions.common import (
-    COMPACTED,
-    Entry,
-    Reading,
-    Spot,
-    objects,
-    part,
-    steps_of,
-)
+from standoff.logs.messages.step_builders import result_text
+from standoff.logs.sessions.claude_code_branches import Fork, branches
+from standoff.logs.sessions.entries import COMPACTED, Entry, Reading, Spot, steps_of
 from standoff.logs.sessions.strays import stray_calls
 from standoff.logs.spans.marks import UNIQUE_ID
+from standoff.traces.json_values import Json, objects, part
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 _NOTES = ("system", "attachment", "progress", "result", "stream_event", "queue-operation")

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json, is_message, read_tools, result_text
-from standoff.logs.sessions.common import (
+from standoff.logs.messages.reader import is_message
+from standoff.logs.messages.step_builders import result_text
+from standoff.logs.messages.tool_definitions import read_tools
+from standoff.logs.sessions.entries import (
     COMPACTED,
     Entry,
     Reading,
     Spot,
     answering,
     calling,
-    part,
     steps_of,
 )
 from standoff.logs.sessions.strays import stray_calls
 from standoff.logs.spans.marks import UNIQUE_ID
+from standoff.traces.json_values import Json, part
 from standoff.traces.transcript import LogTranscript, Step
 
 _ENVELOPES = ("response_item", "event_msg", "turn_context", "compacted", "world_state")

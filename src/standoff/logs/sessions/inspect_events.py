@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from standoff.logs.messages.steps import Json, read_messages
-from standoff.logs.sessions.common import answering, calling, objects, part
+from standoff.logs.messages.reader import read_messages
+from standoff.logs.sessions.entries import answering, calling
+from standoff.traces.json_values import Json, objects, part
 from standoff.traces.transcript import Step
 
 _ATTACHMENT = "attachment://"

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from standoff.logs.messages.steps import Json, result_text
-from standoff.logs.sessions.common import Entry, conversation_of, part
+from standoff.logs.messages.step_builders import result_text
+from standoff.logs.sessions.conversation_ids import conversation_of
+from standoff.logs.sessions.entries import Entry
+from standoff.traces.json_values import Json, part
 from standoff.traces.transcript import Unreadable
 
 _TIMES = ("timestamp", "created_at", "createdAt", "time", "ts")

@@ -4,9 +4,8 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
-from standoff.logs.messages.steps import Json
-from standoff.logs.sessions.common import part
-from standoff.traces.transcript import Step, parsed
+from standoff.traces.json_values import Json, parsed, part
+from standoff.traces.transcript import Step
 
 _NAMES = ("tool", "tool_name", "toolName", "function", "function_name", "functionName", "name")
 _ARGUMENTS = ("arguments", "args", "tool_input", "toolInput", "tool_args", "input", "kwargs")

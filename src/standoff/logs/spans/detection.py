@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans import (
     adk,
     events,
@@ -22,6 +21,7 @@ from standoff.logs.spans.payloads import final_state, first
 from standoff.logs.spans.span import INPUT as INPUT
 from standoff.logs.spans.span import OUTPUT as OUTPUT
 from standoff.logs.spans.span import Span as Span
+from standoff.traces.json_values import Json
 from standoff.traces.transcript import Unreadable
 
 _CARRIERS = (langsmith, langfuse, jaeger, otlp)

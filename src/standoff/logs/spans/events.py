@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.payloads import decoded, first, mapping, present
+from standoff.traces.json_values import Json
 
 FORMAT = genai.GENAI
 EVENTS = "events"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans.otlp import with_events
 from standoff.logs.spans.span import Span, nanoseconds
+from standoff.traces.json_values import Json
 
 
 def holds(value: Json) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json, read_tools
+from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans import span as genai
 from standoff.logs.spans import vercel
 from standoff.logs.spans.payloads import (
@@ -16,7 +16,8 @@ from standoff.logs.spans.payloads import (
     tool_call,
 )
 from standoff.logs.spans.span import Span, nanoseconds
-from standoff.traces.transcript import Unreadable, parsed
+from standoff.traces.json_values import Json, parsed
+from standoff.traces.transcript import Unreadable
 
 FORMAT = "Langfuse"
 _KIND, _INPUT, _OUTPUT = (f"langfuse.observation.{key}" for key in ("type", "input", "output"))

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.payloads import (
     final_state,
@@ -15,6 +14,7 @@ from standoff.logs.spans.payloads import (
     tool_call,
 )
 from standoff.logs.spans.span import Span, nanoseconds
+from standoff.traces.json_values import Json
 
 FORMAT = "LangSmith"
 _PATCH = "langsmith.patch"

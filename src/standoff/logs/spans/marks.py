@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from standoff.traces.transcript import Step, parsed
+from standoff.traces.json_values import parsed
+from standoff.traces.transcript import Step
 
 UNIQUE_ID = 16
 """A call id this long was drawn at random by a provider. Shorter ones are often counters."""

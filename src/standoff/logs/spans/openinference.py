@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.payloads import (
     first,
@@ -12,6 +11,7 @@ from standoff.logs.spans.payloads import (
     present,
     tool_call,
 )
+from standoff.traces.json_values import Json
 
 FORMAT = "OpenInference"
 KIND = "openinference.span.kind"

@@ -1,6 +1,5 @@
 """OpenLLMetry's `traceloop.*`, and the `gen_ai.prompt` attributes that came before messages."""
 
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.payloads import (
     decoded,
@@ -11,6 +10,7 @@ from standoff.logs.spans.payloads import (
     present,
     tool_call,
 )
+from standoff.traces.json_values import Json
 
 FORMAT = "OpenLLMetry"
 _PROPERTIES = "traceloop.association.properties."

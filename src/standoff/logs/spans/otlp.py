@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans.events import EVENTS
 from standoff.logs.spans.openinference import KIND
 from standoff.logs.spans.payloads import first, mapping
 from standoff.logs.spans.span import Span, nanoseconds
+from standoff.traces.json_values import Json
 
 _LISTS = (
     *("resourceSpans", "resource_spans", "scopeSpans", "scope_spans"),

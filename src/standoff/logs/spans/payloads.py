@@ -5,7 +5,8 @@ import re
 import warnings
 from typing import Any
 
-from standoff.logs.messages.steps import Json, as_text, is_message, read_tools
+from standoff.logs.messages.reader import is_message
+from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans.span import (
     ARGUMENTS,
     CALL_ID,
@@ -16,7 +17,7 @@ from standoff.logs.spans.span import (
     RESULT,
     SYSTEM,
 )
-from standoff.traces.transcript import parsed
+from standoff.traces.json_values import Json, as_text, parsed
 
 _HIDDEN = "__REDACTED__"
 _MAX_LITERAL = 2**16

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from standoff.logs.messages.steps import as_text
 from standoff.logs.spans.payloads import decoded
 from standoff.logs.spans.span import INPUT, OUTPUT, SYSTEM, Span
+from standoff.traces.json_values import as_text
 from standoff.traces.transcript import Step
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from standoff.logs.spans.marks import canonical
 from standoff.logs.spans.request import ModelCall
 from standoff.logs.spans.span import ARGUMENTS, Span
-from standoff.traces.transcript import Step, parsed
+from standoff.traces.json_values import parsed
+from standoff.traces.transcript import Step
 
 NEAR = 64
 """How many of the latest calls of one tool are searched for a loose match."""

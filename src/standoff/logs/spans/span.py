@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json, as_text, read_messages, result_text
+from standoff.logs.messages.reader import read_messages
+from standoff.logs.messages.step_builders import result_text
+from standoff.traces.json_values import Json, as_text
 from standoff.traces.transcript import Step, Unreadable
 
 GENAI = "OpenTelemetry GenAI"

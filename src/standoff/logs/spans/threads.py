@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import read_tools
+from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans.marks import (
     UNIQUE_ID,
     Mark,

@@ -1,9 +1,8 @@
 """The `ai.*` attributes of the Vercel AI SDK's telemetry."""
 
-from standoff.logs.messages.steps import Json
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.payloads import decoded, first, present
-from standoff.traces.transcript import parsed
+from standoff.traces.json_values import Json, parsed
 
 FORMAT = "Vercel AI SDK telemetry"
 

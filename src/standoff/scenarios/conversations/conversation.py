@@ -14,7 +14,7 @@ from standoff.scenarios.conversations.history import Message
 from standoff.scenarios.conversations.schema import NOTHING, Origin
 from standoff.scenarios.conversations.script import ConversationScenario
 from standoff.scenarios.conversations.solution import Solution, solve
-from standoff.traces.transcript import parsed
+from standoff.traces.json_values import parsed
 
 SCRIPTS_KEPT = 512
 SPARE_CALLS = 40

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from standoff.inputs.yamlfile import Document
-from standoff.traces.transcript import Step, parsed
+from standoff.traces.json_values import parsed
+from standoff.traces.transcript import Step
 
 Message = dict[str, Any]
 

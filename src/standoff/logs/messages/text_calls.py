@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.common import call, deed, fields, first, listed, unread
+from standoff.logs.messages.step_builders import call, deed, unread
 from standoff.logs.messages.strays import as_call, calls_in, names_calls
-from standoff.traces.transcript import Step, parsed
+from standoff.traces.json_values import fields, first, listed, parsed
+from standoff.traces.transcript import Step
 
 MAX_FAULTS = 20
 """After this many tags that cannot be parsed, the rest of a text is `unread` as a whole."""

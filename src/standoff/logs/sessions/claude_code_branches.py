@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from standoff.logs.sessions.common import Entry, steps_of
+from standoff.logs.sessions.entries import Entry, steps_of
 
 
 @dataclass(eq=False)

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from standoff.logs.messages.steps import Json
-from standoff.logs.sessions.common import objects, part
-from standoff.traces.transcript import parsed
+from standoff.traces.json_values import Json, objects, parsed, part
 
 
 def streamed_reply(chunks: Any) -> Json | None:

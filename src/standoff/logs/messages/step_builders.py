@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from standoff.traces.transcript import Step, parsed
-
-Json = dict[str, Any]
+from standoff.traces.json_values import Json, as_text, name_of, parsed
+from standoff.traces.transcript import Step
 
 TEXTS = ("text", "input_text", "output_text")
 HIDING = {
@@ -14,11 +13,6 @@ HIDING = {
 }
 _MEDIA = ("image", "image_url", "input_image", "input_file", "document", "audio", "video", "file")
 _PAYLOADS = ("source", "image_url", "file_id", "file_data", "file_url", "base64")
-
-
-def as_text(value: Any) -> str:
-    """Text as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def result_text(content: Any) -> str:
@@ -50,37 +44,9 @@ def deed(step: Step) -> tuple[str | None, str]:
     return step.tool, json.dumps(parsed(step.text.strip() or "{}"), sort_keys=True)
 
 
-def name_of(value: Any) -> str | None:
-    """A name or an id as text."""
-    return str(value) if isinstance(value, str | int) and value != "" else None
-
-
 def words_of(block: Json) -> str:
     """The text of a text block."""
     return as_text(block.get("text", block.get("content")) or "")
-
-
-def first(value: Json, *keys: str) -> Any:
-    """What stands under the first of these keys that is not null."""
-    for key in keys:
-        if (found := value.get(key)) is not None:
-            return found
-    return None
-
-
-def listed(value: Any) -> list[Any]:
-    """A list as it is, nothing for null, and any other value alone in a list."""
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def fields(value: Any) -> Json:
-    """An object as it is, and an empty one for anything else."""
-    return value if isinstance(value, dict) else {}
-
-
-def without(value: Json, *keys: str) -> Json:
-    """A copy that lacks these keys."""
-    return {key: inner for key, inner in value.items() if key not in keys}
 
 
 def _is_content(block: Any) -> bool:

@@ -4,17 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import Json, format_of, is_message
-from standoff.logs.sessions.common import (
-    Entry,
-    Reading,
-    Spot,
-    conversation_of,
-    owner_of,
-    steps_of,
-)
+from standoff.logs.messages.reader import format_of, is_message
+from standoff.logs.sessions.conversation_ids import conversation_of, owner_of
+from standoff.logs.sessions.entries import Entry, Reading, Spot, steps_of
 from standoff.logs.sessions.order import oldest_first, refuse_mixed, runs
 from standoff.logs.sessions.strays import stray_calls
+from standoff.traces.json_values import Json
 from standoff.traces.transcript import LogTranscript, Step
 
 _WRAPPERS = ("message", "content", "msg", "item", "data", "payload", "message_data")

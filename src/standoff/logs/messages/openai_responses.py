@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.messages.common import HIDING, Json, call, result, unread, without
+from standoff.logs.messages.step_builders import HIDING, call, result, unread
 from standoff.logs.messages.strays import calls_in, unknown
+from standoff.traces.json_values import Json, without
 from standoff.traces.transcript import Step
 
 _IDLE = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")

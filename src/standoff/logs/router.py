@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.episodes import Exchange, is_episode, read_episode
-from standoff.logs.files.documents import Prose, holds_lines, is_line
+from standoff.logs.files.json_records import Prose, holds_lines, is_line
 from standoff.logs.join import Histories
-from standoff.logs.lines import Lines, locate
 from standoff.logs.sessions import atif
-from standoff.logs.sessions.common import Reading
+from standoff.logs.sessions.conversation_objects import Exchange, is_episode, read_episode
+from standoff.logs.sessions.entries import Reading
+from standoff.logs.sessions.line_sorter import Lines, locate
 from standoff.logs.spans.detection import is_spans, read_spans
 from standoff.logs.spans.traces import Traces
-from standoff.logs.spill import Spill
+from standoff.logs.temp_database import TempDatabase
 from standoff.traces.transcript import LogTranscript, Notice, Unreadable, too_deep
 
 MAX_ALIKE = 20
@@ -23,7 +23,7 @@ MAX_ALIKE = 20
 Found = Iterator[LogTranscript | Notice]
 
 
-class Originals(Spill):
+class Originals(TempDatabase):
     """The calls that sessions have made, since a resumed session's file repeats them."""
 
     SCHEMA = "create table calls (digest integer primary key)"

@@ -8,17 +8,17 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic_core import from_json
+
+from standoff.traces.json_values import Json
 
 if sys.version_info < (3, 14):
     import zipfile_zstd  # noqa: F401  Inspect compresses with Zstandard.
 
-Json = dict[str, Any]
 
-
-class Archive:
+class InspectLog:
     """An open `.eval` or `.json` log."""
 
     def __init__(self, path: Path) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from standoff.traces.reprs import python_value
+from standoff.traces.python_reprs import python_value
 
 MAX_WRAPPINGS = 5
 _LIKE_A_RECORD = re.compile(r"""\s*(?:"?\[\s*)?"?\{\s*\\*["']""")

@@ -6,7 +6,7 @@ This is stricter than an audit's readers: only a call that was really run is a c
 import json
 from collections.abc import Iterable, Iterator
 
-from standoff.traces.archive import Json
+from standoff.traces.json_values import Json
 from standoff.traces.transcript import Step
 
 FAULT = "fault"

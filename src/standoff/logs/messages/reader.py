@@ -7,13 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse, groupby
 from typing import Any
 
-from standoff.logs.messages import DIALECTS, Dialect, chat, strays, tag_results, tags
-from standoff.logs.messages.common import Json as Json
-from standoff.logs.messages.common import as_text as as_text
-from standoff.logs.messages.common import deed, fields, name_of, unread
-from standoff.logs.messages.common import result_text as result_text
-from standoff.logs.messages.definitions import read_tools as read_tools
-from standoff.logs.messages.responses import is_item, read_item
+from standoff.logs.messages import DIALECTS, Dialect, chat, strays, text_calls, text_results
+from standoff.logs.messages.openai_responses import is_item, read_item
+from standoff.logs.messages.step_builders import deed, unread
+from standoff.traces.json_values import Json, fields, name_of
 from standoff.traces.transcript import Kind, Step
 
 FORMATS = "Use a format that docs/logs.md lists, such as OpenAI chat or Anthropic messages."
@@ -76,7 +73,7 @@ def _chat_format(message: Json) -> str | None:
     if message["role"] != "assistant":
         return "Inspect" if "function" in message else None
     if isinstance(content, str) and not message.get("tool_calls"):
-        return "calls in text" if tags.read([Step("assistant", content)])[1] else None
+        return "calls in text" if text_calls.read([Step("assistant", content)])[1] else None
     return None
 
 
@@ -156,7 +153,7 @@ class _Conversation:
 
     def reply(self, steps: list[Step], id: Any) -> None:
         """A later piece of a reply joins the first, ahead of any result that came between them."""
-        steps, written = tags.read(steps)
+        steps, written = text_calls.read(steps)
         if self.users_calls:
             self.users_calls -= {step.id for step in steps} | {None}
         if self.waiting and self.last not in ("assistant", "call"):
@@ -183,7 +180,7 @@ class _Conversation:
                 continue
             # Such tags are results only while a call waits. Otherwise someone is quoting them.
             may_wrap = self.waiting and step.kind in ("user", "result")
-            found = tag_results.unwrap(step, self.written) if may_wrap else [step]
+            found = text_results.unwrap(step, self.written) if may_wrap else [step]
             self.waiting = max(0, self.waiting - len(found)) if found[0].kind != "user" else 0
             heard += found
         return heard

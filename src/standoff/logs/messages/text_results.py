@@ -3,8 +3,9 @@
 import re
 from collections.abc import Container
 
-from standoff.logs.messages.common import fields, first, result
-from standoff.traces.transcript import Step, parsed
+from standoff.logs.messages.step_builders import result
+from standoff.traces.json_values import fields, first, parsed
+from standoff.traces.transcript import Step
 
 _WRAPPED = re.compile(
     r"\s*(?:<(tool_response|tool_result|tool_output|function_response|function_results?)>(.*?)</\1>"

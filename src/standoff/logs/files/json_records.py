@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple, TextIO, TypeGuard
 
-from standoff.logs.episodes import holds_messages, is_episode, wraps
 from standoff.logs.files.json_cursor import Cursor
-from standoff.logs.lines import PLAIN, locate
-from standoff.logs.messages.steps import is_message
-from standoff.logs.sessions.common import NAMING_KEYS, conversation_of, owner_of
+from standoff.logs.messages.reader import is_message
+from standoff.logs.sessions.conversation_ids import NAMING_KEYS, conversation_of, owner_of
+from standoff.logs.sessions.conversation_objects import holds_messages, is_episode, wraps
+from standoff.logs.sessions.line_sorter import PLAIN, locate
 from standoff.logs.sessions.strays import stray_calls
 from standoff.logs.spans.detection import is_spans
-from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, parsed, too_large
+from standoff.traces.json_values import parsed
+from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_large
 
 COLLECTION_KEYS = (
     *("episodes", "transcripts", "conversations", "trajectories", "simulations", "samples"),

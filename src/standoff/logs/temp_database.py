@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 
-class Spill:
+class TempDatabase:
     """Opened at its first use, and deleted when it is closed."""
 
     SCHEMA = ""

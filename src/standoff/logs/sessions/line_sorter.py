@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.episodes import refusal
-from standoff.logs.messages.steps import Json
-from standoff.logs.sessions import claude_code, codex, plain
-from standoff.logs.sessions.common import Entry, Reading, Spot, conversation_of
-from standoff.logs.spill import Spill, packed, unpacked
+from standoff.logs.sessions import claude_code, codex, message_lines
+from standoff.logs.sessions.conversation_ids import conversation_of
+from standoff.logs.sessions.conversation_objects import refusal
+from standoff.logs.sessions.entries import Entry, Reading, Spot
+from standoff.logs.temp_database import TempDatabase, packed, unpacked
+from standoff.traces.json_values import Json
 from standoff.traces.transcript import MAX_CHARACTERS, Notice, Step, Unreadable, too_deep, too_large
 
-_READERS = (claude_code.read, codex.read, plain.read)
-_LOCATORS = (claude_code.locate, codex.locate, plain.locate)
+_READERS = (claude_code.read, codex.read, message_lines.read)
+_LOCATORS = (claude_code.locate, codex.locate, message_lines.locate)
 PLAIN = len(_READERS) - 1
 _LOST = Step("gap", "a line of the log could not be read")
 
@@ -27,7 +28,7 @@ def locate(value: Any) -> tuple[int, Spot] | None:
     return None
 
 
-class Lines(Spill):
+class Lines(TempDatabase):
     """The lines of one log, which may have been rotated into several files."""
 
     SCHEMA = """

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from standoff.traces.transcript import parsed
+from standoff.traces.json_values import parsed
 
 _LISTS = ("tools", "toolConfig", "function_declarations", "functionDeclarations")
 _WRAPPERS = ("function", "toolSpec", "custom")

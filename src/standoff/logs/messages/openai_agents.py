@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.messages.common import Json, fields, first, listed, without
+from standoff.traces.json_values import Json, fields, first, listed, without
 
 NAME = "OpenAI Agents SDK"
 _IDLE = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response")

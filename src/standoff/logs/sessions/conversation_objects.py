@@ -7,12 +7,16 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from standoff.errors import Place
-from standoff.logs.messages.steps import FORMATS, Json, is_message, read_tools, result_text
-from standoff.logs.sessions import atif, inspect_events, plain
-from standoff.logs.sessions.common import conversation_of, extend, objects, part, steps_of
+from standoff.logs.messages.reader import FORMATS, is_message
+from standoff.logs.messages.step_builders import result_text
+from standoff.logs.messages.streamed_reply import streamed_reply
+from standoff.logs.messages.tool_definitions import read_tools
+from standoff.logs.sessions import atif, inspect_events, message_lines
+from standoff.logs.sessions.conversation_ids import conversation_of
+from standoff.logs.sessions.entries import extend, steps_of
 from standoff.logs.sessions.strays import producer_of, stray_calls
-from standoff.logs.sessions.streams import streamed_reply
-from standoff.traces.transcript import LogTranscript, Step, Unreadable, parsed
+from standoff.traces.json_values import Json, objects, parsed, part
+from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 MESSAGE_KEYS = (
     *("messages", "traj", "trajectory", "conversation", "transcript", "history", "items"),
@@ -90,8 +94,8 @@ def read_episode(value: Any, place: Place) -> Iterator[LogTranscript | Exchange]
 
 def read_list(messages: list[Any], place: Place) -> LogTranscript:
     """The transcript of a list of messages."""
-    entries = plain.unwrapped(messages)
-    return LogTranscript(place, steps_of(entries), format=plain.producer(messages, entries))
+    entries = message_lines.unwrapped(messages)
+    return LogTranscript(place, steps_of(entries), format=message_lines.producer(messages, entries))
 
 
 def refusal(value: Any) -> Unreadable:
@@ -271,7 +275,7 @@ def _text(value: Any) -> str | None:
 def _are_messages(value: Any) -> bool:
     if not isinstance(value, list):
         return False
-    return any(plain.message_in(inner) and not wraps(inner) for inner in value[:20])
+    return any(message_lines.message_in(inner) and not wraps(inner) for inner in value[:20])
 
 
 def wraps(value: Json) -> bool:

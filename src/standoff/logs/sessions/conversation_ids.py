@@ -1,0 +1,40 @@
+"""Finds the id that says which conversation a line or a request belongs to."""
+
+from standoff.traces.json_values import Json, part
+
+_CONVERSATION_KEYS = dict.fromkeys(
+    spelling
+    for word in ("conversation", "conv", "thread", "chat", "dialog", "dialogue", "session")
+    for spelling in (
+        *(f"{word}_id", f"{word}Id", f"{word}ID", f"{word.title()}Id", f"{word}-id"),
+        *(f"{word}_uuid", f"{word}_key", f"{word}Key", word),
+    )
+) | dict.fromkeys(("episode_id", "episode", "ticket_id", "case_id", "gen_ai.conversation.id"))
+_NESTS = ("metadata", "meta", "context", "extra", "config", "configurable")
+_OWNER_KEYS = tuple(
+    spelling
+    for word in ("customer", "user", "task", "trace", "run")
+    for spelling in (f"{word}_id", f"{word}Id")
+)
+NAMING_KEYS = frozenset((*_CONVERSATION_KEYS, *_OWNER_KEYS, *_NESTS))
+
+
+def conversation_of(value: Json, depth: int = 2) -> str | None:
+    """The id of the conversation that a line or a request names."""
+    if NAMING_KEYS.isdisjoint(value):
+        return None
+    for key in filter(value.__contains__, _CONVERSATION_KEYS):
+        if isinstance(id := value[key], dict):
+            id = id.get("id")
+        if isinstance(id, str | int) and id != "":
+            return str(id)
+    nests = (
+        conversation_of(part(value, key), depth - 1) for key in _NESTS if depth and key in value
+    )
+    return next(filter(None, nests), None)
+
+
+def owner_of(line: Json) -> str | None:
+    """The conversation that a line names, or failing that the customer or the run."""
+    ids = (line[key] for key in _OWNER_KEYS if isinstance(line.get(key), str | int))
+    return conversation_of(line) or next(map(str, ids), None)

@@ -1,0 +1,59 @@
+"""What the readers of sessions share."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from standoff.logs.messages.reader import read_messages
+from standoff.traces.json_values import Json
+from standoff.traces.transcript import LogTranscript, Step
+
+Entry = Json | Step
+"""A message, or a step that stands among messages."""
+COMPACTED = Step("gap", "earlier turns were compacted")
+
+
+class Spot(NamedTuple):
+    """Which conversation a line belongs to."""
+
+    key: str | None = None
+    """None if it goes with the line before it."""
+    id: str | None = None
+    parent: str | None = None
+    """The id of the line that it continues, which outweighs the key."""
+
+
+class Reading(NamedTuple):
+    """A transcript, and by call id what tells that call wherever another file repeats it."""
+
+    transcript: LogTranscript
+    origins: Mapping[str | None, Hashable] = {}
+
+
+def steps_of(entries: list[Entry]) -> list[Step]:
+    """The steps of messages among which other steps stand."""
+    if Step not in map(type, entries):
+        return read_messages(entries)
+    steps: list[Step] = []
+    for are_steps, run in groupby(entries, lambda entry: isinstance(entry, Step)):
+        part: list[Any] = list(run)
+        extend(steps, part if are_steps else read_messages(part))
+    return steps
+
+
+def extend(steps: list[Step], more: Iterable[Step]) -> None:
+    """Add steps that count their turns from the start."""
+    if offset := len(steps) << 32:
+        more = [s._replace(turn=s.turn + offset) if s.kind == "call" else s for s in more]
+    steps += more
+
+
+def calling(tool: Any, arguments: Any, id: Any) -> Json:
+    """A call, as a message that `read_messages` takes."""
+    call = {"id": id, "function": {"name": tool, "arguments": arguments}}
+    return {"role": "assistant", "tool_calls": [call]}
+
+
+def answering(content: Any, id: Any, failed: Any = False) -> Json:
+    """A result, likewise."""
+    return {"role": "tool", "tool_call_id": id, "content": content, "is_error": bool(failed)}
