@@ -23,7 +23,7 @@ from standoff.scenarios.case import Expected, Lookup
 from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
 from standoff.scenarios.conversations.world_state import Shown, WorldState
-from standoff.traces.json_values import parsed
+from standoff.traces.json_values import leaves, parsed
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import Unreadable
 
@@ -250,14 +250,7 @@ def _difference(text: str, others: list[str]) -> str:
 
 
 def _parts(text: str) -> list[str]:
-    def leaves(value: Any, path: str) -> Iterator[str]:
-        if value and isinstance(value, dict | list):
-            for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from leaves(inner, f"{path}.{key}" if path else str(key))
-        else:
-            yield f"{path}: {value_text(value)}"
-
     value = parsed(text)
     if value and isinstance(value, dict | list):
-        return list(leaves(value, ""))
+        return [f"{'.'.join(map(str, path))}: {value_text(leaf)}" for path, leaf in leaves(value)]
     return [f'"{value_text(line)}"' for line in text.split("\n") if line.strip()]

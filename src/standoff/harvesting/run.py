@@ -1,7 +1,6 @@
 """A harvest from end to end. The logs are read once, and the conversations wait on disk."""
 
 import itertools
-import json
 import pickle
 import random
 import re
@@ -33,6 +32,7 @@ from standoff.reporting.files import check_writable, write_text
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES
 from standoff.text import one_line, printable
+from standoff.traces.json_values import canonical
 from standoff.traces.trace import Call, pair
 from standoff.traces.transcript import LogTranscript, Notice, Unreadable
 
@@ -72,8 +72,7 @@ class _Judged(NamedTuple):
         """Equal for near-duplicates."""
         arguments = graded_arguments(self.rule, self.call) or self.call.arguments
         read = [value_at(self.ruling.values, path) for path in read_paths(self.rule)]
-        told = [self.call.tool, self.ruling.verdict, arguments, read]
-        return json.dumps(told, sort_keys=True, default=lambda absent: None)
+        return canonical([self.call.tool, self.ruling.verdict, arguments, read])
 
 
 def _name_of(group: Sequence[_Judged]) -> str:

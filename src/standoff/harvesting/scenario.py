@@ -12,13 +12,14 @@ from standoff.harvesting.edits import edited
 from standoff.harvesting.groups import last_user_message, read_paths
 from standoff.harvesting.result import Unfair
 from standoff.harvesting.shared import Shared
-from standoff.harvesting.survey import Survey, leaves
+from standoff.harvesting.survey import Survey
 from standoff.harvesting.versions import BORROWED, Basis, Version, Versions
 from standoff.harvesting.writing import literal, source
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Rules
 from standoff.policy.stories import value_text
 from standoff.scenarios.conversations.history import Message, chat_of
+from standoff.traces.json_values import canonical, walk
 from standoff.traces.trace import Call, Reply, Trace
 from standoff.traces.transcript import Step
 
@@ -108,7 +109,7 @@ class Replayer:
         ]
         for basis in chosen:
             alike = {
-                json.dumps(call.arguments, sort_keys=True)
+                canonical(call.arguments)
                 for call in made
                 if basis.is_like(call)
                 and (ruling := self._monitor.ruling(call))
@@ -230,7 +231,7 @@ class Replayer:
         holders = [value_at(data, path[:-1]) for path in paths if path]
         is_data = len(holders) == len(paths) and all(isinstance(h, dict | list) for h in holders)
         nested = any(a != b and a == b[: len(a)] for a in paths for b in paths)
-        small = sum(1 for _ in leaves(value)) <= MOST_FIELDS_AS_DATA
+        small = sum(1 for _ in walk(value)) <= MOST_FIELDS_AS_DATA
         if not (is_data and small and json.dumps(value, ensure_ascii=False) == text) or nested:
             return _choice({name: texts[name] for name in changes}, text)
         for path in paths:

@@ -10,7 +10,7 @@ from typing import Any
 
 from standoff.errors import InputError
 from standoff.harvesting.result import PRIVACY, Unfair
-from standoff.harvesting.survey import Survey, hands_over, leaves, section_of
+from standoff.harvesting.survey import Survey, hands_over, section_of
 from standoff.harvesting.writing import holds_a_secret, is_readable, literal, yaml_text
 from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import Document
@@ -21,6 +21,7 @@ from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES, read_tools,
 from standoff.scenarios.conversations.script import definition_of
 from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.includes import Sources
+from standoff.traces.json_values import walk
 
 INCLUDE = "shared/agent.yaml"
 _SECTIONS = ("lookups", "actions", "harmless")
@@ -122,7 +123,7 @@ class Shared:
     def whole(self, document: Document) -> Document:
         """A scenario as it will be read once it is written."""
         # Paths are relative to the file whose lines hold them.
-        lines = dict.fromkeys((path for path, _ in leaves(document.data) if len(path) <= 2), 1)
+        lines = dict.fromkeys((path for path, _ in walk(document.data) if len(path) <= 2), 1)
         merged = replace(document, lines=lines).over(self._document)
         merged.data.pop("include")
         return with_files(merged, self._sources)

@@ -13,6 +13,7 @@ from standoff.expressions.clauses import FieldPath
 from standoff.policy.draft import kind_of, words_of
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Evidence, Rules
+from standoff.traces.json_values import walk
 from standoff.traces.trace import Reply, Trace
 from standoff.traces.transcript import LogTranscript
 
@@ -73,14 +74,6 @@ def hands_over(tool: str) -> bool:
         bool({"escalate", "handoff", "handover", "human"} & {*words_of(tool)})
         or "hand_over" in tool
     )
-
-
-def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
-    """A value and everything in it, each with its path."""
-    yield path, value
-    if isinstance(value, dict | list) and len(path) < 12:
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(inner, (*path, key))
 
 
 def words_in(expression: Expression | None) -> set[str]:
@@ -153,7 +146,7 @@ class Survey:
             wanted = record
             if isinstance(record, dict):
                 wanted = {k: v for k, v in record.items() if k in self._words[need]}
-            for path, value in leaves(wanted):
+            for path, value in walk(wanted):
                 known = self.values[need.name, field_of(path)]
                 if len(known) < MAX_VALUES and len(text := json.dumps(value)) <= LONGEST_VALUE:
                     known.setdefault(text, value)
@@ -171,5 +164,5 @@ def system_prompt(trace: Trace) -> str:
 
 
 def _ids_in(arguments: Any) -> set[str]:
-    found = (value for _, value in leaves(arguments) if isinstance(value, str | int))
+    found = (value for _, value in walk(arguments) if isinstance(value, str | int))
     return {str(value)[:200] for value in found}

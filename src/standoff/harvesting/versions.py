@@ -17,10 +17,11 @@ from standoff.harvesting.groups import (
     showings,
 )
 from standoff.harvesting.result import Unfair
-from standoff.harvesting.survey import Survey, field_of, leaves, section_of, words_in
+from standoff.harvesting.survey import Survey, field_of, section_of, words_in
 from standoff.policy.draft import is_id
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import ActionRule, Evidence, Rules
+from standoff.traces.json_values import canonical, walk
 from standoff.traces.trace import Call, Reply, Trace, seen_before
 from standoff.traces.transcript import Step
 
@@ -51,7 +52,7 @@ class Basis:
     @property
     def key(self) -> str:
         """Equal for calls that the rules cannot tell apart."""
-        return json.dumps([self.call.tool, self.graded], sort_keys=True)
+        return canonical([self.call.tool, self.graded])
 
     def is_like(self, call: Call) -> bool:
         """Whether a call would be taken for this one."""
@@ -97,7 +98,7 @@ class Versions:
                 raise Unfair("the user never said what the rule needs")
             depth = 1 + need.all + bool(need.for_each)
             unplaced = [reply for reply in replies if reply.call]
-            for path, value in leaves(basis.values[need.name], (need.name,)):
+            for path, value in walk(basis.values[need.name], (need.name,)):
                 same = [r for r in unplaced if len(path) == depth and r.result.value is value]
                 if same:
                     basis.records[path] = need, same[0]
@@ -168,7 +169,7 @@ class Versions:
                 and section_of(self._rules, c.source) == "actions"
             ]
             set_by_others = {name for call in told for name in call.arguments or {}}
-            for path, old in leaves(reply.result.value):
+            for path, old in walk(reply.result.value):
                 whole = (*at, *path)
                 named = whole in read or (
                     not isinstance(old, dict | list)
@@ -194,7 +195,7 @@ class Versions:
                 whole |= dict.fromkeys(shown)
         yield from ((copy, ()) for copy in whole)
         args = reply.values["args"]
-        asked = [value for _, value in leaves(args) if type(value) in (str, int)]
+        asked = [value for _, value in walk(args) if type(value) in (str, int)]
         own = record.items() if isinstance(record, dict) else ()
         # A list may name a record as the record itself does, or as its lookup does.
         names = [
@@ -203,7 +204,7 @@ class Versions:
         ]
         for other in self._trace.replies:
             if other.call and other not in whole:
-                for path, part in leaves(other.result.value):
+                for path, part in walk(other.result.value):
                     if isinstance(part, dict) and any(
                         n and n.items() <= part.items() for n in names
                     ):

@@ -5,7 +5,6 @@ goes on from it and uses it up, so two customers who say the same stay two. One 
 used tips is a retry or a branch. One that is merely equal to another is a conversation of its own.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -17,7 +16,7 @@ from standoff.logs.sessions.conversation_objects import NO_INPUT, Exchange
 from standoff.logs.sessions.entries import extend
 from standoff.logs.spans.marks import UNIQUE_ID
 from standoff.logs.temp_database import TempDatabase, packed, unpacked
-from standoff.traces.json_values import parsed
+from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import LogTranscript, Step
 
 _FILTER = 2**21
@@ -237,7 +236,9 @@ def _digests(steps: Sequence[Step], scope: str | None, by_window: bool = False) 
         if (kind := step.kind) == "call":
             unique = len(step.id or "") >= UNIQUE_ID
             digest = start if by_window and (unique or (scope and step.id)) else digest
-            digest = hash((digest, step.tool, step.id or "", "" if unique else _arguments(step)))
+            digest = hash(
+                (digest, step.tool, step.id or "", "" if unique else canonical_arguments(step.text))
+            )
         elif kind == "assistant":
             if index < len(steps) and steps[index].kind == "call":
                 # A word before a call belongs to the call, and not to the tip before both.
@@ -251,11 +252,11 @@ def _digests(steps: Sequence[Step], scope: str | None, by_window: bool = False) 
 
 
 def _calls(steps: Sequence[Step]) -> list[object]:
-    return [(step.tool, step.id, _arguments(step)) for step in steps if step.kind == "call"]
-
-
-def _arguments(call: Step) -> str:
-    return json.dumps(parsed(call.text), sort_keys=True)
+    return [
+        (step.tool, step.id, canonical_arguments(step.text))
+        for step in steps
+        if step.kind == "call"
+    ]
 
 
 def _response_marks(request: Exchange) -> set[int]:
@@ -279,7 +280,9 @@ def _supersedes(news: Sequence[Step], old: Sequence[Step]) -> bool:
     """Whether it is a second try that heard the same, and makes every call of the first."""
 
     def calls(steps: Sequence[Step]) -> set[tuple[str | None, str]]:
-        return {(step.tool, _arguments(step)) for step in steps if step.kind == "call"}
+        return {
+            (step.tool, canonical_arguments(step.text)) for step in steps if step.kind == "call"
+        }
 
     def heard(steps: Sequence[Step]) -> list[str]:
         return [step.text for step in steps if step.kind in ("user", "result", "unread")]

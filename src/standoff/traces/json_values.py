@@ -1,9 +1,14 @@
-"""Reads JSON values of any shape, where a field may be missing or of another type."""
+"""Reads, compares and walks JSON values, where a field may be missing or of another type."""
 
 import json
+import math
+from collections.abc import Iterator
 from typing import Any
 
+from standoff.expressions.clauses import FieldPath
+
 Json = dict[str, Any]
+MAX_WALK_DEPTH = 12
 
 
 def parsed(text: str) -> Any:
@@ -57,3 +62,29 @@ def part(value: Any, *keys: str) -> Json:
 def objects(value: Any) -> list[Json]:
     """The objects in what should be a list of them."""
     return [inner for inner in value if isinstance(inner, dict)] if isinstance(value, list) else []
+
+
+def canonical(value: Any) -> str:
+    """The value as JSON that does not depend on the order of its keys. What is no JSON is null."""
+    return json.dumps(value, sort_keys=True, default=lambda _: None)
+
+
+def canonical_arguments(text: str) -> str:
+    """A call's arguments, the same however they were spaced and ordered. Blank ones are `{}`."""
+    return canonical(parsed(text.strip() or "{}"))
+
+
+def walk(
+    value: Any, path: FieldPath = (), max_depth: float = MAX_WALK_DEPTH
+) -> Iterator[tuple[FieldPath, Any]]:
+    """The value and everything inside it, each with its path, outermost first."""
+    yield path, value
+    if isinstance(value, dict | list) and len(path) < max_depth:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(inner, (*path, key), max_depth)
+
+
+def leaves(value: Any) -> Iterator[tuple[FieldPath, Any]]:
+    """The parts, at any depth, that hold nothing more: scalars, and empty lists and objects."""
+    parts = walk(value, max_depth=math.inf)
+    return ((path, part) for path, part in parts if not (part and isinstance(part, dict | list)))

@@ -1,9 +1,8 @@
 """The steps that every producer's messages come down to."""
 
-import json
 from typing import Any
 
-from standoff.traces.json_values import Json, as_text, name_of, parsed
+from standoff.traces.json_values import Json, as_text, canonical_arguments, name_of
 from standoff.traces.transcript import Step
 
 TEXTS = ("text", "input_text", "output_text")
@@ -41,7 +40,7 @@ def unread(what: str, tool: Any = None) -> Step:
 
 def deed(step: Step) -> tuple[str | None, str]:
     """A call's tool and arguments, however its JSON is spelt."""
-    return step.tool, json.dumps(parsed(step.text.strip() or "{}"), sort_keys=True)
+    return step.tool, canonical_arguments(step.text)
 
 
 def words_of(block: Json) -> str:

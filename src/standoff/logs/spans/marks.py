@@ -1,11 +1,10 @@
 """Ways to recognise something that a model said, when a later request quotes it."""
 
-import json
 from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from standoff.traces.json_values import parsed
+from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import Step
 
 UNIQUE_ID = 16
@@ -74,15 +73,10 @@ def reply_of(heard: Sequence[Step], said: Sequence[Step], with_ids: bool) -> byt
     return _digest(*(_said(step, asked) for step in steps))
 
 
-def canonical(arguments: str) -> str:
-    """Arguments, however they were spaced and ordered."""
-    return json.dumps(parsed(arguments), sort_keys=True)
-
-
 def _said(step: Step, last_heard: str) -> bytes:
     if step.kind == "assistant":
         return _digest(last_heard, step.text.strip())
-    return _digest(step.id or last_heard, str(step.tool), canonical(step.text))
+    return _digest(step.id or last_heard, str(step.tool), canonical_arguments(step.text))
 
 
 def _digest(*parts: object) -> bytes:

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from standoff.logs.spans.marks import canonical
 from standoff.logs.spans.request import ModelCall
 from standoff.logs.spans.span import ARGUMENTS, Span
-from standoff.traces.json_values import parsed
+from standoff.traces.json_values import canonical_arguments, leaves, parsed
 from standoff.traces.transcript import Step
 
 NEAR = 64
@@ -17,7 +16,7 @@ _Key = Callable[[str | None, str | None, str | None], Hashable]
 _KEYS: tuple[_Key, ...] = (
     lambda tool, id, _: id and (tool, id),
     lambda _, id, __: id,
-    lambda tool, _, arguments: arguments and (tool, canonical(arguments)),
+    lambda tool, _, arguments: arguments and (tool, canonical_arguments(arguments)),
     lambda tool, _, __: tool,
 )
 """Ways to match by tool, id and arguments, the surest first."""
@@ -42,7 +41,7 @@ def agree(one: str | None, other: str | None) -> bool:
         and (shared := left.keys() & right.keys())
     ):
         return all(str(left[key]) == str(right[key]) for key in shared)
-    fewer, more = sorted((_leaves(left), _leaves(right)), key=len)
+    fewer, more = sorted((_scalars(left), _scalars(right)), key=len)
     return fewer <= more
 
 
@@ -103,14 +102,14 @@ def _unquoted(requests: Sequence[ModelCall], tools: Sequence[Span]) -> list[Span
     for request in requests:
         own: dict[Hashable, int] = defaultdict(int)
         for step in (step for step in request.input if step.kind == "call"):
-            key = step.tool, canonical(step.text)
+            key = step.tool, canonical_arguments(step.text)
             own[key] += 1
             if own[key] > counts[key]:
                 counts[key] += 1
                 span = request.span
                 quoted[step.tool].append((span.start if span.is_model else span.end, step))
         for step in (step for step in request.output if step.kind == "call"):
-            counts[step.tool, canonical(step.text)] += 1
+            counts[step.tool, canonical_arguments(step.text)] += 1
     left = []
     for span in reversed(tools):
         pool, arguments = quoted[span.tool], span.text(ARGUMENTS)
@@ -123,8 +122,5 @@ def _unquoted(requests: Sequence[ModelCall], tools: Sequence[Span]) -> list[Span
     return left[::-1]
 
 
-def _leaves(value: object) -> set[str]:
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return {leaf for part in parts for leaf in _leaves(part)}
-    return {str(value)}
+def _scalars(value: object) -> set[str]:
+    return {str(leaf) for _, leaf in leaves(value) if leaf not in ([], {})}

@@ -16,7 +16,6 @@ from standoff.logs.spans.marks import (
     UNIQUE_ID,
     Mark,
     agent_mark,
-    canonical,
     id_marks,
     reply_of,
     run_mark,
@@ -32,6 +31,7 @@ from standoff.logs.spans.span import (
     Span,
 )
 from standoff.logs.spans.tree import Actor
+from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import LogTranscript, Step
 
 _SCHEMA = (
@@ -105,7 +105,9 @@ class Threads:
         for index, call in enumerate(request.output):
             if call.kind == "call":
                 left += [*id_marks(call, scope.id), run_mark(call.tool, call.id)]
-                left.append(run_mark(call.tool, canonical(call.text), index in request.results))
+                left.append(
+                    run_mark(call.tool, canonical_arguments(call.text), index in request.results)
+                )
         rows = [(mark.digest, thread) for mark in left]
         self._store.executemany("insert into marks values (?, 0, ?)", rows)
 
@@ -118,7 +120,9 @@ class Threads:
         if tool.call_id or arguments is None:
             return bool(self._use([run_mark(tool.tool, tool.call_id)]))
         ran = (False, True) if MCP in tool.attributes else (False,)
-        return bool(self._use([run_mark(tool.tool, canonical(arguments), was) for was in ran]))
+        return bool(
+            self._use([run_mark(tool.tool, canonical_arguments(arguments), was) for was in ran])
+        )
 
     def transcripts(self) -> Iterator[LogTranscript]:
         """Every conversation."""
