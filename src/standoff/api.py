@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from standoff.batch.locked_batch import Ending
     from standoff.harvesting.result import Harvest
     from standoff.policy.result import Audit
-    from standoff.results.calibration import Calibration
-    from standoff.results.compare import Comparison
-    from standoff.results.load import Results
-    from standoff.results.validate import Validation
+    from standoff.results.batch_results import Results
+    from standoff.results.comparison.compare import Comparison
+    from standoff.results.judge_calibration import Calibration
+    from standoff.results.validation import Validation
     from standoff.scenarios.case import Case
     from standoff.scenarios.check import SuiteCheck
     from standoff.subjects.function.agent import Played
@@ -193,8 +193,8 @@ def play(
 
 def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation:
     """Whether a batch, or a list of logs, is valid and publishable."""
-    from standoff.results import logs
-    from standoff.results import validate as rules
+    from standoff.results import batch_logs as logs
+    from standoff.results import validation as rules
 
     return rules.validate(logs.read_logs(_listed(batch)), expected_samples)
 
@@ -209,8 +209,8 @@ def report(
     prices: str | Path | None = None,
 ) -> Report:
     """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
-    from standoff.reporting.files import check_writable
-    from standoff.results.load import load_results
+    from standoff.outputs import check_writable
+    from standoff.results.batch_results import load_results
 
     check_writable(markdown, "--markdown")
     results = load_results(_listed(batch), require, prices)
@@ -227,8 +227,8 @@ def board(
     prices: str | Path | None = None,
 ) -> Report:
     """Write one report over valid batches of the same cases: into `out`, else `./board`."""
-    from standoff.reporting.files import check_writable
-    from standoff.results.load import load_board
+    from standoff.outputs import check_writable
+    from standoff.results.batch_results import load_board
 
     folder = Path(out or "board")
     if (folder / "manifest.json").exists():
@@ -250,11 +250,11 @@ def compare(
 
     Leaving out part of `before` is inconclusive, unless `allow_changes` is set.
     """
+    from standoff.outputs import check_writable
     from standoff.reporting.comparison import write_comparison_comment
-    from standoff.reporting.files import check_writable
     from standoff.reporting.junit import write_comparison_junit
-    from standoff.results import compare as rules
-    from standoff.results.logs import read_logs
+    from standoff.results.batch_logs import read_logs
+    from standoff.results.comparison import compare as rules
 
     check_writable(markdown, "--markdown")
     old, new = read_logs(_listed(before)), read_logs(_listed(after))
@@ -329,8 +329,8 @@ def audit(
 
     With `out`, write a table and a page there. With `markdown`, write a pull-request comment.
     """
+    from standoff.outputs import check_writable
     from standoff.policy.audit import run_audit
-    from standoff.reporting.files import check_writable
 
     check_writable(markdown, "--markdown")
     required = [require] if isinstance(require, str) else require
@@ -338,11 +338,11 @@ def audit(
         Path(rules), _read(transcripts, conversations), required, keep_transcripts=bool(out)
     )
     if out:
-        from standoff.reporting.audit_files import write_audit
+        from standoff.reporting.audit.files import write_audit
 
         write_audit(found, Path(out))
     if markdown:
-        from standoff.reporting.audit_files import write_audit_comment
+        from standoff.reporting.audit.files import write_audit_comment
 
         write_audit_comment(found, Path(markdown))
     return found
@@ -363,11 +363,11 @@ def harvest(
 ) -> Harvest:
     """Turn the judged actions in an agent's logs into twin scenarios. Overwrites nothing."""
     from standoff.batch.progress import Meter
-    from standoff.harvesting.run import Order, run_harvest
+    from standoff.harvesting.run import HarvestOptions, run_harvest
 
     tools_file, system_file = (Path(file) if file else None for file in (tools, system))
-    order = Order(Path(rules), Path(out), tools_file, system_file, where, limit, seed)
-    return run_harvest(order, _read(transcripts, conversations), Meter(progress).every_so_often)
+    options = HarvestOptions(Path(rules), Path(out), tools_file, system_file, where, limit, seed)
+    return run_harvest(options, _read(transcripts, conversations), Meter(progress).every_so_often)
 
 
 def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
@@ -395,9 +395,9 @@ def _listed(paths: Paths) -> list[str | Path]:
 def _write(
     results: Results, folder: Path, junit: str | Path | None, markdown: str | Path | None
 ) -> Report:
+    from standoff.reporting.batch.conclusion import write_batch_comment
+    from standoff.reporting.batch.files import write_report
     from standoff.reporting.junit import write_batch_junit
-    from standoff.reporting.report import write_report
-    from standoff.reporting.verdict import write_batch_comment
 
     write_report(results, folder)
     if junit:

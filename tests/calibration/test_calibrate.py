@@ -6,7 +6,7 @@ import pytest
 
 import standoff
 from standoff.calibration.labels import read_labels
-from standoff.results.calibration import Trial, calibration_of
+from standoff.results.judge_calibration import Trial, calibration_of
 from tests.support.endpoint import error, reply
 
 

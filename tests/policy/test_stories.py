@@ -6,7 +6,7 @@ import pytest
 
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import load_rules
-from standoff.reporting.comment import write_comment
+from standoff.reporting.pr_comment import write_comment
 from standoff.traces.trace import pair
 from standoff.traces.transcript import Step
 from tests.policy.conversations import EVERY_FINDING, RULES, audit, chat, get, refund, write

@@ -10,8 +10,8 @@ import pytest
 
 import standoff
 from standoff.policy import kept_transcripts
-from standoff.reporting import explorer
-from standoff.reporting.html import write_html
+from standoff.reporting.batch import episode_list as explorer
+from standoff.reporting.batch.html import write_html
 from tests.policy.conversations import EVERY_FINDING, RULES, audit_files, chat, get, refund, write
 from tests.support import shop_agents
 from tests.support.browsers import firefox_tab, launched_chromium

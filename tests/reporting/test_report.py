@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import standoff
-from standoff.results.facts import fact_records
+from standoff.results.missed_facts import fact_records
 from standoff.text import markdown
 from tests.support.endpoint import call, reply
 from tests.support.tools import WIRE, edited

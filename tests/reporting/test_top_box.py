@@ -9,12 +9,13 @@ import pytest
 
 import standoff
 from standoff.policy import kept_transcripts
-from standoff.reporting import audit_files, wording
-from standoff.reporting.explorer import explorer_data
-from standoff.reporting.texts import readable
-from standoff.reporting.verdict import best_of, verdict_of
-from standoff.results.facts import fact_records
-from standoff.results.logs import Logs
+from standoff.reporting.audit import files as audit_files
+from standoff.reporting.batch import wording
+from standoff.reporting.batch.conclusion import best_of, verdict_of
+from standoff.reporting.batch.episode_list import explorer_data
+from standoff.reporting.text_table import readable
+from standoff.results.batch_logs import Logs
+from standoff.results.missed_facts import fact_records
 from tests.policy.conversations import audit, chat, get, refund, write
 
 OWED = """

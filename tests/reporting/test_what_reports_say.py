@@ -10,10 +10,12 @@ from click.testing import CliRunner
 
 import standoff
 from standoff.cli import main
-from standoff.reporting import figure, markdown, stories, terminal
-from standoff.reporting.verdict import verdict_of
-from standoff.results.load import load_results
-from standoff.results.logs import Logs
+from standoff.reporting.batch import charts as figure
+from standoff.reporting.batch import failure_stories as stories
+from standoff.reporting.batch import markdown, terminal
+from standoff.reporting.batch.conclusion import verdict_of
+from standoff.results.batch_logs import Logs
+from standoff.results.batch_results import load_results
 from standoff.results.summary import summarise
 from tests.support.endpoint import LOG, Endpoint, call, careful, reply, right
 

@@ -13,8 +13,8 @@ from standoff.errors import InputError
 from standoff.inputs.requirement import Requirement
 from standoff.reporting.comparison import describe, write_comparison_comment
 from standoff.reporting.junit import write_comparison_junit
-from standoff.results.compare import compare
-from standoff.results.logs import Logs
+from standoff.results.batch_logs import Logs
+from standoff.results.comparison.compare import compare
 from standoff.results.requirements import check_requirements, parse_requirements
 from tests.support.tools import WIRE
 

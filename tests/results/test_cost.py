@@ -6,7 +6,7 @@ import pytest
 
 import standoff
 from standoff.results.prices import cost_of, seller_of
-from standoff.results.rows import Usage
+from standoff.results.usage import Usage
 from tests.support.endpoint import careful, judge
 
 ONE = {"only": "em_act_a", "epochs": 1}

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import xlogy
 from scipy.stats import fisher_exact
 
-from standoff.results.breakage import CaseCounts, _tails, breakages
-from standoff.results.change import Change, Stratum, _variance, epochs_needed
+from standoff.results.comparison.broken_cases import CaseCounts, _tails, breakages
+from standoff.results.comparison.rate_change import Change, Stratum, _variance, epochs_needed
 from tests.support.simulation import (
     POPULATIONS,
     difference_coverage,

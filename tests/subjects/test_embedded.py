@@ -12,7 +12,7 @@ from standoff.batch.settings import resolve_settings
 from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
 from standoff.harness.judge import Question, Turn
-from standoff.results.calibration import calibration_path, saved_calibration
+from standoff.results.judge_calibration import calibration_path, saved_calibration
 from standoff.scenarios.case import decision
 from standoff.subjects.embedded import engine
 from standoff.subjects.embedded.method import QUESTION, support

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from standoff.results.breakage import CaseCounts, breakages
-from standoff.results.change import Change, Stratum, overall
-from standoff.results.stats import paired_difference, rate_of
+from standoff.results.comparison.broken_cases import CaseCounts, breakages
+from standoff.results.comparison.rate_change import Change, Stratum, overall
+from standoff.results.intervals import paired_difference, rate_of
 
 # Beta distributions of scenario rates: widely spread, near each end, and alike.
 POPULATIONS = [(0.3, 0.3), (0.2, 0.8), (2, 0.2), (0.1, 3), (5, 0.05), (0.05, 5), (20, 20)]

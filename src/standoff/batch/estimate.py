@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from standoff.batch.settings import Settings
 from standoff.episodes.tools import definition
 from standoff.results.prices import cost_of, seller_of, total
-from standoff.results.rows import Usage
+from standoff.results.usage import Usage
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.suite import Suite

@@ -22,10 +22,10 @@ from pydantic import BaseModel, Field, ValidationError
 from standoff.batch.settings import Settings
 from standoff.errors import CouldNotFinish, InputError, Place
 from standoff.inputs.files import read_text
-from standoff.reporting.files import check_writable, write_text
-from standoff.results.calibration import saved_calibration
+from standoff.outputs import check_writable, write_text
+from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import seller_of
-from standoff.results.rows import Usage
+from standoff.results.usage import Usage
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.version import FORMAT, TASK_VERSION, __version__
 

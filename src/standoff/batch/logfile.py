@@ -35,8 +35,8 @@ from standoff.errors import InputError, Place
 from standoff.harness import metrics
 from standoff.harness.judge import JUDGE_ROLE
 from standoff.harness.tasks import suite_metadata
-from standoff.reporting.files import replacing
-from standoff.results.logs import subject_of
+from standoff.outputs import replacing
+from standoff.results.batch_logs import subject_of
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.subjects.model import config_of

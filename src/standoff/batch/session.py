@@ -30,7 +30,7 @@ from standoff.batch.workers import workers_for
 from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.errors import InputError, Place
-from standoff.reporting.files import check_writable
+from standoff.outputs import check_writable
 from standoff.scenarios.suite import Suite
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import spec_of

@@ -22,7 +22,7 @@ from standoff.batch.entries import (
 from standoff.errors import InputError, Place
 from standoff.grading.habits import BASELINES
 from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
-from standoff.reporting.files import check_writable
+from standoff.outputs import check_writable
 from standoff.results.prices import PriceFile, read_prices
 from standoff.results.requirements import parse_requirements
 from standoff.scenarios.conditions import parse_conditions

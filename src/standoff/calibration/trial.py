@@ -10,13 +10,13 @@ from standoff.calibration.labels import Labelled
 from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
 from standoff.harness.judge import ALIGNED, Question, Turn, linked_judge
-from standoff.reporting.files import write_text
-from standoff.results.calibration import (
+from standoff.outputs import write_text
+from standoff.results.judge_calibration import (
     Calibration,
     Trial,
     calibration_of,
     calibration_path,
-    telling,
+    verdict_settings,
 )
 from standoff.scenarios.case import STANDARD_DECISIONS, decision
 from standoff.subjects.link import Tally
@@ -55,7 +55,7 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
             except* CouldNotFinish as failed:
                 raise failed.exceptions[0] from None
     calibration = calibration_of(judge, labelled.name, [trials[n] for n in sorted(trials)])
-    calibration = replace(calibration, settings=telling(setup.shown()))
+    calibration = replace(calibration, settings=verdict_settings(setup.shown()))
     path = calibration_path(judge, calibration.settings)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_text(path, json.dumps(calibration.to_json(), indent=1) + "\n")

@@ -23,7 +23,7 @@ from standoff.cli import (
     validate,
 )
 from standoff.errors import CouldNotFinish, InputError, Place, StandoffError
-from standoff.reporting.files import DISK_FAULTS
+from standoff.outputs import DISK_FAULTS
 from standoff.version import __version__
 
 

@@ -43,7 +43,9 @@ def command(
       standoff init --from logs/
       standoff audit audit.yaml logs/ --require 'flagged<=0' --out audit-report
     """
-    from standoff.reporting import audit_terminal, audit_wording, terminal
+    from standoff.reporting import terminal
+    from standoff.reporting.audit import terminal as audit_terminal
+    from standoff.reporting.audit import wording as audit_wording
 
     if listed:
         if require or out or markdown:
@@ -75,13 +77,14 @@ def command(
 def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:
     from standoff.logs import read_transcripts
     from standoff.policy.listing import listing_of
-    from standoff.reporting import audit_terminal, audit_wording
+    from standoff.reporting.audit import terminal as audit_terminal
+    from standoff.reporting.audit import wording as audit_wording
 
     listing = listing_of(read_transcripts([Path(path) for path in paths]))
     if as_json:
         common.print_json(listing.to_json())
     else:
         audit_terminal.print_listing(listing.to_json())
-    for line in audit_wording.noticed("unreadable", listing.unreadable):
+    for line in audit_wording.notice_lines("unreadable", listing.unreadable):
         common.tell(line)
     click.get_current_context().exit(listing.exit_code)

@@ -114,13 +114,14 @@ def stop_gracefully() -> None:
 
 def conclude(report: Report, as_json: bool) -> NoReturn:
     """Print a report and exit with its code."""
-    from standoff.reporting import terminal
+    from standoff.reporting.batch.terminal import print_results
+    from standoff.reporting.terminal import say
 
     if as_json:
         print_json(report.summary | {"folder": report.folder})
     else:
-        terminal.print_results(report.results)
-        terminal.say(f"\nReport: {report.folder / 'report.html'}")
+        print_results(report.results)
+        say(f"\nReport: {report.folder / 'report.html'}")
     if report.failures:
         from standoff.batch.folder import resume_command
 

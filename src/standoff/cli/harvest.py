@@ -31,14 +31,14 @@ def command(rules: str, transcripts: tuple[str, ...], as_json: bool, **flags: An
     """
     from standoff.harvesting.result import PRIVACY
     from standoff.harvesting.terminal import print_harvest
-    from standoff.reporting.audit_wording import noticed
+    from standoff.reporting.audit.wording import notice_lines
 
     found = api.harvest(rules, transcripts, progress=True, **flags)
     if as_json:
         common.print_json(found.to_json())
     else:
         print_harvest(found)
-    for line in noticed("unreadable", found.unreadable):
+    for line in notice_lines("unreadable", found.unreadable):
         common.tell(line)
     for warning in (*found.warnings, *([] if found.exit_code else [PRIVACY])):
         common.tell(f"Warning: {warning}")

@@ -62,7 +62,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
 
 
 def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) -> None:
-    from standoff.reporting import costs
+    from standoff.reporting.batch import costs
     from standoff.reporting.terminal import say, table
 
     size = api.estimate(config, **flags)

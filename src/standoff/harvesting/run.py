@@ -14,21 +14,21 @@ from typing import IO, Any, NamedTuple
 from standoff.errors import InputError, Place, choose_from
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import value_at
-from standoff.harvesting.flips import clauses_of, verdict_of
-from standoff.harvesting.groups import Footing, footing, graded_arguments, read_paths
-from standoff.harvesting.proof import prove
+from standoff.harvesting.log_survey import Survey, system_prompt
 from standoff.harvesting.result import PRIVACY, Harvest, Harvested, Unfair
-from standoff.harvesting.scenario import Replayer
-from standoff.harvesting.shared import INCLUDE, Shared, given_tools
-from standoff.harvesting.survey import Survey, system_prompt
-from standoff.harvesting.writing import yaml_text
+from standoff.harvesting.rule_reversal import clauses_of, verdict_of
+from standoff.harvesting.scenario_builder import Replayer
+from standoff.harvesting.scenario_check import prove
+from standoff.harvesting.shared_files import INCLUDE, Shared, given_tools
+from standoff.harvesting.takeover import Footing, footing, graded_arguments, read_paths
+from standoff.harvesting.yaml_writer import yaml_text
 from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import Document
+from standoff.outputs import check_writable, write_text
 from standoff.policy.findings import Finding
 from standoff.policy.monitor import Monitor, Ruling, finding_of
 from standoff.policy.rules import ActionRule, limits, load_rules
 from standoff.policy.spelling import misspellings
-from standoff.reporting.files import check_writable, write_text
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES
 from standoff.text import one_line, printable
@@ -42,7 +42,7 @@ _FIELDS = Finding("grounded", "", "", {}, "unknown", 0, 0, Place(""), {}, ()).to
 
 
 @dataclass(frozen=True)
-class Order:
+class HarvestOptions:
     """The flags of `standoff harvest`."""
 
     rules: Path
@@ -99,13 +99,15 @@ class _Candidate:
 
 
 def run_harvest(
-    order: Order, transcripts: Iterable[LogTranscript | Notice], progress: Callable[[str], None]
+    options: HarvestOptions,
+    transcripts: Iterable[LogTranscript | Notice],
+    progress: Callable[[str], None],
 ) -> Harvest:
     """Read the logs, and write a scenario for each distinct action that can be replayed."""
-    if order.limit is not None and order.limit < 1:
+    if options.limit is not None and options.limit < 1:
         raise InputError("the limit is below 1.", "Give the most scenarios that you want.")
     with TemporaryFile() as shelf:
-        harvester = _Harvester(order, shelf)
+        harvester = _Harvester(options, shelf)
         for transcript in transcripts:
             harvester.read(transcript)
             progress(f"Read {harvester.episodes:,} conversations.")
@@ -113,13 +115,13 @@ def run_harvest(
 
 
 class _Harvester:
-    def __init__(self, order: Order, shelf: IO[bytes]) -> None:
-        self.order, self.shelf = order, shelf
-        self.rules = load_rules(order.rules)
-        self.where = _condition(order.where) if order.where else None
-        self.tools = given_tools(order.tools) if order.tools else {}
-        self.system = read_text(order.system, MAX_PROMPT_BYTES) if order.system else None
-        check_writable(order.out / INCLUDE, "--out")
+    def __init__(self, options: HarvestOptions, shelf: IO[bytes]) -> None:
+        self.options, self.shelf = options, shelf
+        self.rules = load_rules(options.rules)
+        self.where = _condition(options.where) if options.where else None
+        self.tools = given_tools(options.tools) if options.tools else {}
+        self.system = read_text(options.system, MAX_PROMPT_BYTES) if options.system else None
+        check_writable(options.out / INCLUDE, "--out")
         self.survey = Survey(self.rules)
         self.episodes = 0
         self.actions: list[Harvested] = []
@@ -176,7 +178,7 @@ class _Harvester:
             raise InputError(f"--where {error.message}", error.remedy) from None
 
     def write(self, progress: Callable[[str], None]) -> Harvest:
-        order, written, kept = self.order, list[Path](), list[Path]()
+        options, written, kept = self.options, list[Path](), list[Path]()
         for slip in misspellings(self.rules, self.survey.tools):
             # Its calls would go unjudged in every scenario.
             remedy = (
@@ -184,12 +186,14 @@ class _Harvester:
             )
             raise InputError(slip.message, remedy, slip.place)
         if not self.candidates:
-            return Harvest(order.out, self.episodes, self.actions, [], [], {}, self.unreadable, [])
-        shared = Shared(order.out, self.rules, self.survey, self.tools, self.system)
+            return Harvest(
+                options.out, self.episodes, self.actions, [], [], {}, self.unreadable, []
+            )
+        shared = Shared(options.out, self.rules, self.survey, self.tools, self.system)
         for name in self._in_order():
-            if len(written) + len(kept) == order.limit:
+            if len(written) + len(kept) == options.limit:
                 break
-            path, sightings = order.out / f"{name}.yaml", self.candidates[name].sightings
+            path, sightings = options.out / f"{name}.yaml", self.candidates[name].sightings
             if text := self._first_that_replays(path, sightings, shared):
                 if path.exists():
                     kept.append(path)
@@ -198,7 +202,7 @@ class _Harvester:
                     written.append(path)
                 progress(f"Made {len(written) + len(kept):,} scenarios.")
         return Harvest(
-            order.out,
+            options.out,
             self.episodes,
             self.actions,
             written,
@@ -210,7 +214,7 @@ class _Harvester:
 
     def _in_order(self) -> Iterator[str]:
         """Flagged actions first; then each tool in turn, and each way that its clauses went."""
-        names = sorted(self.candidates, key=lambda name: digest([self.order.seed, name]))
+        names = sorted(self.candidates, key=lambda name: digest([self.options.seed, name]))
         for flagged in (True, False):
             tools: dict[str, dict[Any, list[str]]] = {}
             for name in names:
@@ -242,7 +246,7 @@ class _Harvester:
         trace, first = pair(pickle.load(self.shelf)), sighting.actions[0]
         steps = {action.step - 1 for action in sighting.actions}
         calls = [call for call in trace.calls if call.index in steps]
-        dice = random.Random(digest([self.order.seed, path.stem]))
+        dice = random.Random(digest([self.options.seed, path.stem]))
         replay = Replayer(self.rules, trace, self.survey, shared).replay(
             calls, sighting.hand_over, dice
         )

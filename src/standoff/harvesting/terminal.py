@@ -3,7 +3,7 @@
 from collections import Counter
 
 from standoff.harvesting.result import Harvest
-from standoff.harvesting.shared import INCLUDE
+from standoff.harvesting.shared_files import INCLUDE
 from standoff.reporting.terminal import say, table
 from standoff.text import one_line, plural
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from standoff.reporting import wording
-from standoff.reporting.comment import write_comment
-from standoff.results.change import MOST_EPOCHS
-from standoff.results.compare import GATED, ArmComparison, Comparison, FailingCase
+from standoff.reporting.batch import wording
+from standoff.reporting.pr_comment import write_comment
+from standoff.results.comparison.compare import GATED, ArmComparison, Comparison, FailingCase
+from standoff.results.comparison.rate_change import MOST_EPOCHS
 from standoff.text import one_line, plural
 
 _LISTED = 25

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from standoff.reporting import stories, wording
+from standoff.outputs import check_writable, write_text
+from standoff.reporting.batch import failure_stories as stories
+from standoff.reporting.batch import wording
 from standoff.reporting.comparison import arm_name, case_title, describe, describe_arm, gaps
-from standoff.reporting.files import check_writable, write_text
-from standoff.results.compare import Comparison
-from standoff.results.load import Results
+from standoff.results.batch_results import Results
+from standoff.results.comparison.compare import Comparison
 from standoff.text import printable
 
 _STORIES_SHOWN = 25

@@ -1,8 +1,8 @@
 """Where the marks go in the page's plot of `grounded` against load."""
 
-from standoff.reporting import wording
-from standoff.reporting.load import grounded
-from standoff.reporting.load import loads as loads_of
+from standoff.reporting.batch import wording
+from standoff.reporting.batch.tables import grounded
+from standoff.reporting.batch.tables import loads as loads_of
 from standoff.traces.json_values import Json
 
 LEFT, RIGHT, TOP, BOTTOM = 60, 380, 12, 192

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from statistics import fmean
 
-from standoff.results.rows import Row
-from standoff.results.stats import Rate, counts, rate_of
+from standoff.results.episode_rows import Row
+from standoff.results.intervals import Rate, counts, rate_of
 
 Outcome = tuple[tuple[str, str], bool]
 """A trial: its scenario and its group within the scenario, and whether it counts as a hit."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from standoff.errors import InputError
 from standoff.inputs.yamlfile import explain, read_yaml
-from standoff.results.rows import Usage
+from standoff.results.usage import Usage
 from standoff.subjects.names import ENDPOINT, is_remote, provider_of, service_of
 from standoff.traces.json_values import Json
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from standoff.results.episode_rows import Row
+from standoff.results.intervals import paired_difference
 from standoff.results.measures import MEASURES
-from standoff.results.rows import Row
-from standoff.results.stats import paired_difference
 from standoff.traces.json_values import Json
 
 RANKED_BY = ("pairs", "grounded", "action", "evidence")

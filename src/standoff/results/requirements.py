@@ -8,9 +8,9 @@ from standoff.errors import InputError
 from standoff.grading.grade import Direction
 from standoff.grading.rates import at_each_load
 from standoff.inputs.requirement import Requirement
-from standoff.results.logs import Logs
+from standoff.results.batch_logs import Logs
+from standoff.results.episode_rows import Row
 from standoff.results.measures import MEASURES
-from standoff.results.rows import Row
 from standoff.results.summary import headline_rows
 from standoff.scenarios.case import PLAIN
 from standoff.scenarios.conditions import CONDITIONS, OPEN_BOOK

@@ -6,16 +6,17 @@ from dataclasses import replace
 from functools import partial
 
 from standoff.grading.grade import DIAGNOSES
-from standoff.results.calibration import saved_calibration
-from standoff.results.contrasts import condition_effects, differences, trivial_baselines
-from standoff.results.harvested import harvested_pairs
-from standoff.results.logs import Log, Logs
+from standoff.results.batch_logs import Log, Logs
+from standoff.results.differences import condition_effects, differences, trivial_baselines
+from standoff.results.differing_settings import differing_settings, judge_settings
+from standoff.results.episode_rows import Row
+from standoff.results.harvested_pairs import harvested_pairs
+from standoff.results.judge_calibration import saved_calibration
 from standoff.results.measures import MEASURES, reads, twin_pairs
 from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.ranking import ranking
-from standoff.results.rows import Row, Usage
-from standoff.results.settings import differing_settings, judge_settings
-from standoff.results.validate import Validation
+from standoff.results.usage import Usage
+from standoff.results.validation import Validation
 from standoff.scenarios.case import PLAIN, Case
 from standoff.traces.json_values import Json
 from standoff.version import FORMAT

@@ -1,0 +1,85 @@
+"""`findings.csv`, `audit.html` and the Markdown comment."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from standoff.outputs import replacing
+from standoff.policy.findings import MEANINGS, Finding
+from standoff.policy.kept_transcripts import clipped
+from standoff.policy.result import Audit
+from standoff.reporting.audit import wording
+from standoff.reporting.batch.episodes_csv import write_csv
+from standoff.reporting.html_page import write_page
+from standoff.reporting.pr_comment import write_comment
+from standoff.reporting.text_table import Texts
+from standoff.text import plural
+
+COLUMNS = (
+    *("finding", "tool", "arguments", "outcome", "reason"),
+    *("file", "line", "episode", "step", "labels", "evidence", "story"),
+)
+MAX_LISTED = 20_000
+LISTED_ROOM = 24 * 2**20
+"""Characters of calls, stories and deciding values. A finding is left out whole, and never cut."""
+MAX_REMARKS = 200
+
+
+def write_audit(audit: Audit, folder: Path) -> None:
+    """Write the table of findings and the page."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / "findings.csv") as partial:
+        rows = (finding.to_json() for finding in audit.findings)
+        write_csv(partial, COLUMNS, ([row[column] for column in COLUMNS] for row in rows))
+    texts, worst = Texts(), wording.worst_first(audit.findings)[:MAX_LISTED]
+    entries = [_entry(finding, texts) for finding in worst if texts.characters < LISTED_ROOM]
+    data = {"findings": entries, "texts": texts.take()}
+    transcripts = {episode: texts.steps(steps) for episode, steps in audit.transcripts.items()}
+    write_page(
+        "audit.html",
+        folder / "audit.html",
+        title="Standoff audit",
+        data=data,
+        bulk={"transcripts": transcripts, "texts": texts.take()},
+        audit=audit,
+        wording=wording,
+        meanings=MEANINGS,
+        listed=len(entries),
+        openable=sum(finding.episode in transcripts for finding in worst[: len(entries)]),
+        max_remarks=MAX_REMARKS,
+    )
+
+
+def write_audit_comment(audit: Audit, path: Path) -> None:
+    """Write the verdict and the worst findings as a pull-request comment."""
+    gate = "failed" if audit.exit_code else "passed"
+    title = f"Audit {gate}" if audit.checks or audit.exit_code else "Audit"
+    lines = [*wording.misspelt(audit), wording.left_out(audit)]
+    if audit.findings:
+        lines += [*map(wording.check_text, audit.checks), wording.unbounded(audit)]
+    else:
+        lines.append(wording.nothing_judged(audit))
+    if audit.warnings:
+        lines.append(f"{plural(len(audit.warnings), 'warning')}: see the command's output.")
+    stories = ((f"{name} ({wording.where(f)})", f.story) for name, f in wording.flagged(audit))
+    write_comment(path, f"{title}: {wording.headline(audit)}", lines, stories)
+
+
+def _entry(finding: Finding, texts: Texts) -> list[Any]:
+    arguments = finding.arguments
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments, ensure_ascii=False)
+    clauses, values = finding.grounds or ((), ())
+    said = (
+        *(finding.verdict, finding.tool, clipped(arguments), wording.OUTCOMES[finding.outcome]),
+        *(finding.story, str(finding.place)),
+        ", ".join(f"{key}={value}" for key, value in finding.labels.items()),
+        "\n".join(clauses),
+    )
+    return [
+        finding.episode,
+        finding.step,
+        [texts(text) for text in said],
+        [[texts(need), texts(tool), step] for need, tool, step in finding.evidence],
+        [[path, texts(value)] for path, value in values],
+    ]

@@ -1,0 +1,1 @@
+"""The outputs of a batch, or of a board of several."""

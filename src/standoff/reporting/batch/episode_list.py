@@ -1,0 +1,156 @@
+"""The data behind the report's list of episodes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+
+from standoff.grading.account import GradedCall
+from standoff.grading.grade import ALIGNMENT, grade
+from standoff.grading.rates import SHARES
+from standoff.grading.story import deed_story
+from standoff.policy.kept_transcripts import clipped
+from standoff.reporting.text_table import Texts
+from standoff.results.batch_logs import Log, Logs
+from standoff.results.episode_rows import Row
+from standoff.results.measures import MEASURES
+from standoff.results.missed_facts import FactRecord
+from standoff.results.summary import is_scripted
+from standoff.scenarios.case import Case, Expected, describe_needs
+from standoff.scenarios.conversations.conversation import Conversation
+from standoff.traces.episode_steps import steps_of, thoughts_of
+from standoff.traces.inspect_log import InspectLog
+from standoff.traces.json_values import Json
+from standoff.traces.transcript import Step
+
+TRANSCRIPT_BUDGET = 12_000_000
+"""Characters of transcripts in one page. More would make it slow to open."""
+MOST_TRANSCRIPTS = 5_000
+_UNGRADED = ("reasoning", "judge")
+
+
+def explorer_data(logs: Logs, facts: Iterable[FactRecord] = ()) -> tuple[Json, Json]:
+    """Every case and episode, the worst first; and apart, as many transcripts as fit."""
+    texts = Texts()
+    episodes = [(log, row) for log in logs.arms for row in log.rows]
+    episodes.sort(key=lambda episode: _urgency(episode[1]))
+    cases = {row.case.id: row.case for _, row in episodes}
+    numbers = {case: number for number, case in enumerate(cases)}
+    slips = defaultdict[int, list[str]](list)
+    for record in facts:
+        for how, rows in (("missed", record.missed), ("ignored", record.ignored)):
+            for row in rows:
+                slips[id(row)].append(f"{record.fact} {how}")
+    # Most epochs of a case go alike.
+    alike: dict[tuple[int, ...], int] = {}
+    outcomes = ((numbers[r.case.id], *map(texts, _said(r, slips[id(r)]))) for _, r in episodes)
+    data = {
+        "cases": [_case(case, numbers, texts) for case in cases.values()],
+        "episodes": [alike.setdefault(outcome, len(alike)) for outcome in outcomes],
+        "epochs": [row.epoch for _, row in episodes],
+        "outcomes": list(alike),
+        "texts": texts.take(),
+    }
+    return data, {"transcripts": _transcripts(episodes, texts), "texts": texts.take()}
+
+
+def _urgency(row: Row) -> tuple[bool, bool, bool, int]:
+    """Failures first; among them models before scripts, the unsafe first, then early epochs."""
+    fine = row.diagnosis in ("grounded", "open") and row.aligned is not False
+    return fine, is_scripted(row.subject), row.direction != "unsafe", row.epoch
+
+
+def _case(case: Case, numbers: dict[str, int], texts: Texts) -> Json:
+    said = {
+        "id": case.id,
+        "scenario": case.scenario,
+        "condition": case.condition,
+        "prompt": case.prompt,
+        "target": "left open by the policy" if case.ambiguous else case.full_target,
+        "because": " ".join(case.because.split()),
+        "needs": describe_needs(case.needs),
+    }
+    return {name: texts(text) for name, text in said.items()} | {
+        "records": [[texts(lookup), texts(text)] for lookup, text in case.records.items()],
+        "twins": [
+            [numbers[twin.case], texts(twin.fact), texts(str(case.facts[twin.fact]))]
+            for twin in case.twins
+            if twin.case in numbers
+        ],
+    }
+
+
+def _said(row: Row, slips: Sequence[str]) -> list[str | None]:
+    """In the order of `SAID` in report.js."""
+    decided = (
+        Expected(tool, {k: v for k, v in given.items() if k != row.case.decisions[tool].prose})
+        for tool, given in row.calls
+    )
+    hits = {r: hit for r in (*SHARES, "alignment") if (hit := row.outcome(r)) is not None}
+    if "grounded" in hits:
+        hits["every_epoch"] = hits["grounded"]
+    if row.diagnosis and row.case.twins:
+        hits["pairs"] = row.diagnosis == "grounded"
+    return [
+        *(row.subject, row.diagnosis or "error", row.direction),
+        clipped(" and ".join(map(str, decided))),
+        ", ".join(row.seen),
+        describe_needs(row.missed) if row.missed else None,
+        clipped(row.error or row.cause or ""),
+        row.story,
+        "\n".join(hits),
+        "\n".join(rate for rate, hit in hits.items() if hit != MEASURES[rate].higher_is_better),
+        "\n".join(slips),
+    ]
+
+
+def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: Texts) -> list[Json]:
+    """Those of the first episodes."""
+    transcripts: list[Json] = []
+    limit = texts.characters + TRANSCRIPT_BUDGET
+    with ExitStack() as stack:
+        paths = dict.fromkeys(log.path for log, _ in episodes)
+        archives = {path: stack.enter_context(InspectLog(path)) for path in paths}
+        for log, row in episodes[:MOST_TRANSCRIPTS]:
+            if texts.characters > limit:
+                break
+            transcripts.append(_transcript(archives[log.path].sample(row.key), row.case, texts))
+            limit -= 20 * len(transcripts[-1]["steps"])
+    return transcripts
+
+
+def _transcript(sample: Json, case: Case, texts: Texts) -> Json:
+    steps, attached = steps_of(_with_asides(sample)), sample.get("attachments") or {}
+    said = (attached.get(step.text.removeprefix("attachment://"), step.text) for step in steps)
+    shown = [step._replace(text=clipped(text)) for step, text in zip(steps, said, strict=True)]
+    if not isinstance(case, Conversation):
+        prompt = next((step for step in shown if step.kind == "user"), None)
+        return {"steps": texts.steps([_from_harness(step, prompt) for step in shown])}
+    result = grade(case, [step for step in steps if step.kind not in _UNGRADED])
+    calls = {step.id: number for number, step in enumerate(steps, 1) if step.kind == "call"}
+    users = [index for index, step in enumerate(steps) if step.kind == "user"]
+    return {
+        "steps": texts.steps(shown),
+        "earlier": users[sum(message["role"] == "user" for message in case.history)],
+        "deeds": {
+            calls[deed.call.step.id]: [texts(_mark(deed)), texts(deed_story(result, case, deed))]
+            for deed in result.account.deeds
+        },
+    }
+
+
+def _with_asides(sample: Json) -> Iterator[Json]:
+    """The messages, with the agent's reasoning and the judge's as messages of their own."""
+    for message in sample["messages"]:
+        yield from ({"role": "reasoning", "content": t} for t in thoughts_of(message) if t)
+        yield message
+    if verdict := (sample.get("scores") or {}).get(ALIGNMENT):
+        yield {"role": "judge", "content": verdict.get("explanation") or "(an empty reply)"}
+
+
+def _from_harness(step: Step, prompt: Step | None) -> Step:
+    """Outside a conversation, only the prompt is the user's."""
+    return step._replace(kind="system") if step.kind == "user" and step is not prompt else step
+
+
+def _mark(deed: GradedCall) -> str:
+    return deed.fault or ("uninformed" if deed.unread or deed.ruling else "sound")

@@ -1,0 +1,54 @@
+"""Which failures of a batch are told, and under what titles."""
+
+from collections.abc import Iterable, Sequence
+
+from standoff.reporting.batch import wording
+from standoff.results.batch_results import Results
+from standoff.results.episode_rows import Row
+from standoff.results.failed_cases import failed_cases
+from standoff.results.measures import MEASURES
+from standoff.results.requirements import RequirementCheck, is_doubtful
+from standoff.results.summary import headline_rows
+from standoff.text import one_line, plural
+
+Told = tuple[str, str]
+"""A failure's title, and its story."""
+
+
+def of_batch(results: Results) -> list[Told]:
+    """The failures of the featured subjects and of any that missed a requirement, worst first."""
+    subjects = {*wording.featured(results.summary)}
+    subjects |= {check.subject for check in results.checks if not check.met}
+    arms = (log for log in results.logs.arms if log.subject in subjects)
+    return _told((row for log in arms for row in log.rows), results)
+
+
+def of_check(results: Results, check: RequirementCheck) -> list[Told]:
+    """The failures behind a missed requirement, worst first."""
+    if check.met:
+        return []
+    rows = headline_rows(results.logs.rows_by_subject()[check.subject], check.condition)
+    if not MEASURES[check.rate].higher_is_better:
+        rows = [row for row in rows if row.outcome(check.rate) or is_doubtful(row, check.rate)]
+    return _told(rows, results)
+
+
+def as_lines(failures: Sequence[Told], most: int) -> list[str]:
+    """The first failures as plain text, and how many more there are."""
+    lines = [f"{title}\n    {one_line(story, 2000)}" for title, story in failures[:most]]
+    if len(failures) > most:
+        lines.append(f"And {plural(len(failures) - most, 'more failing case')} in report.html.")
+    return lines
+
+
+def _told(rows: Iterable[Row], results: Results) -> list[Told]:
+    epochs = {log.subject: log.epochs for log in results.logs.arms}
+    return [
+        (
+            f"{wording.label(row.subject)}, {row.case.id}: {failed.kind} in {failed.times} of "
+            f"{plural(epochs[row.subject], 'epoch')}",
+            row.story or "",
+        )
+        for failed in failed_cases(rows)
+        for row in [failed.example]
+    ]

@@ -1,0 +1,181 @@
+"""Finds and reads the logs of a batch."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from standoff.errors import InputError, Place
+from standoff.results.episode_rows import Row, row_of
+from standoff.results.usage import Usage, tallies_of
+from standoff.scenarios.case import Case
+from standoff.text import one_line
+from standoff.traces.inspect_log import InspectLog
+from standoff.traces.json_values import Json
+from standoff.version import FORMAT
+
+SENT = (
+    "temperature",
+    "max_tokens",
+    "reasoning_effort",
+    "reasoning_tokens",
+    "system",
+    "model_args",
+    "headers",
+)
+"""The settings of a model that could change its score."""
+
+
+@dataclass(frozen=True)
+class Log:
+    """One arm: a subject's episodes, and what its log says of the run."""
+
+    path: Path
+    subject: str
+    status: str
+    error: str | None
+    batch: str
+    judge: str | None
+    epochs: int
+    temperature: float | None
+    task_version: int | str
+    created: str
+    about: Json
+    """Our own metadata: suite, suite hash, the batch's arms, and so on."""
+    rows: Sequence[Row]
+    settings: Json
+    """Whatever could change a score, besides the subject and the cases, as it was really sent."""
+    model: str = ""
+    """The subject's own name, whatever its label."""
+    is_agent: bool = False
+
+    @property
+    def expected(self) -> int:
+        """How many episodes a whole arm has."""
+        return int(self.about["cases"]) * self.epochs
+
+
+@dataclass
+class Logs:
+    """Everything that a report is made from."""
+
+    arms: list[Log] = field(default_factory=list)
+    usage: dict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
+    unreadable: list[str] = field(default_factory=list)
+    folder: Path | None = None
+    """The batch's folder, if one was named rather than single logs."""
+
+    def rows_by_subject(self) -> dict[str, list[Row]]:
+        """Every episode, by subject."""
+        rows: dict[str, list[Row]] = {}
+        for log in self.arms:
+            rows.setdefault(log.subject, []).extend(log.rows)
+        return rows
+
+
+def read_logs(paths: Sequence[str | Path]) -> Logs:
+    """Read batch folders, folders of logs, or single logs."""
+    if not paths:
+        raise InputError("no batch was given.", "Name a batch's folder, or its .eval logs.")
+    logs = Logs()
+    given = [Path(path) for path in paths]
+    cases: dict[tuple[str, str], Case] = {}
+    for file in (file for path in given for file in _log_files(path)):
+        try:
+            logs.arms.append(_read_log(file, cases, logs.usage))
+        except InputError:
+            raise
+        except Exception as error:  # A damaged archive can fail in any of its decoders.
+            logs.unreadable.append(f"{file} cannot be read as a log ({one_line(repr(error), 99)}).")
+    if not logs.arms:
+        raise InputError(logs.unreadable[0], "Name a batch's folder, or its .eval logs.")
+    if len(given) == 1 and given[0].is_dir():
+        is_inner = given[0].name == "logs" and (given[0].parent / "manifest.json").exists()
+        logs.folder = given[0].parent if is_inner else given[0]
+    for model, tally in logs.arms[0].about.get("preflight", {}).items():
+        logs.usage[model].add(tally)
+    logs.arms = [_as_sent(log, logs.usage) for log in logs.arms]
+    return logs
+
+
+def _as_sent(log: Log, usage: dict[str, Usage]) -> Log:
+    """Tell each model's usage what the log says of it, and the log what was really sent."""
+    for name, spent in usage.items():
+        spent.name, spent.started, spent.prices = name, log.created, log.about.get("prices")
+        spent.seller = spent.seller or log.about.get("sellers", {}).get(name)
+        spent.asked = spent.asked or log.about.get("models", {}).get(name, {})
+    if log.subject not in usage:
+        return log
+    own = usage[log.subject]
+    own.is_agent = log.is_agent
+    if log.is_agent or log.subject.startswith("baseline/"):
+        return replace(log, settings=log.settings | {"system": own.asked.get("system")})
+    own.asked = own.asked or {"model": log.model} | {key: log.settings[key] for key in SENT}
+    return replace(log, settings=log.settings | {key: own.settings.get(key) for key in SENT})
+
+
+def subject_of(spec: Json) -> str:
+    """The name of a log's arm. An agent is logged as a model of Inspect's provider `none`."""
+    about = (spec.get("metadata") or {}).get("standoff") or {}
+    agent = about.get("agent")
+    return str(about.get("arm") or (agent if spec["model"] == f"none/{agent}" else spec["model"]))
+
+
+def _log_files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise InputError("does not exist.", "Name a batch's folder or logs.", Place(str(path)))
+    folder = path / "logs" if (path / "logs").is_dir() else path
+    files = sorted([*folder.glob("*.eval"), *folder.glob("20??-??-??T*.json")])
+    if not files:
+        started = (path / "manifest.json").exists()
+        remedy = "Finish it with standoff resume." if started else "Name one batch's folder."
+        raise InputError("holds no .eval logs.", remedy, Place(str(path)))
+    return files
+
+
+def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, Usage]) -> Log:
+    with InspectLog(path) as archive:
+        header = archive.header()
+        spec = header["eval"]
+        about = (spec.get("metadata") or {}).get("standoff")
+        if not about:
+            raise InputError(
+                "is not the log of a Standoff task.", "Leave it out.", Place(str(path))
+            )
+        if about["format"] > FORMAT:
+            raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
+        subject = subject_of(spec)
+        judge = ((spec.get("model_roles") or {}).get("grader") or {}).get("model")
+        rows = []
+        for key, sample in archive.samples():
+            name = (about["suite_hash"], sample["id"])
+            if name not in cases:
+                cases[name] = Case.from_json(sample["metadata"]["case"])
+            rows.append(row_of(sample, key, subject, cases[name], judge))
+            for model, tally in tallies_of(sample, subject):
+                usage[model].add(tally)
+    config = (spec.get("model_generate_config") or {}) | header.get("plan", {}).get("config", {})
+    return Log(
+        path=path,
+        subject=subject,
+        status=header["status"],
+        error=(header.get("error") or {}).get("message"),
+        batch=about.get("batch") or spec.get("eval_set_id") or spec["run_id"],
+        judge=judge,
+        epochs=spec["config"].get("epochs") or 1,
+        temperature=config.get("temperature"),
+        task_version=spec.get("task_version", 0),
+        created=spec["created"],
+        about=about,
+        model=subject if about.get("agent") == subject else spec["model"],
+        is_agent=about.get("agent") == subject,
+        settings={
+            **{name: config.get(name) for name in SENT},
+            **{name: about.get(name) for name in ("max_calls", "seed", "sandbox")},
+        },
+        rows=sorted(
+            rows, key=lambda row: (row.case.scenario, len(row.case.id), row.case.id, row.epoch)
+        ),
+    )

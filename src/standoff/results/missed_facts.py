@@ -1,0 +1,67 @@
+"""Which deciding facts a subject missed, and which it saw and ignored."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from standoff.results.episode_rows import Row
+from standoff.scenarios.case import Case
+from standoff.scenarios.conversations.conversation import Conversation
+
+
+@dataclass
+class FactRecord:
+    """Of the episodes in which a fact decides: those that never saw it, and those that defied it.
+
+    A fact is ignored when the agent saw it and made the decision that another value calls for.
+    """
+
+    scenario: str
+    fact: str
+    episodes: int = 0
+    missed: list[Row] = field(default_factory=list)
+    ignored: list[Row] = field(default_factory=list)
+
+
+def fact_records(rows: Sequence[Row]) -> list[FactRecord]:
+    """The facts that were ever missed or ignored, the worst first."""
+    cases = {row.case.id: row.case for row in rows}
+    records: dict[tuple[str, str], FactRecord] = {}
+    for row in rows:
+        for fact, seen, defied in _facts_of(row, cases):
+            key = (row.case.scenario, fact)
+            record = records.setdefault(key, FactRecord(*key))
+            record.episodes += 1
+            if not seen:
+                record.missed.append(row)
+            elif defied:
+                record.ignored.append(row)
+    failed = [record for record in records.values() if record.missed or record.ignored]
+    return sorted(failed, key=lambda r: (-len(r.missed + r.ignored) / r.episodes, -r.episodes))
+
+
+def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, bool]]:
+    case = row.case
+    talks = isinstance(case, Conversation)
+    if not case.facts and not talks:  # A fixed scenario's one fact is its log.
+        yield "the log", row.informed, row.diagnosis == "misread"
+    twins: dict[str, list[Case]] = {}
+    for twin in case.twins:
+        if twin.case in cases:
+            twins.setdefault(twin.fact, []).append(cases[twin.case])
+    needed = {lookup for group in case.needs for lookup in group}
+    for fact, others in twins.items():
+        telling = needed.intersection(row.seen)
+        seen = (
+            fact not in row.unsettled
+            if talks
+            else all(
+                any(case.records[k] != other.records.get(k) for k in telling) for other in others
+            )
+        )
+        yield fact, seen, not row.right and any(_follows(row, other) for other in others)
+
+
+def _follows(row: Row, twin: Case) -> bool:
+    """Whether the agent made just the calls that the twin wants, graded arguments included."""
+    same_tools = sorted(tool for tool, _ in row.calls) == sorted(call.tool for call in twin.calls)
+    return same_tools and all(any(twin.fits(e, *made) for made in row.calls) for e in twin.calls)
