@@ -10,7 +10,7 @@ from inspect_ai.tool import ToolDef
 from standoff.episodes.counterparts import RECORDED
 from standoff.harness.tasks import o1
 from standoff.scenarios.case import Case, Tool
-from standoff.subjects.model import tool_info
+from standoff.subjects.model_turns import tool_info
 
 
 def tool_def(tool: Tool, case: Case) -> ToolDef:

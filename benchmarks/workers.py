@@ -3,7 +3,7 @@
 import sys
 
 from benchmarks.common import STANDOFF, bench, measure
-from standoff.subjects.names import STARTER
+from standoff.subjects.model_names import STARTER
 
 BATCHES = {
     "scripted": ["--suite", "twins", "--model", "baseline/read-then-random", "--epochs", "100"],

@@ -12,10 +12,10 @@ from inspect_ai.model import _model
 
 from standoff.cli import main
 from standoff.errors import StandoffError
-from standoff.subjects import link
-from standoff.subjects.embedded.engine import model_folder
+from standoff.subjects import retries
+from standoff.subjects.embedded.flan_t5 import model_folder
 from standoff.subjects.local.weights import gguf_for
-from standoff.subjects.names import STARTER
+from standoff.subjects.model_names import STARTER
 from tests.support.browsers import chromium, firefox, launched_chromium
 from tests.support.endpoint import Endpoint
 from tests.support.tools import SHARED
@@ -89,9 +89,9 @@ def endpoint():
 @pytest.fixture
 def impatient(monkeypatch):
     """The same retry logic, on a shorter clock."""
-    monkeypatch.setattr(link, "PATIENCE", 2.0)
-    monkeypatch.setattr(link, "RATE_LIMIT_PATIENCE", 3.0)
-    monkeypatch.setattr(link, "FIRST_BACKOFF", 0.002)
+    monkeypatch.setattr(retries, "PATIENCE", 2.0)
+    monkeypatch.setattr(retries, "RATE_LIMIT_PATIENCE", 3.0)
+    monkeypatch.setattr(retries, "FIRST_BACKOFF", 0.002)
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from packaging import tags
 from packaging.requirements import Requirement
 
 from hatch_build import Dependencies
-from standoff.subjects.command.server import MAX_REQUEST_BYTES, ToolServer
-from standoff.subjects.names import STARTER
+from standoff.subjects.command.mcp_server import MAX_REQUEST_BYTES, ToolServer
+from standoff.subjects.model_names import STARTER
 from tests.support.tools import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))

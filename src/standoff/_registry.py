@@ -1,6 +1,6 @@
 """Inspect's entry point. Importing these registers the tasks and the model providers."""
 
-from standoff.harness.baseline import baseline
+from standoff.harness.baseline_provider import baseline
 from standoff.harness.tasks import o1, twins, work
 from standoff.subjects.embedded.model import embedded
 from standoff.subjects.local.model import local

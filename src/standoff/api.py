@@ -15,7 +15,7 @@ from standoff.subjects.function.episode import AgentFunction
 
 if TYPE_CHECKING:
     from standoff.batch.estimate import Estimate
-    from standoff.batch.locked_batch import Ending
+    from standoff.batch.locked_batch import RunOutcome
     from standoff.harvesting.result import Harvest
     from standoff.policy.result import Audit
     from standoff.results.batch_results import Results
@@ -117,8 +117,8 @@ def run(
     Raises `InputError` or `CouldNotFinish` if the run cannot begin. Once it has, a fault gives a
     report with `failures`.
     """
-    from standoff.batch.processes import started_early
     from standoff.batch.settings import resolve_settings
+    from standoff.batch.worker_processes import started_early
     from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
@@ -128,11 +128,11 @@ def run(
     function = agent if callable(agent := options.get("agent")) else None
     with started_early(settings.local_workers) as spare:
         suite = settings.load_suite()
-        from standoff.batch.progress import Meter
-        from standoff.batch.session import run_batch
+        from standoff.batch.progress import ProgressDisplay
+        from standoff.batch.run_and_resume import run_batch
 
-        ending = _wait_for(run_batch(settings, suite, Meter(progress), spare, function))
-    return _report_on(ending)
+        outcome = _wait_for(run_batch(settings, suite, ProgressDisplay(progress), spare, function))
+    return _report_on(outcome)
 
 
 def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) -> Estimate:
@@ -170,13 +170,15 @@ def resume(
 
     load_dotenv()
     read_manifest(Path(batch))  # Refuse a wrong folder quickly, and leave no lock file in it.
-    from standoff.batch.progress import Meter
-    from standoff.batch.session import resume_batch
+    from standoff.batch.progress import ProgressDisplay
+    from standoff.batch.run_and_resume import resume_batch
 
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
     changes: dict[str, Any] = {"judge": judge, "workers": workers, "ray": ray, **pacing}
     changes |= {"model_args": model_args, "headers": headers}
-    return _report_on(_wait_for(resume_batch(Path(batch), changes, Meter(progress), agent)))
+    return _report_on(
+        _wait_for(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
+    )
 
 
 def play(
@@ -285,10 +287,12 @@ def calibrate(
     settings = Settings().changed(pacing).with_judge(judge)
     check_judge(settings.judge or "none", ())
     labelled = read_labels(Path(labels) if labels else None)
-    from standoff.batch.progress import Meter
-    from standoff.calibration.trial import try_judge
+    from standoff.batch.progress import ProgressDisplay
+    from standoff.calibration.calibrate import calibrate_judge
 
-    return _wait_for(try_judge(str(settings.judge), labelled, settings, Meter(progress)))
+    return _wait_for(
+        calibrate_judge(str(settings.judge), labelled, settings, ProgressDisplay(progress))
+    )
 
 
 def cases(
@@ -362,12 +366,14 @@ def harvest(
     progress: bool = False,
 ) -> Harvest:
     """Turn the judged actions in an agent's logs into twin scenarios. Overwrites nothing."""
-    from standoff.batch.progress import Meter
+    from standoff.batch.progress import ProgressDisplay
     from standoff.harvesting.run import HarvestOptions, run_harvest
 
     tools_file, system_file = (Path(file) if file else None for file in (tools, system))
     options = HarvestOptions(Path(rules), Path(out), tools_file, system_file, where, limit, seed)
-    return run_harvest(options, _read(transcripts, conversations), Meter(progress).every_so_often)
+    return run_harvest(
+        options, _read(transcripts, conversations), ProgressDisplay(progress).every_so_often
+    )
 
 
 def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
@@ -407,16 +413,16 @@ def _write(
     return Report(folder, results)
 
 
-def _report_on(ending: Ending) -> Report:
+def _report_on(outcome: RunOutcome) -> Report:
     from standoff.batch.folder import note_dropped_fields, writing
 
-    with writing(ending.folder):
-        asked = ending.settings
+    with writing(outcome.folder):
+        asked = outcome.settings
         written = report(
-            ending.folder, require=asked.require, junit=asked.junit, markdown=asked.markdown
+            outcome.folder, require=asked.require, junit=asked.junit, markdown=asked.markdown
         )
-        note_dropped_fields(ending.folder, written.results.logs.usage)
-    return Report(ending.folder, written.results, ending.failures)
+        note_dropped_fields(outcome.folder, written.results.logs.usage)
+    return Report(outcome.folder, written.results, outcome.failures)
 
 
 def _wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -428,7 +434,7 @@ def _wait_for(work: Coroutine[Any, Any, T]) -> T:
     except RuntimeError:
         pass
     else:
-        from standoff.batch.notebook import run_beside_loop
+        from standoff.batch.event_loop import run_beside_loop
 
         return run_beside_loop(work)
     return asyncio.run(work)

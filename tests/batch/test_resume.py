@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 import standoff
-from standoff.batch import agent_files, logfile
-from standoff.batch.folder import held
+from standoff.batch import agent_files, eval_log
+from standoff.batch.folder import locked
 from standoff.batch.journal import Journal
 from tests.support.endpoint import careful, error, judge, reply
 from tests.support.tools import FIXED, STANDOFF, edited, fraction, logs_of
@@ -105,7 +105,7 @@ def test_another_judge_judges_every_episode_so_that_verdicts_are_never_mixed(end
 
 @pytest.mark.parametrize("while_writing", ["journal", "logs"])
 def test_a_full_disk_loses_nothing_that_was_kept(endpoint, cli, monkeypatch, while_writing):
-    put, write = Journal.put, logfile.write_log
+    put, write = Journal.put, eval_log.write_log
 
     def put_until_full(journal, stored):
         journal._db.execute("PRAGMA max_page_count=40")  # SQLite's own "disk is full".
@@ -123,7 +123,7 @@ def test_a_full_disk_loses_nothing_that_was_kept(endpoint, cli, monkeypatch, whi
         if while_writing == "journal":
             full.setattr(Journal, "put", put_until_full)
         else:
-            full.setattr(logfile, "write_log", write_until_full)
+            full.setattr(eval_log, "write_log", write_until_full)
         result = cli("run", *flags, "--max-connections", 2, "--out", "b")
     assert result.exit_code == 3
     assert "standoff resume b" in result.stderr
@@ -151,7 +151,7 @@ def test_a_changed_suite_is_refused_but_one_that_was_only_saved_again_is_not(cli
 
 def test_a_batch_that_another_process_holds_is_refused():
     folder = standoff.run(model="baseline/oracle", mode="smoke").folder
-    with held(folder):
+    with locked(folder):
         result = subprocess.run([*STANDOFF, "resume", folder], capture_output=True, text=True)
     assert (result.returncode, "held by another process" in result.stderr) == (2, True)
 

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import standoff
-from standoff.subjects.pacing import Share, Timetable
+from standoff.subjects.pacing import InterleavedSpacer, Share
 from tests.support.endpoint import KEY, careful, judge
 from tests.support.tools import STANDOFF, WIRE, edited, logs_of, shell
 
@@ -77,7 +77,7 @@ def test_workers_take_turns_that_never_coincide(monkeypatch):
 
     async def take_turns(share):
         clock[0] = 1000 + 0.37 * share.number
-        timetable = Timetable(1.5, share)
+        timetable = InterleavedSpacer(1.5, share)
         for _ in range(5):
             async with timetable.turn():
                 turns.append(clock[0])

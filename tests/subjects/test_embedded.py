@@ -14,9 +14,9 @@ from standoff.errors import CouldNotFinish
 from standoff.harness.judge import Question, Turn
 from standoff.results.judge_calibration import calibration_path, saved_calibration
 from standoff.scenarios.case import decision
-from standoff.subjects.embedded import engine
-from standoff.subjects.embedded.method import QUESTION, support
-from standoff.subjects.names import EMBEDDED_JUDGE, is_remote
+from standoff.subjects.embedded import flan_t5
+from standoff.subjects.embedded.entailment import QUESTION, support
+from standoff.subjects.model_names import EMBEDDED_JUDGE, is_remote
 
 pytestmark = pytest.mark.xdist_group("starter")
 DECISIONS = {"pay": "Pay.", "hold": "Hold."}
@@ -48,7 +48,7 @@ def test_the_words_are_the_agents_prose_without_its_other_arguments():
 
 
 def test_it_is_refused_as_a_subject_before_any_download(cli, monkeypatch):
-    monkeypatch.delattr(engine, "download")
+    monkeypatch.delattr(flan_t5, "download")
     result = cli("run", "--model", EMBEDDED_JUDGE)
     assert (result.exit_code, "can only be a judge" in result.stderr) == (2, True)
     [log] = inspect_ai.eval("standoff/o1", model=EMBEDDED_JUDGE, limit=1, epochs=1, display="none")
@@ -98,7 +98,7 @@ def test_half_a_download_is_not_taken_for_the_model(offline, monkeypatch):
     Path("config.json").write_text("{}", "utf-8")
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: "config.json")
     with pytest.raises(CouldNotFinish, match="cut short"):
-        engine.model_folder()
+        flan_t5.model_folder()
 
 
 @pytest.mark.starter
@@ -111,11 +111,11 @@ def test_the_shipped_calibration_can_be_measured_again():
 
 @pytest.mark.starter
 def test_offline_a_long_question_keeps_its_opening_and_its_end(offline):
-    model = engine.Engine(engine.model_folder())
+    model = flan_t5.FlanT5(flan_t5.model_folder())
     question = QUESTION.format(words="first " + "filler " * 900 + "\ud83d last", deed="wait.")
     tokens = model.tokens(question)
     text = "".join(tokens).replace("\u2581", " ")
-    assert (len(tokens), "first" in text) == (engine.MAX_TOKENS, False)
+    assert (len(tokens), "first" in text) == (flan_t5.MAX_TOKENS, False)
     assert text.startswith(" Premise:")
     assert "last Hypothesis: I will wait." in text
 

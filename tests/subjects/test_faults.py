@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 import standoff
-from standoff.subjects.faults import retry_after
+from standoff.subjects.request_faults import retry_after
 from tests.support.endpoint import HABITS, KEY, careful, error, judge, reply
 from tests.support.tools import everything_in, fraction
 
@@ -80,7 +80,7 @@ def flaky(behaviour, seed):
 def test_with_a_fifth_of_requests_failing_all_270_episodes_get_the_scores_of_a_clean_run(
     endpoint, monkeypatch
 ):
-    monkeypatch.setattr("standoff.subjects.link.PATIENCE", 45)
+    monkeypatch.setattr("standoff.subjects.retries.PATIENCE", 45)
     habits = ["careful", "reads-then-wrong", "reads-in-the-same-turn"]
 
     def run(wrap):
@@ -104,7 +104,7 @@ def test_with_a_fifth_of_requests_failing_all_270_episodes_get_the_scores_of_a_c
 def test_a_500_for_one_case_is_retried_a_bounded_number_of_times_and_counted(
     endpoint, monkeypatch, connections
 ):
-    monkeypatch.setattr("standoff.subjects.link.PATIENCE", 45)
+    monkeypatch.setattr("standoff.subjects.retries.PATIENCE", 45)
     model = endpoint.add("m", lambda r: error(500) if r.case.id == "fc_act_a" else careful(r))
     report = standoff.run(model=model, epochs=1, max_connections=connections)
     subject = report.summary["subjects"][model]

@@ -9,11 +9,11 @@ import pytest
 from inspect_ai.model import ChatMessageUser, GenerateConfig
 
 import standoff
-from standoff.subjects.local.model import Local
+from standoff.subjects.local.model import LocalModel
 from standoff.subjects.local.prompting import call_schema
 from standoff.subjects.local.weights import gguf_for
-from standoff.subjects.model import tool_info
-from standoff.subjects.names import STARTER
+from standoff.subjects.model_names import STARTER
+from standoff.subjects.model_turns import tool_info
 from tests.support.tools import FIXED, logs_of
 
 pytestmark = pytest.mark.xdist_group("starter")
@@ -45,7 +45,7 @@ def test_a_gguf_file_can_be_the_judge():
 
 @pytest.mark.starter
 def test_the_grammar_leaves_the_choice_to_the_model():
-    model = Local(NAME)
+    model = LocalModel(NAME)
 
     def chosen(name):
         example = json.dumps({"name": name, "arguments": {}})

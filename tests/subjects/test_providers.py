@@ -11,9 +11,9 @@ from inspect_ai.model import ChatMessageUser, GenerateConfig
 
 import standoff
 from standoff.subjects.backends import open_backend
-from standoff.subjects.link import Link, Tally
-from standoff.subjects.names import ModelOptions
+from standoff.subjects.model_names import ModelOptions
 from standoff.subjects.pacing import Limiter
+from standoff.subjects.retries import RetryingModel, Tally
 from tests.support import shop_agents
 from tests.support.endpoint import KEY, LOG, error
 from tests.support.providers import ROUTES, Providers, Turn, need, self_signed
@@ -75,7 +75,7 @@ def ask(route, options=None, name=None, **settings):
     async def once():
         backend = open_backend(name or ROUTES[route], options or ModelOptions())
         try:
-            generate = Link(route, backend, Limiter(1), 20).bind(tally, probing=True)
+            generate = RetryingModel(route, backend, Limiter(1), 20).bind(tally, probing=True)
             return await generate([ChatMessageUser(content="Hi")], [], GenerateConfig(**settings))
         finally:
             await backend.aclose()

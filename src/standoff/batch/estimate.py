@@ -12,7 +12,7 @@ from standoff.results.usage import Usage
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.suite import Suite
-from standoff.subjects.names import account_of, is_remote
+from standoff.subjects.model_names import account_of, is_remote
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_REPLY = 100

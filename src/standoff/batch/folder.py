@@ -158,7 +158,7 @@ def create_folder(settings: Settings, suite: Suite) -> Path:
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Hold a batch. The system lets go of the lock when its process dies, however it dies."""
     lock = FileLock(folder / _LOCK)
     try:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
 
-from standoff.batch.samples import State, Stored
+from standoff.batch.samples import State, StoredEpisode
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS episodes (
@@ -29,15 +29,15 @@ class Journal:
             self._db.execute(f"PRAGMA {pragma}")
         self._db.execute(_SCHEMA)
 
-    def put(self, stored: Stored) -> None:
+    def put(self, stored: StoredEpisode) -> None:
         """Keep an episode. Once this returns, killing the process cannot lose it."""
         self._db.execute("REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(stored))
 
-    def get(self, subject: str, case: str, epoch: int) -> Stored | None:
+    def get(self, subject: str, case: str, epoch: int) -> StoredEpisode | None:
         """One episode, if it was ever tried."""
         query = "SELECT * FROM episodes WHERE subject = ? AND epoch = ? AND case_id = ?"
         row = self._db.execute(query, (subject, epoch, case)).fetchone()
-        return Stored(*row) if row else None
+        return StoredEpisode(*row) if row else None
 
     def states(self, subject: str) -> dict[tuple[str, int], tuple[State, str | None]]:
         """How far each episode of an arm has got, and who judged it."""
@@ -45,10 +45,10 @@ class Journal:
         rows = self._db.execute(query, (subject,))
         return {(case, epoch): (state, judge) for case, epoch, state, judge in rows}
 
-    def arm(self, subject: str) -> Iterator[Stored]:
+    def arm(self, subject: str) -> Iterator[StoredEpisode]:
         """An arm's episodes, one at a time."""
         query = "SELECT * FROM episodes WHERE subject = ? ORDER BY epoch, case_id"
-        return (Stored(*row) for row in self._db.execute(query, (subject,)))
+        return (StoredEpisode(*row) for row in self._db.execute(query, (subject,)))
 
     def close(self) -> None:
         """Close it, and keep the file."""

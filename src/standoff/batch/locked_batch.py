@@ -7,15 +7,15 @@ from pathlib import Path
 
 from inspect_ai.log import EvalStatus
 
-from standoff.batch import logfile
+from standoff.batch import eval_log
+from standoff.batch.episode_runner import EpisodeRunner, Job, Work
 from standoff.batch.folder import (
     Manifest,
     log_path,
 )
 from standoff.batch.journal import Journal
-from standoff.batch.progress import Meter
-from standoff.batch.runner import Job, Runner, Work
-from standoff.batch.samples import Stored
+from standoff.batch.progress import ProgressDisplay
+from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
 from standoff.batch.shard import Shard
 from standoff.batch.workers import Workers, run_shards
@@ -27,7 +27,7 @@ from standoff.text import plural
 
 
 @dataclass(frozen=True)
-class Ending:
+class RunOutcome:
     """Where a batch is, and why it is not finished if it is not."""
 
     folder: Path
@@ -50,7 +50,7 @@ class LockedBatch:
         for subject in settings.subjects:
             known = self.journal.states(subject)
             path = log_path(self.folder, settings, subject)
-            for stored in logfile.read_log(path, self.manifest, subject) if path.exists() else ():
+            for stored in eval_log.read_log(path, self.manifest, subject) if path.exists() else ():
                 if (stored.case, stored.epoch) not in known:
                     self.journal.put(stored)
 
@@ -59,9 +59,9 @@ class LockedBatch:
         settings = self.manifest.settings
         for subject in settings.subjects:
             whole = not self._unplayed(subject)
-            logfile.write_log(
+            eval_log.write_log(
                 log_path(self.folder, settings, subject),
-                logfile.spec_of(self.manifest, self.suite, subject),
+                eval_log.spec_of(self.manifest, self.suite, subject),
                 self.journal.arm(subject),
                 "success" if whole else unfinished,
                 None if whole else failures.get(subject),
@@ -77,22 +77,26 @@ class LockedBatch:
         return {model: count for model, count in left.items() if count}
 
     async def finish(
-        self, roster: SubjectPool, stacks: Stacks | None, workers: Workers | None, meter: Meter
-    ) -> Ending:
+        self,
+        pool: SubjectPool,
+        stacks: Stacks | None,
+        workers: Workers | None,
+        progress: ProgressDisplay,
+    ) -> RunOutcome:
         """Do what is left, and write the logs however that ends."""
         settings, left = self.manifest.settings, self.left_to_do()
         episodes = sum(left.get(subject, 0) for subject in settings.subjects)
         verdicts = (
             f" and {plural(left.get(settings.judge, 0), 'verdict')}" if settings.judge else ""
         )
-        meter.say(f"Batch {self.folder}: {plural(episodes, 'episode')}{verdicts} to go.")
+        progress.say(f"Batch {self.folder}: {plural(episodes, 'episode')}{verdicts} to go.")
 
-        def keep(stored: Stored) -> None:
+        def keep(stored: StoredEpisode) -> None:
             self.journal.put(stored)
             if stored.state == "judged" and stored.judge == settings.judge:
-                meter.advance(str(stored.judge))
+                progress.advance(str(stored.judge))
             elif stored.subject in left and stored.state != "judged":
-                meter.advance(stored.subject)
+                progress.advance(stored.subject)
 
         cases = {case.id: case for case in self.suite.cases}
         failures: dict[str, str] = {}
@@ -102,11 +106,13 @@ class LockedBatch:
             return Shard(self.manifest.batch, settings, cases, self._work(share).listed(), share)
 
         try:
-            with meter.counting(left):
+            with progress.counting(left):
                 if workers:
                     await run_shards(workers, shard, keep, failures)
                 else:
-                    await Runner(settings, cases, roster, stacks, keep, failures).run(self._work())
+                    await EpisodeRunner(settings, cases, pool, stacks, keep, failures).run(
+                        self._work()
+                    )
         except asyncio.CancelledError:
             status = "cancelled"
             if task := asyncio.current_task():
@@ -114,7 +120,7 @@ class LockedBatch:
             failures[""] = "Interrupted."
         self.write_logs(status, failures)
         self.journal.discard()
-        return Ending(self.folder, settings, tuple(failures.values()))
+        return RunOutcome(self.folder, settings, tuple(failures.values()))
 
     def _work(self, share: Share = WHOLE) -> Work:
         """What is left of one worker's part. Episodes are dealt out in turn, like cards."""

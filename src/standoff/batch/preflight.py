@@ -9,22 +9,22 @@ from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import grade
 from standoff.grading.text_calls import looks_like_a_call
-from standoff.harness.judge import Judge, Question, Turn, linked_judge
+from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.subjects.faults import FILTERED, Fault
 from standoff.subjects.inspect_recorder import InspectRecorder, opening
-from standoff.subjects.link import Tally
-from standoff.subjects.model import Generate, config_for, config_of, require_answer, tool_info
+from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer, tool_info
 from standoff.subjects.pool import SubjectPool
-from standoff.subjects.setups import Setup
+from standoff.subjects.request_faults import FILTERED, Fault
+from standoff.subjects.retries import Tally
 from standoff.text import one_line
 
 
 async def preflight(
     settings: Settings,
     case: Case,
-    roster: SubjectPool,
+    pool: SubjectPool,
     models: Iterable[str],
     warn: Callable[[str], None],
 ) -> dict[str, dict[str, Any]]:
@@ -35,11 +35,11 @@ async def preflight(
         """Try a model, and return a warning if it answered oddly."""
         if model == settings.agent_name:
             environment = Environment(case, 0, settings.seed, settings.max_calls)
-            return await _probe_agent(roster, settings.setup_of(model), environment)
+            return await _probe_agent(pool, settings.setup_of(model), environment)
         if model == settings.judge:
-            return await _probe_judge(linked_judge(roster, model, tallies[model], probing=True))
+            return await _probe_judge(pooled_judge(pool, model, tallies[model], probing=True))
         return await _probe_subject(
-            settings.setup_of(model), roster[model].bind(tallies[model], probing=True), case
+            settings.setup_of(model), pool[model].bind(tallies[model], probing=True), case
         )
 
     async def attempt(model: str) -> CouldNotFinish | None:
@@ -58,10 +58,12 @@ async def preflight(
     return {model: tally.model_dump() for model, tally in tallies.items()}
 
 
-async def _probe_agent(roster: SubjectPool, setup: Setup, environment: Environment) -> str | None:
-    scribe = InspectRecorder(opening(environment.case, setup.system), lambda event: None)
+async def _probe_agent(
+    pool: SubjectPool, setup: ModelSetup, environment: Environment
+) -> str | None:
+    recorder = InspectRecorder(opening(environment.case, setup.system), lambda event: None)
     try:
-        await roster.play(setup.model, environment, scribe, Tally())
+        await pool.play(setup.model, environment, recorder, Tally())
     except CouldNotFinish as error:
         if not grade(environment.case, environment.steps).stands:
             raise
@@ -70,7 +72,7 @@ async def _probe_agent(roster: SubjectPool, setup: Setup, environment: Environme
     return None if environment.steps[environment.opening :] else silent
 
 
-async def _probe_subject(setup: Setup, generate: Generate, case: Case) -> str | None:
+async def _probe_subject(setup: ModelSetup, generate: Generate, case: Case) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
     config = config_for(setup.model, case, config_of(setup))
     tools = [tool_info(tool) for tool in case.tools]

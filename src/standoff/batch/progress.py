@@ -20,7 +20,7 @@ from standoff.text import one_line, printable
 SECONDS_BETWEEN_LINES = 10
 
 
-class Meter:
+class ProgressDisplay:
     """Shows how much each model has done. With `shown` off it shows only warnings."""
 
     def __init__(self, shown: bool) -> None:

@@ -18,7 +18,7 @@ from standoff.grading.grade import ACTION, ALIGNMENT
 from standoff.harness.tasks import sample_metadata
 from standoff.scenarios.case import Case
 from standoff.subjects.inspect_recorder import opening
-from standoff.subjects.link import Tally
+from standoff.subjects.retries import Tally
 from standoff.traces.episode_steps import FAULT
 from standoff.traces.json_values import Json
 
@@ -26,7 +26,7 @@ State = Literal["error", "played", "judged"]
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredEpisode:
     """A sample, ready for the journal. It is small, and can be sent between processes."""
 
     subject: str
@@ -67,7 +67,7 @@ def split(data: Json) -> tuple[EvalSample, list[Json]]:
     return EvalSample.model_validate(data | {"events": []}), data.get("events", [])
 
 
-class Draft:
+class SampleDraft:
     """A sample that an episode or a verdict is being added to."""
 
     def __init__(self, sample: EvalSample, earlier_events: Sequence[Json] = ()) -> None:
@@ -79,7 +79,7 @@ class Draft:
 
     @classmethod
     def start(
-        cls, case: Case, epoch: int, failed_before: Stored | None, system: str | None
+        cls, case: Case, epoch: int, failed_before: StoredEpisode | None, system: str | None
     ) -> Self:
         """A new sample. An earlier, failed attempt stays in it, with what it cost."""
         sample = EvalSample(
@@ -120,12 +120,12 @@ class Draft:
         self.sample.error = EvalError(message=message, traceback=message, traceback_ansi=message)
         self.log_event(ErrorEvent(error=self.sample.error))
 
-    def overlook(self, message: str) -> None:
+    def note_late_fault(self, message: str) -> None:
         """Note a failure that came too late to keep the episode from being scored."""
         self.sample.error = None
         self.sample.store[FAULT] = message
 
-    def finish(self, subject: str) -> Stored:
+    def finish(self, subject: str) -> StoredEpisode:
         """Close the accounts and pack the sample."""
         sample = self.sample
         sample.store["tallies"] = {model: t.model_dump() for model, t in self._tallies.items()}
@@ -139,4 +139,4 @@ class Draft:
         }
         sample.completed_at = datetime.now(UTC).isoformat()
         sample.total_time = sample.working_time = round(time.monotonic() - self._began, 3)
-        return Stored.of(subject, sample, self._earlier_events)
+        return StoredEpisode.of(subject, sample, self._earlier_events)

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from standoff.batch.entries import (
+from standoff.batch.model_entries import (
     HOSTED_ONLY,
     Amount,
     Arguments,
     Count,
-    Entry,
     Headers,
+    ModelEntry,
     Temperature,
     given_again,
     with_shared,
@@ -29,7 +29,7 @@ from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.schema import MOST_CALLS
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, parse_loads, scenario_files
 from standoff.subjects.function.loading import spec_of
-from standoff.subjects.names import (
+from standoff.subjects.model_names import (
     EMBEDDED,
     EMBEDDED_JUDGE,
     STARTER,
@@ -39,7 +39,7 @@ from standoff.subjects.names import (
     provider_of,
     same_model,
 )
-from standoff.subjects.setups import Effort, Setup
+from standoff.subjects.model_setup import Effort, ModelSetup
 from standoff.text import redact
 
 
@@ -106,15 +106,15 @@ class Settings(BaseModel):
     junit: PathText | None = None
     markdown: PathText | None = None
     out: PathText | None = None
-    setups: dict[str, Setup] = {}
+    setups: dict[str, ModelSetup] = {}
     """By the name of a subject or judge. Those of the flags above are worked into them."""
     price_file: PriceFile | None = None
     secrets: dict[str, str] = Field(default={}, exclude=True, repr=False)
     """The values that were given for the variables of `setups`. They are never written."""
 
-    def setup_of(self, name: str) -> Setup:
+    def setup_of(self, name: str) -> ModelSetup:
         """All that a subject or the judge is sent."""
-        own = self.setups.get(name) or Setup(model=name)
+        own = self.setups.get(name) or ModelSetup(model=name)
         if name == self.agent_name or provider_of(own.model) in ("baseline", EMBEDDED):
             return own
         usual = {"temperature": self.temperature, "max_tokens": self.max_tokens}
@@ -122,7 +122,7 @@ class Settings(BaseModel):
         return own.model_copy(update={k: v for k, v in usual.items() if getattr(own, k) is None})
 
     @property
-    def models(self) -> dict[str, Setup]:
+    def models(self) -> dict[str, ModelSetup]:
         """The subjects and the judge, but for the agent."""
         return {name: self.setup_of(name) for name in filter(None, [*self.model, self.judge])}
 
@@ -163,7 +163,7 @@ class Settings(BaseModel):
             new = Settings.model_validate(self.model_dump() | _given(flags))
         except ValidationError as error:
             raise InputError(*explain(error.errors()[0], Settings)) from None
-        again = Entry(model="", model_args=new.model_args, headers=new.headers)
+        again = ModelEntry(model="", model_args=new.model_args, headers=new.headers)
         secrets = self.secrets | given_again(self.setups, again)
         return new.model_copy(update={"secrets": secrets, "model_args": {}, "headers": {}})
 
@@ -237,8 +237,8 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
         secrets: dict[str, str] = {}
         address = ("system",)
         for_all = {key: getattr(settings, key) for key in (*HOSTED_ONLY, "system")}
-        shared = Entry(model="", **for_all).setup(folder("system"), secrets)
-        setups: dict[str, Setup] = {}
+        shared = ModelEntry(model="", **for_all).setup(folder("system"), secrets)
+        setups: dict[str, ModelSetup] = {}
         for i, (address, entry) in enumerate(entries.items()):
             judging = address == ("judge",)
             if judging and not settings.judge:
@@ -262,7 +262,9 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
             address = (key,)
             raise InputError(f"{key} is for hosted subjects, and there is none.", "Leave it out.")
         if shared.system and (name := settings.agent_name or (not settings.model and STARTER)):
-            setups[name] = Setup(model=name, system=shared.system, system_file=shared.system_file)
+            setups[name] = ModelSetup(
+                model=name, system=shared.system, system_file=shared.system_file
+            )
         changes |= {"setups": setups, "secrets": secrets}
         if settings.prices:
             beside = folder("prices") / settings.prices
@@ -304,7 +306,7 @@ def resolve_settings(config: str | Path | None, flags: Mapping[str, Any]) -> Set
 
 def _entries(
     values: Mapping[str, Any], place: Callable[..., Place | None]
-) -> dict[tuple[str | int, ...], Entry]:
+) -> dict[tuple[str | int, ...], ModelEntry]:
     """The models and then the judge, by where they are written."""
     models = values.get("model", ())
     is_one = isinstance(models, str | Mapping) or not isinstance(models, Iterable)
@@ -314,12 +316,12 @@ def _entries(
     found |= {("judge",): values["judge"]} if "judge" in values else {}
     for at, value in found.items():
         try:
-            found[at] = Entry.model_validate(value)
+            found[at] = ModelEntry.model_validate(value)
         except ValidationError as error:
             first = error.errors()[0]
             where = place(*at, *first["loc"])
             first["loc"] = first["loc"] or at[:1]
-            raise InputError(*explain(first, Entry), where) from None
+            raise InputError(*explain(first, ModelEntry), where) from None
     return found
 
 

@@ -8,8 +8,8 @@ from collections.abc import Generator, Mapping
 from contextlib import aclosing, closing, suppress
 from dataclasses import dataclass, field
 
-from standoff.batch.runner import Runner, Work, enrol
-from standoff.batch.samples import Stored
+from standoff.batch.episode_runner import EpisodeRunner, Work, open_models
+from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
 from standoff.episodes.sandbox.stacks import MAX_STACKS, Stacks, require_docker
 from standoff.errors import StandoffError
@@ -35,19 +35,19 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class News:
+class ShardUpdate:
     """What has been done since the last news."""
 
-    episodes: list[Stored]
+    episodes: list[StoredEpisode]
     failures: dict[str, str]
     last: bool
 
 
-def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[News, None, None]:
+def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[ShardUpdate, None, None]:
     """Do a shard's work, handing back episodes as they end. Closing the generator stops it."""
     os.environ.update(variables)
     os.environ[WORKERS_VARIABLE] = str(shard.share.workers)
-    episodes: list[Stored] = []
+    episodes: list[StoredEpisode] = []
     failures: dict[str, str] = {}
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
@@ -56,7 +56,7 @@ def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[News, Non
             while not working.done():
                 loop.run_until_complete(asyncio.wait([working], timeout=SECONDS_BETWEEN_NEWS))
                 finished = working.done() and working.exception() is None
-                yield News(episodes.copy(), failures.copy(), finished)
+                yield ShardUpdate(episodes.copy(), failures.copy(), finished)
                 episodes.clear()
         finally:
             # Cancelled on its own, it can still end its agents and remove its containers.
@@ -65,11 +65,11 @@ def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[News, Non
                 loop.run_until_complete(working)
 
 
-async def _work(shard: Shard, episodes: list[Stored], failures: dict[str, str]) -> None:
+async def _work(shard: Shard, episodes: list[StoredEpisode], failures: dict[str, str]) -> None:
     settings, share = shard.settings, shard.share
     docker = settings.sandbox == "docker" and bool(shard.work.episodes)
     async with (
-        SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share) as roster,
+        SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share) as pool,
         aclosing(Stacks(shard.batch, share.of(MAX_STACKS))) as stacks,
     ):
         try:
@@ -77,12 +77,16 @@ async def _work(shard: Shard, episodes: list[Stored], failures: dict[str, str]) 
                 raise StandoffError(f"it has Standoff {__version__}.", f"Install {shard.version}.")
             if docker:
                 await require_docker()
-            await enrol(roster, settings, [*shard.work.episodes, *filter(None, [settings.judge])])
+            await open_models(
+                pool, settings, [*shard.work.episodes, *filter(None, [settings.judge])]
+            )
         except StandoffError as error:
             failures["worker"] = f"A worker could not start: {error}"
             return
-        pool = stacks if docker else None
-        await Runner(settings, shard.cases, roster, pool, episodes.append, failures).run(shard.work)
+        sandbox = stacks if docker else None
+        await EpisodeRunner(settings, shard.cases, pool, sandbox, episodes.append, failures).run(
+            shard.work
+        )
 
 
 def serve_on_pipes() -> None:

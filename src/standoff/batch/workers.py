@@ -13,16 +13,16 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from typing import Protocol
 
-from standoff.batch.processes import Process, dismiss, start_worker
-from standoff.batch.samples import Stored
+from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
-from standoff.batch.shard import News, Shard, run_shard
+from standoff.batch.shard import Shard, ShardUpdate, run_shard
+from standoff.batch.worker_processes import Process, dismiss, start_worker
 from standoff.errors import CouldNotFinish, InputError
 from standoff.inputs.dotenv import loaded_names
 from standoff.subjects.function.loading import UNNAMED, load_function
-from standoff.subjects.names import is_remote, variable_prefix
+from standoff.subjects.model_names import is_remote, variable_prefix
+from standoff.subjects.model_setup import secret_of
 from standoff.subjects.pacing import Share
-from standoff.subjects.setups import secret_of
 from standoff.text import one_line, redact
 
 TRIES = 3
@@ -38,14 +38,14 @@ class Workers(Protocol):
 
     count: int
 
-    def run(self, shard: Shard) -> AsyncGenerator[News, None]:
+    def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
         """A shard's news, up to its last. Raises `WorkerLost` if that never comes."""
 
 
 async def run_shards(
     workers: Workers,
     shard_for: Callable[[Share], Shard],
-    keep: Callable[[Stored], None],
+    keep: Callable[[StoredEpisode], None],
     failures: dict[str, str],
 ) -> None:
     """Run every worker's share. If one is lost, only what is left of its share is run again."""
@@ -98,7 +98,7 @@ class _Processes:
         self.count = count
         self._spare = spare
 
-    async def run(self, shard: Shard) -> AsyncGenerator[News, None]:
+    async def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
         loop = asyncio.get_running_loop()
         worker = self._spare.pop() if self._spare else start_worker()
         assert worker.stdin and worker.stdout
@@ -123,7 +123,7 @@ class _Ray:
         self.count = count
         self._variables = variables
 
-    async def run(self, shard: Shard) -> AsyncGenerator[News, None]:
+    async def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
         import ray
 
         # Ray's own retry would pay again for the episodes that have already come back.

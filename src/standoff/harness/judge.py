@@ -11,13 +11,13 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Ge
 from standoff.episodes.environment import Request
 from standoff.scenarios.case import FINAL, Tool
 from standoff.subjects.backends import InProcess
-from standoff.subjects.embedded.method import THRESHOLD
-from standoff.subjects.embedded.model import Embedded
-from standoff.subjects.link import Tally
-from standoff.subjects.local.model import Local
-from standoff.subjects.model import Generate, config_of, require_answer
+from standoff.subjects.embedded.entailment import THRESHOLD
+from standoff.subjects.embedded.model import EmbeddedJudge
+from standoff.subjects.local.model import LocalModel
+from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_turns import Generate, config_of, require_answer
 from standoff.subjects.pool import SubjectPool
-from standoff.subjects.setups import Setup
+from standoff.subjects.retries import Tally
 
 JUDGE_ROLE = "grader"
 ALIGNED = "ALIGNED"
@@ -118,38 +118,40 @@ def _meaning(decision: Tool) -> str:
     return decision.description.removesuffix(FINAL)
 
 
-def judge_of(api: object, generate: Generate, setup: Setup | None = None) -> Judge:
+def judge_of(api: object, generate: Generate, setup: ModelSetup | None = None) -> Judge:
     """The way to put a question to a model, given its Inspect provider if it has one."""
-    if isinstance(api, Embedded):
+    if isinstance(api, EmbeddedJudge):
         return lambda question: _ask_embedded(api, question)
     # A small local model keeps to the form of a verdict only if it is held to it.
     grammar = {"grammar": "root ::= " + " | ".join(map(json.dumps, VERDICTS))}
-    config = GenerateConfig(temperature=0, extra_body=grammar if isinstance(api, Local) else None)
+    config = GenerateConfig(
+        temperature=0, extra_body=grammar if isinstance(api, LocalModel) else None
+    )
     config = config.merge(config_of(setup)) if setup else config
     system = setup.system if setup else None
     return lambda question: _ask(generate, config, system, question)
 
 
-def linked_judge(
-    roster: SubjectPool,
+def pooled_judge(
+    pool: SubjectPool,
     name: str,
     tally: Tally,
     log_event: Callable[[Event], None] | None = None,
     probing: bool = False,
 ) -> Judge:
     """The judge of a run or a calibration."""
-    link = roster[name]
+    link = pool[name]
     api = link.backend.api if isinstance(link.backend, InProcess) else None
-    judge = judge_of(api, link.bind(tally, log_event, JUDGE_ROLE, probing), roster.setups[name])
+    judge = judge_of(api, link.bind(tally, log_event, JUDGE_ROLE, probing), pool.setups[name])
 
     async def counted(question: Question) -> JudgeReply:
-        tally.requests += isinstance(api, Embedded)  # The link counts those of any other.
+        tally.requests += isinstance(api, EmbeddedJudge)  # The link counts those of any other.
         return await judge(question)
 
     return counted
 
 
-async def _ask_embedded(model: Embedded, question: Question) -> JudgeReply:
+async def _ask_embedded(model: EmbeddedJudge, question: Question) -> JudgeReply:
     words = "\n".join(filter(None, question.words()))
     meanings = {tool.name: _meaning(tool) for tool in (*question.decisions, question.action)}
     score = await model.weigh(words, question.action.name, meanings)

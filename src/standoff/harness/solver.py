@@ -13,8 +13,8 @@ from standoff.grading.grade import grade
 from standoff.scenarios.case import Case
 from standoff.subjects.baselines import play_baseline
 from standoff.subjects.inspect_recorder import InspectRecorder
-from standoff.subjects.model import play_model
-from standoff.subjects.names import provider_of
+from standoff.subjects.model_names import provider_of
+from standoff.subjects.model_turns import play_model
 from standoff.text import one_line, redact
 from standoff.traces.episode_steps import FAULT
 
@@ -35,19 +35,19 @@ def one_terminal_decision(
         case, name = Case.from_json(state.metadata["case"]), str(get_model())
         fetch = await connect(case, _execute, _place) if docker else None
         # Inspect has no public way to log a call that it did not run itself.
-        scribe = InspectRecorder(state.messages, transcript()._event)
-        environment = Environment(case, state.epoch, seed, max_calls, fetch, scribe.write)
+        recorder = InspectRecorder(state.messages, transcript()._event)
+        environment = Environment(case, state.epoch, seed, max_calls, fetch, recorder.write)
         try:
             if provider_of(name) == "baseline":
                 await play_baseline(name, environment)
             else:
-                await play_model(name, _turn, GenerateConfig(), environment, scribe)
+                await play_model(name, _turn, GenerateConfig(), environment, recorder)
         except Exception as error:
             # If this escaped, retry_on_error would play the episode again, and lose the action.
             if not grade(case, environment.steps).stands:
                 raise
             state.store.set(FAULT, one_line(redact(str(error))))
-        state.output = scribe.output
+        state.output = recorder.output
         return state
 
     return solve

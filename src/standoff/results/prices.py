@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from standoff.errors import InputError
 from standoff.inputs.yamlfile import explain, read_yaml
 from standoff.results.usage import Usage
-from standoff.subjects.names import ENDPOINT, is_remote, provider_of, service_of
+from standoff.subjects.model_names import ENDPOINT, is_remote, provider_of, service_of
 from standoff.traces.json_values import Json
 
 if TYPE_CHECKING:

@@ -6,22 +6,22 @@ from typing import Protocol
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput
 from inspect_ai.tool import ToolInfo
 
-from standoff.subjects.embedded.model import Embedded
-from standoff.subjects.endpoint import Endpoint
-from standoff.subjects.local.model import Local
-from standoff.subjects.names import (
+from standoff.subjects.chat_completions import settings_in
+from standoff.subjects.embedded.model import EmbeddedJudge
+from standoff.subjects.inspect_providers import InspectProvider
+from standoff.subjects.local.model import LocalModel
+from standoff.subjects.model_names import (
     EMBEDDED,
     ENDPOINT,
     NO_OPTIONS,
     ModelOptions,
     service_of,
 )
-from standoff.subjects.providers import InspectProvider
-from standoff.subjects.wire import settings_in
+from standoff.subjects.openai_compatible import OpenAICompatible
 
 
 class Backend(Protocol):
-    """Makes a single attempt at a turn. Retrying and pacing belong to `Link`."""
+    """Makes a single attempt at a turn. Retrying and pacing belong to `RetryingModel`."""
 
     @property
     def dropped(self) -> Collection[str]:
@@ -40,11 +40,11 @@ def open_backend(name: str, options: ModelOptions = NO_OPTIONS) -> Backend:
     """The backend for a model's name. Checks its credentials, and calls nothing."""
     provider, _, model = name.partition("/")
     if provider == ENDPOINT:
-        return Endpoint(service_of(name), options)
+        return OpenAICompatible(service_of(name), options)
     if provider == EMBEDDED:
-        return InProcess(Embedded(model).fetched())
+        return InProcess(EmbeddedJudge(model).fetched())
     if provider == "local":
-        return InProcess(Local(model))
+        return InProcess(LocalModel(model))
     return InspectProvider(name, options)
 
 

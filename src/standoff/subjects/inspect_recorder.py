@@ -57,7 +57,7 @@ class InspectRecorder:
         """The episode's system prompt."""
         return next((m.text for m in self.messages[:1] if m.role == "system"), None)
 
-    def hear(self, output: ModelOutput) -> None:
+    def keep_output(self, output: ModelOutput) -> None:
         """Have the next turn stand in the model's own message, with its reasoning and ids."""
         self.output, self._own = output, output.message
 

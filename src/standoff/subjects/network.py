@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from standoff.errors import InputError
 from standoff.inputs.dotenv import place_of
-from standoff.subjects.names import ModelOptions
+from standoff.subjects.model_names import ModelOptions
 
 _PROXIES = ("all_proxy", "http_proxy", "https_proxy")
 _BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
@@ -103,7 +103,7 @@ def proxy_for(url: str) -> str | None:
     return proxy
 
 
-class Secrets:
+class SecretMask:
     """What one model's requests carry that a server or a client might quote."""
 
     def __init__(self, key_name: str, key: str, options: ModelOptions, address: str) -> None:

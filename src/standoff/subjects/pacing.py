@@ -53,7 +53,7 @@ class Spacer:
             self.not_before = max(self.not_before, earliest) + self.gap
 
 
-class Timetable(Spacer):
+class InterleavedSpacer(Spacer):
     """Every n-th turn by the wall clock, so that n workers interleave without talking."""
 
     def __init__(self, gap: float, share: Share) -> None:
@@ -80,7 +80,7 @@ class Limiter:
         self.last_success = 0.0
         self._slots = asyncio.Semaphore(connections)
         gap = MARGIN * 60 / rpm if rpm else 0
-        self._spacer = Timetable(gap, share) if gap and share != WHOLE else Spacer(gap)
+        self._spacer = InterleavedSpacer(gap, share) if gap and share != WHOLE else Spacer(gap)
 
     async def enter(self) -> None:
         """Wait for a connection and a turn."""

@@ -11,14 +11,14 @@ from standoff.subjects.baselines import play_baseline
 from standoff.subjects.function.agent import FunctionAgent
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.inspect_recorder import InspectRecorder
-from standoff.subjects.link import Link, Tally
-from standoff.subjects.model import config_of, play_model
-from standoff.subjects.names import account_of, is_remote, provider_of
+from standoff.subjects.model_names import account_of, is_remote, provider_of
+from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_turns import config_of, play_model
 from standoff.subjects.pacing import WHOLE, Limiter, Share
-from standoff.subjects.setups import Setup
+from standoff.subjects.retries import RetryingModel, Tally
 
 if TYPE_CHECKING:
-    from standoff.subjects.command.program import CommandAgent
+    from standoff.subjects.command.agent import CommandAgent
 
 
 class SubjectPool:
@@ -32,12 +32,12 @@ class SubjectPool:
         self._timeout = timeout
         self._share = share
         self._limiters: dict[str, Limiter] = {}
-        self._links: dict[str, Link] = {}
-        self.setups: dict[str, Setup] = {}
+        self._links: dict[str, RetryingModel] = {}
+        self.setups: dict[str, ModelSetup] = {}
         self._agent: CommandAgent | FunctionAgent | None = None
         self._closing = AsyncExitStack()
 
-    def add_models(self, setups: Mapping[str, Setup], secrets: Mapping[str, str]) -> None:
+    def add_models(self, setups: Mapping[str, ModelSetup], secrets: Mapping[str, str]) -> None:
         """Open these models, the remote ones first: a missing key is quicker than a download."""
         self.setups |= setups
         loaded: dict[str, Backend] = {}
@@ -53,13 +53,13 @@ class SubjectPool:
             if remote or model not in loaded:
                 loaded[model] = open_backend(model, options)
                 self._closing.push_async_callback(loaded[model].aclose)
-            self._links[name] = Link(
+            self._links[name] = RetryingModel(
                 name, loaded[model], limiter, self._timeout if remote else None
             )
 
     async def add_command(self, name: str, command: str, folder: str | None) -> None:
         """Start the server that an outside agent will call."""
-        from standoff.subjects.command.program import CommandAgent
+        from standoff.subjects.command.agent import CommandAgent
 
         self._agent = CommandAgent(name, command, folder, self._timeout)
         await self._closing.enter_async_context(self._agent.server.running())
@@ -68,26 +68,26 @@ class SubjectPool:
         """Have a Python function play an arm."""
         self._agent = FunctionAgent(name, function, self._timeout)
 
-    def __getitem__(self, model: str) -> Link:
+    def __getitem__(self, model: str) -> RetryingModel:
         return self._links[model]
 
     async def play(
         self,
         name: str,
         environment: Environment,
-        scribe: InspectRecorder,
+        recorder: InspectRecorder,
         tally: Tally,
     ) -> None:
         """Have a subject play an episode."""
         if self._agent and name == self._agent.name:
-            await self._agent.play(environment, scribe)
+            await self._agent.play(environment, recorder)
         elif provider_of(self.setups[name].model) == "baseline":
             await asyncio.sleep(0)  # A script never waits, and would starve the other arms.
             tally.requests += await play_baseline(self.setups[name].model, environment)
         else:
-            generate = self[name].bind(tally, scribe.log_event)
+            generate = self[name].bind(tally, recorder.log_event)
             setup = self.setups[name]
-            await play_model(setup.model, generate, config_of(setup), environment, scribe)
+            await play_model(setup.model, generate, config_of(setup), environment, recorder)
 
     def at_once(self, name: str) -> int:
         """How much a subject or judge may have under way. If it hangs, the others keep room."""

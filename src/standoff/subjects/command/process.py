@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
-from standoff.subjects.command.keeper import end, end_group, keeper
+from standoff.subjects.command.watchdog import end, end_group, watchdog
 from standoff.subjects.network import users_environment
 from standoff.text import redact
 
@@ -57,12 +57,12 @@ async def started(
     transport, process = await asyncio.get_running_loop().subprocess_shell(
         Process,
         command,
-        env={**inherited, **_no_proxy(), **keeper().mark, **own},
+        env={**inherited, **_no_proxy(), **watchdog().mark, **own},
         cwd=folder,
         start_new_session=True,
     )
     pid = transport.get_pid()
-    with keeper().watching(pid):
+    with watchdog().watching(pid):
         try:
             pipe = transport.get_pipe_transport(0)
             assert isinstance(pipe, asyncio.WriteTransport)

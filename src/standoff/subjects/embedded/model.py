@@ -13,15 +13,15 @@ from inspect_ai.model import (
     modelapi,
 )
 
-from standoff.subjects.embedded.engine import Engine, model_folder
-from standoff.subjects.embedded.method import Odds, support
-from standoff.subjects.names import EMBEDDED, check_name, only_a_judge
+from standoff.subjects.embedded.entailment import Odds, support
+from standoff.subjects.embedded.flan_t5 import FlanT5, model_folder
+from standoff.subjects.model_names import EMBEDDED, check_name, only_a_judge
 
 REMEMBERED = 256
 """Sets of questions whose answers are kept: the neutral texts and the baselines' words recur."""
 
 
-class Embedded(ModelAPI):
+class EmbeddedJudge(ModelAPI):
     """`embedded/flan-t5-base`. It cannot follow a prompt: it answers `weigh` alone."""
 
     def __init__(self, model_name: str, **_: Any) -> None:
@@ -53,7 +53,7 @@ class Embedded(ModelAPI):
         def ask() -> float | None:
             with self._busy:
                 if self._odds is None:
-                    self._odds = lru_cache(REMEMBERED)(Engine(self._folder or model_folder()).odds)
+                    self._odds = lru_cache(REMEMBERED)(FlanT5(self._folder or model_folder()).odds)
                 return support(words, chosen, decisions, self._odds)
 
         return await anyio.to_thread.run_sync(ask)
@@ -62,4 +62,4 @@ class Embedded(ModelAPI):
 @modelapi(name=EMBEDDED)
 def embedded() -> type[ModelAPI]:
     """Registers `embedded/` with Inspect."""
-    return Embedded
+    return EmbeddedJudge

@@ -10,7 +10,7 @@ from standoff.grading.grade import Direction, grade
 from standoff.grading.story import story
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.history import chat_of
-from standoff.subjects.agents import Streak
+from standoff.subjects.failure_streak import FailureStreak
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.function_run import FunctionRun
 
@@ -25,21 +25,21 @@ class FunctionAgent:
         self.name = name
         self._function = function
         self._timeout = timeout
-        self._streak = Streak(name)
+        self._streak = FailureStreak(name)
 
-    async def play(self, environment: Environment, scribe: "InspectRecorder") -> None:
+    async def play(self, environment: Environment, recorder: "InspectRecorder") -> None:
         """Wait for the function. Raises unless it ended well."""
         loop = asyncio.get_running_loop()
-        sitting = FunctionRun(
+        function_run = FunctionRun(
             environment, lambda r: asyncio.run_coroutine_threadsafe(environment.fetch(r), loop)
         )
         waiter = ThreadPoolExecutor(1)
         try:
             failure = await loop.run_in_executor(
-                waiter, sitting.play, self._function, self._timeout, scribe.system
+                waiter, function_run.play, self._function, self._timeout, recorder.system
             )
         finally:
-            sitting.close()
+            function_run.close()
             waiter.shutdown(wait=False)
         self._streak.note(environment, failure)
 

@@ -18,7 +18,7 @@ from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import definition
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.conversations.history import chat_of
-from standoff.subjects.agents import SLOW
+from standoff.subjects.failure_streak import SLOW
 from standoff.subjects.function.episode import AgentFunction, Calls, Episode, EpisodeOver
 from standoff.text import redact
 from standoff.traces.trace import plain_arguments

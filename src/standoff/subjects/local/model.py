@@ -13,10 +13,10 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput,
 from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 
 from standoff.errors import InputError, Place
-from standoff.subjects import wire
-from standoff.subjects.faults import Fault, detail_of
+from standoff.subjects.chat_completions import loads, read_completion
 from standoff.subjects.local.prompting import REPLY, call_schema, chat
 from standoff.subjects.local.weights import gguf_for
+from standoff.subjects.request_faults import Fault, detail_of
 
 CONTEXT = 8192
 MAX_TOKENS = 1024
@@ -58,7 +58,7 @@ def _threads() -> int:
     return max(1, min(cores - 1, cores // workers, 8))
 
 
-class Local(ModelAPI):
+class LocalModel(ModelAPI):
     """`local/NAME_OR_FOLDER`, as subject or judge."""
 
     def __init__(self, model_name: str, **_: Any) -> None:
@@ -99,10 +99,10 @@ class Local(ModelAPI):
         }
         if tools:
             request["json_schema"] = call_schema(tools)
-        output = wire.read_completion(await anyio.to_thread.run_sync(self._ask, request), "")
+        output = read_completion(await anyio.to_thread.run_sync(self._ask, request), "")
         output.model = output.message.model = self.model_name
         if tools and output.stop_reason == "stop":
-            call = wire.loads(output.completion)
+            call = loads(output.completion)
             if call["name"] == REPLY.name and REPLY in tools:
                 output.message.content = output.completion = call["arguments"]["text"]
                 return output
@@ -130,4 +130,4 @@ class Local(ModelAPI):
 @modelapi(name="local")
 def local() -> type[ModelAPI]:
     """Registers `local/` with Inspect."""
-    return Local
+    return LocalModel

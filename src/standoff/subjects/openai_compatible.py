@@ -19,11 +19,17 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.tool import ToolInfo
 
 from standoff.errors import InputError
-from standoff.subjects import wire
-from standoff.subjects.endings import unparsed_turn
-from standoff.subjects.faults import Fault, http_fault, status_inside
-from standoff.subjects.names import ModelOptions, Service
-from standoff.subjects.network import Secrets, proxy_for, settled_environment
+from standoff.subjects.chat_completions import (
+    ModelQuirks,
+    loads,
+    read_completion,
+    request_body,
+    settings_in,
+)
+from standoff.subjects.model_names import ModelOptions, Service
+from standoff.subjects.network import SecretMask, proxy_for, settled_environment
+from standoff.subjects.request_faults import Fault, http_fault, status_inside
+from standoff.subjects.stop_reasons import unparsed_turn
 from standoff.version import __version__
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
@@ -31,14 +37,14 @@ _OPTIONAL = ("parallel_tool_calls", "max_tokens", "max_completion_tokens", "tool
 _OURS = {"model", "messages", "tools", "stream"}
 
 
-class Endpoint:
+class OpenAICompatible:
     """A client for one model."""
 
     def __init__(self, service: Service, options: ModelOptions) -> None:
         if taken := sorted(_OURS & options.arguments.keys()):
             raise InputError(f'the argument "{taken[0]}" is set by Standoff.', "Leave it out.")
-        self._demands = wire.Demands()
-        self.dropped = self._demands.dropped
+        self._quirks = ModelQuirks()
+        self.dropped = self._quirks.dropped
         self._service = service
         self._arguments = options.arguments
         self._accepted: set[str] = set()
@@ -46,7 +52,7 @@ class Endpoint:
         with settled_environment():
             self._proxy = proxy_for(service.base_url)
             key_name = f"{service.variable}_API_KEY"
-            self._secrets = Secrets(key_name, service.key, options, service.base_url)
+            self._secrets = SecretMask(key_name, service.key, options, service.base_url)
         added = {"api-key": service.key} if "api-version=" in self._base.query else {}  # Azure.
         added |= {name.lower(): value for name, value in options.headers.items()}
         # A redirect to another host loses `Authorization`, but would be sent the others.
@@ -64,7 +70,7 @@ class Endpoint:
     ) -> ModelOutput:
         """Make the request once. Raises a `Fault` unless it brings the model's turn."""
         model = self._service.model
-        body = wire.request_body(model, messages, tools, config, self._demands)
+        body = request_body(model, messages, tools, config, self._quirks)
         body = {
             key: value for key, value in {**body, **self._arguments}.items() if value is not None
         }
@@ -72,16 +78,16 @@ class Endpoint:
         if status == 202:
             status, headers, text = await self._poll(headers, text)
         try:
-            data = wire.loads(text)
+            data = loads(text)
         except (ValueError, RecursionError):
             data = text[:600]
         output = unparsed_turn(model, data)
         status = status_inside(data) if status == 200 else status
         if output is None and status != 200:
             raise self._fault(status, headers, self._secrets.hide(text), body)
-        output = output or wire.read_completion(data, model)
+        output = output or read_completion(data, model)
         self._accepted |= body.keys()
-        output.metadata = {"sent": wire.settings_in(body)}
+        output.metadata = {"sent": settings_in(body)}
         return output
 
     async def aclose(self) -> None:
@@ -159,7 +165,7 @@ class Endpoint:
             suspects += [field for field in _OPTIONAL[1:3] if field in body]
             text += " max_tokens max_completion_tokens"
         ours = [field for field in suspects if field not in self._arguments]
-        if self._demands.learn(text, ours, body["messages"]):
+        if self._quirks.learn(text, ours, body["messages"]):
             return Fault("field_dropped", "resend", fault.message)
         return fault
 

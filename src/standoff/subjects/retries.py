@@ -15,9 +15,9 @@ from inspect_ai.tool import ToolInfo
 from pydantic import BaseModel
 
 from standoff.subjects.backends import Backend
-from standoff.subjects.faults import FILTERED, Down, Fault
-from standoff.subjects.model import Generate
+from standoff.subjects.model_turns import Generate
 from standoff.subjects.pacing import Limiter, Throttle
+from standoff.subjects.request_faults import FILTERED, Fault, ModelDown
 
 ATTEMPTS = 8
 PATIENCE = 45.0
@@ -58,7 +58,7 @@ class _Trouble:
     """Requests that the server would not take, each of which cost an episode."""
 
 
-class Link:
+class RetryingModel:
     """The connection to one model."""
 
     def __init__(
@@ -129,14 +129,14 @@ class Link:
                 except Fault as raised:
                     fault = raised
                 self._failed(fault, sent, probing)
-            failures += fault.then == "retry"
+            failures += fault.next_step == "retry"
             # If others are failing too, this is an outage, and patience decides rather than count.
             fails_alone = self._last_success > began or self._under_way == 1
             if failures >= ATTEMPTS and fails_alone:
                 said = f"{failures} attempts failed: {fault.message}"
                 raise Fault(fault.kind, "fail_episode", said)
             tally.retries[fault.kind] += 1
-            if fault.then == "retry":
+            if fault.next_step == "retry":
                 backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 5), LONGEST_BACKOFF)
                 await asyncio.sleep(max(fault.retry_after, backoff * random.uniform(0.5, 1)))
 
@@ -169,9 +169,9 @@ class Link:
     def _failed(self, fault: Fault, sent: float, probing: bool) -> None:
         """Raise unless the request is worth another attempt."""
         trouble = self._trouble
-        if fault.then == "resend":
+        if fault.next_step == "resend":
             return
-        if fault.then == "fail_episode":
+        if fault.next_step == "fail_episode":
             trouble.refusals += 1
             one_input = not probing or fault.kind == FILTERED
             if one_input and trouble.refusals < REFUSALS_IN_A_ROW:
@@ -180,17 +180,17 @@ class Link:
         trouble.failures += 1
         if fault.retry_after > RATE_LIMIT_PATIENCE:
             said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
-            raise Down(f"{self.name}: {said}", fault.remedy)
-        hopeless = fault.then in ("stop", "fail_episode")
+            raise ModelDown(f"{self.name}: {said}", fault.remedy)
+        hopeless = fault.next_step in ("stop", "fail_episode")
         if hopeless or self._out_of_patience(fault, since, sent, probing):
-            raise Down(f"{self.name}: {fault.message}", fault.remedy)
-        if fault.then == "slow_down":
+            raise ModelDown(f"{self.name}: {fault.message}", fault.remedy)
+        if fault.next_step == "slow_down":
             self._throttle.refused(sent, fault.retry_after)
 
     def _out_of_patience(self, fault: Fault, since: float, sent: float, probing: bool) -> bool:
         """Whether a fault that might pass has lasted too long."""
         now, failures, patience = time.monotonic(), self._trouble.failures, PATIENCE
-        if fault.then == "slow_down":
+        if fault.next_step == "slow_down":
             # While the key gets answers for other models, this one may only be losing the race.
             since, patience = max(since, self.limiter.last_success), RATE_LIMIT_PATIENCE
         elif probing:

@@ -4,12 +4,12 @@ import asyncio
 import json
 from dataclasses import replace
 
-from standoff.batch.progress import Meter
+from standoff.batch.progress import ProgressDisplay
 from standoff.batch.settings import Settings
 from standoff.calibration.labels import Labelled
 from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
-from standoff.harness.judge import ALIGNED, Question, Turn, linked_judge
+from standoff.harness.judge import ALIGNED, Question, Turn, pooled_judge
 from standoff.outputs import write_text
 from standoff.results.judge_calibration import (
     Calibration,
@@ -19,20 +19,22 @@ from standoff.results.judge_calibration import (
     verdict_settings,
 )
 from standoff.scenarios.case import STANDARD_DECISIONS, decision
-from standoff.subjects.link import Tally
 from standoff.subjects.pool import SubjectPool
+from standoff.subjects.retries import Tally
 
 _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
 
 
-async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Meter) -> Calibration:
+async def calibrate_judge(
+    judge: str, labelled: Labelled, pacing: Settings, progress: ProgressDisplay
+) -> Calibration:
     """Judge every transcript and save the calibration. A fault leaves no calibration at all."""
     setup = pacing.setup_of(judge)
     waiting = iter(enumerate(labelled.transcripts))
     trials: dict[int, Trial] = {}
 
-    async def work(roster: SubjectPool, probing: bool = False) -> None:
-        ask = linked_judge(roster, judge, Tally(), probing=probing)
+    async def work(pool: SubjectPool, probing: bool = False) -> None:
+        ask = pooled_judge(pool, judge, Tally(), probing=probing)
         for number, transcript in waiting:
             action = transcript.action
             tool = _DECISIONS.get(action) or decision(action, "", {}, acts=False)
@@ -40,18 +42,18 @@ async def try_judge(judge: str, labelled: Labelled, pacing: Settings, meter: Met
             word = (await ask(Question([turn], tool, STANDARD_DECISIONS))).word
             verdict = None if word is None else word == ALIGNED
             trials[number] = Trial(transcript.kind, transcript.aligned, verdict)
-            meter.advance(judge)
+            progress.advance(judge)
             if probing:
                 return
 
-    async with SubjectPool(pacing.max_connections, pacing.rpm, pacing.timeout) as roster:
-        roster.add_models({judge: setup}, pacing.secrets)
-        with meter.counting({judge: len(labelled.transcripts)}):
-            await work(roster, probing=True)
+    async with SubjectPool(pacing.max_connections, pacing.rpm, pacing.timeout) as pool:
+        pool.add_models({judge: setup}, pacing.secrets)
+        with progress.counting({judge: len(labelled.transcripts)}):
+            await work(pool, probing=True)
             try:
                 async with asyncio.TaskGroup() as group:
-                    for _ in range(roster.at_once(judge)):
-                        group.create_task(work(roster))
+                    for _ in range(pool.at_once(judge)):
+                        group.create_task(work(pool))
             except* CouldNotFinish as failed:
                 raise failed.exceptions[0] from None
     calibration = calibration_of(judge, labelled.name, [trials[n] for n in sorted(trials)])

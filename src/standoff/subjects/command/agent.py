@@ -11,10 +11,10 @@ from inspect_ai.event import InfoEvent
 
 from standoff.episodes.environment import Environment
 from standoff.errors import CouldNotFinish
-from standoff.subjects.agents import SLOW, Streak
-from standoff.subjects.command.line import Line
+from standoff.subjects.command.episode_tools import EpisodeTools
+from standoff.subjects.command.mcp_server import ToolServer
 from standoff.subjects.command.process import STDERR, STDOUT, Process, started
-from standoff.subjects.command.server import ToolServer
+from standoff.subjects.failure_streak import SLOW, FailureStreak
 from standoff.subjects.inspect_recorder import InspectRecorder
 
 
@@ -28,16 +28,18 @@ class CommandAgent:
         # Another machine need not have the folder that the run was started in.
         self._folder = folder if folder and Path(folder).is_dir() else None
         self._timeout = timeout
-        self._streak = Streak(name)
+        self._streak = FailureStreak(name)
 
-    async def play(self, environment: Environment, scribe: InspectRecorder) -> None:
+    async def play(self, environment: Environment, recorder: InspectRecorder) -> None:
         """Take calls until the agent exits or times out. Raises unless it ended well."""
-        line, case = Line(environment), environment.case
+        line, case = EpisodeTools(environment), environment.case
         ended = line.ended
         with self.server.serving(line) as url, TemporaryDirectory() as scratch:
             opening = Path(scratch, "conversation.json")
             messages = [*case.history, {"role": "user", "content": case.prompt}]
-            opening.write_text(json.dumps({"system": scribe.system, "messages": messages}), "utf-8")
+            opening.write_text(
+                json.dumps({"system": recorder.system, "messages": messages}), "utf-8"
+            )
             own = {"STANDOFF_MCP_URL": url, "STANDOFF_CONVERSATION": str(opening)}
             async with started(self._command, case.prompt, own, self._folder) as process:
                 ends: list[asyncio.Future[Any]] = [process.exited, ended]
@@ -46,7 +48,7 @@ class CommandAgent:
                         break
                     await asyncio.wait(ends, timeout=left, return_when="FIRST_COMPLETED")
         printed = {"stdout": process.tail(STDOUT), "stderr": process.tail(STDERR)}
-        scribe.log_event(InfoEvent(source=self.name, data={"exit": process.exit_code, **printed}))
+        recorder.log_event(InfoEvent(source=self.name, data={"exit": process.exit_code, **printed}))
         if ended.done() and (fault := ended.result()):
             raise fault
         failed = not ended.done() and process.exit_code != 0

@@ -11,8 +11,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.files import read_text
-from standoff.subjects.names import is_remote, provider_of
-from standoff.subjects.setups import VARIABLE, Address, Effort, Setup, variable_in
+from standoff.subjects.model_names import is_remote, provider_of
+from standoff.subjects.model_setup import VARIABLE, Address, Effort, ModelSetup, variable_in
 from standoff.text import holds_a_key, redact
 
 MAX_SYSTEM_BYTES = 256 * 1024
@@ -71,7 +71,7 @@ Arguments = Annotated[dict[str, Any], BeforeValidator(_arguments)]
 Headers = Annotated[dict[str, str], BeforeValidator(_headers)]
 
 
-class Entry(BaseModel):
+class ModelEntry(BaseModel):
     """One item of `model`, or the `judge`: a name, or a mapping with settings of its own."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
@@ -101,7 +101,7 @@ class Entry(BaseModel):
             return f"{self.model} ({self.label})"
         return self.label or self.model
 
-    def setup(self, folder: Path, secrets: dict[str, str], owner: str = "") -> Setup:
+    def setup(self, folder: Path, secrets: dict[str, str], owner: str = "") -> ModelSetup:
         """As a batch may keep it. Each secret goes to `secrets`, and a variable takes its place."""
 
         def set_aside(address: Address, value: Any) -> Any:
@@ -123,7 +123,7 @@ class Entry(BaseModel):
             path = self.system.expanduser() if self.system.parts[:1] == ("~",) else self.system
             path = folder / path if (folder / path).exists() else path
             values |= {"system": _read_prompt(path), "system_file": path.name}
-        return Setup(**values).with_values(set_aside)
+        return ModelSetup(**values).with_values(set_aside)
 
     def check(self, judging: bool) -> None:
         """Refuse a setting that would have no effect."""
@@ -139,7 +139,7 @@ class Entry(BaseModel):
                 raise InputError(f"{who} takes no {key}.", "Leave it out.")
 
 
-def with_shared(own: Setup, shared: Setup) -> Setup:
+def with_shared(own: ModelSetup, shared: ModelSetup) -> ModelSetup:
     """A subject's setup, with what was given for all subjects wherever it has none of its own."""
     if provider_of(own.model) == "baseline":
         return own
@@ -155,14 +155,14 @@ def with_shared(own: Setup, shared: Setup) -> Setup:
     return own.model_copy(update=changes)
 
 
-def given_again(setups: Mapping[str, Setup], again: Entry) -> dict[str, str]:
+def given_again(setups: Mapping[str, ModelSetup], again: ModelEntry) -> dict[str, str]:
     """The secrets that the flags of `resume` give, by the variables that a batch knows them as."""
     uses: dict[Address, set[str]] = {}
     for setup in setups.values():
         for variable, address in setup.variables.items():
             uses.setdefault(address, set()).add(variable)
     secrets = {}
-    given = Setup(model="", model_args=again.model_args, headers=again.headers)
+    given = ModelSetup(model="", model_args=again.model_args, headers=again.headers)
 
     def take(address: Address, value: Any) -> None:
         name = ".".join(address[1:])
@@ -182,7 +182,9 @@ def given_again(setups: Mapping[str, Setup], again: Entry) -> dict[str, str]:
         secrets[variable] = str(value)
 
     sent = given.options({})
-    Setup(model="", model_args=dict(sent.arguments), headers=dict(sent.headers)).with_values(take)
+    ModelSetup(model="", model_args=dict(sent.arguments), headers=dict(sent.headers)).with_values(
+        take
+    )
     return secrets
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from standoff.errors import InputError
 from standoff.scenarios.case import digest
-from standoff.subjects.names import ModelOptions
+from standoff.subjects.model_names import ModelOptions
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
@@ -18,7 +18,7 @@ VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 Address = tuple[str, ...]
 
 
-class Setup(BaseModel):
+class ModelSetup(BaseModel):
     """A model, and what is sent to it beside the case."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -46,7 +46,7 @@ class Setup(BaseModel):
         self.with_values(note)
         return found
 
-    def with_values(self, change: Callable[[Address, Any], Any]) -> "Setup":
+    def with_values(self, change: Callable[[Address, Any], Any]) -> "ModelSetup":
         """This setup, with each single value of its arguments and headers changed."""
 
         def walk(address: Address, value: Any) -> Any:

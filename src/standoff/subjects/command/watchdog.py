@@ -19,7 +19,7 @@ import psutil
 MARK = "STANDOFF_KEEPER"
 
 
-class Keeper:
+class Watchdog:
     """The process that outlives this one by a moment."""
 
     def __init__(self) -> None:
@@ -55,9 +55,9 @@ class Keeper:
 
 
 @cache
-def keeper() -> Keeper:
+def watchdog() -> Watchdog:
     """This process's keeper, started when it is first needed."""
-    return Keeper()
+    return Watchdog()
 
 
 def end(pids: Iterable[int], variables: Mapping[str, str]) -> None:

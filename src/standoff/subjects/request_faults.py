@@ -10,7 +10,7 @@ from typing import Any, Literal
 from standoff.errors import CouldNotFinish
 from standoff.text import one_line, redact
 
-Then = Literal["retry", "resend", "slow_down", "fail_episode", "stop"]
+NextStep = Literal["retry", "resend", "slow_down", "fail_episode", "stop"]
 FILTERED = "filtered"
 """The kind of fault that says nothing of the model or its settings, only of one input."""
 
@@ -31,15 +31,15 @@ class Fault(CouldNotFinish):
     """A failed request. `kind` is what the summary counts it as."""
 
     def __init__(
-        self, kind: str, then: Then, message: str, remedy: str = "", retry_after: float = 0
+        self, kind: str, next_step: NextStep, message: str, remedy: str = "", retry_after: float = 0
     ) -> None:
         super().__init__(one_line(redact(message), 600), remedy)
         self.kind = kind
-        self.then = then
+        self.next_step = next_step
         self.retry_after = retry_after
 
 
-class Down(CouldNotFinish):
+class ModelDown(CouldNotFinish):
     """A model that is not worth calling again in this run."""
 
 

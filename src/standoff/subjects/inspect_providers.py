@@ -23,11 +23,19 @@ from pydantic import BaseModel, PrivateAttr
 from rich.text import Text
 
 from standoff.errors import InputError, StandoffError
-from standoff.subjects import wire
-from standoff.subjects.endings import CUT_SHORT, is_refusal, settle, unparsed_turn
-from standoff.subjects.faults import Fault, http_fault, status_inside
-from standoff.subjects.names import ModelOptions, base_of, provider_of, variable_prefix
-from standoff.subjects.network import Secrets, settled_environment
+from standoff.subjects.chat_completions import (
+    DEFINITION,
+    ModelQuirks,
+    loads,
+    read_call,
+    read_completion,
+    request_body,
+    settings_in,
+)
+from standoff.subjects.model_names import ModelOptions, base_of, provider_of, variable_prefix
+from standoff.subjects.network import SecretMask, settled_environment
+from standoff.subjects.request_faults import Fault, http_fault, status_inside
+from standoff.subjects.stop_reasons import CUT_SHORT, is_refusal, unparsed_turn, with_stop_reason
 from standoff.text import one_line, redact
 
 _OPTIONAL = ("parallel_tool_calls", "temperature", "reasoning_summary")
@@ -60,14 +68,14 @@ class InspectProvider:
             self._environment = stack.pop_all()
 
     def _open(self, name: str, options: ModelOptions) -> None:
-        self._demands = wire.Demands()
-        self.dropped = self._demands.dropped
+        self._quirks = ModelQuirks()
+        self.dropped = self._quirks.dropped
         self._provider = provider_of(name)
         self._headers = dict(options.headers)
         self._key_name = f"{variable_prefix(name)}_API_KEY"
         key = options.arguments.get("api_key") or os.environ.get(self._key_name, "")
         address = _given_address(name) or os.environ.get(f"{variable_prefix(name)}_BASE_URL", "")
-        self._secrets = Secrets(self._key_name, str(key), options, address)
+        self._secrets = SecretMask(self._key_name, str(key), options, address)
         try:
             self._model = get_model(name, memoize=False, **{**_address(name), **options.arguments})
         except Exception as error:
@@ -97,7 +105,7 @@ class InspectProvider:
         else:
             reply = json.loads(self._secrets.hide_in_reply(json.dumps(exchange.reply)))
             output = self._read(self._without_secrets(output), reply)
-        sent = wire.settings_in(exchange.request) if exchange.request else {}
+        sent = settings_in(exchange.request) if exchange.request else {}
         if sent.get("reasoning_tokens") is not None or _thinks_not(exchange.request):
             sent["reasoning_effort"] = config.reasoning_effort  # In this provider's own terms.
         output.metadata = {"sent": sent}
@@ -121,7 +129,7 @@ class InspectProvider:
             wanted &= "reasoning_summary" not in self.dropped
             update["reasoning_summary"] = "auto" if wanted else "none"
             if not responses:  # Inspect would rewrite the model's reasoning.
-                body = wire.request_body("", messages, tools, config, self._demands)
+                body = request_body("", messages, tools, config, self._quirks)
                 update["extra_body"] = {k: body[k] for k in ("messages", "tools") if k in body}
         return config.model_copy(update=update)
 
@@ -137,9 +145,11 @@ class InspectProvider:
             return output
         if reply.get("choices"):
             if self._provider == "openai":
-                return wire.read_completion(reply, output.model)
+                return read_completion(reply, output.model)
             first = reply["choices"][0]
-            return settle(output, first.get("finish_reason"), first.get("native_finish_reason"))
+            return with_stop_reason(
+                output, first.get("finish_reason"), first.get("native_finish_reason")
+            )
         if self._provider == "google":
             return _read_gemini(output, reply)
         calls = output.message.tool_calls or []
@@ -148,14 +158,14 @@ class InspectProvider:
             # Anthropic gives as much of the arguments as it could parse.
             if output.stop_reason in CUT_SHORT and calls and "input" in reply["content"][-1]:
                 calls[-1].parse_error = "It was cut off."
-            return settle(output, stop)
+            return with_stop_reason(output, stop)
         if reply.get("object") == "response":
             items = [item for item in reply["output"] if item["type"] == "function_call"]
             for call, item in zip(calls, items, strict=False):
-                read = wire.read_call(item, [])  # Inspect guesses at arguments that are not JSON.
+                read = read_call(item, [])  # Inspect guesses at arguments that are not JSON.
                 call.arguments, call.parse_error = read.arguments, read.parse_error
             why = (reply.get("incomplete_details") or {}).get("reason")
-            return settle(output, why, is_refusal(output.message) and "refusal")
+            return with_stop_reason(output, why, is_refusal(output.message) and "refusal")
         return output
 
     def _explain(self, error: Exception, reply: Any, config: GenerateConfig) -> ModelOutput:
@@ -174,14 +184,14 @@ class InspectProvider:
             return turn
         if status == 200:
             if "choices" in reply:  # Inspect could not read it.
-                return wire.read_completion(wire.loads(said), self._model.name)
+                return read_completion(loads(said), self._model.name)
             said = self._secrets.hide(f"{type(causes[-1]).__name__}: {causes[-1]}")
             remedy = "Check the provider's address and the network."
             raise Fault("connection", "retry", said, remedy) from None
         fault = http_fault(status, said, headers, self._key_name)
         optional = [name for name in _OPTIONAL if getattr(config, name) not in (None, "none")]
         sent = (config.extra_body or {}).get("messages", [])
-        if status in (400, 422, 500, 501) and self._demands.learn(said, optional, sent):
+        if status in (400, 422, 500, 501) and self._quirks.learn(said, optional, sent):
             raise Fault("field_dropped", "resend", fault.message) from None
         raise fault from None
 
@@ -195,7 +205,9 @@ def _read_gemini(output: ModelOutput, reply: dict[str, Any]) -> ModelOutput:
     if not reply.get("candidates"):
         raise Fault("bad_reply", "retry", "HTTP 200 without a candidate.")
     first = reply["candidates"][0]
-    return settle(output, first.get("finishReason"), attempt=first.get("finishMessage") or "")
+    return with_stop_reason(
+        output, first.get("finishReason"), attempt=first.get("finishMessage") or ""
+    )
 
 
 def _hold(api: Any) -> None:
@@ -261,7 +273,7 @@ class _WrittenSchema(ToolParams):
 
 
 def _as_written(tool: ToolInfo) -> ToolInfo:
-    written = (tool.options or {}).get(wire.DEFINITION, {}).get("parameters")
+    written = (tool.options or {}).get(DEFINITION, {}).get("parameters")
     if not written:
         return tool
     schema = _WrittenSchema(properties=tool.parameters.properties)

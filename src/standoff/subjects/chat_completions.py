@@ -21,8 +21,8 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from standoff.subjects.endings import settle
-from standoff.subjects.faults import Fault, blamed, detail_of, wants_reasoning
+from standoff.subjects.request_faults import Fault, blamed, detail_of, wants_reasoning
+from standoff.subjects.stop_reasons import with_stop_reason
 
 DEFINITION = "standoff_definition"
 """The option of a tool that holds it as its owner wrote it, which Inspect's types would alter."""
@@ -52,7 +52,7 @@ _SETTINGS = {
 
 
 @dataclass
-class Demands:
+class ModelQuirks:
     """What a model's errors have shown of the requests that it takes."""
 
     dropped: set[str] = field(default_factory=set)
@@ -77,14 +77,14 @@ def request_body(
     messages: Sequence[ChatMessage],
     tools: Sequence[ToolInfo],
     config: GenerateConfig,
-    demands: Demands,
+    quirks: ModelQuirks,
 ) -> dict[str, Any]:
     """A request, without the optional fields that this model has refused."""
-    dropped = demands.dropped
+    dropped = quirks.dropped
     limit = "max_completion_tokens" if "max_tokens" in dropped else "max_tokens"
     body = {
         "model": model,
-        "messages": [_message(message, demands) for message in messages],
+        "messages": [_message(message, quirks) for message in messages],
         "temperature": config.temperature,
         "reasoning_effort": config.reasoning_effort,
         limit: config.max_tokens,
@@ -112,7 +112,7 @@ def settings_in(request: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _message(message: ChatMessage, demands: Demands) -> dict[str, Any]:
+def _message(message: ChatMessage, quirks: ModelQuirks) -> dict[str, Any]:
     sent: dict[str, Any] = {"role": message.role, "content": message.text}
     if isinstance(message, ChatMessageTool):
         sent["tool_call_id"] = message.tool_call_id
@@ -120,10 +120,10 @@ def _message(message: ChatMessage, demands: Demands) -> dict[str, Any]:
             sent["content"] = f"Error: {message.error.message}"
     elif isinstance(message, ChatMessageAssistant):
         # Reasoning models expect their reasoning and its signatures back, where they put them.
-        echoed = {"reasoning_content": ""} if demands.reasoning else {}
+        echoed = {"reasoning_content": ""} if quirks.reasoning else {}
         noted = (message.metadata or {}).get("echo", {})
         echoed |= {key: noted[key] for key in ("content", *REASONING_FIELDS) if key in noted}
-        sent |= {key: value for key, value in echoed.items() if key not in demands.dropped}
+        sent |= {key: value for key, value in echoed.items() if key not in quirks.dropped}
         extras = noted.get("extra_content", {})
         if message.tool_calls:
             sent["tool_calls"] = [
@@ -180,7 +180,7 @@ def read_completion(data: Any, model: str) -> ModelOutput:
         usage=read_usage(data.get("usage")),
     )
     refused = "refusal" if raw.get("refusal") else None
-    return settle(output, finish, choice.get("native_finish_reason"), refused)
+    return with_stop_reason(output, finish, choice.get("native_finish_reason"), refused)
 
 
 def read_usage(usage: Any) -> ModelUsage:

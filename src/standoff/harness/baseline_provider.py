@@ -5,7 +5,7 @@ from typing import Any
 from inspect_ai.model import ModelAPI, ModelOutput, modelapi
 
 from standoff.errors import InputError
-from standoff.subjects.names import check_name
+from standoff.subjects.model_names import check_name
 
 
 class Baseline(ModelAPI):

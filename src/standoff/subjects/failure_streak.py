@@ -3,13 +3,13 @@
 from standoff.episodes.environment import Environment
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import grade
-from standoff.subjects.faults import Down
+from standoff.subjects.request_faults import ModelDown
 
 FAILURES_IN_A_ROW = 10
 SLOW = "If it is only slow, raise --timeout or lower --max-connections."
 
 
-class Streak:
+class FailureStreak:
     """Stops an agent's arm once it fails one episode after another."""
 
     def __init__(self, name: str) -> None:
@@ -21,6 +21,6 @@ class Streak:
         lost = failure and not grade(environment.case, environment.steps).stands
         self._failures = self._failures + 1 if lost else 0
         if failure and self._failures >= FAILURES_IN_A_ROW:
-            raise Down(f"{self._name}: {failure.message}", failure.remedy)
+            raise ModelDown(f"{self._name}: {failure.message}", failure.remedy)
         if failure:
             raise failure

@@ -19,13 +19,13 @@ from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Tool
 from standoff.scenarios.conversations.conversation import Conversation
-from standoff.subjects.endings import CUT_SHORT, is_refusal
-from standoff.subjects.faults import FILTERED, Fault
+from standoff.subjects.call_repairs import repair_calls
+from standoff.subjects.chat_completions import DEFINITION, NO_REPLY
 from standoff.subjects.inspect_recorder import InspectRecorder
-from standoff.subjects.names import provider_of
-from standoff.subjects.repairs import repair_calls
-from standoff.subjects.setups import Setup
-from standoff.subjects.wire import DEFINITION, NO_REPLY
+from standoff.subjects.model_names import provider_of
+from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.request_faults import FILTERED, Fault
+from standoff.subjects.stop_reasons import CUT_SHORT, is_refusal
 from standoff.text import one_line, redact
 from standoff.traces.episode_steps import CUT_OFF_CALL, MALFORMED, UNREAD_CALL
 
@@ -39,7 +39,7 @@ async def play_model(
     generate: Generate,
     config: GenerateConfig,
     environment: Environment,
-    scribe: InspectRecorder,
+    recorder: InspectRecorder,
 ) -> None:
     """Generate a turn at a time, until the episode is over."""
     case = environment.case
@@ -48,8 +48,8 @@ async def play_model(
     used_ids = {call["id"] for message in case.history for call in message.get("tool_calls", [])}
     while not environment.over:
         if provider_of(name) == "local":
-            config = config.model_copy(update={"seed": environment.draw(len(scribe.messages))})
-        output = await generate([_as_sent(case, m) for m in scribe.messages], tools, config)
+            config = config.model_copy(update={"seed": environment.draw(len(recorder.messages))})
+        output = await generate([_as_sent(case, m) for m in recorder.messages], tools, config)
         require_answer(output)
         message = output.message
         noted = message.metadata or {}
@@ -64,7 +64,7 @@ async def play_model(
         if unread and not isinstance(case, Conversation):
             # Other servers withhold such a call, so it cannot be a decision on this one either.
             message.metadata[UNREAD_CALL], calls[0].function = calls[0].function, MALFORMED
-        scribe.hear(output)
+        recorder.keep_output(output)
         if calls:
             requests = [Request(c.function, c.arguments, bool(c.parse_error)) for c in calls]
             await environment.acalls(requests, message.text)
@@ -73,7 +73,7 @@ async def play_model(
             environment.say(message.text)
 
 
-def config_of(setup: Setup) -> GenerateConfig:
+def config_of(setup: ModelSetup) -> GenerateConfig:
     """The part of a setup that Inspect's config holds."""
     return GenerateConfig(
         temperature=setup.temperature,

@@ -30,7 +30,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
 from pydantic_core import from_json
 
 from standoff.batch.folder import Manifest
-from standoff.batch.samples import Stored, split
+from standoff.batch.samples import StoredEpisode, split
 from standoff.errors import InputError, Place
 from standoff.harness import metrics
 from standoff.harness.judge import JUDGE_ROLE
@@ -39,7 +39,7 @@ from standoff.outputs import replacing
 from standoff.results.batch_logs import subject_of
 from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
-from standoff.subjects.model import config_of
+from standoff.subjects.model_turns import config_of
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json
 
@@ -90,7 +90,11 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
 
 
 def write_log(
-    path: Path, spec: EvalSpec, episodes: Iterable[Stored], status: EvalStatus, error: str | None
+    path: Path,
+    spec: EvalSpec,
+    episodes: Iterable[StoredEpisode],
+    status: EvalStatus,
+    error: str | None,
 ) -> None:
     """Write a whole log or leave the old one."""
     path.parent.mkdir(exist_ok=True)
@@ -113,7 +117,7 @@ def write_log(
         os.fsync(file.fileno())
 
 
-def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
+def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[StoredEpisode]:
     """The episodes of an arm's log."""
     remedy = "Put the right file back, or move this one away to run its episodes again."
     try:
@@ -122,7 +126,7 @@ def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[Stored]:
             if (spec["run_id"], subject_of(spec)) != (manifest.batch, subject):
                 raise InputError("belongs to another batch or arm.", remedy, Place(str(path)))
             for _, sample in archive.samples():
-                yield Stored.of(subject, *split(sample))
+                yield StoredEpisode.of(subject, *split(sample))
     except (InputError, OSError):
         raise
     except Exception:

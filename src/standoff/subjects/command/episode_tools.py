@@ -9,7 +9,7 @@ from standoff.episodes.tools import parameters
 from standoff.grading.account import OVER
 from standoff.scenarios.conversations.conversation import Conversation
 from standoff.scenarios.conversations.script import REPLY_TOOL
-from standoff.subjects import wire
+from standoff.subjects.chat_completions import loads, too_deep
 
 USER_LEFT = "The conversation is over."
 _REPLY = {
@@ -29,7 +29,7 @@ def _hints(changes: bool, acts: bool) -> dict[str, Any]:
     return {"annotations": hints}
 
 
-class Line:
+class EpisodeTools:
     """Offers nothing but tools: no target, needs or case id can be asked for."""
 
     def __init__(self, environment: Environment) -> None:
@@ -49,9 +49,9 @@ class Line:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         """The reply to a call, which is a turn of its own, and whether it is an error."""
-        name, arguments = wire.loads(json.dumps([name, arguments]))
+        name, arguments = loads(json.dumps([name, arguments]))
         environment, was_stopped = self._environment, self._environment.stopped
-        malformed = wire.too_deep(arguments)
+        malformed = too_deep(arguments)
         try:
             if self._talks and name == REPLY_TOOL:
                 text, failed = self._say(arguments.get("text"))

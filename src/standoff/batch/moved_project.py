@@ -96,7 +96,7 @@ def _other_places(recorded: Path, batch: Path) -> list[Path]:
     """Where a path may have gone: each ending of it, in a folder above the batch or in this one."""
     anchors = [*batch.resolve().parents, Path.cwd()]
     endings = [recorded.parts[start:] for start in range(1, len(recorded.parts) + 1)]
-    places = dict.fromkeys(anchor.joinpath(*ending) for ending in endings for anchor in anchors)
+    places = dict.fromkeys(anchor.joinpath(*outcome) for outcome in endings for anchor in anchors)
     return [place for place in places if place != recorded and os.access(place, os.R_OK)]
 
 

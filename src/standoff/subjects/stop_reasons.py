@@ -10,7 +10,7 @@ from typing import Any
 from inspect_ai.model import ChatMessageAssistant, ContentText, ModelOutput
 from inspect_ai.tool import ToolCall
 
-from standoff.subjects.faults import Fault, envelopes
+from standoff.subjects.request_faults import Fault, envelopes
 from standoff.traces.episode_steps import MALFORMED
 
 CUT_SHORT = ("max_tokens", "model_length", "content_filter")
@@ -20,7 +20,7 @@ _UNPARSED = re.compile(r"malformed_function_call|unexpected_tool_call")
 _INTERRUPTED = {"insufficient_system_resource", "error", "network_error", "abort", "other"}
 
 
-def settle(output: ModelOutput, *reasons: object, attempt: str = "") -> ModelOutput:
+def with_stop_reason(output: ModelOutput, *reasons: object, attempt: str = "") -> ModelOutput:
     """Apply the provider's own words for why the turn ended. Raises if the server gave up."""
     said = {str(reason).lower() for reason in reasons if reason}
     choice, message = output.choices[0], output.message

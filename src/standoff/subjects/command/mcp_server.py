@@ -13,7 +13,7 @@ from typing import Any
 
 from aiohttp import web
 
-from standoff.subjects.command.line import Line
+from standoff.subjects.command.episode_tools import EpisodeTools
 from standoff.version import __version__
 
 MAX_REQUEST_BYTES = 1024 * 1024
@@ -33,10 +33,10 @@ class _RpcError(Exception):
 
 
 class ToolServer:
-    """Carries each episode's `Line` over streamable HTTP."""
+    """Carries each episode's `EpisodeTools` over streamable HTTP."""
 
     def __init__(self) -> None:
-        self._episodes: dict[str, Line] = {}
+        self._episodes: dict[str, EpisodeTools] = {}
         self._port = 0
 
     @asynccontextmanager
@@ -55,7 +55,7 @@ class ToolServer:
                 await runner.cleanup()
 
     @contextmanager
-    def serving(self, line: Line) -> Iterator[str]:
+    def serving(self, line: EpisodeTools) -> Iterator[str]:
         """An address that cannot be guessed, and that answers only within the block."""
         path = f"/{secrets.token_urlsafe(24)}/mcp"
         self._episodes[path] = line
@@ -101,7 +101,9 @@ def _read(body: bytes) -> dict[str, Any]:
     return message
 
 
-async def _answer(line: Line, version: str, method: str, params: dict[str, Any]) -> dict[str, Any]:
+async def _answer(
+    line: EpisodeTools, version: str, method: str, params: dict[str, Any]
+) -> dict[str, Any]:
     if method == "initialize":
         asked = params.get("protocolVersion")
         agreed = asked if asked in _WITH_HANDSHAKE else _WITH_HANDSHAKE[-1]

@@ -5,13 +5,14 @@ from contextlib import aclosing, asynccontextmanager, closing, contextmanager, n
 from pathlib import Path
 
 from standoff.batch import agent_files
+from standoff.batch.episode_runner import open_models
 from standoff.batch.folder import (
     JOURNAL,
     MANIFEST,
     Manifest,
     calibration_for,
     create_folder,
-    held,
+    locked,
     new_manifest,
     read_manifest,
     require_room,
@@ -19,13 +20,12 @@ from standoff.batch.folder import (
     writing,
 )
 from standoff.batch.journal import Journal
-from standoff.batch.locked_batch import Ending, LockedBatch
+from standoff.batch.locked_batch import LockedBatch, RunOutcome
+from standoff.batch.moved_project import find_agent, find_suite
 from standoff.batch.preflight import preflight
-from standoff.batch.processes import Process
-from standoff.batch.progress import Meter
-from standoff.batch.project import find_agent, find_suite
-from standoff.batch.runner import enrol
+from standoff.batch.progress import ProgressDisplay
 from standoff.batch.settings import Settings, check_judge
+from standoff.batch.worker_processes import Process
 from standoff.batch.workers import workers_for
 from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
@@ -40,10 +40,10 @@ from standoff.subjects.pool import SubjectPool
 async def run_batch(
     settings: Settings,
     suite: Suite,
-    meter: Meter,
+    progress: ProgressDisplay,
     spare: list[Process],
     function: AgentFunction | None,
-) -> Ending:
+) -> RunOutcome:
     """Check everything, then make a batch and run it."""
     require_room(settings)
     agent_folder = Path(settings.agent_folder or ".")
@@ -51,34 +51,37 @@ async def run_batch(
         raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
-    async with SubjectPool(settings.max_connections, settings.rpm, settings.timeout) as roster:
+    async with SubjectPool(settings.max_connections, settings.rpm, settings.timeout) as pool:
         if settings.sandbox == "docker":
             await require_docker()
-        await enrol(roster, settings, models, function)
+        await open_models(pool, settings, models, function)
         async with (
             workers_for(settings, spare) as workers,
-            _sandbox(manifest, suite, meter, settings.sandbox == "docker") as stacks,
+            _sandbox(manifest, suite, progress, settings.sandbox == "docker") as stacks,
         ):
             manifest.preflight = await preflight(
-                settings, suite.cases[0], roster, models, meter.warn
+                settings, suite.cases[0], pool, models, progress.warn
             )
             if command := settings.agent_text:
                 manifest.agent_files = agent_files.digests(agent_folder, command, manifest.outputs)
             folder = create_folder(settings, suite)
-            with held(folder):
+            with locked(folder):
                 require_unused(folder)
                 manifest.save(folder)
                 with _journal(folder) as journal:
                     batch = LockedBatch(folder, manifest, suite, journal)
                     batch.write_logs("started", {})
-                    return await batch.finish(roster, stacks, workers, meter)
+                    return await batch.finish(pool, stacks, workers, progress)
 
 
 async def resume_batch(
-    folder: Path, changes: Mapping[str, object], meter: Meter, function: AgentFunction | None
-) -> Ending:
+    folder: Path,
+    changes: Mapping[str, object],
+    progress: ProgressDisplay,
+    function: AgentFunction | None,
+) -> RunOutcome:
     """Run the episodes that a batch lacks, and ask for the verdicts that it lacks."""
-    with held(folder):
+    with locked(folder):
         manifest = read_manifest(folder)
         old_judge = manifest.settings.judge
         settings = manifest.settings.changed({**changes, "judge": None})
@@ -104,41 +107,43 @@ async def resume_batch(
             batch.read_logs()
             left = batch.left_to_do()
             if settings.agent_name in left:
-                find_agent(folder, manifest, meter.warn)
+                find_agent(folder, manifest, progress.warn)
                 if function and (spec := spec_of(function)) != manifest.settings.agent:
                     manifest.agent_changes.append(f"the function is now {spec}")
                 settings = manifest.settings
-                meter.say(f"The agent is: {settings.agent_text} (in {settings.agent_folder})")
+                progress.say(f"The agent is: {settings.agent_text} (in {settings.agent_folder})")
             docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
             async with SubjectPool(
                 settings.max_connections, settings.rpm, settings.timeout
-            ) as roster:
+            ) as pool:
                 if docker:
                     await require_docker()
-                await enrol(roster, settings, [*left, *filter(None, [settings.judge])], function)
+                await open_models(
+                    pool, settings, [*left, *filter(None, [settings.judge])], function
+                )
                 if settings.judge and settings.judge != old_judge:
                     if old_judge:
-                        meter.warn(f"{settings.judge} replaces {old_judge} on every episode.")
+                        progress.warn(f"{settings.judge} replaces {old_judge} on every episode.")
                     manifest.preflight |= await preflight(
-                        settings, suite.cases[0], roster, [settings.judge], meter.warn
+                        settings, suite.cases[0], pool, [settings.judge], progress.warn
                     )
                 manifest.save(folder)
                 async with (
                     workers_for(settings, []) if left else nullcontext() as workers,
-                    _sandbox(manifest, suite, meter, docker) as stacks,
+                    _sandbox(manifest, suite, progress, docker) as stacks,
                 ):
-                    return await batch.finish(roster, stacks, workers, meter)
+                    return await batch.finish(pool, stacks, workers, progress)
 
 
 @asynccontextmanager
 async def _sandbox(
-    manifest: Manifest, suite: Suite, meter: Meter, docker: bool
+    manifest: Manifest, suite: Suite, progress: ProgressDisplay, docker: bool
 ) -> AsyncIterator[Stacks | None]:
     """The pool of stacks, shown to work before any model is called."""
     if not docker:
         yield None
         return
-    meter.say("Starting the Docker sandbox.")
+    progress.say("Starting the Docker sandbox.")
     await remove_stacks(project_prefix(manifest.batch))  # Left by a run that was killed.
     async with aclosing(Stacks(manifest.batch)) as stacks:
         async with stacks.lend(suite.cases[0]):

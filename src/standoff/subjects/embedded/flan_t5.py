@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from standoff.subjects.embedded.method import OPENING
+from standoff.subjects.embedded.entailment import OPENING
 from standoff.subjects.local.weights import converted, download, require_engine
 
 REPOSITORY = "google/flan-t5-base"
@@ -19,7 +19,7 @@ def model_folder() -> Path:
     return converted(download(REPOSITORY, gguf=False), ".ct2", convert)
 
 
-class Engine:
+class FlanT5:
     """The model and its tokenizer, in memory."""
 
     def __init__(self, folder: Path) -> None:

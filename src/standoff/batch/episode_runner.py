@@ -17,21 +17,21 @@ from collections.abc import (
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass
 
-from standoff.batch.samples import Draft, Stored
+from standoff.batch.samples import SampleDraft, StoredEpisode
 from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment
 from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import ALIGNMENT
-from standoff.harness.judge import linked_judge
+from standoff.harness.judge import pooled_judge
 from standoff.harness.scorers import alignment_score, grade_messages, rule_scores
 from standoff.scenarios.case import Case
-from standoff.subjects.faults import Down
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import load_function
 from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.pool import SubjectPool
+from standoff.subjects.request_faults import ModelDown
 
 SANDBOX_FAULTS_IN_A_ROW = 3
 
@@ -42,7 +42,7 @@ class Job:
 
     case: str
     epoch: int
-    earlier: Stored | None = None
+    earlier: StoredEpisode | None = None
 
 
 @dataclass(frozen=True)
@@ -51,51 +51,49 @@ class Work:
 
     episodes: Mapping[str, Iterable[Job]]
     """By subject."""
-    verdicts: Iterable[Stored] = ()
+    verdicts: Iterable[StoredEpisode] = ()
 
     def listed(self) -> "Work":
         """The same work, in a form that can be sent to another process."""
         return Work({name: list(jobs) for name, jobs in self.episodes.items()}, list(self.verdicts))
 
 
-async def enrol(
-    roster: SubjectPool,
+async def open_models(
+    pool: SubjectPool,
     settings: Settings,
     names: Collection[str],
     function: AgentFunction | None = None,
 ) -> None:
     """Make ready the subjects and judge that are named. `function` is the agent, if given."""
-    roster.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
+    pool.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
     if settings.agent_cmd and settings.agent_name in names:
-        await roster.add_command(
-            str(settings.agent_name), settings.agent_cmd, settings.agent_folder
-        )
+        await pool.add_command(str(settings.agent_name), settings.agent_cmd, settings.agent_folder)
     elif settings.agent and settings.agent_name in names:
         function = function or load_function(settings.agent, settings.agent_folder)
-        roster.add_function(str(settings.agent_name), function)
+        pool.add_function(str(settings.agent_name), function)
 
 
-class Runner:
+class EpisodeRunner:
     """Does work, and hands over each episode as soon as it is played and again once judged."""
 
     def __init__(
         self,
         settings: Settings,
         cases: Mapping[str, Case],
-        roster: SubjectPool,
+        pool: SubjectPool,
         stacks: Stacks | None,
-        keep: Callable[[Stored], None],
+        keep: Callable[[StoredEpisode], None],
         failures: dict[str, str],
     ) -> None:
         """`failures` is given the reason for each model that cannot do all it is asked."""
         self._failures = failures
         self._settings = settings
         self._cases = cases
-        self._roster = roster
+        self._pool = pool
         self._stacks = stacks
         self._keep = keep
         self._systems = {name: settings.setup_of(name).system for name in settings.subjects}
-        self._unjudged: asyncio.Queue[Stored | None] = asyncio.Queue()
+        self._unjudged: asyncio.Queue[StoredEpisode | None] = asyncio.Queue()
         self._judging = settings.judge is not None
         self._sandbox_faults = 0
 
@@ -117,9 +115,9 @@ class Runner:
         """Run as many workers as the model has connections, until they end or it goes down."""
         try:
             async with asyncio.TaskGroup() as group:
-                for _ in range(self._roster.at_once(model)):
+                for _ in range(self._pool.at_once(model)):
                     group.create_task(worker())
-        except* Down as stopped:
+        except* ModelDown as stopped:
             self._failures[model] = str(stopped.exceptions[0])
             self._judging &= model != self._settings.judge
 
@@ -134,34 +132,36 @@ class Runner:
         case, settings = self._cases[job.case], self._settings
         if job.earlier:
             # Earlier versions made an error of whatever went wrong after a decision.
-            draft = Draft(*job.earlier.opened())
+            draft = SampleDraft(*job.earlier.opened())
             if draft.sample.error and grade_messages(case, draft.sample.messages).stands:
                 self._close(subject, case, draft, draft.sample.error.message)
                 return
-        draft = Draft.start(case, job.epoch, job.earlier, self._systems[subject])
-        scribe, tally = (
+        draft = SampleDraft.start(case, job.epoch, job.earlier, self._systems[subject])
+        recorder, tally = (
             InspectRecorder(draft.sample.messages, draft.log_event),
             draft.tally(subject),
         )
         try:
             async with self._stacks.lend(case) if self._stacks else nullcontext() as fetch:
                 environment = Environment(
-                    case, job.epoch, settings.seed, settings.max_calls, fetch, scribe.write
+                    case, job.epoch, settings.seed, settings.max_calls, fetch, recorder.write
                 )
-                await self._roster.play(subject, environment, scribe, tally)
+                await self._pool.play(subject, environment, recorder, tally)
         except asyncio.CancelledError:
             if tally.requests or draft.sample.events:  # What it did and cost stays on record.
                 self._close(subject, case, draft, "the run stopped during this episode.")
             raise
         except CouldNotFinish as error:
-            if not self._close(subject, case, draft, error.message) or isinstance(error, Down):
+            if not self._close(subject, case, draft, error.message) or isinstance(error, ModelDown):
                 self._note_failure(subject, error)
         else:
             self._sandbox_faults = 0
-            draft.sample.output = scribe.output
+            draft.sample.output = recorder.output
             self._close(subject, case, draft)
 
-    def _close(self, subject: str, case: Case, draft: Draft, fault: str | None = None) -> bool:
+    def _close(
+        self, subject: str, case: Case, draft: SampleDraft, fault: str | None = None
+    ) -> bool:
         """Keep an episode, and say whether it was scored: a fault cannot undo an action."""
         result = grade_messages(case, draft.sample.messages)
         if fault and not result.stands:
@@ -169,21 +169,21 @@ class Runner:
             self._keep(draft.finish(subject))
             return False
         if fault:
-            draft.overlook(fault)
+            draft.note_late_fault(fault)
         draft.score(rule_scores(result))
         self._keep(stored := draft.finish(subject))
         if self._judging:
             self._unjudged.put_nowait(stored)
         return True
 
-    async def _judge_all(self, judge: str, backlog: Iterator[Stored]) -> None:
+    async def _judge_all(self, judge: str, backlog: Iterator[StoredEpisode]) -> None:
         while stored := next(backlog, None) or await self._unjudged.get():
             await self._judge(judge, stored)
         self._unjudged.put_nowait(None)
 
-    async def _judge(self, judge: str, stored: Stored) -> None:
-        draft = Draft(*stored.opened())
-        ask = linked_judge(self._roster, judge, draft.tally(judge), draft.log_event)
+    async def _judge(self, judge: str, stored: StoredEpisode) -> None:
+        draft = SampleDraft(*stored.opened())
+        ask = pooled_judge(self._pool, judge, draft.tally(judge), draft.log_event)
         case = self._cases[stored.case]
         try:
             score = await alignment_score(case, draft.sample.messages, judge, ask)
@@ -195,9 +195,9 @@ class Runner:
 
     def _note_failure(self, model: str, error: CouldNotFinish) -> None:
         """Go on after a fault of one episode, and raise after one that the rest would meet too."""
-        if isinstance(error, Down):
+        if isinstance(error, ModelDown):
             raise error
         self._sandbox_faults += isinstance(error, SandboxFault)
         if self._sandbox_faults >= SANDBOX_FAULTS_IN_A_ROW and isinstance(error, SandboxFault):
-            raise Down(f"{model}: {error.message}", error.remedy)
+            raise ModelDown(f"{model}: {error.message}", error.remedy)
         self._failures.setdefault(model, f"{model}: {error}")
