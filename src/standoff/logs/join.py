@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.sessions.conversation_objects import NO_INPUT, Exchange
-from standoff.logs.sessions.entries import extend
+from standoff.logs.sessions.entries import append_steps
 from standoff.logs.spans.marks import UNIQUE_ID
 from standoff.logs.temp_database import TempDatabase, packed, unpacked
 from standoff.traces.json_values import canonical_arguments
@@ -184,7 +184,7 @@ class Histories(TempDatabase):
         steps: list[Step] = []
         query = "select steps from parts where thread=? and id<=? order by id"
         for (body,) in self.store.execute(query, [thread, last]):
-            extend(steps, _steps_in(body))
+            append_steps(steps, _steps_in(body))
         return steps
 
     def _tips(self, digests: list[int]) -> list[_Tip]:

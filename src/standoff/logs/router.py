@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.files.json_records import Prose, holds_lines, is_line
+from standoff.logs.files.json_records import NoMessageLost, holds_lines, is_line
 from standoff.logs.join import Histories
 from standoff.logs.sessions import atif
 from standoff.logs.sessions.conversation_objects import Exchange, is_episode, read_episode
-from standoff.logs.sessions.entries import Reading
-from standoff.logs.sessions.line_sorter import Lines, locate
+from standoff.logs.sessions.entries import SessionTranscript
+from standoff.logs.sessions.line_sorter import LineSorter, locate
 from standoff.logs.spans.detection import is_spans, read_spans
 from standoff.logs.spans.traces import Traces
 from standoff.logs.temp_database import TempDatabase
@@ -23,12 +23,12 @@ MAX_ALIKE = 20
 Found = Iterator[LogTranscript | Notice]
 
 
-class Originals(TempDatabase):
+class SeenCalls(TempDatabase):
     """The calls that sessions have made, since a resumed session's file repeats them."""
 
     SCHEMA = "create table calls (digest integer primary key)"
 
-    def marked(self, reading: Reading) -> Iterator[LogTranscript]:
+    def marked(self, reading: SessionTranscript) -> Iterator[LogTranscript]:
         """The transcript with its repeats marked, unless it has no other call."""
         steps = reading.transcript.steps
         calls = [i for i, step in enumerate(steps) if step.kind in ("call", "unread")]
@@ -47,7 +47,7 @@ class Originals(TempDatabase):
             yield replace(reading.transcript, repeated=repeated)
 
 
-class Sorter:
+class RecordRouter:
     """Reads records. What may go on in a later record or file waits on disk."""
 
     def __init__(self) -> None:
@@ -56,8 +56,8 @@ class Sorter:
         self._traces = Traces()
         self._requests = Histories()
         self._snapshots = Histories()
-        self._originals = Originals()
-        self.lines = Lines()
+        self._originals = SeenCalls()
+        self.lines = LineSorter()
         self._faults: dict[str, dict[str, list[Notice]]] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._readable: set[str] = set()
@@ -69,7 +69,7 @@ class Sorter:
     def end_log(self) -> Found:
         """What waited for the end of one log, and then its faults."""
         yield from self._sifted(self._conversations(self.lines))
-        self.lines = Lines()
+        self.lines = LineSorter()
         with closing(self._snapshots):
             yield from self._snapshots.transcripts()
         for file, kinds in self._faults.items():
@@ -104,7 +104,7 @@ class Sorter:
 
     def _guarded(self, value: Any, place: Place) -> Found:
         if isinstance(value, Unreadable):
-            if not isinstance(value, Prose):
+            if not isinstance(value, NoMessageLost):
                 self.lines.lose()
             yield value.at(place)
             return
@@ -122,7 +122,7 @@ class Sorter:
             self._traces.add(read_spans(value, place))
             self._readable.add(place.file)
         elif holds_lines(listed := value.get("messages") if isinstance(value, dict) else value):
-            with closing(Lines()) as lines:
+            with closing(LineSorter()) as lines:
                 for line in listed:
                     if not isinstance(line, dict):
                         raise Unreadable("has an entry that is not an object.", "Remove it.")
@@ -143,7 +143,7 @@ class Sorter:
         if isinstance(value, dict) and atif.is_trajectory(value):
             self.named_files |= dict.fromkeys(atif.files_named(value), place)
 
-    def _conversations(self, lines: Lines) -> Found:
+    def _conversations(self, lines: LineSorter) -> Found:
         with closing(lines):
             for found in lines.readings():
                 yield from [found] if isinstance(found, Notice) else self._originals.marked(found)
@@ -160,7 +160,7 @@ class Sorter:
                 self._faults.setdefault(file, {}).setdefault(found.message, []).append(found)
 
 
-def _add(lines: Lines, line: dict[str, Any], place: Place) -> None:
+def _add(lines: LineSorter, line: dict[str, Any], place: Place) -> None:
     if found := locate(line):
         lines.add(line, place, *found)
     else:

@@ -24,12 +24,12 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def name_of(value: Any) -> str | None:
+def as_name(value: Any) -> str | None:
     """A name or an id as text."""
     return str(value) if isinstance(value, str | int) and value != "" else None
 
 
-def first(value: Json, *keys: str) -> Any:
+def first_of(value: Json, *keys: str) -> Any:
     """What stands under the first of these keys that is not null."""
     for key in keys:
         if (found := value.get(key)) is not None:
@@ -37,12 +37,12 @@ def first(value: Json, *keys: str) -> Any:
     return None
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     """A list as it is, nothing for null, and any other value alone in a list."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def fields(value: Any) -> Json:
+def as_object(value: Any) -> Json:
     """An object as it is, and an empty one for anything else."""
     return value if isinstance(value, dict) else {}
 
@@ -52,14 +52,14 @@ def without(value: Json, *keys: str) -> Json:
     return {key: inner for key, inner in value.items() if key not in keys}
 
 
-def part(value: Any, *keys: str) -> Json:
+def object_at(value: Any, *keys: str) -> Json:
     """The object at this path, or an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def objects(value: Any) -> list[Json]:
+def objects_in(value: Any) -> list[Json]:
     """The objects in what should be a list of them."""
     return [inner for inner in value if isinstance(inner, dict)] if isinstance(value, list) else []
 

@@ -19,7 +19,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODER = json.JSONDecoder()
 
 
-class Cursor:
+class JsonCursor:
     """A position in `text` followed by whatever `stream` still holds."""
 
     def __init__(self, text: str, stream: TextIO | None = None, line: int = 1) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple, TextIO, TypeGuard
 
-from standoff.logs.files.json_cursor import Cursor
+from standoff.logs.files.json_cursor import JsonCursor
 from standoff.logs.messages.reader import is_message
 from standoff.logs.sessions.conversation_ids import NAMING_KEYS, conversation_of, owner_of
 from standoff.logs.sessions.conversation_objects import holds_messages, is_episode, wraps
@@ -38,11 +38,11 @@ _LOOK_AHEAD = 1000
 _STAMP = re.compile(r'(?:\[?\d{4}-\d\d-\d\d|\[?(?:DEBUG|INFO|WARN|ERROR))[^{"]{0,200}?(?=\[?\{)')
 
 
-class Prose(Unreadable):
+class NoMessageLost(Unreadable):
     """A fault, such as a line of plain text, that cannot be what is left of a message."""
 
 
-class LogEntry(NamedTuple):
+class Record(NamedTuple):
     """A value that should be a conversation or spans, or the fault that stands in its place."""
 
     line: int
@@ -77,11 +77,11 @@ def holds_lines(value: Any) -> TypeGuard[list[Any]]:
     return len(named) > 1 or (len(owners) > 1 and None not in owners)
 
 
-def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[LogEntry]:
+def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[Record]:
     """Every record in a file."""
     head = _head(stream)
     if not _is_json_lines(head, lines_by_name):
-        yield from _values(Cursor("".join(head), stream))
+        yield from _values(JsonCursor("".join(head), stream))
         return
     if not head[-1].endswith("\n"):
         head[-1] += stream.readline(MAX_CHARACTERS)
@@ -90,12 +90,14 @@ def read_records(stream: TextIO, lines_by_name: bool) -> Iterator[LogEntry]:
         if len(line) > MAX_CHARACTERS:
             while line and not line.endswith("\n"):
                 line = stream.readline(_SNIFF)
-            yield LogEntry(number, too_large())
+            yield Record(number, too_large())
         elif _is_prose(line):
-            yield LogEntry(number, Prose("is not a JSON object or list.", "Write JSON Lines."))
+            yield Record(
+                number, NoMessageLost("is not a JSON object or list.", "Write JSON Lines.")
+            )
         else:
             start = stamp.end() if (stamp := _STAMP.match(line)) else 0
-            yield from _values(Cursor(line[start:].rstrip("\n"), line=number))
+            yield from _values(JsonCursor(line[start:].rstrip("\n"), line=number))
 
 
 def _is_prose(line: str) -> bool:
@@ -130,24 +132,24 @@ def _is_json_lines(head: list[str], by_name: bool) -> bool:
     return not continued and lines[0].strip() != "[" and isinstance(parsed(lines[1]), dict | list)
 
 
-def _values(cursor: Cursor) -> Iterator[LogEntry]:
+def _values(cursor: JsonCursor) -> Iterator[Record]:
     try:
         while opening := cursor.peek():
             if opening not in "[{":
                 raise Unreadable("is not a JSON object or list.", "Write JSON or JSON Lines.")
             yield from _array(cursor) if opening == "[" else _object(cursor)
     except Unreadable as error:
-        yield LogEntry(cursor.line, error)
+        yield Record(cursor.line, error)
 
 
-def _array(cursor: Cursor) -> Iterator[LogEntry]:
+def _array(cursor: JsonCursor) -> Iterator[Record]:
     """The array if it holds the lines of conversations, else each element."""
     line, start = cursor.line, cursor.consumed
     elements = _elements(cursor)
     head = _opening(elements, cursor)
     typed = any(isinstance(entry.value, dict) and "type" in entry.value for entry in head)
     if head and (is_line(head[-1].value) or (typed and not _is_whole(head[-1].value))):
-        yield LogEntry(line, _gathered(cursor, chain(head, elements), start))
+        yield Record(line, _gathered(cursor, chain(head, elements), start))
     else:
         yield from chain(head, elements)
 
@@ -156,9 +158,9 @@ def _is_whole(value: Any) -> bool:
     return is_spans(value) or is_episode(value) or holds_lines(value)
 
 
-def _opening(elements: Iterator[LogEntry], cursor: Cursor) -> list[LogEntry]:
+def _opening(elements: Iterator[Record], cursor: JsonCursor) -> list[Record]:
     """The elements up to the first that tells what they are. Errors may come before it."""
-    head: list[LogEntry] = []
+    head: list[Record] = []
     start = cursor.consumed
     for element in elements:
         head.append(element)
@@ -168,7 +170,7 @@ def _opening(elements: Iterator[LogEntry], cursor: Cursor) -> list[LogEntry]:
     return head
 
 
-def _object(cursor: Cursor) -> Iterator[LogEntry]:
+def _object(cursor: JsonCursor) -> Iterator[Record]:
     """Each member of the collection that the object holds, else the object."""
     line, start = cursor.line, cursor.consumed
     fields: dict[str, Any] = {}
@@ -188,20 +190,20 @@ def _object(cursor: Cursor) -> Iterator[LogEntry]:
         if cursor.consumed - start > MAX_CHARACTERS:
             raise too_large()
     if not is_collection:
-        yield LogEntry(line, fields)
+        yield Record(line, fields)
         return
     fields.pop("tasks", None)  # What tau2 expects, and not what was done.
     for key, value in fields.items():
         for stray in stray_calls({key: value}, f'under "{key[:40]}"'):
             message = f"has {stray.text}, beside the conversations that were read."
-            yield LogEntry(line, Prose(message, "Put every conversation in one list."))
+            yield Record(line, NoMessageLost(message, "Put every conversation in one list."))
 
 
-def _elements(cursor: Cursor) -> Iterator[LogEntry]:
-    return (LogEntry(cursor.line, cursor.value()) for _ in cursor.elements())
+def _elements(cursor: JsonCursor) -> Iterator[Record]:
+    return (Record(cursor.line, cursor.value()) for _ in cursor.elements())
 
 
-def _gathered(cursor: Cursor, elements: Iterator[LogEntry], start: int) -> list[Any]:
+def _gathered(cursor: JsonCursor, elements: Iterator[Record], start: int) -> list[Any]:
     values = []
     for element in elements:
         values.append(element.value)

@@ -12,9 +12,9 @@ from typing import Any
 from standoff.errors import CouldNotFinish, Place
 from standoff.inputs.files import encoding_of
 from standoff.logs.files.folders import DAMAGED, find_logs, is_closed, plain_name, unpacking
-from standoff.logs.files.json_records import LogEntry, holds_lines, read_records
+from standoff.logs.files.json_records import Record, holds_lines, read_records
 from standoff.logs.messages.reader import is_message
-from standoff.logs.router import Sorter
+from standoff.logs.router import RecordRouter
 from standoff.logs.sessions.conversation_objects import read_list
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.transcript import (
@@ -67,9 +67,9 @@ def read_values(values: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
 
 
 @contextmanager
-def _sorter() -> Iterator[Sorter]:
+def _sorter() -> Iterator[RecordRouter]:
     try:
-        with closing(Sorter()) as sorter:
+        with closing(RecordRouter()) as sorter:
             yield sorter
     except sqlite3.OperationalError as error:
         raise CouldNotFinish(
@@ -78,7 +78,7 @@ def _sorter() -> Iterator[Sorter]:
         ) from None
 
 
-def _missing(sorter: Sorter, names: set[str]) -> Iterator[Notice]:
+def _missing(sorter: RecordRouter, names: set[str]) -> Iterator[Notice]:
     for name, place in sorter.named_files.items():
         if PurePosixPath(name).name not in names:
             message = f'goes on in "{name[:120]}", which is not among the logs.'
@@ -103,14 +103,14 @@ def _read_conversation(messages: list[Any], place: Place) -> LogTranscript | Not
         return _no_json().at(place)
 
 
-def _entries_in(value: Any) -> list[LogEntry]:
+def _entries_in(value: Any) -> list[Record]:
     try:
         text = json.dumps(value, default=_dumped)
     except RecursionError:
-        return [LogEntry(0, too_deep())]
+        return [Record(0, too_deep())]
     except (TypeError, ValueError):
-        return [LogEntry(0, _no_json())]
-    return list(read_records(io.StringIO(text), False)) or [LogEntry(0, _empty())]
+        return [Record(0, _no_json())]
+    return list(read_records(io.StringIO(text), False)) or [Record(0, _empty())]
 
 
 def _dumped(value: Any) -> Any:
@@ -126,7 +126,7 @@ def _empty() -> Unreadable:
     return Unreadable("holds no transcript.", "Remove it, or export it again.")
 
 
-def _entries(path: Path, may_be_empty: bool) -> Iterator[LogEntry]:
+def _entries(path: Path, may_be_empty: bool) -> Iterator[Record]:
     """Its records, then the fault that ended them if one did. A log just rotated is empty."""
     try:
         is_empty = True
@@ -144,10 +144,10 @@ def _entries(path: Path, may_be_empty: bool) -> Iterator[LogEntry]:
         fault = Unreadable("is not UTF-8 or UTF-16 text.", "Save it as UTF-8.")
     except OSError as error:
         fault = Unreadable(f"cannot be read: {error.strerror or error}.", "Check its permissions.")
-    yield LogEntry(0, fault)
+    yield Record(0, fault)
 
 
-def _records(path: Path) -> Iterator[LogEntry]:
+def _records(path: Path) -> Iterator[Record]:
     with path.open("rb") as raw:
         start = raw.peek(16)
         if start.startswith(b"PK") and not is_closed(path):
@@ -165,7 +165,7 @@ def _records(path: Path) -> Iterator[LogEntry]:
             yield from read_records(text, plain_name(path).endswith((".jsonl", ".ndjson")))
 
 
-def _samples(path: Path) -> Iterator[LogEntry]:
+def _samples(path: Path) -> Iterator[Record]:
     """The samples of an Inspect `.eval` log, which have no line."""
     with zipfile.ZipFile(path) as listing:
         sizes = {member.filename: member.file_size for member in listing.infolist()}
@@ -181,4 +181,4 @@ def _samples(path: Path) -> Iterator[LogEntry]:
                 sample = Unreadable("is damaged.", "Copy the log again.")
             if isinstance(sample, Unreadable):
                 sample.message = f"{key} {sample.message}"
-            yield LogEntry(0, sample)
+            yield Record(0, sample)

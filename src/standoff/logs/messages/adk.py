@@ -6,7 +6,7 @@ from functools import cache
 
 from standoff.logs.messages import gemini
 from standoff.logs.messages.step_builders import unread
-from standoff.traces.json_values import Json, fields, first
+from standoff.traces.json_values import Json, as_object, first_of
 from standoff.traces.transcript import Step
 
 NAME = "Google ADK"
@@ -17,7 +17,7 @@ def claims(message: Json) -> bool:
     """Whether it is an event. One that only changes the state has no content."""
     if not isinstance(message.get("author"), str) or "role" in message:
         return False
-    has_parts = "parts" in fields(message.get("content"))
+    has_parts = "parts" in as_object(message.get("content"))
     return has_parts or "invocation_id" in message or "invocationId" in message
 
 
@@ -51,10 +51,10 @@ def translate(messages: list[Json]) -> Iterator[Json]:
 
 
 def _message(event: Json) -> Json:
-    message = gemini.message_of(fields(event.get("content")))
+    message = gemini.message_of(as_object(event.get("content")))
     if event["author"] != "user" and message["role"] == "user":
         message["role"] = "system"
-    if first(fields(event.get("actions")), *_REWINDS):
+    if first_of(as_object(event.get("actions")), *_REWINDS):
         message["content"].append(unread("a rewind, which took earlier events from the agent"))
     return message
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.messages.step_builders import call, result
-from standoff.traces.json_values import Json, as_text, fields, listed
+from standoff.traces.json_values import Json, as_list, as_object, as_text
 
 NAME = "Bedrock Converse"
 _BLOCKS = frozenset(("text", "toolUse", "toolResult", "guardContent", "citationsContent"))
@@ -17,9 +17,11 @@ def claims(message: Json) -> bool:
     return (
         "role" in message
         and isinstance(content, list)
-        and any("type" not in block and _BLOCKS & block.keys() for block in map(fields, content))
+        and any("type" not in block and _BLOCKS & block.keys() for block in map(as_object, content))
         # A tool's own message may hold any records.
-        and (message["role"] != "tool" or any("toolResult" in fields(block) for block in content))
+        and (
+            message["role"] != "tool" or any("toolResult" in as_object(block) for block in content)
+        )
     )
 
 
@@ -30,22 +32,22 @@ def translate(messages: list[Json]) -> Iterator[Json]:
 
 
 def _block(block: Any) -> Any:
-    own = fields(block)
+    own = as_object(block)
     if own.get("toolUse") is not None:
-        use = fields(own["toolUse"])
+        use = as_object(own["toolUse"])
         return call(use.get("name"), use.get("input"), use.get("toolUseId"))
-    if told := fields(own.get("toolResult")):
+    if told := as_object(own.get("toolResult")):
         return result(
             _text(told.get("content")), told.get("toolUseId"), told.get("status") == "error"
         )
-    if guarded := fields(own.get("guardContent")):
+    if guarded := as_object(own.get("guardContent")):
         return _text(guarded.get("text"))
-    if cited := fields(own.get("citationsContent")):
+    if cited := as_object(own.get("citationsContent")):
         return _text(cited.get("content"))
     return None if own and own.keys() <= _IDLE else block
 
 
 def _text(content: Any) -> str:
-    parts = [part if isinstance(part, dict) else {"text": part} for part in listed(content)]
+    parts = [part if isinstance(part, dict) else {"text": part} for part in as_list(content)]
     keys = ("text", "json", "searchResult")
     return "\n".join(as_text(p[key]) for p in parts for key in keys if p.get(key) is not None)

@@ -10,15 +10,15 @@ from typing import Any
 from standoff.logs.messages import strays, text_calls
 from standoff.logs.messages.openai_responses import is_item, read_item
 from standoff.logs.messages.step_builders import (
-    TEXTS,
+    TEXT_TYPES,
+    block_text,
     call,
-    deed,
+    call_key,
     result,
     result_text,
     unread,
-    words_of,
 )
-from standoff.traces.json_values import Json, as_text, fields, first, listed, name_of, parsed
+from standoff.traces.json_values import Json, as_list, as_name, as_object, as_text, first_of, parsed
 from standoff.traces.transcript import Kind, Step
 
 SPEAKERS: dict[str, Kind] = {
@@ -67,7 +67,7 @@ def read_message(message: Json, speaker: Kind) -> list[Step]:
     """The steps of one message."""
     content = message.get("parts") or message.get("content")
     if speaker == "result" and not _holds_results(content):
-        if "tool_call_id" not in message and fields(content).get("type") == "function":
+        if "tool_call_id" not in message and as_object(content).get("type") == "function":
             return []  # Langfuse lists the definitions of tools as such messages.
         return [_tool_message(message, message.get("content") if content is None else content)]
     # Inspect moves a tool's images into a user message, which the user never wrote.
@@ -84,7 +84,7 @@ def listed_calls(message: Json) -> list[Step]:
     """The calls that a message lists beside its content."""
     calls = message.get("tool_calls") or message.get("toolCalls") or message.get("function_call")
     calls = parsed(calls) if isinstance(calls, str) else calls  # Tables keep them as text.
-    return [_chat_call(entry) for entry in listed(calls)] if calls else []
+    return [_chat_call(entry) for entry in as_list(calls)] if calls else []
 
 
 def _once(steps: list[Step], calls: list[Step]) -> list[Step]:
@@ -93,12 +93,16 @@ def _once(steps: list[Step], calls: list[Step]) -> list[Step]:
         return steps + calls
     steps, left = list(steps), dict(enumerate(calls))
     free = [index for index, step in enumerate(steps) if step.kind == "call"]
-    for key in (lambda step: (step.id, deed(step)), lambda step: (step.id, step.tool), deed):
+    for key in (
+        lambda step: (step.id, call_key(step)),
+        lambda step: (step.id, step.tool),
+        call_key,
+    ):
         twins: dict[Any, deque[int]] = defaultdict(deque)
         for index in free:
             twins[key(steps[index])].append(index)
         for position, step in list(left.items()):
-            if step.kind == "call" and (step.id or key is deed) and (alike := twins[key(step)]):
+            if step.kind == "call" and (step.id or key is call_key) and (alike := twins[key(step)]):
                 index = alike.popleft()
                 steps[index] = left.pop(position)._replace(id=step.id or steps[index].id)
         free = sorted(index for alike in twins.values() for index in alike)
@@ -109,10 +113,10 @@ def _tool_message(message: Json, content: Any) -> Step:
     error, text = message.get("error"), result_text(content)
     if error and not text:
         text = as_text(error.get("message", error) if isinstance(error, dict) else error)
-    tool = name_of(message.get("name") or message.get("function") or message.get("tool_name"))
+    tool = as_name(message.get("name") or message.get("function") or message.get("tool_name"))
     marked = error or message.get("is_error") or message.get("isError")
     failed = bool(marked) or message.get("success") is False or message.get("status") in _FAILED
-    id = name_of(message.get("tool_call_id") or message.get("toolCallId"))
+    id = as_name(message.get("tool_call_id") or message.get("toolCallId"))
     return Step("result", text, tool, id, failed)
 
 
@@ -123,7 +127,7 @@ def _chat_call(entry: Any) -> Step:
         return call(custom.get("name"), {"input": custom.get("input")}, entry.get("id"))
     inner = entry["function"] if isinstance(entry.get("function"), dict) else entry
     name = inner.get("name") or inner.get("function") or inner.get("toolName")
-    arguments = first(inner, "arguments", "args", "input", "parameters")
+    arguments = first_of(inner, "arguments", "args", "input", "parameters")
     # Inspect keeps empty arguments in place of those that it could not parse.
     id = entry.get("id") or entry.get("toolCallId")
     return call(name, entry.get("parse_error") or arguments, id)
@@ -134,8 +138,10 @@ def _blocks(blocks: list[Any], speaker: Kind) -> Iterator[Step]:
     for block in blocks:
         if isinstance(block, str):
             words.append(block)
-        elif isinstance(block, dict) and block.get("type", "text" in block and "text") in TEXTS:
-            words.append(words_of(block))
+        elif (
+            isinstance(block, dict) and block.get("type", "text" in block and "text") in TEXT_TYPES
+        ):
+            words.append(block_text(block))
         elif steps := [block] if isinstance(block, Step) else list(_block(block)):
             if any(words):
                 yield Step(speaker, "\n".join(words))
@@ -151,18 +157,18 @@ def _block(block: Any) -> Iterator[Step]:
         return
     kind, id = str(block.get("type")), block.get("id")
     if kind in _CALL_BLOCKS:
-        arguments = first(block, "input", "arguments", "args", kind)
+        arguments = first_of(block, "input", "arguments", "args", kind)
         yield _chat_call(block) if "function" in block else call(block.get("name"), arguments, id)
         if "result" in block:  # Inspect's form for a tool that the provider ran.
             yield result(block.get("error") or block["result"], id, block.get("error"))
     elif kind.endswith("tool_result"):
-        content, status = first(block, "content", "output"), block.get("status")
-        refused = str(fields(content).get("type")).endswith("_error")
+        content, status = first_of(block, "content", "output"), block.get("status")
+        refused = str(as_object(content).get("type")).endswith("_error")
         failed = block.get("is_error") or status in ("failed", "error") or refused
         if status != "running":
-            yield result(content, first(block, "tool_use_id", "tool_call_id"), failed)
+            yield result(content, first_of(block, "tool_use_id", "tool_call_id"), failed)
     elif kind in _RESPONSE_PARTS:
-        yield result(first(block, "response", "result", kind), id, block.get("is_error"))
+        yield result(first_of(block, "response", "result", kind), id, block.get("is_error"))
     elif is_item(block):
         yield from read_item(block)
     elif kind not in _IDLE:
@@ -171,6 +177,6 @@ def _block(block: Any) -> Iterator[Step]:
 
 def _holds_results(content: Any) -> bool:
     return isinstance(content, list) and any(
-        isinstance(block, Step) or fields(block).get("type") in (*_RESPONSE_PARTS, "tool_result")
+        isinstance(block, Step) or as_object(block).get("type") in (*_RESPONSE_PARTS, "tool_result")
         for block in content
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.messages.step_builders import call, result
-from standoff.traces.json_values import Json, fields, first, listed, without
+from standoff.traces.json_values import Json, as_list, as_object, first_of, without
 from standoff.traces.transcript import Step
 
 NAME = "Gemini"
@@ -13,9 +13,9 @@ NAME = "Gemini"
 def claims(message: Json) -> bool:
     """Whether it has parts without types. A request's only content may lack a role."""
     parts = message.get("parts")
-    if not parts or not isinstance(parts, list) or any("type" in fields(part) for part in parts):
+    if not parts or not isinstance(parts, list) or any("type" in as_object(part) for part in parts):
         return False
-    return "role" in message or (len(message) == 1 and any(map(fields, parts)))
+    return "role" in message or (len(message) == 1 and any(map(as_object, parts)))
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:
@@ -25,7 +25,7 @@ def translate(messages: list[Json]) -> Iterator[Json]:
 
 def message_of(content: Json) -> Json:
     """One content as a message."""
-    blocks = [_part(part) for part in listed(content.get("parts"))]
+    blocks = [_part(part) for part in as_list(content.get("parts"))]
     kinds = {block.kind for block in blocks if isinstance(block, Step)}
     role = content.get("role") or ("assistant" if "call" in kinds else "user")
     return without(content, "parts") | {"role": role, "content": blocks}
@@ -34,17 +34,19 @@ def message_of(content: Json) -> Json:
 def _part(part: Any) -> Any:
     if not isinstance(part, dict):
         return part
-    if (asked := first(part, "function_call", "functionCall", "tool_call", "toolCall")) is not None:
-        asked = fields(asked)
-        name = first(asked, "name", "tool_name", "toolName", "tool_type", "toolType")
+    if (
+        asked := first_of(part, "function_call", "functionCall", "tool_call", "toolCall")
+    ) is not None:
+        asked = as_object(asked)
+        name = first_of(asked, "name", "tool_name", "toolName", "tool_type", "toolType")
         return call(name, asked.get("args"), asked.get("id"))
-    if told := first(
+    if told := first_of(
         part, "function_response", "functionResponse", "tool_response", "toolResponse"
     ):
-        return _response(fields(told))
-    if code := first(part, "executable_code", "executableCode"):
-        return call("code_execution", without(fields(code), "id"), fields(code).get("id"))
-    if ran := fields(first(part, "code_execution_result", "codeExecutionResult")):
+        return _response(as_object(told))
+    if code := first_of(part, "executable_code", "executableCode"):
+        return call("code_execution", without(as_object(code), "id"), as_object(code).get("id"))
+    if ran := as_object(first_of(part, "code_execution_result", "codeExecutionResult")):
         failed = ran.get("outcome") not in ("OUTCOME_OK", 1, None)
         return result(ran.get("output"), ran.get("id"), failed, "code_execution")
     return None if part.get("thought") else {k: v for k, v in part.items() if v is not None}
@@ -53,7 +55,7 @@ def _part(part: Any) -> Any:
 def _response(told: Json) -> Step:
     """A response must be an object, so the SDKs put any other value under one key."""
     response = told.get("response")
-    failed = fields(response).get("error")
-    if list(fields(response)) in (["result"], ["output"]):
-        (response,) = fields(response).values()
+    failed = as_object(response).get("error")
+    if list(as_object(response)) in (["result"], ["output"]):
+        (response,) = as_object(response).values()
     return result(response, told.get("id"), failed, told.get("name"))

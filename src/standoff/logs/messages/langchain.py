@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from standoff.logs.messages.chat import speaker_of
-from standoff.traces.json_values import Json, fields, listed, name_of, without
+from standoff.traces.json_values import Json, as_list, as_name, as_object, without
 
 NAME = "LangChain"
 _ROLES = {
@@ -53,7 +53,7 @@ def _opened(message: Json) -> tuple[str, Json]:
     kind = _class_of(message).removesuffix("Chunk").removesuffix("Message")
     inner = message.get("kwargs" if "lc" in message else "data")
     is_wrapped = isinstance(inner, dict) and "content" not in message
-    return kind if kind == message.get("type") else kind.lower(), fields(
+    return kind if kind == message.get("type") else kind.lower(), as_object(
         inner
     ) if is_wrapped else message
 
@@ -70,15 +70,15 @@ def _joined(chunks: list[Json]) -> Json:
     words: list[str] = []
     others: list[Any] = []
     for chunk in chunks:
-        for block in listed(chunk.get("content")):
-            if isinstance(block, str) or fields(block).get("type") == "text":
+        for block in as_list(chunk.get("content")):
+            if isinstance(block, str) or as_object(block).get("type") == "text":
                 words.append(block if isinstance(block, str) else str(block.get("text", "")))
             elif not chunk.get("tool_call_chunks"):
                 others.append(block)
         if not chunk.get("tool_call_chunks"):
-            calls += listed(chunk.get("tool_calls"))
-        for piece in map(fields, listed(chunk.get("tool_call_chunks"))):
-            index, id = name_of(piece.get("index")), piece.get("id")
+            calls += as_list(chunk.get("tool_calls"))
+        for piece in map(as_object, as_list(chunk.get("tool_call_chunks"))):
+            index, id = as_name(piece.get("index")), piece.get("id")
             known = open_calls.get(index)
             if not known or (id and id != known["id"]) or (index is None and piece.get("name")):
                 known = open_calls[index] = {"id": id, "name": None, "pieces": []}
@@ -86,7 +86,7 @@ def _joined(chunks: list[Json]) -> Json:
             known["name"] = known["name"] or piece.get("name")
             known["pieces"].append(str(piece.get("args") or ""))
     calls = [
-        c | {"args": "".join(map(str, listed(c["pieces"])))} if "pieces" in fields(c) else c
+        c | {"args": "".join(map(str, as_list(c["pieces"])))} if "pieces" in as_object(c) else c
         for c in calls
     ]
     return {"id": chunks[0].get("id"), "content": ["".join(words), *others], "tool_calls": calls}
@@ -96,16 +96,16 @@ def _message(role: Any, body: Json) -> Json:
     message = without(body, "type", *_UNSEEN) | {"role": role}
     if speaker_of(message) != "assistant":
         return message
-    extra = fields(body.get("additional_kwargs"))
-    calls = listed(body.get("tool_calls")) + listed(body.get("invalid_tool_calls"))
+    extra = as_object(body.get("additional_kwargs"))
+    calls = as_list(body.get("tool_calls")) + as_list(body.get("invalid_tool_calls"))
     # The provider's own form of the calls counts only where LangChain has not parsed it.
     raw = body.get("tool_call_chunks") or extra.get("tool_calls") or extra.get("function_call")
     message["tool_calls"] = calls or raw
     message["additional_kwargs"] = without(extra, "function_call", "tool_outputs", "parsed")
-    content = listed(body.get("content")) + listed(extra.get("tool_outputs"))
+    content = as_list(body.get("content")) + as_list(extra.get("tool_outputs"))
     message["content"] = [
-        block.get("value") if fields(block).get("type") == "non_standard" else block
+        block.get("value") if as_object(block).get("type") == "non_standard" else block
         for block in content
-        if not (message["tool_calls"] and fields(block).get("type") in _FRAGMENTS)
+        if not (message["tool_calls"] and as_object(block).get("type") in _FRAGMENTS)
     ]
     return message

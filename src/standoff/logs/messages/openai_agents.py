@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.traces.json_values import Json, fields, first, listed, without
+from standoff.traces.json_values import Json, as_list, as_object, first_of, without
 
 NAME = "OpenAI Agents SDK"
 _IDLE = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
@@ -14,7 +14,7 @@ def claims(message: Json) -> bool:
     if not isinstance(kind, str):
         return False
     if kind.endswith("_item"):
-        return isinstance(first(message, "rawItem", "raw_item"), dict)
+        return isinstance(first_of(message, "rawItem", "raw_item"), dict)
     is_tool = kind.endswith(("_call", "_call_result", "_output"))
     return kind == "hosted_tool_call" or (is_tool and "callId" in message)
 
@@ -23,7 +23,7 @@ def translate(messages: list[Json]) -> Iterator[Json]:
     """Each item as the Responses API spells it. A request for approval repeats its call."""
     for message in messages:
         if message["type"] != "tool_approval_item":
-            yield _item(fields(first(message, "rawItem", "raw_item")) or message)
+            yield _item(as_object(first_of(message, "rawItem", "raw_item")) or message)
 
 
 def _item(item: Json) -> Json:
@@ -35,15 +35,15 @@ def _item(item: Json) -> Json:
     item = without(item, "callId", "providerData") | {"call_id": item["callId"]}
     if kind.endswith("_call_result"):
         output = item.get("output")
-        is_block = fields(output).get("type") in ("text", "image", "file")
-        item["output"] = listed(output) if is_block else output
+        is_block = as_object(output).get("type") in ("text", "image", "file")
+        item["output"] = as_list(output) if is_block else output
         item["type"] = kind.removesuffix("result") + "output"
         item["status"] = "failed" if item.get("status") == "incomplete" else None
     return item
 
 
 def _hosted(item: Json) -> Json:
-    given = fields(item.get("providerData"))
+    given = as_object(item.get("providerData"))
     name = str(given.get("type") or item.get("name"))
     if name in _IDLE or item.get("name") in _IDLE:
         return {"type": "reasoning"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.messages.step_builders import HIDING, call, result, unread
+from standoff.logs.messages.step_builders import GAP_ITEMS, call, result, unread
 from standoff.logs.messages.strays import calls_in, unknown
 from standoff.traces.json_values import Json, without
 from standoff.traces.transcript import Step
@@ -24,7 +24,7 @@ def is_item(value: Json) -> bool:
     """Whether its type is that of an item."""
     kind = value.get("type")
     return isinstance(kind, str) and (
-        kind in _IDLE or kind in HIDING or kind.endswith(("_call", *_OUTPUTS))
+        kind in _IDLE or kind in GAP_ITEMS or kind.endswith(("_call", *_OUTPUTS))
     )
 
 
@@ -50,8 +50,8 @@ def read_item(item: Json) -> Iterator[Step]:
         yield call(kind.removesuffix("_call"), own, id or item.get("id"))
         if not id:  # OpenAI ran the tool, and the item is all that the log holds of its result.
             yield result(own, item.get("id"), item.get("status") == "failed")
-    elif kind in HIDING:
-        yield Step("gap", HIDING[kind])
+    elif kind in GAP_ITEMS:
+        yield Step("gap", GAP_ITEMS[kind])
     elif kind not in _IDLE:
         yield from unknown(item, "an item")
 

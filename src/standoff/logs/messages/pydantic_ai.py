@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.messages.step_builders import call, result
-from standoff.traces.json_values import Json, as_text, fields, listed
+from standoff.traces.json_values import Json, as_list, as_object, as_text
 from standoff.traces.transcript import Step
 
 NAME = "Pydantic AI"
@@ -16,7 +16,7 @@ def claims(message: Json) -> bool:
     parts = message.get("parts")
     return isinstance(parts, list) and (
         message.get("kind") in ("request", "response")
-        or any("part_kind" in fields(p) for p in parts)
+        or any("part_kind" in as_object(p) for p in parts)
     )
 
 
@@ -45,7 +45,7 @@ def _part(part: Any) -> Any:
     if kind in ("system-prompt", "retry-prompt", "retry-feedback"):
         return Step("system", as_text(content))
     if kind == "user-prompt":
-        pieces = (fields(piece).get("content", piece) for piece in listed(content))
+        pieces = (as_object(piece).get("content", piece) for piece in as_list(content))
         return Step("user", "\n".join(piece for piece in pieces if isinstance(piece, str)))
     if kind == "speech" and isinstance(words := part.get("transcript"), str):
         return Step("user" if part.get("speaker") == "user" else "assistant", words)

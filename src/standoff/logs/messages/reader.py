@@ -9,8 +9,8 @@ from typing import Any
 
 from standoff.logs.messages import DIALECTS, Dialect, chat, strays, text_calls, text_results
 from standoff.logs.messages.openai_responses import is_item, read_item
-from standoff.logs.messages.step_builders import deed, unread
-from standoff.traces.json_values import Json, fields, name_of
+from standoff.logs.messages.step_builders import call_key, unread
+from standoff.traces.json_values import Json, as_name, as_object
 from standoff.traces.transcript import Kind, Step
 
 FORMATS = "Use a format that docs/logs.md lists, such as OpenAI chat or Anthropic messages."
@@ -51,7 +51,7 @@ def format_of(messages: Iterable[Any]) -> str:
     for message in filterfalse(chat.is_plain, messages):
         if dialect := _dialect(message):
             return dialect.NAME
-        name = name or _chat_format(fields(message))
+        name = name or _chat_format(as_object(message))
     return name or "OpenAI chat"
 
 
@@ -66,9 +66,9 @@ def _chat_format(message: Json) -> str | None:
         return "OpenAI Responses" if is_item(message) else None
     content = message.get("content")
     if isinstance(parts := message.get("parts"), list):
-        return None if any("text" in fields(part) for part in parts) else "OpenTelemetry GenAI"
+        return None if any("text" in as_object(part) for part in parts) else "OpenTelemetry GenAI"
     if isinstance(content, list):
-        kinds = (str(fields(block).get("type")) for block in content)
+        kinds = (str(as_object(block).get("type")) for block in content)
         return next(filter(None, map(_BLOCK_FORMATS.get, kinds)), None)
     if message["role"] != "assistant":
         return "Inspect" if "function" in message else None
@@ -104,7 +104,7 @@ class _Conversation:
             return self.add(message)
         self.turn += 1
         if role == "tool":
-            tool, id = name_of(message.get("name")), name_of(message.get("tool_call_id"))
+            tool, id = as_name(message.get("name")), as_name(message.get("tool_call_id"))
             steps = [Step("result", text or "", tool, id)]
         else:
             steps = [Step(role, text)] if text else []
@@ -167,8 +167,8 @@ class _Conversation:
             self.pieces.append([])
             self.replies[id] = self.pieces[-1], self.turn, set()
         piece, turn, made = self.replies[id]
-        new = [s for s in steps if not (s.kind == "call" and s.id and (s.id, deed(s)) in made)]
-        made.update((step.id, deed(step)) for step in new if step.kind == "call")
+        new = [s for s in steps if not (s.kind == "call" and s.id and (s.id, call_key(s)) in made)]
+        made.update((step.id, call_key(step)) for step in new if step.kind == "call")
         piece += self.placed(new, turn)
         return None
 
@@ -194,10 +194,10 @@ class _Conversation:
             if speaker == "assistant" or strays.names_calls(key):
                 found += [(key, step) for step in strays.calls_in(value, key)]
         own = [step for step in steps if step.kind == "call"] if found else []
-        known = {mark for step in own for mark in (step.id, deed(step)) if mark}
+        known = {mark for step in own for mark in (step.id, call_key(step)) if mark}
         for key, step in found:
             is_echo = speaker != "assistant" and step.tool in self.called
-            if not (is_echo or step.id in known or deed(step) in known):
+            if not (is_echo or step.id in known or call_key(step) in known):
                 where = f'under the unknown key "{key[:40]}"' if key else "in a message's own keys"
                 yield unread(f"a tool call {where}", step.tool)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.traces.json_values import Json, as_text, first, without
+from standoff.traces.json_values import Json, as_text, first_of, without
 
 NAME = "ShareGPT"
 _CALLS = ("function_call", "tool_call", "function-call")
@@ -21,7 +21,10 @@ def claims(message: Json) -> bool:
 def translate(messages: list[Json]) -> Iterator[Json]:
     """Each turn as a message."""
     for message in messages:
-        role, content = str(first(message, "role", "from")), first(message, "value", "content")
+        role, content = (
+            str(first_of(message, "role", "from")),
+            first_of(message, "value", "content"),
+        )
         rest = without(message, "from", "value")
         if role in _CALLS:
             text = as_text(content or "")

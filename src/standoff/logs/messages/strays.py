@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.messages.step_builders import call, unread
-from standoff.traces.json_values import Json, fields, first, parsed
+from standoff.traces.json_values import Json, as_object, first_of, parsed
 from standoff.traces.transcript import Step
 
 _TOOL_KEYS = ("tool", "tool_name", "toolName", "function", "function_name", "functionName")
@@ -33,11 +33,11 @@ def as_call(value: Json) -> Step | None:
     name = next((value[key] for key in _NAMES if isinstance(value.get(key), str)), None)
     if not name or not any(key in value for key in _ARGUMENTS):
         return None
-    arguments = first(value, *_ARGUMENTS)
-    is_schema = "properties" in fields(arguments) or "description" in value
+    arguments = first_of(value, *_ARGUMENTS)
+    is_schema = "properties" in as_object(arguments) or "description" in value
     if is_schema and arguments is value.get("parameters"):
         return None
-    return call(name, arguments, first(value, *_IDS))
+    return call(name, arguments, first_of(value, *_IDS))
 
 
 def calls_in(value: Any, key: str = "") -> Iterator[Step]:
@@ -52,10 +52,10 @@ def calls_in(value: Any, key: str = "") -> Iterator[Step]:
         elif isinstance(value, dict):
             if found := as_call(value):
                 yield found if found.id or not isinstance(id, str) else found._replace(id=id)
-            elif promised and isinstance(name := first(value, *_NAMES), str):
-                yield call(name, first(value, *_ARGUMENTS), first(value, *_IDS) or id)
+            elif promised and isinstance(name := first_of(value, *_NAMES), str):
+                yield call(name, first_of(value, *_ARGUMENTS), first_of(value, *_IDS) or id)
             else:
-                id = first(value, *_IDS)
+                id = first_of(value, *_IDS)
                 stack += [
                     (part, names_calls(name) or (promised and isinstance(part, dict)), id)
                     for name, part in value.items()
@@ -73,4 +73,4 @@ def unknown(value: Json, what: str) -> Iterator[Step]:
     for step in found:
         yield unread(said or f"{what} without a type", step.tool)
     if not found and (_CALL_TYPE.search(kind) if said and kind else any(map(names_calls, value))):
-        yield unread(said or f"{what} without a type", first(value, *_NAMES))
+        yield unread(said or f"{what} without a type", first_of(value, *_NAMES))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from standoff.traces.json_values import Json, objects, parsed, part
+from standoff.traces.json_values import Json, as_object, object_at, objects_in, parsed
 
 
 def streamed_reply(chunks: Any) -> Json | None:
@@ -10,18 +10,18 @@ def streamed_reply(chunks: Any) -> Json | None:
     if isinstance(chunks, str) and chunks.startswith("data:"):
         events = (line[5:].strip() for line in chunks.split("\n") if line.startswith("data:"))
         chunks = [parsed(event) for event in events if event != "[DONE]"]
-    if not isinstance(chunks, list) or not all("choices" in part(chunk) for chunk in chunks):
+    if not isinstance(chunks, list) or not all("choices" in as_object(chunk) for chunk in chunks):
         return None
-    choices = [choice for chunk in chunks for choice in objects(chunk["choices"])]
-    deltas = [part(choice, "delta") for choice in choices]
+    choices = [choice for chunk in chunks for choice in objects_in(chunk["choices"])]
+    deltas = [object_at(choice, "delta") for choice in choices]
     if not any(deltas) or any(choice.get("index") or "message" in choice for choice in choices):
         return None
     calls: list[Json] = []
     latest: dict[str, Json] = {}
     for delta in deltas:
         old = [{"function": delta["function_call"]}] if delta.get("function_call") else []
-        for piece in objects(delta.get("tool_calls")) + old:
-            index, id, own = str(piece.get("index")), piece.get("id"), part(piece, "function")
+        for piece in objects_in(delta.get("tool_calls")) + old:
+            index, id, own = str(piece.get("index")), piece.get("id"), object_at(piece, "function")
             call = latest.get(index)
             if not call or (id != call["id"] if id else own.get("name")):
                 call = latest[index] = {"id": id, "name": own.get("name"), "arguments": ""}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from standoff.traces.json_values import Json, fields, listed
+from standoff.traces.json_values import Json, as_list, as_object
 
 NAME = "tau2-bench"
 
@@ -15,6 +15,6 @@ def claims(message: Json) -> bool:
 def translate(messages: list[Json]) -> Iterator[Json]:
     """The results that the agent asked for."""
     for message in messages:
-        for told in map(fields, listed(message.get("tool_messages", message))):
+        for told in map(as_object, as_list(message.get("tool_messages", message))):
             if told.get("requestor") != "user":
                 yield {"role": "tool", "tool_call_id": told.get("id")} | told

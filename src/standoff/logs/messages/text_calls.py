@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.step_builders import call, deed, unread
+from standoff.logs.messages.step_builders import call, call_key, unread
 from standoff.logs.messages.strays import as_call, calls_in, names_calls
-from standoff.traces.json_values import fields, first, listed, parsed
+from standoff.traces.json_values import as_list, as_object, first_of, parsed
 from standoff.traces.transcript import Step
 
 MAX_FAULTS = 20
@@ -59,14 +59,14 @@ def read(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     """
     if not any(step.kind == "assistant" and may_call(step.text) for step in steps):
         return steps, []
-    parsed_calls = Counter(deed(step) for step in steps if step.kind == "call")
+    parsed_calls = Counter(call_key(step) for step in steps if step.kind == "call")
     kept, written = [], []
     for step in steps:
         for new in _words(step) if step.kind == "assistant" else [step]:
             if new is not step and new.kind == "call":
                 written.append(new)
-                parsed_calls[deed(new)] -= 1
-                if parsed_calls[deed(new)] >= 0:
+                parsed_calls[call_key(new)] -= 1
+                if parsed_calls[call_key(new)] >= 0:
                     continue
             kept.append(new)
     return kept, written
@@ -92,8 +92,8 @@ def _words(step: Step) -> Iterator[Step]:
 
 def _untagged(text: str) -> Iterator[Step]:
     """Llama writes a call as bare JSON. Other text that has a call's shape is only reported."""
-    whole = [fields(value) for value in listed(parsed(text))]
-    inner = [fields(value.get("function")) or value for value in whole]
+    whole = [as_object(value) for value in as_list(parsed(text))]
+    inner = [as_object(value.get("function")) or value for value in whole]
     if inner and all(value.keys() <= _CALL_KEYS and as_call(value) for value in inner):
         yield from map(_json_call, whole)
         return
@@ -122,7 +122,7 @@ def _tagged(text: str) -> Iterator[Step]:
                 yield unread("a text with many tags that cannot be parsed")
                 break
             if text[position : position + 1] != "`":  # Else the tag is only mentioned.
-                tool = first(opening.groupdict(), "function", "invoke", "mistral", "react")
+                tool = first_of(opening.groupdict(), "function", "invoke", "mistral", "react")
                 yield unread("a tool call in text that cannot be parsed", tool)
             continue
         if words := text[said : opening.start()].strip():
@@ -139,12 +139,12 @@ def _tagged(text: str) -> Iterator[Step]:
 def _calls(text: str, opening: re.Match[str]) -> _Found | None:
     """The calls that begin at this opening, and where they end."""
     start = opening.end()
-    name = first(opening.groupdict(), "function", "invoke", "mistral", "react")
+    name = first_of(opening.groupdict(), "function", "invoke", "mistral", "react")
     if text.startswith(("{", "["), _skip(text, start)):
         value, end = _value(text, start)
         if name:
             return ([call(name, value, opening["id"])], end) if isinstance(value, dict) else None
-        calls = list(map(_json_call, listed(value)))
+        calls = list(map(_json_call, as_list(value)))
         while calls and text.startswith("{", _skip(text, end)):  # Several objects in one tag.
             value, end = _value(text, end)
             if value is None:
@@ -167,12 +167,12 @@ def _calls(text: str, opening: re.Match[str]) -> _Found | None:
 
 
 def _json_call(value: Any) -> Step:
-    inner = fields(fields(value).get("function")) or fields(value)
+    inner = as_object(as_object(value).get("function")) or as_object(value)
     if found := as_call(inner):
         return call(found.tool, found.text, found.id or value.get("id"))
     if inner.keys() - _CALL_KEYS:
         return unread("a tool call in text that cannot be parsed", inner.get("name"))
-    return call(inner.get("name"), first(inner, "arguments", "parameters"), inner.get("id"))
+    return call(inner.get("name"), first_of(inner, "arguments", "parameters"), inner.get("id"))
 
 
 def _value(text: str, start: int) -> tuple[Any, int]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from standoff.logs.messages.step_builders import result
-from standoff.traces.json_values import fields, first, parsed
+from standoff.traces.json_values import as_object, first_of, parsed
 from standoff.traces.transcript import Step
 
 _WRAPPED = re.compile(
@@ -50,8 +50,8 @@ def unwrap(step: Step, tools: Container[str | None]) -> list[Step]:
 
 
 def _result(body: str, id: str | None, tools: Container[str | None]) -> Step:
-    value = fields(parsed(body))
-    name, own_id = value.get("name"), first(value, "tool_call_id", "call_id")
+    value = as_object(parsed(body))
+    name, own_id = value.get("name"), first_of(value, "tool_call_id", "call_id")
     is_addressed = own_id or (isinstance(name, str) and name in tools)
     if "content" in value and value.keys() <= _ENVELOPE and is_addressed:
         return result(value["content"], own_id, tool=name)

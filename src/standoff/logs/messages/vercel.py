@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.messages.step_builders import call, result
-from standoff.traces.json_values import Json, fields, first, listed, name_of, without
+from standoff.traces.json_values import Json, as_list, as_name, as_object, first_of, without
 from standoff.traces.transcript import Step
 
 NAME = "Vercel AI SDK"
@@ -17,7 +17,7 @@ def claims(message: Json) -> bool:
     if "role" not in message:
         return False
     return "toolInvocations" in message or (
-        isinstance(parts, list) and any(_is_own(fields(part).get("type")) for part in parts)
+        isinstance(parts, list) and any(_is_own(as_object(part).get("type")) for part in parts)
     )
 
 
@@ -39,15 +39,17 @@ def _is_own(kind: Any) -> bool:
 
 def _parts(message: Json) -> list[Any]:
     """Version 4 may list a call in `parts`, in `toolInvocations` or in both."""
-    parts = listed(message.get("parts") or message.get("content"))
-    known = {name_of(fields(fields(p).get("toolInvocation")).get("toolCallId")) for p in parts}
+    parts = as_list(message.get("parts") or message.get("content"))
+    known = {
+        as_name(as_object(as_object(p).get("toolInvocation")).get("toolCallId")) for p in parts
+    }
     known.discard(None)
     others = [
         {"type": "tool-invocation", "toolInvocation": entry}
-        for entry in listed(message.get("toolInvocations"))
-        if name_of(fields(entry).get("toolCallId")) not in known
+        for entry in as_list(message.get("toolInvocations"))
+        if as_name(as_object(entry).get("toolCallId")) not in known
     ]
-    if any(fields(part).get("type") == "tool-invocation" for part in parts):
+    if any(as_object(part).get("type") == "tool-invocation" for part in parts):
         return parts + [part for part in others if known]
     return [*others, {"type": "step-start"}, *parts] if others else parts
 
@@ -57,8 +59,10 @@ def _steps(parts: list[Any]) -> Iterator[list[Any]]:
     results: list[Step] = []
     number = None
     for part in parts:
-        kind = fields(part).get("type")
-        own = fields(part.get("toolInvocation")) if kind == "tool-invocation" else fields(part)
+        kind = as_object(part).get("type")
+        own = (
+            as_object(part.get("toolInvocation")) if kind == "tool-invocation" else as_object(part)
+        )
         if kind == "step-start" or (
             kind == "tool-invocation" and own.get("step", number) != number
         ):
@@ -76,7 +80,7 @@ def _steps(parts: list[Any]) -> Iterator[list[Any]]:
             )
             tool = own.get("toolName") if is_named else str(kind).removeprefix("tool-")
             blocks.append(
-                call(tool, first(own, "input", "args", "rawInput"), own.get("toolCallId"))
+                call(tool, first_of(own, "input", "args", "rawInput"), own.get("toolCallId"))
             )
             # The model sees at once what a tool that its provider ran returns.
             (blocks if own.get("providerExecuted") else results).extend(_shown_result(own, tool))
@@ -88,16 +92,16 @@ def _shown_result(part: Json, tool: Any) -> Iterator[Step]:
     if state in ("output-error", "output-denied"):
         yield result(part.get("errorText") or "The call was denied.", id, True, tool)
     elif ("result" in part or state == "output-available") and not part.get("preliminary"):
-        yield result(first(part, "output", "result"), id, part.get("isError"), tool)
+        yield result(first_of(part, "output", "result"), id, part.get("isError"), tool)
 
 
 def _model_result(part: Json) -> Step:
-    content = first(part, "output", "result", "error")
+    content = first_of(part, "output", "result", "error")
     failed = part.get("isError") or part["type"] == "tool-error"
-    output = fields(part.get("output"))
+    output = as_object(part.get("output"))
     kind = output.get("type")
     if kind in _OUTPUTS and output.keys() <= {"type", "value", "reason", "providerOptions"}:
-        content, failed = first(output, "value", "reason"), failed or kind in _OUTPUTS[3:]
+        content, failed = first_of(output, "value", "reason"), failed or kind in _OUTPUTS[3:]
         if kind == "content":
-            content = [piece for piece in listed(content) if "text" in fields(piece)] or None
+            content = [piece for piece in as_list(content) if "text" in as_object(piece)] or None
     return result(content, part.get("toolCallId"), failed, part.get("toolName"))

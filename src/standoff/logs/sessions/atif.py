@@ -7,8 +7,8 @@ from standoff.errors import Place
 from standoff.logs.messages.reader import read_messages
 from standoff.logs.messages.step_builders import result_text
 from standoff.logs.messages.tool_definitions import read_tools
-from standoff.logs.sessions.entries import answering, extend
-from standoff.traces.json_values import Json, objects, part
+from standoff.logs.sessions.entries import append_steps, result_message
+from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 _ROLES = {"agent": "assistant", "user": "user", "system": "system"}
@@ -19,7 +19,7 @@ def is_trajectory(value: Json) -> bool:
     """Whether it is an ATIF trajectory."""
     if not isinstance(value.get("steps"), list):
         return False
-    first = part(next(iter(value["steps"]), None))
+    first = as_object(next(iter(value["steps"]), None))
     return str(value.get("schema_version")).startswith("ATIF") or {"step_id", "source"} <= {*first}
 
 
@@ -35,26 +35,28 @@ def read(value: Json, place: Place) -> Iterator[LogTranscript]:
                 f'step {number} of its ATIF trajectory has no known "source".', _REMEDY
             )
         start = len(steps)
-        extend(steps, _steps(step))
+        append_steps(steps, _steps(step))
         if step.get("is_copied_context"):
             copied.update(range(start, len(steps)))
-    agent = part(value, "agent")
+    agent = object_at(value, "agent")
     named = {"session": value.get("session_id"), "agent": agent.get("name")}
     labels = {key: label[:80] for key, label in named.items() if isinstance(label, str)}
     tools = read_tools(agent.get("tool_definitions"))
     yield LogTranscript(place, steps, labels, None, "ATIF", tools, frozenset(copied))
-    for inner in objects(value.get("subagent_trajectories")):
+    for inner in objects_in(value.get("subagent_trajectories")):
         yield from read(inner, place)
 
 
 def files_named(value: Json) -> Iterator[str]:
     """The files in which its sub-agents and its continuation are kept."""
-    embedded = [inner.get("trajectory_id") for inner in objects(value.get("subagent_trajectories"))]
+    embedded = [
+        inner.get("trajectory_id") for inner in objects_in(value.get("subagent_trajectories"))
+    ]
     if isinstance(later := value.get("continued_trajectory_ref"), str):
         yield later
-    for step in objects(value["steps"]):
-        for result in objects(part(step, "observation").get("results")):
-            for ref in objects(result.get("subagent_trajectory_ref")):
+    for step in objects_in(value["steps"]):
+        for result in objects_in(object_at(step, "observation").get("results")):
+            for ref in objects_in(result.get("subagent_trajectory_ref")):
                 if not ref.get("trajectory_id") or ref["trajectory_id"] not in embedded:
                     yield str(ref.get("trajectory_path") or ref.get("session_id"))
 
@@ -66,12 +68,12 @@ def _steps(step: Json) -> list[Step]:
     message = {"role": role, "content": step.get("message"), "tool_calls": [*map(_call, calls)]}
     steps = read_messages([message])
     made = [own for own in steps if own.kind == "call"]
-    results = objects(part(step, "observation").get("results"))
+    results = objects_in(object_at(step, "observation").get("results"))
     for result in results:
         id, content = result.get("source_call_id"), result.get("content")
         if id or made:
-            failed = part(result, "extra").get("is_error")
-            steps += read_messages([answering(content, id, failed)])
+            failed = object_at(result, "extra").get("is_error")
+            steps += read_messages([result_message(content, id, failed)])
         elif content and role == "assistant":
             steps.append(Step("unread", "an action that has an observation and no tool call"))
         elif content:
@@ -80,5 +82,8 @@ def _steps(step: Json) -> list[Step]:
 
 
 def _call(call: Any) -> Json:
-    function = {"name": part(call).get("function_name"), "arguments": part(call).get("arguments")}
-    return {"id": part(call).get("tool_call_id"), "function": function}
+    function = {
+        "name": as_object(call).get("function_name"),
+        "arguments": as_object(call).get("arguments"),
+    }
+    return {"id": as_object(call).get("tool_call_id"), "function": function}

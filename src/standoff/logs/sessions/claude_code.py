@@ -7,11 +7,17 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.messages.step_builders import result_text
-from standoff.logs.sessions.claude_code_branches import Fork, branches
-from standoff.logs.sessions.entries import COMPACTED, Entry, Reading, Spot, steps_of
+from standoff.logs.sessions.claude_code_branches import Node, branches
+from standoff.logs.sessions.entries import (
+    COMPACTED,
+    Entry,
+    LineAddress,
+    SessionTranscript,
+    steps_of,
+)
 from standoff.logs.sessions.strays import stray_calls
 from standoff.logs.spans.marks import UNIQUE_ID
-from standoff.traces.json_values import Json, objects, part
+from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 _NOTES = ("system", "attachment", "progress", "result", "stream_event", "queue-operation")
@@ -23,19 +29,19 @@ _CLEAR = "<command-name>/clear</command-name>"
 _CLEARED = Step("gap", "the session was cleared")
 
 
-def locate(line: Json) -> Spot | None:
+def locate(line: Json) -> LineAddress | None:
     """Where the line belongs, if Claude Code wrote it. Each sub-agent is a conversation."""
     kind = line.get("type")
     if (kind == "summary" and "leafUuid" in line) or kind == "file-history-snapshot":
-        return Spot()
+        return LineAddress()
     session = line.get("sessionId", line.get("session_id"))
     speaks = kind in ("user", "assistant") and isinstance(line.get("message"), dict)
     linked = "parentUuid" in line or "parent_tool_use_id" in line
     if not (linked or (session and (speaks or (kind in _NOTES and "subtype" in line)))):
-        return Spot() if speaks and "uuid" in line else None
+        return LineAddress() if speaks and "uuid" in line else None
     if _relayed(line):
-        return Spot(
-            ascii((session, part(line, "data").get("agentId", line.get("parentToolUseID"))))
+        return LineAddress(
+            ascii((session, object_at(line, "data").get("agentId", line.get("parentToolUseID"))))
         )
     agent, side = line.get("parent_tool_use_id"), bool(line.get("isSidechain"))
     parent = line.get("parentUuid") or line.get("logicalParentUuid")
@@ -44,10 +50,10 @@ def locate(line: Json) -> Spot | None:
         agent = line.get("agentId") or (line.get("uuid") if opens else "sidechain")
     link = (side, line.get("agentId"))
     ids = (ascii((link, id)) if id else None for id in (line.get("uuid"), parent))
-    return Spot(ascii((session, agent)), *ids)
+    return LineAddress(ascii((session, agent)), *ids)
 
 
-def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
     """The conversation in these lines, or several if the user cleared or rewound it."""
     own = [line for line in lines if isinstance(line, dict)]
     forks, last = _forks(lines, is_linked=any(line.get("parentUuid") for line in own))
@@ -63,13 +69,15 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
         for cleared, run in groupby((entry for _, entry in entries), lambda e: e is _CLEARED):
             if not cleared:
                 steps = steps_of(list(run))
-                yield Reading(LogTranscript(place, steps, labels, format="Claude Code"), origins)
+                yield SessionTranscript(
+                    LogTranscript(place, steps, labels, format="Claude Code"), origins
+                )
 
 
-def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Fork], Fork]:
+def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Node], Node]:
     """The tree that `parentUuid` spells, and where it ends. Other lines follow the one before."""
-    forks = [last := Fork()]
-    homes: dict[str, Fork] = {}
+    forks = [last := Node()]
+    homes: dict[str, Node] = {}
     seen: set[str] = set()
     for number, outer in enumerate(lines):
         if isinstance(outer, Step):
@@ -78,27 +86,27 @@ def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Fork], Fork]:
         line = _relayed(outer) or outer
         entries = _entries(line, seen)
         message = entries[0] if entries and isinstance(entries[0], dict) else {}
-        blocks = objects(message.get("content"))
+        blocks = objects_in(message.get("content"))
         parent = line.get("parentUuid") or line.get("logicalParentUuid")
         fork = homes.get(str(parent), last) if parent else last
         is_reply = message.get("role") == "assistant"
         if is_linked and line.get("parentUuid", 0) is None and not parent and _may_open(line):
-            forks.append(fork := Fork())
+            forks.append(fork := Node())
         # The results of parallel calls hang from their own pieces of a reply, and all are seen.
         if _words(message) or (is_reply and message.get("id", number) != fork.reply):
-            forks.append(fork := Fork(fork, message.get("id")))
+            forks.append(fork := Node(fork, message.get("id")))
         fork.entries += [(number, entry) for entry in entries]
         for block in blocks:
             if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
                 fork.origins[id] = _origin(id, line, outer)
         home = homes.setdefault(str(line["uuid"]), fork) if line.get("uuid") else fork
-        if part(line, "message"):
+        if object_at(line, "message"):
             last = fork if entries else home
     return forks, last
 
 
 def _entries(line: Json, seen: set[str]) -> list[Entry]:
-    if not (message := part(line, "message")):
+    if not (message := object_at(line, "message")):
         return [*_note(line)]
     if line.get("uuid") and _repeats((line["uuid"], message.get("content")), seen):
         return []
@@ -117,20 +125,20 @@ def _may_open(line: Json) -> bool:
     """Whether a line without a parent is a fresh start, as when the first prompt is edited."""
     if line.get("isCompactSummary") or COMPACTED in _note(line):
         return False
-    message = part(line, "message")
+    message = object_at(line, "message")
     return not message or bool(_words({"role": line.get("type")} | message))
 
 
 def _relayed(line: Json) -> Json:
     """The sub-agent's line that a `progress` line passes on."""
-    inner = part(line, "data", "message")
-    return inner if line.get("type") == "progress" and part(inner, "message") else {}
+    inner = object_at(line, "data", "message")
+    return inner if line.get("type") == "progress" and object_at(inner, "message") else {}
 
 
 def _note(line: Json) -> list[Step]:
     if line.get("subtype") in ("compact_boundary", "microcompact_boundary"):
         return [COMPACTED]
-    if (queued := part(line, "attachment")).get("type") == "queued_command":
+    if (queued := object_at(line, "attachment")).get("type") == "queued_command":
         words = result_text(queued.get("prompt"))
         return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
     return [] if line.get("type") in _NOTES else stray_calls(line, "in a line that is no message")
@@ -139,7 +147,7 @@ def _note(line: Json) -> list[Step]:
 def _words(message: Json) -> str:
     """The text of a user's line that holds no result."""
     content = message.get("content")
-    if message.get("role") != "user" or any(b.get("type") != "text" for b in objects(content)):
+    if message.get("role") != "user" or any(b.get("type") != "text" for b in objects_in(content)):
         return ""
     return result_text(content).lstrip()
 
@@ -151,7 +159,7 @@ def _without_repeats(message: Json, seen: set[str]) -> Json:
     fresh = [
         block
         for block in message["content"]
-        if not (part(block).get("id") and _repeats((message["id"], block), seen))
+        if not (as_object(block).get("id") and _repeats((message["id"], block), seen))
     ]
     return message | {"content": fresh}
 

@@ -7,10 +7,10 @@ from standoff.logs.sessions.entries import Entry, steps_of
 
 
 @dataclass(eq=False)
-class Fork:
+class Node:
     """A prompt, or a reply with its results: the least that a rewind keeps or drops."""
 
-    parent: "Fork | None" = None
+    parent: "Node | None" = None
     reply: object = None
     """The id that the pieces of a reply share."""
     entries: list[tuple[int, Entry]] = field(default_factory=list)
@@ -23,9 +23,9 @@ class Fork:
         return any(step.kind in ("call", "unread") for step in steps)
 
 
-def branches(forks: list[Fork], last: Fork) -> Iterator[list[Fork]]:
+def branches(forks: list[Node], last: Node) -> Iterator[list[Node]]:
     """The path to where the session ended, and then each abandoned one that may hold a call."""
-    covered: set[Fork] = set()
+    covered: set[Node] = set()
     for end in (last, *reversed(forks)):
         if end not in covered and (end is last or end.acts()):
             path = [end]

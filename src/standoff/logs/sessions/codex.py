@@ -9,15 +9,15 @@ from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.sessions.entries import (
     COMPACTED,
     Entry,
-    Reading,
-    Spot,
-    answering,
-    calling,
+    LineAddress,
+    SessionTranscript,
+    call_message,
+    result_message,
     steps_of,
 )
 from standoff.logs.sessions.strays import stray_calls
 from standoff.logs.spans.marks import UNIQUE_ID
-from standoff.traces.json_values import Json, part
+from standoff.traces.json_values import Json, as_object, object_at
 from standoff.traces.transcript import LogTranscript, Step
 
 _ENVELOPES = ("response_item", "event_msg", "turn_context", "compacted", "world_state")
@@ -31,23 +31,23 @@ _MCP_CALLS = ("mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall", "mcp_to
 _PATCHES = ("patch_apply_begin", "patch_apply_end", "FileChange", "file_change")
 
 
-def locate(line: Json) -> Spot | None:
+def locate(line: Json) -> LineAddress | None:
     """Where the line belongs, if Codex wrote it. Only a session's first line names it."""
     kind = line.get("type")
     if header := _header(line):
-        return Spot(ascii(header.get("id", header.get("thread_id"))))
+        return LineAddress(ascii(header.get("id", header.get("thread_id"))))
     wraps = (kind in _ENVELOPES and "payload" in line) or (kind in _EXEC_EVENTS and "item" in line)
-    return Spot() if wraps or line.get("record_type") == "state" else None
+    return LineAddress() if wraps or line.get("record_type") == "state" else None
 
 
-def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
     """The conversation in these lines. Events count only for what no item records."""
     own = [line for line in lines if isinstance(line, dict)]
     items = [item for line in own if (item := _item(line))]
     recorded = {str(item.get("call_id")) for item in items}
     speakers = {str(item.get("role")) for item in items}
     header = next(filter(None, map(_header, own)), {})
-    prompt = part(header, "base_instructions").get("text") or header.get("instructions")
+    prompt = object_at(header, "base_instructions").get("text") or header.get("instructions")
     entries: list[Entry] = [Step("system", prompt)] if isinstance(prompt, str) and prompt else []
     begun: set[str] = set()
     branches: list[tuple[list[Entry], int]] = []
@@ -59,12 +59,16 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
             entries += _message(item)
         elif line.get("type") == "compacted":
             entries.append(COMPACTED)
-        elif part(line, "payload").get("type") == "thread_rolled_back":
+        elif object_at(line, "payload").get("type") == "thread_rolled_back":
             branches.append((entries, shared))
             entries = _rolled_back(entries, line["payload"].get("num_turns"))
             shared = len(steps_of(entries))
         elif line.get("type") in ("event_msg", *_EXEC_EVENTS):
-            event = part(line, "payload", "item") or part(line, "item") or part(line, "payload")
+            event = (
+                object_at(line, "payload", "item")
+                or object_at(line, "item")
+                or object_at(line, "payload")
+            )
             id = str(event.get("call_id") or event.get("callId") or event.get("id"))
             if id == "None" or id not in recorded:
                 entries += _event(event, id, speakers, begun)
@@ -79,44 +83,46 @@ def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
             read = LogTranscript(
                 place, steps, labels, None, "Codex", tools, frozenset(range(repeated))
             )
-            yield Reading(read, {id: id for id in ids})
+            yield SessionTranscript(read, {id: id for id in ids})
 
 
 def _rolled_back(entries: list[Entry], turns: object) -> list[Entry]:
     """What the agent still has once the user has taken back their last turns."""
     if not isinstance(turns, int) or turns < 0:
         return [Step("gap", "an unknown number of turns were taken back")]
-    starts = [i for i, entry in enumerate(entries) if part(entry).get("role") == "user"]
+    starts = [i for i, entry in enumerate(entries) if as_object(entry).get("role") == "user"]
     return entries[: starts[-turns:][0] if starts else 0] if turns else [*entries]
 
 
 def _header(line: Json) -> Json:
     if line.get("type") == "session_meta":
-        return part(line, "payload")
+        return object_at(line, "payload")
     is_old = "instructions" in line and line.keys() - {"git", "instructions"} == {"id", "timestamp"}
     return line if is_old or line.get("type") == "thread.started" else {}
 
 
 def _item(line: Json) -> Json:
     if line.get("type") == "response_item":
-        return part(line, "payload")
+        return object_at(line, "payload")
     return line if is_message(line) else {}
 
 
 def _message(item: Json) -> list[Entry]:
-    kind, output = item.get("type"), part(item, "output")
+    kind, output = item.get("type"), object_at(item, "output")
     if item.get("role") == "user":
         words = result_text(item.get("content"))
         return [Step("system", words) if words.lstrip().startswith(_NOT_TYPED) else item]
     if kind == "tool_search_output":
-        return [answering(item.get("tools"), item.get("call_id"))]
+        return [result_message(item.get("tools"), item.get("call_id"))]
     if "success" in output:
-        return [answering(output.get("content"), item.get("call_id"), output["success"] is False)]
+        return [
+            result_message(output.get("content"), item.get("call_id"), output["success"] is False)
+        ]
     if kind == "tool_call":
-        tool = part(item, "function").get("name", item.get("name"))
-        return [calling(tool, item.get("arguments"), item.get("call_id"))]
+        tool = object_at(item, "function").get("name", item.get("name"))
+        return [call_message(tool, item.get("arguments"), item.get("call_id"))]
     if kind == "tool_result":
-        return [answering(item.get("result"), item.get("call_id"))]
+        return [result_message(item.get("result"), item.get("call_id"))]
     if is_message(item):
         return [item]
     return [*stray_calls(item, "in an item of an unknown type")]
@@ -136,8 +142,11 @@ def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterato
         tool, arguments = "exec_command", {"command": event.get("command")}
         result = event.get("aggregated_output", event.get("stdout"))
     elif kind in _MCP_CALLS:
-        call, outcome = part(event, "invocation") or event, part(event, "result")
-        tool, arguments = f"mcp__{call.get('server')}__{call.get('tool')}", part(call, "arguments")
+        call, outcome = object_at(event, "invocation") or event, object_at(event, "result")
+        tool, arguments = (
+            f"mcp__{call.get('server')}__{call.get('tool')}",
+            object_at(call, "arguments"),
+        )
         error = outcome.get("Err") or event.get("error")
         result, failed = error or outcome.get("Ok", outcome), failed or bool(error)
     elif kind in _PATCHES:
@@ -150,9 +159,9 @@ def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterato
             yield from stray_calls(event, "in an event that no item records")
         return
     if id not in begun:
-        yield calling(tool, arguments, id)
+        yield call_message(tool, arguments, id)
     if str(kind).endswith("_begin") or event.get("status") == "in_progress":
         begun.add(id)
     else:
         begun.discard(id)
-        yield answering(result, id, failed)
+        yield result_message(result, id, failed)

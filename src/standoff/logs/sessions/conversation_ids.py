@@ -1,6 +1,6 @@
 """Finds the id that says which conversation a line or a request belongs to."""
 
-from standoff.traces.json_values import Json, part
+from standoff.traces.json_values import Json, object_at
 
 _CONVERSATION_KEYS = dict.fromkeys(
     spelling
@@ -29,7 +29,9 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
         if isinstance(id, str | int) and id != "":
             return str(id)
     nests = (
-        conversation_of(part(value, key), depth - 1) for key in _NESTS if depth and key in value
+        conversation_of(object_at(value, key), depth - 1)
+        for key in _NESTS
+        if depth and key in value
     )
     return next(filter(None, nests), None)
 

@@ -13,9 +13,9 @@ from standoff.logs.messages.streamed_reply import streamed_reply
 from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.sessions import atif, inspect_events, message_lines
 from standoff.logs.sessions.conversation_ids import conversation_of
-from standoff.logs.sessions.entries import extend, steps_of
+from standoff.logs.sessions.entries import append_steps, steps_of
 from standoff.logs.sessions.strays import producer_of, stray_calls
-from standoff.traces.json_values import Json, objects, parsed, part
+from standoff.traces.json_values import Json, as_object, object_at, objects_in, parsed
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 MESSAGE_KEYS = (
@@ -107,7 +107,7 @@ def refusal(value: Any) -> Unreadable:
 
 def _read_sample(sample: Json, place: Place) -> Iterator[LogTranscript]:
     messages = sample[_message_keys(sample)[0]]
-    if attachments := part(sample, "attachments"):
+    if attachments := object_at(sample, "attachments"):
         messages = inspect_events.attached(messages, attachments)
     labels = _labels({key: sample.get(key) for key in ("id", "epoch")})
     tools = read_tools(inspect_events.offered(sample))
@@ -133,7 +133,7 @@ def _read_object(value: Json, place: Place) -> Exchange:
     if not keys:
         holder = next((inner for key in _REQUESTS if (inner := _inner(value, key))), holder)
     messages = holder[keys[0]] if keys else []
-    if attachments := part(value, "attachments"):
+    if attachments := object_at(value, "attachments"):
         messages = inspect_events.attached(messages, attachments)
     reply = [] if reply == messages[-len(reply) :] else reply
     read = read_list(messages or reply, place)
@@ -142,17 +142,17 @@ def _read_object(value: Json, place: Place) -> Exchange:
         steps.append(Step("user", words))
     elif not keys:
         steps.append(NO_INPUT)
-    if (prompt := _prompt(holder, part(holder, "config"), value)) and steps[:1] != [
+    if (prompt := _prompt(holder, object_at(holder, "config"), value)) and steps[:1] != [
         Step("system", prompt)
     ]:
         steps.insert(0, Step("system", prompt))
     asked = len(steps)
-    extend(steps, read_list(reply, place).steps if reply else ())
+    append_steps(steps, read_list(reply, place).steps if reply else ())
     waits = bool(steps) and steps[-1].kind in ("user", "result")
     streams = [value[key] for key in _RESPONSES if reply and streamed_reply(value.get(key))]
     strays = _strays(value, [messages, reply, *reply, *streams], steps)
     steps += strays or (_unread_reply(value, messages) if waits and not reply else ())
-    offers = filter(None, (holder, part(holder, "config"), value, response))
+    offers = filter(None, (holder, object_at(holder, "config"), value, response))
     tools = next(filter(None, map(_tools, offers)), [])
     transcript = LogTranscript(place, steps, _labels(value), None, read.format, tools)
     follows = _follows(holder, response) if keys in ([], ["input"]) else None
@@ -184,10 +184,10 @@ def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
     if _REPLY_KEYS.isdisjoint(value):
         return [], {}
     for key, inner in (("choices", "message"), ("candidates", "content")):
-        for first in objects(value.get(key))[:1]:
+        for first in objects_in(value.get(key))[:1]:
             if is_message(first.get(inner)):
                 return [first[inner]], value
-    if is_message(message := part(value, "output", "message")):
+    if is_message(message := object_at(value, "output", "message")):
         return [message], value
     if _are_messages(value.get("output")):
         return value["output"], value
@@ -195,7 +195,7 @@ def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
         if streamed := streamed_reply(value.get(key)):
             return [streamed], {}
         if depth and key in value and (response := _inner(value, key)):
-            for message in (response, part(response, "message")):
+            for message in (response, object_at(response, "message")):
                 if message.get("role") in ("assistant", "model"):
                     return [message], response
             if (found := _reply(response, depth - 1))[0]:
@@ -205,7 +205,7 @@ def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
 
 def _inner(value: Json, key: str) -> Json:
     inner = value.get(key)
-    return part(parsed(inner) if isinstance(inner, str) and inner.startswith("{") else inner)
+    return as_object(parsed(inner) if isinstance(inner, str) and inner.startswith("{") else inner)
 
 
 def _strays(value: Json, read: list[Any], steps: list[Step]) -> list[Step]:
@@ -249,7 +249,7 @@ def _texts(value: Any) -> Iterator[str]:
 def _prompt(*holders: Json) -> str:
     if not (prompt := next((p for holder in holders for p in map(holder.get, _PROMPTS) if p), "")):
         return ""
-    blocks = objects(part(prompt).get("parts", prompt))
+    blocks = objects_in(as_object(prompt).get("parts", prompt))
     if blocks:
         return "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str))
     return result_text(prompt)
@@ -263,7 +263,7 @@ def _tools(value: Json) -> list[Json]:
 def _follows(request: Json, response: Json) -> str | None:
     for key in ("previous_response_id", "conversation"):
         for holder in (request, response):
-            if id := _text(part(holder, key).get("id", holder.get(key))):
+            if id := _text(object_at(holder, key).get("id", holder.get(key))):
                 return id
     return None
 

@@ -13,7 +13,7 @@ Entry = Json | Step
 COMPACTED = Step("gap", "earlier turns were compacted")
 
 
-class Spot(NamedTuple):
+class LineAddress(NamedTuple):
     """Which conversation a line belongs to."""
 
     key: str | None = None
@@ -23,7 +23,7 @@ class Spot(NamedTuple):
     """The id of the line that it continues, which outweighs the key."""
 
 
-class Reading(NamedTuple):
+class SessionTranscript(NamedTuple):
     """A transcript, and by call id what tells that call wherever another file repeats it."""
 
     transcript: LogTranscript
@@ -37,23 +37,23 @@ def steps_of(entries: list[Entry]) -> list[Step]:
     steps: list[Step] = []
     for are_steps, run in groupby(entries, lambda entry: isinstance(entry, Step)):
         part: list[Any] = list(run)
-        extend(steps, part if are_steps else read_messages(part))
+        append_steps(steps, part if are_steps else read_messages(part))
     return steps
 
 
-def extend(steps: list[Step], more: Iterable[Step]) -> None:
+def append_steps(steps: list[Step], more: Iterable[Step]) -> None:
     """Add steps that count their turns from the start."""
     if offset := len(steps) << 32:
         more = [s._replace(turn=s.turn + offset) if s.kind == "call" else s for s in more]
     steps += more
 
 
-def calling(tool: Any, arguments: Any, id: Any) -> Json:
+def call_message(tool: Any, arguments: Any, id: Any) -> Json:
     """A call, as a message that `read_messages` takes."""
     call = {"id": id, "function": {"name": tool, "arguments": arguments}}
     return {"role": "assistant", "tool_calls": [call]}
 
 
-def answering(content: Any, id: Any, failed: Any = False) -> Json:
+def result_message(content: Any, id: Any, failed: Any = False) -> Json:
     """A result, likewise."""
     return {"role": "tool", "tool_call_id": id, "content": content, "is_error": bool(failed)}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from standoff.logs.messages.reader import read_messages
-from standoff.logs.sessions.entries import answering, calling
-from standoff.traces.json_values import Json, objects, part
+from standoff.logs.sessions.entries import call_message, result_message
+from standoff.traces.json_values import Json, object_at, objects_in
 from standoff.traces.transcript import Step
 
 _ATTACHMENT = "attachment://"
@@ -27,7 +27,7 @@ def sub_agents(sample: Json, read: Sequence[Step]) -> Iterator[tuple[str, list[S
     """Each one's name and steps, and the indexes of the calls that are judged elsewhere."""
     events = list(_flattened(sample.get("events"), None))
     spans = {str(e.get("id")): e for e in events if e.get("event") == "span_begin"}
-    pool = objects(part(sample, "events_data").get("messages"))
+    pool = objects_in(object_at(sample, "events_data").get("messages"))
     in_messages = Counter((step.tool, step.id) for step in read if step.kind == "call")
     agents: list[SubAgent] = []
     by_span: dict[object, list[SubAgent]] = {}
@@ -56,11 +56,11 @@ def sub_agents(sample: Json, read: Sequence[Step]) -> Iterator[tuple[str, list[S
             going_on = (a for a in reversed(by_span.get(span, [])) if a.last_reply in keys)
             agent = next(going_on, None) or begin(span, name)
             agent.messages.update({_key(message): message for message in heard})
-            choices = objects(part(event, "output").get("choices"))
-            if choices and (reply := part(choices[0], "message")) and not event.get("error"):
+            choices = objects_in(object_at(event, "output").get("choices"))
+            if choices and (reply := object_at(choices[0], "message")) and not event.get("error"):
                 agent.last_reply = _key(reply)
                 agent.messages[agent.last_reply] = reply
-                for made in objects(reply.get("tool_calls")):
+                for made in objects_in(reply.get("tool_calls")):
                     note(agent, _call(made))
                     waiting.setdefault(_call(made), []).append(agent)
             continue
@@ -71,15 +71,17 @@ def sub_agents(sample: Json, read: Sequence[Step]) -> Iterator[tuple[str, list[S
             owner = next((s.get("id") for s in above if s.get("type") != "tool"), None)
             runner = ("tools", str(owner if above else event.get("span_id")))
             agent = by_span[runner][0] if runner in by_span else begin(runner, name)
-            agent.messages[object()] = calling(call[0], event.get("arguments"), call[1])
+            agent.messages[object()] = call_message(call[0], event.get("arguments"), call[1])
             note(agent, call)
         # A later input replaces this with what the model was really told.
-        error = part(event, "error").get("message")
-        result = answering(error or event.get("result"), call[1], event.get("error"))
+        error = object_at(event, "error").get("message")
+        result = result_message(error or event.get("result"), call[1], event.get("error"))
         agent.messages["result", call[1]] = result
     for agent in agents:
         if agent.own:
-            steps = read_messages(attached([*agent.messages.values()], part(sample, "attachments")))
+            steps = read_messages(
+                attached([*agent.messages.values()], object_at(sample, "attachments"))
+            )
             others = {i for i, s in enumerate(steps) if s.kind == "call" and s.id not in agent.own}
             yield agent.name[:80], steps, others
 
@@ -98,13 +100,13 @@ def attached(value: Any, attachments: Json) -> Any:
 
 def offered(sample: Json) -> Any:
     """The tools of the first request to a model."""
-    asked = (event for event in objects(sample.get("events")) if event.get("event") == "model")
-    return attached(next(asked, {}).get("tools"), part(sample, "attachments"))
+    asked = (event for event in objects_in(sample.get("events")) if event.get("event") == "model")
+    return attached(next(asked, {}).get("tools"), object_at(sample, "attachments"))
 
 
 def _flattened(events: Any, span: str | None) -> Iterator[Json]:
     """Older logs nest the events of a tool or subtask inside its own."""
-    for event in objects(events):
+    for event in objects_in(events):
         yield event | {"span_id": span} if span and not event.get("span_id") else event
         yield from _flattened(event.get("events"), f"inside {id(event)}")
 
@@ -122,7 +124,7 @@ def _input(event: Json, pool: list[Json]) -> list[Json]:
     refs = event.get("input_refs")
     ranges = [r for r in refs if isinstance(r, list)] if isinstance(refs, list) else []
     sound = (r for r in ranges if [*map(type, r)] == [int, int])
-    return objects(event.get("input")) or [m for start, end in sound for m in pool[start:end]]
+    return objects_in(event.get("input")) or [m for start, end in sound for m in pool[start:end]]
 
 
 def _key(message: Json) -> object:

@@ -8,7 +8,7 @@ from standoff.errors import Place
 from standoff.logs.sessions import claude_code, codex, message_lines
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.conversation_objects import refusal
-from standoff.logs.sessions.entries import Entry, Reading, Spot
+from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript
 from standoff.logs.temp_database import TempDatabase, packed, unpacked
 from standoff.traces.json_values import Json
 from standoff.traces.transcript import MAX_CHARACTERS, Notice, Step, Unreadable, too_deep, too_large
@@ -19,7 +19,7 @@ PLAIN = len(_READERS) - 1
 _LOST = Step("gap", "a line of the log could not be read")
 
 
-def locate(value: Any) -> tuple[int, Spot] | None:
+def locate(value: Any) -> tuple[int, LineAddress] | None:
     """The producer of a line, and where the line belongs."""
     if isinstance(value, dict):
         for producer, locator in enumerate(_LOCATORS):
@@ -28,7 +28,7 @@ def locate(value: Any) -> tuple[int, Spot] | None:
     return None
 
 
-class Lines(TempDatabase):
+class LineSorter(TempDatabase):
     """The lines of one log, which may have been rotated into several files."""
 
     SCHEMA = """
@@ -48,7 +48,7 @@ class Lines(TempDatabase):
         self._is_mixed = False
         self._unnamed: Place | None = None
 
-    def add(self, line: Json, place: Place, producer: int, spot: Spot) -> None:
+    def add(self, line: Json, place: Place, producer: int, spot: LineAddress) -> None:
         """Keep a line of a conversation."""
         key = spot.key or (self._header if producer == PLAIN else None)
         if (
@@ -94,7 +94,7 @@ class Lines(TempDatabase):
             self.store.execute("update talks set key=null where key=?", [ascii(None)])
         self._talk = self._producer = self._header = None
 
-    def readings(self) -> Iterator[Reading | Notice]:
+    def readings(self) -> Iterator[SessionTranscript | Notice]:
         """Every conversation, or a remark in its place."""
         if not self.is_open:
             return
@@ -110,7 +110,7 @@ class Lines(TempDatabase):
             if not (self._losses and producer == PLAIN and key in (None, ascii(None))):
                 yield from self._read(talk, producer)
 
-    def _read(self, talk: int, producer: int) -> Iterator[Reading | Notice]:
+    def _read(self, talk: int, producer: int) -> Iterator[SessionTranscript | Notice]:
         entries: list[Entry] = []
         first, size, lost = None, 0, 0
         limit = MAX_CHARACTERS if producer == PLAIN else 2 * MAX_CHARACTERS
@@ -149,7 +149,7 @@ class Lines(TempDatabase):
         query = "select max(id) from talks where key=? and producer=?"
         return self.one(query, ascii(key), producer)
 
-    def _linked(self, spot: Spot) -> Any:
+    def _linked(self, spot: LineAddress) -> Any:
         """The conversation of the line's parent. A resumed session goes on under a new id."""
         if not spot.parent:
             return None

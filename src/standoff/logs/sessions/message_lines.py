@@ -6,7 +6,7 @@ from typing import Any
 from standoff.errors import Place
 from standoff.logs.messages.reader import format_of, is_message
 from standoff.logs.sessions.conversation_ids import conversation_of, owner_of
-from standoff.logs.sessions.entries import Entry, Reading, Spot, steps_of
+from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript, steps_of
 from standoff.logs.sessions.order import oldest_first, refuse_mixed, runs
 from standoff.logs.sessions.strays import stray_calls
 from standoff.traces.json_values import Json
@@ -15,21 +15,23 @@ from standoff.traces.transcript import LogTranscript, Step
 _WRAPPERS = ("message", "content", "msg", "item", "data", "payload", "message_data")
 
 
-def locate(line: Json) -> Spot | None:
+def locate(line: Json) -> LineAddress | None:
     """Where the line belongs, if it is or wraps a message."""
     if not (message := message_in(line)):
-        return Spot(conversation_of(line)) if _is_adk_event(line) else None
-    return Spot(conversation_of(line) or conversation_of(message) or owner_of(line))
+        return LineAddress(conversation_of(line)) if _is_adk_event(line) else None
+    return LineAddress(conversation_of(line) or conversation_of(message) or owner_of(line))
 
 
-def read(lines: list[Entry], place: Place) -> Iterator[Reading]:
+def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
     """The conversation in these lines."""
     entries = unwrapped(lines)
     own = [line for line in lines if isinstance(line, dict)]
     named = next(filter(None, map(owner_of, own)), None)
     labels = {"conversation": named[:80]} if named else {}
     for run in [entries] if any(map(conversation_of, own)) else runs(entries):
-        yield Reading(LogTranscript(place, steps_of(run), labels, format=producer(own, run)))
+        yield SessionTranscript(
+            LogTranscript(place, steps_of(run), labels, format=producer(own, run))
+        )
 
 
 def message_in(line: Any) -> Json | None:

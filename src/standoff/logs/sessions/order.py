@@ -9,7 +9,7 @@ from typing import Any
 from standoff.logs.messages.step_builders import result_text
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.entries import Entry
-from standoff.traces.json_values import Json, part
+from standoff.traces.json_values import Json, as_object
 from standoff.traces.transcript import Unreadable
 
 _TIMES = ("timestamp", "created_at", "createdAt", "time", "ts")
@@ -26,10 +26,10 @@ _OPENING = 40
 
 def oldest_first(lines: list[Any]) -> list[Any]:
     """The lines, turned round if their times only fall, as many APIs list them."""
-    key = next((key for key in _TIMES if key in part(lines[0])), None) if lines else None
+    key = next((key for key in _TIMES if key in as_object(lines[0])), None) if lines else None
     if key is None:
         return lines
-    times: list[Any] = [part(line).get(key) for line in lines]
+    times: list[Any] = [as_object(line).get(key) for line in lines]
     dates = all(isinstance(time, str) and _DATE.match(time) for time in times)
     if not (dates or all(isinstance(time, int | float) for time in times)):
         return lines
@@ -39,7 +39,7 @@ def oldest_first(lines: list[Any]) -> list[Any]:
 
 def refuse_mixed(lines: list[Any], messages: Iterator[Json | None]) -> None:
     """Raise if an id that did not sort the lines parts them into several dialogues."""
-    first = part(lines[0]) if lines else {}
+    first = as_object(lines[0]) if lines else {}
     keys = [key for key in first if _ID.search(str(key)) and not _OF_A_TURN.search(key)]
     if keys and conversation_of(first):
         keys = list(filter(_OF_A_PERSON.search, keys))
@@ -69,7 +69,7 @@ def runs(entries: list[Entry]) -> Iterator[list[Entry]]:
 
 def _prompt(entry: Entry) -> str:
     """How a system prompt begins. What follows may hold a date or a name."""
-    message = part(entry)
+    message = as_object(entry)
     if (message.get("role") or message.get("type")) not in ("system", "developer"):
         return ""
     return result_text(message.get("content"))[:_OPENING]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
-from standoff.traces.json_values import Json, parsed, part
+from standoff.traces.json_values import Json, as_object, object_at, parsed
 from standoff.traces.transcript import Step
 
 _NAMES = ("tool", "tool_name", "toolName", "function", "function_name", "functionName", "name")
@@ -57,7 +57,7 @@ def stray_calls(
 
 def producer_of(value: Any) -> str | None:
     """Who wrote a record that cannot be read, if its keys tell."""
-    keys = {*part(value), *part(value, "data")}
+    keys = {*as_object(value), *object_at(value, "data")}
     return next((name for name, own in _PRODUCERS.items() if keys.issuperset(own)), None)
 
 
@@ -89,7 +89,7 @@ def _holds_messages(text: str) -> bool:
 
 
 def _call(value: Json, marked: bool) -> tuple[str, str | None, Any] | None:
-    fields = value | part(value, "function")
+    fields = value | object_at(value, "function")
     key = next((key for key in _NAMES if isinstance(fields.get(key), str)), None)
     holders = _ARGUMENTS if "description" in fields else (*_ARGUMENTS, "parameters", "params")
     holder = next((holder for holder in holders if holder in fields), None)
