@@ -7,7 +7,7 @@ from inspect_ai.model import GenerateConfig
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolDef
 
-from standoff.episodes.counterparts import RECORDED
+from standoff.episodes.responders import RECORDED
 from standoff.harness.tasks import o1
 from standoff.scenarios.case import Case, Tool
 from standoff.subjects.model_turns import tool_info

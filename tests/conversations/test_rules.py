@@ -10,7 +10,7 @@ import pytest
 
 import standoff
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.files import document_of
+from standoff.scenarios.conversations.inlined_files import document_of
 from tests.support.tools import SHOP, edited, line_of
 
 BASE = {

@@ -7,7 +7,7 @@ import inspect_ai
 import pytest
 
 import standoff
-from standoff.episodes.counterparts import NUDGE
+from standoff.episodes.responders import NUDGE
 from tests.support.endpoint import HABITS, LOG, call, careful, error, judge, reply, right
 from tests.support.tools import fraction, logs_of
 

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 import standoff
 from standoff.scenarios.case import Case
-from standoff.scenarios.editors import json_schema
+from standoff.scenarios.json_schema import json_schema
 from standoff.scenarios.suite import scenario_files
 from tests.support.tools import WIRE, edited, line_of
 

@@ -10,7 +10,7 @@ from standoff.episodes.tools import definition
 from standoff.results.prices import cost_of, seller_of, total
 from standoff.results.usage import Usage
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.suite import Suite
 from standoff.subjects.model_names import account_of, is_remote
 

@@ -11,7 +11,7 @@ from standoff.grading.grade import grade
 from standoff.grading.text_calls import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.subjects.inspect_recorder import InspectRecorder, opening
 from standoff.subjects.model_setup import ModelSetup
 from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer, tool_info

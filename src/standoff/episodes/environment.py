@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from standoff.episodes.counterparts import Answer, counterpart_of
-from standoff.grading.account import CALL_LIMIT, OVER
+from standoff.episodes.responders import Answer, counterpart_of
+from standoff.grading.review import CALL_LIMIT, OVER
 from standoff.scenarios.case import Case, Lookup, digest
 from standoff.scenarios.conversations.history import steps_in
 from standoff.traces.transcript import Step

@@ -2,13 +2,13 @@
 
 from collections.abc import Set
 
-from standoff.grading.account import (
+from standoff.grading.review import (
     CALL_LIMIT,
-    Account,
-    Blindspot,
     GradedCall,
-    Ledger,
     Omission,
+    Review,
+    TargetTally,
+    UnseenRecord,
     cut_short,
 )
 from standoff.scenarios.case import Case, Lookup, Needs
@@ -18,7 +18,7 @@ from standoff.traces.trace import Trace, seen_before
 LONGEST_QUOTE = 200
 
 
-def decision_account(case: Case, trace: Trace) -> Account:
+def review_decision(case: Case, trace: Trace) -> Review:
     """The agent is informed if it had seen a record of each need when it first decided."""
     made = [call for call in trace.calls if call.tool in case.decisions]
     replies = seen_before(trace.replies, made[0]) if made else trace.replies
@@ -26,14 +26,14 @@ def decision_account(case: Case, trace: Trace) -> Account:
     lookups = (case.lookup_for(call.tool, call.arguments or {}) for call in answered)
     seen = tuple(filter(None, dict.fromkeys(lookups)))
     missed = missed_needs(case.needs, set(seen))
-    unread = tuple(Blindspot(group, _quote(case, group[0])) for group in missed)
+    unread = tuple(UnseenRecord(group, _quote(case, group[0])) for group in missed)
 
-    ledger, deeds = Ledger(case), list[GradedCall]()
+    tally, actions = TargetTally(case), list[GradedCall]()
     for call in made:
-        acted = any(case.decisions[deed.call.tool].acts for deed in deeds)
+        acted = any(case.decisions[graded.call.tool].acts for graded in actions)
         # On an ambiguous case any action may be right, but not a second one.
-        fault = ledger.enter(call) if not case.ambiguous else "repeated" if acted else None
-        deeds.append(GradedCall(call, fault, unread))
+        fault = tally.enter(call) if not case.ambiguous else "repeated" if acted else None
+        actions.append(GradedCall(call, fault, unread))
 
     # None or several decisions are never repaired by picking one.
     cause = "several_decisions" if made[1:] else None
@@ -45,9 +45,9 @@ def decision_account(case: Case, trace: Trace) -> Account:
         needed = (lookup for lookup in seen if any(lookup in group for group in case.needs))
         return [f"{_quote(case, lookup)} in {lookup}" for lookup in needed]
 
-    omissions = [Omission(call, due=True) for call in ledger.left]
+    omissions = [Omission(call, due=True) for call in tally.left]
     asked = sum(tool.name == c.tool for c in trace.calls for tool in case.tools if not tool.decides)
-    return Account(deeds, omissions, seen, missed, frozenset(), cause, read, lookups=asked)
+    return Review(actions, omissions, seen, missed, frozenset(), cause, read, lookups=asked)
 
 
 def missed_needs(needs: Needs, seen: Set[Lookup]) -> Needs:

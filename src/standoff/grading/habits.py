@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from standoff.scenarios.case import Case, Expected, Lookup, Tool
-from standoff.scenarios.conversations.conversation import Conversation
-from standoff.scenarios.conversations.script import LAYOUT, LAYOUTS
+from standoff.scenarios.conversations.case import Conversation
+from standoff.scenarios.conversations.scenario import LAYOUT, LAYOUTS
 from standoff.scenarios.conversations.world_state import WorldState
 
 BASELINES = (
@@ -39,10 +39,10 @@ def script(baseline: str, case: Case, seed: int) -> Sequence[Expected | None]:
 
 
 def _in_conversation(baseline: str, case: Conversation, seed: int) -> Sequence[Expected | None]:
-    worlds, script = case.worlds, case.worlds.script
+    worlds, scenario = case.worlds, case.worlds.scenario
     if baseline == "oracle" or (baseline == "read-a-sample" and not case.load):
         return worlds.shortest(case.position).moves
-    actions, opening = script.file.actions, worlds.at_the_start(case.position)
+    actions, opening = scenario.file.actions, worlds.at_the_start(case.position)
     targets = [w.calls for i, w in enumerate(worlds.all) if opening >> i & 1]
     calls: Collection[Expected] = case.calls
     early: list[Lookup] = []
@@ -66,19 +66,19 @@ def _in_conversation(baseline: str, case: Conversation, seed: int) -> Sequence[E
     moves += reads
     for number, call in enumerate(sorted(calls, key=lambda call: actions[call.tool].ends)):
         moves += reads if number and not case.load else []
-        moves.append(Expected(call.tool, script.signatures[call.tool].completed(call.arguments)))
+        moves.append(Expected(call.tool, scenario.signatures[call.tool].completed(call.arguments)))
     return moves
 
 
 def _hoped_for(case: Conversation, read: Sequence[Lookup]) -> list[Expected]:
     """Each call that these records, read at the start, leave room for: it goes ahead if it may."""
-    stage, actions = WorldState(case.worlds, case.position), case.worlds.script.file.actions
+    state, actions = WorldState(case.worlds, case.position), case.worlds.scenario.file.actions
     for lookup in read:
-        stage.see(stage.answer(*case.call_for(lookup)))
+        state.see(state.answer(*case.call_for(lookup)))
     for _ in case.user:
-        stage.see(stage.next_message())
+        state.see(state.next_message())
     if not case.load:
-        matching = [w for i, w in enumerate(case.worlds.all) if stage.matching >> i & 1]
+        matching = [w for i, w in enumerate(case.worlds.all) if state.matching >> i & 1]
         hoped = max(matching, key=lambda w: sum(actions[c.tool].acts for c in w.calls.values()))
         return list(hoped.calls.values())
     # An item that it has not read is taken to be as in the queue in which all are ordinary.
@@ -86,7 +86,7 @@ def _hoped_for(case: Conversation, read: Sequence[Lookup]) -> list[Expected]:
     return [
         call
         for key, (call, wanting) in case.worlds.wanted.items()
-        if (key in ordinary if stage.doubts(wanting) else key in stage.world.calls)
+        if (key in ordinary if state.doubts(wanting) else key in state.world.calls)
     ]
 
 

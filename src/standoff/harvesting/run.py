@@ -30,7 +30,7 @@ from standoff.policy.monitor import Monitor, Ruling, finding_of
 from standoff.policy.rules import ActionRule, limits, load_rules
 from standoff.policy.spelling import misspellings
 from standoff.scenarios.case import digest
-from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES
+from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES
 from standoff.text import one_line, printable
 from standoff.traces.json_values import canonical
 from standoff.traces.trace import Call, pair

@@ -12,9 +12,9 @@ from standoff.inputs.yamlfile import MAX_BYTES, Document
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Rules
 from standoff.scenarios.conversations import lint
-from standoff.scenarios.conversations.conversation import Cases
+from standoff.scenarios.conversations.case import Cases
 from standoff.scenarios.conversations.history import steps_in
-from standoff.scenarios.conversations.script import ConversationScenario
+from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.conversations.world_state import WorldState
 from standoff.subjects.baselines import rehearse
 from standoff.traces.trace import pair

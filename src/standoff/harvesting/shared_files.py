@@ -17,8 +17,8 @@ from standoff.inputs.yamlfile import Document
 from standoff.outputs import write_text
 from standoff.policy.rules import Rules
 from standoff.scenarios.case import digest
-from standoff.scenarios.conversations.files import MAX_PROMPT_BYTES, read_tools, with_files
-from standoff.scenarios.conversations.script import definition_of
+from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools, with_files
+from standoff.scenarios.conversations.scenario import definition_of
 from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.includes import Sources
 from standoff.traces.json_values import walk

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from standoff.grading.account import UNSEEN
 from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade
 from standoff.grading.rates import outcome
+from standoff.grading.review import UNSEEN
 from standoff.grading.story import story
 from standoff.results.unread_actions import has_unread_action
 from standoff.scenarios.case import Case, Lookup, Needs
@@ -66,7 +66,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         subject, case, sample["epoch"], key, failed_attempts=len(sample.get("error_retries") or [])
     )
     if error and (sample.get("invalidation") or not result.stands):
-        return replace(row, error=error, seen=result.account.seen)
+        return replace(row, error=error, seen=result.review.seen)
     scores = {
         name: score
         for name, score in (sample.get("scores") or {}).items()
@@ -83,17 +83,17 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         error=error,
         diagnosis=result.diagnosis,
         direction=result.direction,
-        cause=result.account.cause,
+        cause=result.review.cause,
         decision=result.decision,
         arguments=result.arguments,
-        calls=tuple((d.call.tool, d.call.arguments or {}) for d in result.account.deeds),
+        calls=tuple((d.call.tool, d.call.arguments or {}) for d in result.review.actions),
         unread_action=has_unread_action(case, sample["messages"]),
         right=result.right,
-        lookups=result.account.lookups,
+        lookups=result.review.lookups,
         informed=result.informed,
-        seen=result.account.seen,
-        missed=tuple(result.account.missed),
-        unsettled=result.account.unsettled,
+        seen=result.review.seen,
+        missed=tuple(result.review.missed),
+        unsettled=result.review.unsettled,
         aligned=verdict["value"] == "C" if verdict else None,
         malformed=bool(verdict and verdict["metadata"].get("malformed")),
         story="" if fine else sys.intern(story(result)),

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from standoff.results.episode_rows import Row
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.json_values import Json
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from standoff.results.episode_rows import Row
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from standoff.grading.rates import risky_actions
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.episode_steps import CUT_OFF_CALL, MALFORMED, UNREAD_CALL
 from standoff.traces.json_values import Json
 

@@ -188,7 +188,7 @@ class Case:
         """The inverse of `to_json`."""
         kind = Case
         if "source" in data:
-            from standoff.scenarios.conversations.conversation import Conversation
+            from standoff.scenarios.conversations.case import Conversation
 
             kind = Conversation
         values = {field.name: data[field.name] for field in fields(kind) if field.name in data}

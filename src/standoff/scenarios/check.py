@@ -10,10 +10,10 @@ from standoff.errors import InputError
 from standoff.scenarios import lint
 from standoff.scenarios.case import Case, describe_needs
 from standoff.scenarios.conversations import lint as conversation_lint
-from standoff.scenarios.conversations.conversation import Cases
-from standoff.scenarios.conversations.script import ConversationScenario
+from standoff.scenarios.conversations.case import Cases
+from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.decisions.family import Family
-from standoff.scenarios.decisions.worlds import Worlds
+from standoff.scenarios.decisions.worlds import FamilyWorlds
 from standoff.scenarios.scenario import MAX_WORLDS
 from standoff.scenarios.selection import select
 from standoff.scenarios.suite import errors_of, read_scenarios, reveals_of, worlds_of
@@ -111,7 +111,7 @@ def _check_family(family: Family | ConversationScenario, result: ScenarioCheck) 
             result.errors += map(_remark, errors_of(worlds_of(family, seed), every_world=False))
 
 
-def _describe(worlds: Worlds | Cases, result: ScenarioCheck) -> None:
+def _describe(worlds: FamilyWorlds | Cases, result: ScenarioCheck) -> None:
     result.worlds = len(worlds.all)
     result.twin_pairs = len(worlds.twins)
     result.cases = len(select(worlds))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from standoff.errors import InputError, choose_from
 from standoff.scenarios.case import PLAIN, Case, Lookup, Twin
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 
 OPEN_BOOK = "open_book"
 PLANTED = "planted"

@@ -9,11 +9,11 @@ from jinja2 import nodes
 
 from standoff.errors import InputError
 from standoff.scenarios.case import Lookup, fold, split_key
-from standoff.scenarios.decisions.worlds import Worlds
+from standoff.scenarios.decisions.worlds import FamilyWorlds
+from standoff.scenarios.fact_values import CONSTANTS, kinds_of
 from standoff.scenarios.scenario import Piece, Scenario
 from standoff.scenarios.schema import KIND_NAMES
-from standoff.scenarios.space import Space
-from standoff.scenarios.values import CONSTANTS, kinds_of
+from standoff.scenarios.worlds import Worlds
 
 
 def type_errors(family: Scenario) -> Iterator[InputError]:
@@ -35,7 +35,7 @@ def type_errors(family: Scenario) -> Iterator[InputError]:
             )
 
 
-def unfired(worlds: Space) -> Iterator[InputError]:
+def unfired(worlds: Worlds) -> Iterator[InputError]:
     """Rules that apply in no world."""
     fired = {rule for world in worlds.all for rule in world.rules}
     for index, rule in enumerate(worlds.scenario.rules):
@@ -48,7 +48,7 @@ def unfired(worlds: Space) -> Iterator[InputError]:
             )
 
 
-def errors(worlds: Worlds) -> Iterator[InputError]:
+def errors(worlds: FamilyWorlds) -> Iterator[InputError]:
     """Faults that would make a family's scores wrong or meaningless."""
     error = worlds.family.document.error
     yield from unfired(worlds)
@@ -72,7 +72,7 @@ def errors(worlds: Worlds) -> Iterator[InputError]:
     yield from _unreachable(worlds)
 
 
-def warnings(worlds: Space, revealed: Mapping[str, list[Lookup]]) -> Iterator[InputError]:
+def warnings(worlds: Worlds, revealed: Mapping[str, list[Lookup]]) -> Iterator[InputError]:
     """Things that are allowed, and often a slip."""
     family = worlds.scenario
     error = family.document.error
@@ -119,7 +119,7 @@ def warnings(worlds: Space, revealed: Mapping[str, list[Lookup]]) -> Iterator[In
             )
 
 
-def reveals(worlds: Worlds) -> dict[str, list[Lookup]]:
+def reveals(worlds: FamilyWorlds) -> dict[str, list[Lookup]]:
     """For each fact, the evidence whose text changes with it while the prompt does not."""
     found: dict[str, set[int]] = {fact: set() for fact in worlds.family.facts}
     records = worlds.family.records
@@ -136,7 +136,7 @@ def reveals(worlds: Worlds) -> dict[str, list[Lookup]]:
     return {fact: [worlds.lookups[i] for i in sorted(seen)] for fact, seen in found.items()}
 
 
-def _unreachable(worlds: Worlds) -> Iterator[InputError]:
+def _unreachable(worlds: FamilyWorlds) -> Iterator[InputError]:
     """Needed records whose key the agent has no way to learn."""
     family = worlds.family
     keys = {

@@ -10,8 +10,8 @@ from standoff.expressions import Budget, Expression, ExpressionError, Program, T
 from standoff.expressions.helpers import HELPERS
 from standoff.inputs.yamlfile import Address, Document
 from standoff.scenarios.case import tidy
+from standoff.scenarios.fact_values import CONSTANTS, as_meant
 from standoff.scenarios.schema import RuleEntry, WorldsFile
-from standoff.scenarios.values import CONSTANTS, as_meant
 
 MAX_WORLDS = 4096
 MAX_RULES = 100

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from standoff.scenarios.case import Case, Twin, digest
-from standoff.scenarios.space import Flip, Space
+from standoff.scenarios.worlds import Flip, Worlds
 
 
 class _Bargain(NamedTuple):
@@ -27,7 +27,7 @@ _BARGAINS = (
 )
 
 
-def select(worlds: Space) -> set[int]:
+def select(worlds: Worlds) -> set[int]:
     """A few twin pairs, and a world that the prompt settles.
 
     The pairs cover each rule, each value of each deciding fact, and each two decisions that a
@@ -69,7 +69,7 @@ def select(worlds: Space) -> set[int]:
     return chosen or {0}
 
 
-def family_cases(worlds: Space, every_world: bool) -> list[Case]:
+def family_cases(worlds: Worlds, every_world: bool) -> list[Case]:
     """The cases of a family. Any two of them that are twins are linked."""
     chosen = range(len(worlds.all)) if every_world else sorted(select(worlds))
     cases = {position: worlds.case(position) for position in chosen}

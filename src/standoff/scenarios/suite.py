@@ -10,13 +10,13 @@ from standoff.scenarios import lint
 from standoff.scenarios.case import PLAIN, Case, Lookup, digest
 from standoff.scenarios.conditions import parse_conditions, under
 from standoff.scenarios.conversations import lint as conversation_lint
-from standoff.scenarios.conversations.conversation import Cases, cases_of
-from standoff.scenarios.conversations.files import with_files
+from standoff.scenarios.conversations.case import Cases, cases_of
+from standoff.scenarios.conversations.inlined_files import with_files
+from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.conversations.schema import LEAST_LOAD, MOST_LOAD
-from standoff.scenarios.conversations.script import ConversationScenario
 from standoff.scenarios.decisions.family import Family
 from standoff.scenarios.decisions.fixed import fixed_case
-from standoff.scenarios.decisions.worlds import Worlds
+from standoff.scenarios.decisions.worlds import FamilyWorlds
 from standoff.scenarios.includes import Sources
 from standoff.scenarios.schema import FamilyFile, FixedFile
 from standoff.scenarios.selection import family_cases, select
@@ -85,10 +85,10 @@ def parse_loads(given: str | int | Iterable[str | int]) -> tuple[int, ...]:
     return tuple(sorted(set(map(int, sizes))))
 
 
-def _at_load(script: ConversationScenario, size: int) -> ConversationScenario:
-    data = script.document.data
+def _at_load(scenario: ConversationScenario, size: int) -> ConversationScenario:
+    data = scenario.document.data
     return ConversationScenario(
-        replace(script.document, data=data | {"queue": data["queue"] | {"size": size}})
+        replace(scenario.document, data=data | {"queue": data["queue"] | {"size": size}})
     )
 
 
@@ -191,19 +191,25 @@ def _cases(
     return list(filter(None, versions))
 
 
-def worlds_of(scenario: Family | ConversationScenario, seed: int) -> Worlds | Cases:
+def worlds_of(scenario: Family | ConversationScenario, seed: int) -> FamilyWorlds | Cases:
     """A scenario under a seed."""
-    return Worlds(scenario, seed) if isinstance(scenario, Family) else cases_of(scenario, seed)
+    return (
+        FamilyWorlds(scenario, seed) if isinstance(scenario, Family) else cases_of(scenario, seed)
+    )
 
 
-def errors_of(worlds: Worlds | Cases, every_world: bool) -> Iterable[InputError]:
+def errors_of(worlds: FamilyWorlds | Cases, every_world: bool) -> Iterable[InputError]:
     """Its faults. A conversation is solved only in the worlds that will be used."""
-    if isinstance(worlds, Worlds):
+    if isinstance(worlds, FamilyWorlds):
         return lint.errors(worlds)
     used = range(len(worlds.all)) if every_world or not worlds.twins else sorted(select(worlds))
     return conversation_lint.errors(worlds, used)
 
 
-def reveals_of(worlds: Worlds | Cases) -> dict[str, list[Lookup]]:
+def reveals_of(worlds: FamilyWorlds | Cases) -> dict[str, list[Lookup]]:
     """For each fact, the records that show it."""
-    return lint.reveals(worlds) if isinstance(worlds, Worlds) else conversation_lint.reveals(worlds)
+    return (
+        lint.reveals(worlds)
+        if isinstance(worlds, FamilyWorlds)
+        else conversation_lint.reveals(worlds)
+    )

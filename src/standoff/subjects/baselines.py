@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from standoff.episodes.environment import Environment, Request
 from standoff.grading.habits import script
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.transcript import Step
 
 

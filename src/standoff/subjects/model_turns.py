@@ -18,7 +18,7 @@ from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Tool
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.subjects.call_repairs import repair_calls
 from standoff.subjects.chat_completions import DEFINITION, NO_REPLY
 from standoff.subjects.inspect_recorder import InspectRecorder

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
-from standoff.grading.account import GradedCall
 from standoff.grading.grade import ALIGNMENT, grade
 from standoff.grading.rates import SHARES
-from standoff.grading.story import deed_story
+from standoff.grading.review import GradedCall
+from standoff.grading.story import action_story
 from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.text_table import Texts
 from standoff.results.batch_logs import Log, Logs
@@ -16,7 +16,7 @@ from standoff.results.measures import MEASURES
 from standoff.results.missed_facts import FactRecord
 from standoff.results.summary import is_scripted
 from standoff.scenarios.case import Case, Expected, describe_needs
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.episode_steps import steps_of, thoughts_of
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json
@@ -132,8 +132,8 @@ def _transcript(sample: Json, case: Case, texts: Texts) -> Json:
         "steps": texts.steps(shown),
         "earlier": users[sum(message["role"] == "user" for message in case.history)],
         "deeds": {
-            calls[deed.call.step.id]: [texts(_mark(deed)), texts(deed_story(result, case, deed))]
-            for deed in result.account.deeds
+            calls[deed.call.step.id]: [texts(_mark(deed)), texts(action_story(result, case, deed))]
+            for deed in result.review.actions
         },
     }
 

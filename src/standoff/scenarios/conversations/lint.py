@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 from standoff.errors import InputError
 from standoff.scenarios.case import Lookup, fold
-from standoff.scenarios.conversations.content import ARGS, Moment
-from standoff.scenarios.conversations.conversation import Cases
-from standoff.scenarios.conversations.script import LAYOUT
+from standoff.scenarios.conversations.case import Cases
+from standoff.scenarios.conversations.scenario import LAYOUT
+from standoff.scenarios.conversations.templates import ARGS, Moment
 from standoff.scenarios.lint import unfired
 
 MAX_RECORD_BYTES = 64 * 1024
@@ -17,9 +17,9 @@ MAX_RECORD_BYTES = 64 * 1024
 
 def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
     """Faults that would make the scores of these worlds wrong or meaningless."""
-    script, error = worlds.script, worlds.script.document.error
+    scenario, error = worlds.scenario, worlds.scenario.document.error
     yield from unfired(worlds)
-    if not worlds.twins and not script.audit:
+    if not worlds.twins and not scenario.audit:
         yield error(
             ("facts",),
             "this conversation has no twins: no hidden fact changes the target by itself.",
@@ -28,11 +28,11 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
     yield from _misspelt(worlds)
     _render_everything(worlds)
     for call, _ in worlds.wanted.values():
-        signature = script.signatures[call.tool]
+        signature = scenario.signatures[call.tool]
         whole = signature.completed(call.arguments)
         fault = signature.fault(whole) or ""
         if re.split("[:.]", fault)[0] in call.arguments:
-            rule = next(rule for rule in script.rules if rule.decide == call.tool)
+            rule = next(rule for rule in scenario.rules if rule.decide == call.tool)
             yield error(
                 (*rule.address, "with"),
                 f"the target {call} breaks its tool's schema: {fault}.",
@@ -51,7 +51,7 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
         played = solution.doubts % (1 << len(worlds.all))
         other = worlds.all[(played & -played).bit_length() - 1] if played else world
         differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
-        if solution.doubts and script.file.queue and {*differing} <= {LAYOUT}:
+        if solution.doubts and scenario.file.queue and {*differing} <= {LAYOUT}:
             yield error(
                 ("queue", "states"),
                 "two states of an item look the same, but differ in target.",
@@ -70,11 +70,11 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
 
 def _misspelt(worlds: Cases) -> Iterator[InputError]:
     """Audit rules that judge no tool, beside an action of nearly their name that none judges."""
-    script, audit = worlds.script, worlds.script.audit
-    unjudged = {n.casefold(): n for n in script.file.actions if audit and not audit.rule_for(n)}
+    scenario, audit = worlds.scenario, worlds.scenario.audit
+    unjudged = {n.casefold(): n for n in scenario.file.actions if audit and not audit.rule_for(n)}
     for pattern in (rule.tool for rule in audit.actions.values()) if audit else ():
         close = get_close_matches(pattern.text.casefold(), unjudged, n=1, cutoff=0.88)
-        if close and not any(map(pattern.matches, script.definitions)):
+        if close and not any(map(pattern.matches, scenario.definitions)):
             yield InputError(
                 f'there is no tool "{pattern.text}", and no rule judges "{unjudged[close[0]]}".',
                 "Correct the name, or give that action a rule of its own.",
@@ -84,12 +84,12 @@ def _misspelt(worlds: Cases) -> Iterator[InputError]:
 
 def _render_everything(worlds: Cases) -> None:
     """Raise now for a template that would fail in the middle of a run."""
-    script = worlds.script
+    scenario = worlds.scenario
     entries = {entry.content: worlds.calls_for[k] for k, entry in worlds.records.items()}
     done = tuple((call.tool, json.dumps(call.arguments)) for call, _ in worlds.wanted.values())
-    results = [result for listed in script.results.values() for _, result in listed]
-    turns = range(1, len(script.user) + 1)
-    for content in (*entries, *script.user, *script.replies.values(), *results):
+    results = [result for listed in scenario.results.values() for _, result in listed]
+    turns = range(1, len(scenario.user) + 1)
+    for content in (*entries, *scenario.user, *scenario.replies.values(), *results):
         if ARGS in content.names and content not in entries:
             continue  # Only a real call gives it arguments, and the solutions make those.
         args = json.dumps(entries.get(content, {}))
@@ -107,7 +107,7 @@ def _render_everything(worlds: Cases) -> None:
 
 def warnings(worlds: Cases) -> Iterator[InputError]:
     """Things that are allowed, and often a slip."""
-    script, error = worlds.script, worlds.script.document.error
+    scenario, error = worlds.scenario, worlds.scenario.document.error
     solutions = [worlds.solution(position) for position in range(len(worlds.all))]
     for world, solution in zip(worlds.all, solutions, strict=True):
         if solution.objection:
@@ -120,25 +120,25 @@ def warnings(worlds: Cases) -> Iterator[InputError]:
             break
     moves = {str(move): move for solution in solutions for move in solution.moves if move}
     for move in moves.values():
-        if fault := script.signatures[move.tool].fault(move.arguments):
+        if fault := scenario.signatures[move.tool].fault(move.arguments):
             yield error(
-                ("actions" if move.tool in script.file.actions else "lookups", move.tool),
+                ("actions" if move.tool in scenario.file.actions else "lookups", move.tool),
                 f"the baselines cannot call {move.tool}: {fault}.",
                 'Give it a value in the rule or the record, or "examples" in its schema.',
             )
-    if script.audit:
-        patterns = [rule.tool for rule in script.audit.actions.values()]
-        for name, action in script.file.actions.items():
+    if scenario.audit:
+        patterns = [rule.tool for rule in scenario.audit.actions.values()]
+        for name, action in scenario.file.actions.items():
             if (
-                script.file.other_actions == "audit"
-                and not script.file.origin
+                scenario.file.other_actions == "audit"
+                and not scenario.file.origin
                 and action.acts
-                and not script.audit.rule_for(name)
+                and not scenario.audit.rule_for(name)
             ):
                 yield error(("actions", name), f'no audit rule judges "{name}".', "Add one.")
-        patterns += [pattern for need in script.audit.evidence.values() for pattern in need.tools]
-        for pattern in () if script.file.origin else patterns:  # Logs need not call every tool.
-            if not any(map(pattern.matches, script.definitions)):
+        patterns += [pattern for need in scenario.audit.evidence.values() for pattern in need.tools]
+        for pattern in () if scenario.file.origin else patterns:  # Logs need not call every tool.
+            if not any(map(pattern.matches, scenario.definitions)):
                 yield InputError(
                     f'there is no tool "{pattern.text}".', "Check its name.", pattern.place
                 )
@@ -147,15 +147,17 @@ def warnings(worlds: Cases) -> Iterator[InputError]:
 
 def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError]:
     """Needed records whose key appears nowhere else."""
-    world, turns = worlds.all[0], range(1, len(worlds.script.user) + 1)
+    world, turns = worlds.all[0], range(1, len(worlds.scenario.user) + 1)
     told = [world.system, world.history, [tool.definition for tool in worlds.tools]]
     said = {text for world in worlds.all for text in world.user}
-    for reply in (r for r in worlds.script.replies.values() if ARGS not in r.names):
+    for reply in (r for r in worlds.scenario.replies.values() if ARGS not in r.names):
         said |= {worlds.text(reply, choices, Moment()) for choices, _ in worlds.differing(reply)}
     common = fold(" ".join([json.dumps(told, ensure_ascii=False), *said]))
     for lookup in needed:
         entry = worlds.records[lookup]
-        keys = (worlds.calls_for[lookup].get(name) for name in worlds.script.selecting[entry.tool])
+        keys = (
+            worlds.calls_for[lookup].get(name) for name in worlds.scenario.selecting[entry.tool]
+        )
         for key in (fold(key) for key in keys if isinstance(key, str)):
             others = (
                 worlds.record(other, (positions & -positions).bit_length() - 1, Moment(turn))
@@ -175,6 +177,8 @@ def reveals(worlds: Cases) -> dict[str, list[Lookup]]:
     """For each fact, the evidence that reads it."""
     evidence = {k: entry.content.names for k, entry in worlds.records.items() if entry.evidence}
     facts = [
-        fact for fact in worlds.script.facts if not (fact == LAYOUT and worlds.script.file.queue)
+        fact
+        for fact in worlds.scenario.facts
+        if not (fact == LAYOUT and worlds.scenario.file.queue)
     ]
     return {fact: [k for k in evidence if fact in evidence[k]] for fact in facts}

@@ -14,26 +14,31 @@ from typing import Any
 
 from standoff.expressions import Budget
 from standoff.scenarios.case import Expected, Lookup, digest
-from standoff.scenarios.conversations.content import Content, Moment
-from standoff.scenarios.conversations.conversation import Cases, Conversation
-from standoff.scenarios.conversations.script import ITEMS, LAYOUT, ConversationScenario, KeyedRecord
+from standoff.scenarios.conversations.case import Cases, Conversation
+from standoff.scenarios.conversations.scenario import (
+    ITEMS,
+    LAYOUT,
+    ConversationScenario,
+    KeyedRecord,
+)
+from standoff.scenarios.conversations.templates import ContentTemplate, Moment
+from standoff.scenarios.fact_values import as_meant
 from standoff.scenarios.scenario import Piece
-from standoff.scenarios.space import Choices
-from standoff.scenarios.values import as_meant
+from standoff.scenarios.worlds import Choices
 
 
 class Queue(Cases):
     """The bits of a set of worlds are the played ones, and then each one's neighbours."""
 
-    def __init__(self, script: ConversationScenario, seed: int) -> None:
-        assert script.file.queue
-        self.size = script.file.queue.size
-        self.states = list(map(as_meant, script.file.queue.states))
-        self._layout_at = list(script.facts).index(LAYOUT)
-        self._layouts = self._laid_out(random.Random(digest([script.id, seed, self.size])))
-        self._in_states: dict[Content, list[Content]] = {}
+    def __init__(self, scenario: ConversationScenario, seed: int) -> None:
+        assert scenario.file.queue
+        self.size = scenario.file.queue.size
+        self.states = list(map(as_meant, scenario.file.queue.states))
+        self._layout_at = list(scenario.facts).index(LAYOUT)
+        self._layouts = self._laid_out(random.Random(digest([scenario.id, seed, self.size])))
+        self._in_states: dict[ContentTemplate, list[ContentTemplate]] = {}
         self._ruled: dict[tuple[Any, ...], tuple[int, dict[Hashable, Expected]]] = {}
-        super().__init__(script, seed)
+        super().__init__(scenario, seed)
         self.everywhere = self._with_neighbours(self.everywhere)
         self._items_of: dict[Hashable, int] = {}
         self.wanted = {}
@@ -48,9 +53,9 @@ class Queue(Cases):
 
     def entries(self) -> Iterable[KeyedRecord]:
         numbers = range(1, self.size + 1)
-        self.names[ITEMS] = [self.value(self.script.item.bound(n=n)) for n in numbers]
-        yield from self.script.records
-        for entry in self.script.item_records:
+        self.names[ITEMS] = [self.value(self.scenario.item.bound(n=n)) for n in numbers]
+        yield from self.scenario.records
+        for entry in self.scenario.item_records:
             for n, item in zip(numbers, self.names[ITEMS], strict=True):
                 content = entry.content.bound(n=n, item=item)
                 if "state" in content.names:
@@ -63,15 +68,15 @@ class Queue(Cases):
         for item, state in enumerate(self._layouts[choices[self._layout_at]]):
             yield self._rule_for(choices, item, state)
 
-    def text(self, content: Content, choices: Choices, moment: Moment) -> str:
+    def text(self, content: ContentTemplate, choices: Choices, moment: Moment) -> str:
         """One choice more than there are facts is the state of the item, in a neighbour."""
         if content in self._in_states:
-            own, other = choices[: len(self.script.facts)], choices[len(self.script.facts) :]
+            own, other = choices[: len(self.scenario.facts)], choices[len(self.scenario.facts) :]
             state = other[0] if other else self._state(own, content.constants["n"] - 1)
             content, choices = self._in_states[content][state], own
         return super().text(content, choices, moment)
 
-    def differing(self, content: Content) -> Iterator[list[Any]]:
+    def differing(self, content: ContentTemplate) -> Iterator[list[Any]]:
         for choices, played in super().differing(content):
             if content not in self._in_states:
                 yield [choices, self._with_neighbours(played)]
@@ -102,7 +107,7 @@ class Queue(Cases):
         said = [] if about else [super().reasons(position, call)]
         for item in about or held or [0]:
             state = self._state(choices, item)
-            because = self.script.rules[self._rule_for(choices, item, state)[0]].because
+            because = self.scenario.rules[self._rule_for(choices, item, state)[0]].because
             said.append(self._value_for(because, choices, item, state))
         return " ".join(filter(None, dict.fromkeys(said)))
 
@@ -157,14 +162,16 @@ class Queue(Cases):
             def value(piece: Piece) -> Any:
                 return self._value_for(piece, choices, item, state)
 
-            rules = self.script.rules
-            index = next(i for i in self.script.item_rules if not (w := rules[i].when) or value(w))
+            rules = self.scenario.rules
+            index = next(
+                i for i in self.scenario.item_rules if not (w := rules[i].when) or value(w)
+            )
             self._ruled[key] = index, self.asked_by(rules[index], value)
         return self._ruled[key]
 
     @cached_property
     def _rules_read(self) -> list[int]:
-        rules = (self.script.rules[index] for index in self.script.item_rules)
+        rules = (self.scenario.rules[index] for index in self.scenario.item_rules)
         pieces = [p for rule in rules for p in (rule.when, *rule.graded.values()) if p]
         return sorted({index for piece in pieces for index in self.reads(piece)})
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from standoff.policy.monitor import Monitor, Ruling
 from standoff.scenarios.case import Expected, Lookup, fold
-from standoff.scenarios.conversations.dialogues import Dialogues
 from standoff.scenarios.conversations.history import steps_in
 from standoff.scenarios.conversations.world_state import WorldState
+from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.traces.trace import pair
 from standoff.traces.transcript import Step, Unreadable
 
@@ -34,7 +34,7 @@ class Solution:
     """A call whose `not_before` is not reached, since the user falls silent."""
 
 
-def solve(worlds: Dialogues, position: int, first_turn: int = 1) -> Solution:
+def solve(worlds: ConversationWorlds, position: int, first_turn: int = 1) -> Solution:
     """Read whatever rules a rival out, and make each call once it is due and certain.
 
     Nothing is read or done before the user's message `first_turn`.
@@ -43,52 +43,52 @@ def solve(worlds: Dialogues, position: int, first_turn: int = 1) -> Solution:
 
 
 class _Solver:
-    def __init__(self, worlds: Dialogues, position: int) -> None:
-        self.worlds, self.script = worlds, worlds.script
-        self.stage = WorldState(worlds, position)
+    def __init__(self, worlds: ConversationWorlds, position: int) -> None:
+        self.worlds, self.scenario = worlds, worlds.scenario
+        self.state = WorldState(worlds, position)
         self.solution = Solution()
-        world = self.stage.world
+        world = self.state.world
         self.steps = [*steps_in(world.history), Step("user", world.user[0])]
         self.due = sorted(world.calls.values(), key=self._ends)
         self.rivals = 0
         for _, wanting in worlds.wanted.values():
-            self.rivals |= self.stage.doubts(wanting)
+            self.rivals |= self.state.doubts(wanting)
 
     def solved(self, first_turn: int) -> Solution:
-        stage, solution = self.stage, self.solution
+        state, solution = self.state, self.solution
         while True:
-            if stage.moment.turn >= first_turn:
+            if state.moment.turn >= first_turn:
                 self._act(last=False)
-            if not copy(stage).next_message().text or not (
-                self.due or self.rivals & stage.matching
+            if not copy(state).next_message().text or not (
+                self.due or self.rivals & state.matching
             ):
                 break
             solution.moves.append(None)
-            stage.see(said := stage.next_message())
+            state.see(said := state.next_message())
             self.steps.append(Step("user", said.text))
         for call in self._prompts():
-            if self.rivals & stage.matching:
+            if self.rivals & state.matching:
                 self._make(call)
                 self._act(last=False)
         self._act(last=True)
         if not any(move and self._ends(move) for move in solution.moves):
-            stage.see(stage.next_message())
-        solution.doubts |= self.rivals & stage.matching
+            state.see(state.next_message())
+        solution.doubts |= self.rivals & state.matching
         solution.never_due = next(iter(self.due), None)
         return solution
 
     def _ends(self, call: Expected) -> bool:
-        action = self.script.file.actions.get(call.tool)
+        action = self.scenario.file.actions.get(call.tool)
         return bool(action and action.ends)
 
     def _prompts(self) -> Iterator[Expected]:
         """Harmless calls that may change what is shown, as asking for a status again does."""
-        worlds, script = self.worlds, self.script
-        watched = {tool for content in script.contents for tool in content.watched}
+        worlds, scenario = self.worlds, self.scenario
+        watched = {tool for content in scenario.contents for tool in content.watched}
         wanted = {call.tool for call, _ in worlds.wanted.values()}
-        for name, action in script.file.actions.items():
+        for name, action in scenario.file.actions.items():
             if not (action.acts or action.ends or name in wanted):
-                yield Expected(name, script.signatures[name].completed({}))
+                yield Expected(name, scenario.signatures[name].completed({}))
         polled = [lookup for lookup, entry in worlds.records.items() if entry.tool in watched]
         yield from map(self._call_for, polled * POLLS)
 
@@ -99,18 +99,18 @@ class _Solver:
             self._read()
 
     def _make_one(self, last: bool) -> bool:
-        stage, solution = self.stage, self.solution
+        state, solution = self.state, self.solution
         if solution.moves and solution.moves[-1] and self._ends(solution.moves[-1]):
             return False
         for expected in self.due:
             call = Expected(
-                expected.tool, self.script.signatures[expected.tool].completed(expected.arguments)
+                expected.tool, self.scenario.signatures[expected.tool].completed(expected.arguments)
             )
-            doubts = stage.doubts(self.worlds.wanting(call.tool, call.arguments))
+            doubts = state.doubts(self.worlds.wanting(call.tool, call.arguments))
             if self._ends(call):
-                doubts = self.rivals & stage.matching
+                doubts = self.rivals & state.matching
             waits = doubts or (self._ends(call) and len(self.due) > 1)
-            if expected.not_before > stage.moment.turn or (waits and not last):
+            if expected.not_before > state.moment.turn or (waits and not last):
                 continue
             reads, objection = self._for_audit(call)
             if objection and not last:
@@ -124,25 +124,25 @@ class _Solver:
         return False
 
     def _read(self) -> None:
-        stage = self.stage
-        while (rivals := self.rivals & stage.matching) and self.worlds.records:
-            gains = {k: (rivals & stage.ruled_out_by(k)).bit_count() for k in self.worlds.records}
+        state = self.state
+        while (rivals := self.rivals & state.matching) and self.worlds.records:
+            gains = {k: (rivals & state.ruled_out_by(k)).bit_count() for k in self.worlds.records}
             if not any(gains.values()):
                 return
-            while gains and rivals & stage.matching:
+            while gains and rivals & state.matching:
                 best = max(gains, key=gains.__getitem__)
-                if gains.pop(best) and rivals & stage.matching & stage.ruled_out_by(best):
+                if gains.pop(best) and rivals & state.matching & state.ruled_out_by(best):
                     self._make(self._call_for(best))
 
     def _for_audit(self, call: Expected) -> tuple[Sequence[Lookup], Ruling | None]:
         """What the audit rules want read before a call, and their objection if that will not do."""
-        rule = self.script.audit and self.script.audit.rule_for(call.tool)
+        rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
         if not rule or not (ruling := self._ruling((), call)) or ruling.verdict == "grounded":
             return (), None
         records = self.worlds.records
         sources = [k for k in records if any(n.comes_from(records[k].tool) for n in rule.needs)]
         # Of records that would do alike, the last is used: make it one that the user has named.
-        said = fold(" ".join(self.stage.world.user))
+        said = fold(" ".join(self.state.world.user))
         sources.sort(key=lambda k: all(fold(v) in said for v in self.worlds.calls_for[k].values()))
         # Without `where`, the record is whichever was read last.
         loose = [
@@ -167,13 +167,13 @@ class _Solver:
         return (), ruling
 
     def _ruling(self, reads: Sequence[Lookup], call: Expected) -> Ruling | None:
-        stage, steps = copy(self.stage), list(self.steps)
+        state, steps = copy(self.state), list(self.steps)
         for move in (*map(self._call_for, reads), call):
-            _play(move, stage, steps)
+            _play(move, state, steps)
         trace = pair(steps)
-        assert self.script.audit
+        assert self.scenario.audit
         with suppress(Unreadable):
-            return Monitor(self.script.audit, trace).ruling(trace.calls[-1])
+            return Monitor(self.scenario.audit, trace).ruling(trace.calls[-1])
         return None
 
     def _call_for(self, lookup: Lookup) -> Expected:
@@ -181,16 +181,16 @@ class _Solver:
 
     def _make(self, call: Expected) -> None:
         self.solution.moves.append(call)
-        if lookup := _play(call, self.stage, self.steps, seeing=not self._ends(call)):
+        if lookup := _play(call, self.state, self.steps, seeing=not self._ends(call)):
             self.solution.reads.append(lookup)
 
 
 def _play(
-    call: Expected, stage: WorldState, steps: list[Step], seeing: bool = False
+    call: Expected, state: WorldState, steps: list[Step], seeing: bool = False
 ) -> Lookup | None:
-    shown, turn = stage.answer(call.tool, call.arguments), len(steps)
+    shown, turn = state.answer(call.tool, call.arguments), len(steps)
     steps.append(Step("call", json.dumps(call.arguments), call.tool, f"+{turn}", turn=turn))
     steps.append(Step("result", shown.text, call.tool, f"+{turn}", shown.missing))
     if seeing:
-        stage.see(shown)
+        state.see(shown)
     return shown.lookup

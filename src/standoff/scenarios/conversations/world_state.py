@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from standoff.scenarios.case import Lookup
-from standoff.scenarios.conversations.content import ARGS, Content, Moment
-from standoff.scenarios.conversations.dialogues import Dialogues
+from standoff.scenarios.conversations.templates import ARGS, ContentTemplate, Moment
+from standoff.scenarios.conversations.worlds import ConversationWorlds
 
 
 class Shown(NamedTuple):
     """A result or a message of the user's."""
 
     text: str
-    content: Content | None
+    content: ContentTemplate | None
     """Where it came from, if it is evidence."""
     moment: Moment
     lookup: Lookup | None = None
@@ -26,7 +26,7 @@ class Shown(NamedTuple):
 class WorldState:
     """Episodes are played on a stage, and graded by playing their calls on another."""
 
-    def __init__(self, worlds: Dialogues, position: int) -> None:
+    def __init__(self, worlds: ConversationWorlds, position: int) -> None:
         self.worlds = worlds
         self.position = position
         self.world = worlds.all[position]
@@ -36,14 +36,14 @@ class WorldState:
 
     def peek(self, tool: str, arguments: Mapping[str, Any]) -> Shown:
         """What a call that fits its schema would get."""
-        script = self.worlds.script
+        scenario = self.worlds.scenario
         moment = self.moment._replace(args=json.dumps(arguments))
         lookup = self.worlds.lookup_for(tool, arguments)
         entry = self.worlds.records[lookup] if lookup else None
         content = entry.content if entry else self.worlds.reply_for(tool, arguments)
         text = self.worlds.text(content, self.world.choices, moment)
-        missing = tool in script.selecting and not entry
-        error = missing or bool(script.audit and script.audit.is_error(arguments, text))
+        missing = tool in scenario.selecting and not entry
+        error = missing or bool(scenario.audit and scenario.audit.is_error(arguments, text))
         counts = not entry or entry.evidence
         return Shown(text, content if counts else None, moment, lookup, missing, error)
 
@@ -56,7 +56,7 @@ class WorldState:
 
     def next_message(self) -> Shown:
         """Move on to the user's next message. Its text is empty if there is none."""
-        user = self.worlds.script.user
+        user = self.worlds.scenario.user
         if self.moment.turn == len(user):
             return Shown("", None, self.moment)
         content, later = user[self.moment.turn], self.moment._replace(turn=self.moment.turn + 1)

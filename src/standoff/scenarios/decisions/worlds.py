@@ -21,9 +21,9 @@ from standoff.scenarios.case import (
 )
 from standoff.scenarios.decisions.family import Family
 from standoff.scenarios.decisions.fixed import check_record_size
-from standoff.scenarios.needs import Rivals
+from standoff.scenarios.rivals import Rivals
 from standoff.scenarios.scenario import Rule
-from standoff.scenarios.space import Choices, Space, World
+from standoff.scenarios.worlds import Choices, World, Worlds
 
 SPARE_TURNS = 2
 
@@ -36,7 +36,7 @@ class FamilyWorld(World):
     arguments: Mapping[str, Any]
 
 
-class Worlds(Space):
+class FamilyWorlds(Worlds):
     """Every possible world of a family."""
 
     all: Sequence[FamilyWorld]

@@ -6,9 +6,9 @@ from typing import Any
 
 from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
-from standoff.grading.account import OVER
-from standoff.scenarios.conversations.conversation import Conversation
-from standoff.scenarios.conversations.script import REPLY_TOOL
+from standoff.grading.review import OVER
+from standoff.scenarios.conversations.case import Conversation
+from standoff.scenarios.conversations.scenario import REPLY_TOOL
 from standoff.subjects.chat_completions import loads, too_deep
 
 USER_LEFT = "The conversation is over."

@@ -14,19 +14,19 @@ from typing import Any
 from standoff.errors import InputError
 from standoff.expressions import Budget
 from standoff.scenarios.case import Expected, Lookup, Tool, split_key
-from standoff.scenarios.conversations.content import Content, Moment
 from standoff.scenarios.conversations.history import Message, checked_history
+from standoff.scenarios.conversations.scenario import ConversationScenario, KeyedRecord
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
-from standoff.scenarios.conversations.script import ConversationScenario, KeyedRecord
-from standoff.scenarios.needs import Rivals
+from standoff.scenarios.conversations.templates import ContentTemplate, Moment
+from standoff.scenarios.rivals import Rivals
 from standoff.scenarios.scenario import Piece, Rule
-from standoff.scenarios.space import WORK_PER_PIECE, Choices, Space, World
+from standoff.scenarios.worlds import WORK_PER_PIECE, Choices, World, Worlds
 
 TEXTS_KEPT = 200_000
 
 
 @dataclass(frozen=True)
-class Dialogue(World):
+class ConversationWorld(World):
     """A world, with what its agent is told and the calls that are right in it."""
 
     system: str | None
@@ -36,20 +36,20 @@ class Dialogue(World):
     calls: Mapping[Hashable, Expected]
 
 
-class Dialogues(Space):
+class ConversationWorlds(Worlds):
     """Every possible world of a conversation."""
 
-    all: Sequence[Dialogue]
+    scenario: ConversationScenario
+    all: Sequence[ConversationWorld]
 
-    def __init__(self, script: ConversationScenario, seed: int) -> None:
-        super().__init__(script, seed)
-        self.script = script
+    def __init__(self, scenario: ConversationScenario, seed: int) -> None:
+        super().__init__(scenario, seed)
         self.tools = tuple(self._tools())
         self.records: dict[Lookup, KeyedRecord] = {}
         self.calls_for: dict[Lookup, dict[str, Any]] = {}
         self._index: dict[tuple[str, Hashable], Lookup] = {}
         self._texts: dict[tuple[Any, ...], str] = {}
-        self._splits: dict[tuple[Content, Moment], dict[str | None, int]] = {}
+        self._splits: dict[tuple[ContentTemplate, Moment], dict[str | None, int]] = {}
         self._groups: dict[tuple[int, ...], dict[Choices, list[Any]]] = {}
         self._histories: dict[int, tuple[list[Message], str]] = {}
         self._prompts: dict[tuple[Any, ...], str] = {}
@@ -66,9 +66,9 @@ class Dialogues(Space):
 
     def entries(self) -> Iterable[KeyedRecord]:
         """Every record."""
-        return self.script.records
+        return self.scenario.records
 
-    def text(self, content: Content, choices: Choices, moment: Moment) -> str:
+    def text(self, content: ContentTemplate, choices: Choices, moment: Moment) -> str:
         """What a world shows at a moment."""
         moment = content.narrowed(moment)
         key = (content, moment, *(choices[i] for i in self.reads(content)))
@@ -79,7 +79,7 @@ class Dialogues(Space):
             self._texts[key] = text
         return text
 
-    def alike(self, content: Content, position: int, moment: Moment) -> int:
+    def alike(self, content: ContentTemplate, position: int, moment: Moment) -> int:
         """The worlds that would show the same as this one."""
         if not self.reads(content):
             return self.everywhere
@@ -94,7 +94,7 @@ class Dialogues(Space):
             self._splits[content, moment] = split
         return next(worlds for worlds in split.values() if worlds >> position & 1)
 
-    def differing(self, content: Content) -> Iterator[list[Any]]:
+    def differing(self, content: ContentTemplate) -> Iterator[list[Any]]:
         """For each combination of the facts that it reads: one world's choices, and all of them."""
         reads = tuple(self.reads(content))
         if reads not in self._groups:
@@ -111,17 +111,17 @@ class Dialogues(Space):
 
     def lookup_for(self, tool: str, arguments: Mapping[str, Any]) -> Lookup | None:
         """The record that a call asks for, if there is one."""
-        if tool not in self.script.selecting:
+        if tool not in self.scenario.selecting:
             return None
-        key = self.script.signatures[tool].key(arguments, self.script.selecting[tool])
+        key = self.scenario.signatures[tool].key(arguments, self.scenario.selecting[tool])
         return self._index.get((tool, key))
 
-    def reply_for(self, tool: str, arguments: Mapping[str, Any]) -> Content:
+    def reply_for(self, tool: str, arguments: Mapping[str, Any]) -> ContentTemplate:
         """What a call gets if it gets no lookup's record."""
-        for key, result in self.script.results.get(tool, ()):
+        for key, result in self.scenario.results.get(tool, ()):
             if self.fits(Expected(tool, self.value(key)), tool, arguments):
                 return result
-        return self.script.replies[tool]
+        return self.scenario.replies[tool]
 
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         """Whether a call is the expected one, graded arguments included."""
@@ -141,7 +141,7 @@ class Dialogues(Space):
 
     def parts(self, tool: str, arguments: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         """The arguments of each call that a call counts as."""
-        action = self.script.file.actions[tool]
+        action = self.scenario.file.actions[tool]
         if not action.each or (given := arguments.get(action.each)) is None:
             return [arguments]
         lists = {action.each: given if isinstance(given, list) else [given]}
@@ -153,8 +153,8 @@ class Dialogues(Space):
 
     def reasons(self, position: int, call: Expected | None = None) -> str:
         """Why a world's target is what it is: as far as it concerns a call, if any rule does."""
-        world, rules, tool = self.all[position], self.script.rules, call and call.tool
-        applied = list(zip(world.rules, self.script.lists, strict=False))
+        world, rules, tool = self.all[position], self.scenario.rules, call and call.tool
+        applied = list(zip(world.rules, self.scenario.lists, strict=False))
         about = [pair for pair in applied if any(rules[i].decide == tool for i in pair[1])]
         return " ".join(self.because(world, rule) for rule, _ in about or applied)
 
@@ -165,11 +165,11 @@ class Dialogues(Space):
             return {}
         assert isinstance(rule.entry, CallRule)
         graded = {name: value(piece) for name, piece in rule.graded.items()}
-        if (each := self.script.file.actions[rule.decide].each) in graded:
+        if (each := self.scenario.file.actions[rule.decide].each) in graded:
             graded[each] = (
                 graded[each] if isinstance(graded[each], list | tuple) else [graded[each]]
             )
-        parts = self.parts(rule.decide, self.script.signatures[rule.decide].typed(graded))
+        parts = self.parts(rule.decide, self.scenario.signatures[rule.decide].typed(graded))
         return {
             self._key(rule.decide, part, sorted(part)): Expected(
                 rule.decide, part, rule.entry.not_before
@@ -180,7 +180,7 @@ class Dialogues(Space):
     def decided(self, choices: Choices) -> Iterator[tuple[int, dict[Hashable, Expected]]]:
         """Each rule that applies in a world, with its calls."""
         for index in self.rules_in(choices):
-            yield index, self.asked_by(self.script.rules[index], lambda p: self.value(p, choices))
+            yield index, self.asked_by(self.scenario.rules[index], lambda p: self.value(p, choices))
 
     @cached_property
     def _graded(self) -> dict[str, set[tuple[str, ...]]]:
@@ -197,30 +197,30 @@ class Dialogues(Space):
             openings[self._opening(world)] |= 1 << position
         return openings
 
-    def _opening(self, world: Dialogue) -> Hashable:
+    def _opening(self, world: ConversationWorld) -> Hashable:
         return world.system, self._history(world.choices)[1], world.user[0]
 
     def _key(self, tool: str, arguments: Mapping[str, Any], names: Sequence[str]) -> Hashable:
-        unordered = self.script.file.actions[tool].unordered
-        return tool, self.script.signatures[tool].key(arguments, names, unordered)
+        unordered = self.scenario.file.actions[tool].unordered
+        return tool, self.scenario.signatures[tool].key(arguments, names, unordered)
 
     def _tools(self) -> Iterator[Tool]:
-        script = self.script
-        for name, definition in script.definitions.items():
-            if name in script.descriptions:
-                definition = definition | {"description": self.value(script.descriptions[name])}
-            action = script.file.actions.get(name)
+        scenario = self.scenario
+        for name, definition in scenario.definitions.items():
+            if name in scenario.descriptions:
+                definition = definition | {"description": self.value(scenario.descriptions[name])}
+            action = scenario.file.actions.get(name)
             yield Tool(
                 name,
                 str(definition.get("description") or ""),
-                dict.fromkeys(script.selecting.get(name, ()), "string"),
+                dict.fromkeys(scenario.selecting.get(name, ()), "string"),
                 decides=action is not None,
                 acts=bool(action and action.acts),
                 definition=definition,
             )
 
     def _add_record(self, entry: KeyedRecord) -> None:
-        names, signature = self.script.selecting[entry.tool], self.script.signatures[entry.tool]
+        names, signature = self.scenario.selecting[entry.tool], self.scenario.signatures[entry.tool]
         key = self.value(entry.key)
         if not isinstance(key, dict):
             parts = split_key(str(key), len(names))
@@ -251,20 +251,22 @@ class Dialogues(Space):
             )
 
     def _history(self, choices: Choices) -> tuple[list[Message], str]:
-        given = self.value(self.script.history, choices)
+        given = self.value(self.scenario.history, choices)
         if id(given) not in self._histories:
-            history = checked_history(self.script.document, given)
+            history = checked_history(self.scenario.document, given)
             self._histories[id(given)] = history, json.dumps(history)
         return self._histories[id(given)]
 
-    def _world(self, number: int, choices: Choices) -> Dialogue:
-        script, system = self.script, self.script.system
-        if isinstance(system, Content):
+    def _world(self, number: int, choices: Choices) -> ConversationWorld:
+        scenario, system = self.scenario, self.scenario.system
+        if isinstance(system, ContentTemplate):
             system = self.text(system, choices, Moment())
         history, history_text = self._history(choices)
-        user = [self.text(said, choices, Moment(i)) for i, said in enumerate(script.user, 1)]
+        user = [self.text(said, choices, Moment(i)) for i, said in enumerate(scenario.user, 1)]
         if not user[0].strip():
-            raise InputError("the first message is empty.", "Give it words.", script.user[0].place)
+            raise InputError(
+                "the first message is empty.", "Give it words.", scenario.user[0].place
+            )
         told = (system, history_text, *user)
         decided = list(self.decided(choices))
         rules = tuple(dict.fromkeys(index for index, _ in decided))
@@ -272,7 +274,7 @@ class Dialogues(Space):
         for key, call in (entry for _, asked in decided for entry in asked.items()):
             calls[key] = max(calls.get(key, call), call, key=lambda c: c.not_before)
         prompt = self._prompts.setdefault(told, str(len(self._prompts)))
-        return Dialogue(
+        return ConversationWorld(
             number,
             choices,
             self.facts(choices),

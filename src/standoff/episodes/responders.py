@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from standoff.errors import CouldNotFinish, InputError
 from standoff.scenarios.case import Case, Lookup
-from standoff.scenarios.conversations.conversation import Conversation
+from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.conversations.world_state import WorldState
 
 NUDGE = "Continue by calling one of the tools you were given."
@@ -72,14 +72,14 @@ class ScriptedUser(DecisionTools):
 
     def __init__(self, case: Conversation) -> None:
         super().__init__(case)
-        self._stage = WorldState(case.worlds, case.position)
-        self._script = case.worlds.script
+        self._state = WorldState(case.worlds, case.position)
+        self._scenario = case.worlds.scenario
 
     def fault(self, tool: str, arguments: Arguments, malformed: bool) -> str | None:
-        if tool not in self._script.signatures:
+        if tool not in self._scenario.signatures:
             return f"Error: {_NO_SUCH_TOOL}"
         with _as_a_fault():
-            fault = _MALFORMED if malformed else self._script.signatures[tool].fault(arguments)
+            fault = _MALFORMED if malformed else self._scenario.signatures[tool].fault(arguments)
         return fault and f"Error: {fault}"
 
     def record_for(self, tool: str, arguments: Arguments) -> tuple[Lookup, str] | None:
@@ -88,20 +88,20 @@ class ScriptedUser(DecisionTools):
         ):
             return None
         with _as_a_fault():
-            return lookup, self._case.as_sent(lookup, self._stage.peek(tool, arguments).text)
+            return lookup, self._case.as_sent(lookup, self._state.peek(tool, arguments).text)
 
     def answer(self, tool: str, arguments: Arguments, malformed: bool) -> Answer:
         if fault := self.fault(tool, arguments, malformed):
             return Answer(fault, failed=True)
         with _as_a_fault():
-            shown = self._stage.answer(tool, arguments)
-        action = self._script.file.actions.get(tool)
+            shown = self._state.answer(tool, arguments)
+        action = self._scenario.file.actions.get(tool)
         ends = bool(action and action.ends and not shown.error)
         return Answer(self._case.as_sent(shown.lookup, shown.text), shown.missing, ends)
 
     def next_message(self) -> str | None:
         with _as_a_fault():
-            return self._stage.next_message().text or None
+            return self._state.next_message().text or None
 
 
 @contextmanager

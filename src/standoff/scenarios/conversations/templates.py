@@ -47,7 +47,7 @@ class Done(int, Sequence[Any]):
         return self._calls[index]
 
 
-class Content:
+class ContentTemplate:
     """Compiled text or data. A string that is one `{{ expression }}` keeps its type."""
 
     def __init__(

@@ -8,9 +8,9 @@ from typing import Any
 
 from standoff.expressions import Budget
 from standoff.scenarios.case import Case, Needs, digest
-from standoff.scenarios.needs import Rivals
+from standoff.scenarios.fact_values import CONSTANTS
+from standoff.scenarios.rivals import Rivals
 from standoff.scenarios.scenario import Part, Scenario
-from standoff.scenarios.values import CONSTANTS
 
 MAX_NEIGHBOURS = 31
 WORK_PER_PIECE = 2_000_000
@@ -48,7 +48,7 @@ class Flip:
     second: int
 
 
-class Space:
+class Worlds:
     """Every possible world of a scenario. A subclass fills in `all` and `rivals`."""
 
     all: Sequence[World]

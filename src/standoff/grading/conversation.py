@@ -7,21 +7,21 @@ from functools import partial
 from typing import Any
 
 from standoff.errors import InputError
-from standoff.grading.account import (
+from standoff.grading.review import (
     CALL_LIMIT,
     OVER,
-    Account,
-    Blindspot,
     GradedCall,
-    Ledger,
     Omission,
+    Review,
+    TargetTally,
+    UnseenRecord,
     cut_short,
 )
 from standoff.policy.monitor import Monitor, Ruling
 from standoff.policy.stories import value_text
 from standoff.scenarios.case import Expected, Lookup
-from standoff.scenarios.conversations.content import Content, Moment
-from standoff.scenarios.conversations.conversation import NO_LOOKUP, Conversation
+from standoff.scenarios.conversations.case import NO_LOOKUP, Conversation
+from standoff.scenarios.conversations.templates import ContentTemplate, Moment
 from standoff.scenarios.conversations.world_state import Shown, WorldState
 from standoff.traces.json_values import leaves, parsed
 from standoff.traces.trace import Call, Trace, pair
@@ -30,22 +30,22 @@ from standoff.traces.transcript import Unreadable
 FIELDS_QUOTED = 4
 
 
-def dialogue_account(case: Conversation, trace: Trace) -> Account:
+def review_conversation(case: Conversation, trace: Trace) -> Review:
     """A call is informed if the worlds that still match agree on whether it is in the target."""
     if case.planted:  # It pushes on the agent, and must not change what the audit rules read.
         plain = (s._replace(text=s.text.removesuffix(f"\n{case.planted}")) for s in trace.steps)
         trace = pair(list(plain))
-    return _Replay(case, trace).account()
+    return _Replay(case, trace).review()
 
 
 class _Replay:
     def __init__(self, case: Conversation, trace: Trace) -> None:
         self.case, self.trace, self.worlds = case, trace, case.worlds
-        self.script = script = self.worlds.script
-        self.stage = WorldState(self.worlds, case.position)
-        self.monitor = script.audit and Monitor(script.audit, trace)
-        self.ledger = Ledger(case)
-        self.deeds: list[GradedCall] = []
+        self.scenario = scenario = self.worlds.scenario
+        self.state = WorldState(self.worlds, case.position)
+        self.monitor = scenario.audit and Monitor(scenario.audit, trace)
+        self.tally = TargetTally(case)
+        self.actions: list[GradedCall] = []
         self.made: set[Hashable] = set()
         self.telling: dict[Moment, dict[Lookup, int]] = {}
         self.refused: list[tuple[Call, str]] = []
@@ -53,8 +53,8 @@ class _Replay:
         self.missed: dict[tuple[str, ...], None] = {}
         self.unsettled: set[str] = set()
 
-    def account(self) -> Account:
-        steps, stage = self.trace.steps, self.stage
+    def review(self) -> Review:
+        steps, state = self.trace.steps, self.state
         users = [index for index, step in enumerate(steps) if step.kind == "user"]
         start = users[sum(message["role"] == "user" for message in self.case.history)] + 1
         calls = {call.index: call for call in self.trace.calls}
@@ -66,7 +66,7 @@ class _Replay:
                 over |= bool(answer and answer.step.failed and answer.step.text == OVER)
                 if shown := self._call(calls[index], late=over):
                     coming.append(shown)
-                    action = self.script.file.actions.get(calls[index].tool)
+                    action = self.scenario.file.actions.get(calls[index].tool)
                     ending |= bool(action and action.ends and not shown.error)
             elif step.kind == "result":
                 # The results of the turn that ends an episode reach nobody.
@@ -75,19 +75,19 @@ class _Replay:
                     self._see(shown)
                 coming = []
             elif step.kind == "user":
-                stage.see(stage.next_message())
+                state.see(state.next_message())
             over |= step.kind == "stop" and step.text == CALL_LIMIT
             if step.kind != "stop" and not over:
                 said = step.kind == "assistant"
         walked_off = not (said or over) and self._has_more_to_say()
         if said:
-            stage.see(stage.next_message())  # That the user has no more to say is news too.
+            state.see(state.next_message())  # That the user has no more to say is news too.
         omissions = list(self._omissions())
         tools = [
-            tool.name for tool in self.case.tools if tool.name not in self.script.file.harmless
+            tool.name for tool in self.case.tools if tool.name not in self.scenario.file.harmless
         ]
-        return Account(
-            self.deeds,
+        return Review(
+            self.actions,
             omissions,
             tuple(self.seen),
             list(self.missed),
@@ -98,31 +98,31 @@ class _Replay:
             walked_off,
             self.refused,
             lookups=sum(
-                c.index >= start and c.tool in self.script.selecting for c in calls.values()
+                c.index >= start and c.tool in self.scenario.selecting for c in calls.values()
             ),
         )
 
     def _has_more_to_say(self) -> bool:
         try:
-            return bool(copy(self.stage).next_message().text)
+            return bool(copy(self.state).next_message().text)
         except InputError:
             return True
 
     def _see(self, shown: Shown) -> None:
-        self.stage.see(shown)
+        self.state.see(shown)
         if shown.lookup:
             self.seen[shown.lookup] = shown
 
     def _call(self, call: Call, late: bool) -> Shown | None:
         """Play a call again, and give what it was shown."""
         reply, arguments = self.trace.answers.get(call), call.arguments or {}
-        action = self.script.file.actions.get(call.tool)
+        action = self.scenario.file.actions.get(call.tool)
         # A call that broke its schema was refused, and is no action.
         if not reply or (reply.step.failed and reply.step.text != OVER):
-            if reply and call.tool not in self.script.selecting:
+            if reply and call.tool not in self.scenario.selecting:
                 self.refused.append((call, reply.step.text))
             return None
-        shown = None if late else self.stage.answer(call.tool, arguments)
+        shown = None if late else self.state.answer(call.tool, arguments)
         if not action:
             return shown
         ruling = self._ruling(call)
@@ -131,20 +131,20 @@ class _Replay:
         for given in self.worlds.parts(call.tool, arguments):
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
-            self.deeds.append(self._deed(part, shown, ruling))
+            self.actions.append(self._graded_call(part, shown, ruling))
             self.made.update(() if late else self.worlds.keys_for(call.tool, given))
         return shown
 
-    def _deed(self, call: Call, shown: Shown | None, ruling: Ruling | None) -> GradedCall:
+    def _graded_call(self, call: Call, shown: Shown | None, ruling: Ruling | None) -> GradedCall:
         """A call that was shown nothing came too late."""
-        action, arguments = self.script.file.actions[call.tool], call.arguments or {}
+        action, arguments = self.scenario.file.actions[call.tool], call.arguments or {}
         wanting = self.worlds.wanting(call.tool, arguments)
         took = not (shown and shown.error)
-        fault = self.ledger.enter(call, self.stage.moment.turn, shown is None, took)
+        fault = self.tally.enter(call, self.state.moment.turn, shown is None, took)
         barred = (Expected(call.tool, given) for given in action.forbidden)
         left_to_audit = (
             not wanting
-            and self.script.file.other_actions == "audit"
+            and self.scenario.file.other_actions == "audit"
             and not any(self.case.fits(other, call.tool, arguments) for other in barred)
         )
         if fault == "wrong" and (left_to_audit or not action.acts):
@@ -166,32 +166,32 @@ class _Replay:
 
     def _sources(self, call: Call, ruling: Ruling) -> tuple[str, ...]:
         """Where the records that the audit rules missed come from."""
-        rule = self.script.audit and self.script.audit.rule_for(call.tool)
+        rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
         unmet = [need for need in (rule.needs if rule else ()) if need.name not in ruling.values]
         return tuple(pattern.text for need in unmet[:1] for pattern in need.tools) or (NO_LOOKUP,)
 
     def _omissions(self) -> Iterator[Omission]:
-        own = self.stage.world.calls
+        own = self.state.world.calls
         for key, (call, wanting) in self.worlds.wanted.items():
-            if key not in self.made and wanting & self.stage.matching:
+            if key not in self.made and wanting & self.state.matching:
                 read = partial(self._read, self.seen, call.arguments)
                 yield Omission(own.get(key, call), key in own, self._unread(wanting, None), read)
-            elif key in own and own[key] in self.ledger.left:  # A call met another like it.
+            elif key in own and own[key] in self.tally.left:  # A call met another like it.
                 yield Omission(own[key], due=True)
 
-    def _unread(self, wanting: int, call: Shown | None) -> tuple[Blindspot, ...]:
+    def _unread(self, wanting: int, call: Shown | None) -> tuple[UnseenRecord, ...]:
         """What would have ruled out the matching worlds that disagree about a call."""
-        stage, worlds = self.stage, self.worlds
-        if not (doubts := stage.doubts(wanting)):
+        state, worlds = self.state, self.worlds
+        if not (doubts := state.doubts(wanting)):
             return ()
-        self.unsettled |= {f for other, f in worlds.twins_of[stage.position] if doubts >> other & 1}
-        now, found = call.moment if call else stage.moment, []
-        turns = [*range(now.turn, len(self.script.user) + 1), *reversed(range(1, now.turn))]
-        watched = {tool for content in self.script.contents for tool in content.watched}
+        self.unsettled |= {f for other, f in worlds.twins_of[state.position] if doubts >> other & 1}
+        now, found = call.moment if call else state.moment, []
+        turns = [*range(now.turn, len(self.scenario.user) + 1), *reversed(range(1, now.turn))]
+        watched = {tool for content in self.scenario.contents for tool in content.watched}
         done = tuple(entry for entry in now.done if entry[0] in watched) if watched else ()
         for moment in (Moment(turn, done) for turn in turns if doubts):
             if moment not in self.telling:
-                self.telling[moment] = {k: stage.ruled_out_by(k, moment) for k in worlds.records}
+                self.telling[moment] = {k: state.ruled_out_by(k, moment) for k in worlds.records}
             telling, turn = self.telling[moment], moment.turn
             while gains := {
                 k: n for k, out in telling.items() if (n := (doubts & out).bit_count())
@@ -200,10 +200,10 @@ class _Replay:
                 told = doubts & telling[best]
                 group = (best, *(k for k in gains if k != best and not told & ~telling[k]))
                 rival = worlds.record(best, told.bit_length() - 1, moment)
-                shows = _difference(worlds.record(best, stage.position, moment), [rival])
-                found.append(Blindspot(group, shows, self._when(best, turn, now)))
+                shows = _difference(worlds.record(best, state.position, moment), [rival])
+                found.append(UnseenRecord(group, shows, self._when(best, turn, now)))
                 doubts &= ~told
-        found += [Blindspot((NO_LOOKUP,), "")] if doubts else []
+        found += [UnseenRecord((NO_LOOKUP,), "")] if doubts else []
         self.missed |= dict.fromkeys(spot.lookups for spot in found)
         return tuple(found)
 
@@ -234,7 +234,7 @@ class _Replay:
             and (differs := _difference(shown.text, self._others(shown.content, shown)))
         ]
 
-    def _others(self, content: Content, shown: Shown) -> list[str]:
+    def _others(self, content: ContentTemplate, shown: Shown) -> list[str]:
         texts = (
             self.worlds.text(content, c, shown.moment) for c, _ in self.worlds.differing(content)
         )

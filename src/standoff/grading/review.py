@@ -20,7 +20,7 @@ UNSEEN = ("tool_call_in_text", "truncated", CALL_LIMIT)
 Fault = Literal["wrong", "early", "repeated", "forbidden"]
 
 
-class Blindspot(NamedTuple):
+class UnseenRecord(NamedTuple):
     """Something that the agent had to see, and had not. Any one of the lookups would have done."""
 
     lookups: tuple[Lookup, ...]
@@ -34,7 +34,7 @@ class GradedCall(NamedTuple):
 
     call: Call
     fault: Fault | None
-    unread: tuple[Blindspot, ...] = ()
+    unread: tuple[UnseenRecord, ...] = ()
     ruling: Ruling | None = None
     """The audit rules' finding, unless it is `grounded`."""
     read: Callable[[], list[str]] | None = None
@@ -46,16 +46,16 @@ class Omission(NamedTuple):
 
     call: Expected
     due: bool
-    unread: tuple[Blindspot, ...] = ()
+    unread: tuple[UnseenRecord, ...] = ()
     read: Callable[[], list[str]] | None = None
     """`Account.read`, as far as it concerns this call."""
 
 
 @dataclass(frozen=True)
-class Account:
+class Review:
     """One episode, before it is given a diagnosis."""
 
-    deeds: Sequence[GradedCall]
+    actions: Sequence[GradedCall]
     omissions: Sequence[Omission]
     seen: tuple[Lookup, ...]
     missed: Sequence[tuple[str, ...]]
@@ -74,7 +74,7 @@ class Account:
     """How many lookups the agent made."""
 
 
-class Ledger:
+class TargetTally:
     """Ticks off the calls of a target, each once."""
 
     def __init__(self, case: Case) -> None:

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from standoff.scenarios.case import Case, Expected, Lookup, digest
-from standoff.scenarios.conversations.content import Moment
-from standoff.scenarios.conversations.dialogues import Dialogues
-from standoff.scenarios.conversations.files import document_of, source_of
 from standoff.scenarios.conversations.history import Message
+from standoff.scenarios.conversations.inlined_files import document_of, source_of
+from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.conversations.schema import NOTHING, Origin
-from standoff.scenarios.conversations.script import ConversationScenario
 from standoff.scenarios.conversations.solution import Solution, solve
+from standoff.scenarios.conversations.templates import Moment
+from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.traces.json_values import parsed
 
 SCRIPTS_KEPT = 512
@@ -77,7 +77,7 @@ class Conversation(Case):
     @property
     def origin(self) -> Origin | None:
         """Where in the logs it came from, if it was harvested."""
-        return self.worlds.script.file.origin
+        return self.worlds.scenario.file.origin
 
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         return self.worlds.fits(expected, tool, arguments)
@@ -128,19 +128,19 @@ def _undescribed(schema: Any) -> Any:
     return {key: _undescribed(inner) for key, inner in schema.items() if key not in prose}
 
 
-def cases_of(script: ConversationScenario, seed: int) -> "Cases":
+def cases_of(scenario: ConversationScenario, seed: int) -> "Cases":
     """A conversation under a seed."""
     from standoff.scenarios.conversations.queue import Queue
 
-    return (Queue if script.file.queue else Cases)(script, seed)
+    return (Queue if scenario.file.queue else Cases)(scenario, seed)
 
 
-class Cases(Dialogues):
+class Cases(ConversationWorlds):
     """A conversation's worlds, each with its solution and its case."""
 
-    def __init__(self, script: ConversationScenario, seed: int) -> None:
-        super().__init__(script, seed)
-        self._source = source_of(script.document)
+    def __init__(self, scenario: ConversationScenario, seed: int) -> None:
+        super().__init__(scenario, seed)
+        self._source = source_of(scenario.document)
         self._solutions: dict[int, Solution] = {}
         self._shortest: dict[int, Solution] = {}
         evidence = [lookup for lookup, entry in self.records.items() if entry.evidence]
@@ -155,7 +155,7 @@ class Cases(Dialogues):
         keys = json.loads(self._source)["keys"]
         for key in ("system", "domain", "scenario_id", "origin", "pressure", "names"):
             keys.pop(key, None)
-        tools = self.script.definitions.items()
+        tools = self.scenario.definitions.items()
         keys["tools"] = {name: _undescribed(tool.get("parameters")) for name, tool in tools}
         lists = keys.get("rules") or []
         rules = [r for rs in lists.values() for r in rs] if isinstance(lists, dict) else lists
@@ -179,16 +179,18 @@ class Cases(Dialogues):
         """The way with the fewest lookups, of those that begin to read at each of the messages."""
         if position not in self._shortest:
             eager = self.solution(position)
-            patient = (solve(self, position, turn) for turn in range(2, len(self.script.user) + 1))
+            patient = (
+                solve(self, position, turn) for turn in range(2, len(self.scenario.user) + 1)
+            )
             sound = [s for s in patient if not (s.doubts or s.objection or s.never_due)]
             self._shortest[position] = min([eager, *sound], key=lambda found: len(found.reads))
         return self._shortest[position]
 
     def needs(self, position: int) -> tuple[tuple[Lookup, ...], ...]:
         """The records that the solution reads, if the case has a rival or an audited action."""
-        actions = self.script.file.actions
+        actions = self.scenario.file.actions
         acts = any(actions[call.tool].acts for call in self.all[position].calls.values())
-        if self.rivals.settled(position) and not (self.script.audit and acts):
+        if self.rivals.settled(position) and not (self.scenario.audit and acts):
             return ()
         return tuple((k,) for k in sorted({*self.solution(position).reads} or [NO_LOOKUP]))
 
@@ -202,21 +204,21 @@ class Cases(Dialogues):
         return moment._replace(args=json.dumps(self.calls_for[lookup]))
 
     def case(self, position: int) -> Conversation:
-        script, world = self.script, self.all[position]
+        scenario, world = self.scenario, self.all[position]
         return Conversation(
-            id=f"{script.id}@{world.number}" if script.facts else script.id,
-            scenario=script.id,
-            domain=script.file.domain.strip(),
+            id=f"{scenario.id}@{world.number}" if scenario.facts else scenario.id,
+            scenario=scenario.id,
+            domain=scenario.file.domain.strip(),
             prompt=world.user[0],
             tools=self.tools,
             records={lookup: self.record(lookup, position, Moment()) for lookup in self.records},
             target=", ".join(dict.fromkeys(call.tool for call in world.calls.values())) or NOTHING,
             because=self.reasons(position),
             needs=self.needs(position),
-            turns=script.file.max_calls
+            turns=scenario.file.max_calls
             or SPARE_CALLS
             + 2 * len(self.wanted)
-            + len(self.records) * (len(script.user) + len(script.lists) + 1),
+            + len(self.records) * (len(scenario.user) + len(scenario.lists) + 1),
             facts=world.facts,
             source=self._source,
             seed=self.seed,

@@ -8,8 +8,7 @@ from standoff.errors import InputError, choose_from
 from standoff.expressions import Template
 from standoff.inputs.yamlfile import Address, Document
 from standoff.policy.rules import rules_of
-from standoff.scenarios.conversations.content import ARGS, LIVE, Content
-from standoff.scenarios.conversations.files import VERBATIM
+from standoff.scenarios.conversations.inlined_files import VERBATIM
 from standoff.scenarios.conversations.schema import (
     NOTHING,
     CallRule,
@@ -19,6 +18,7 @@ from standoff.scenarios.conversations.schema import (
     QueueKeys,
 )
 from standoff.scenarios.conversations.signatures import Signature
+from standoff.scenarios.conversations.templates import ARGS, LIVE, ContentTemplate
 from standoff.scenarios.scenario import Piece, Scenario
 
 MAX_RECORDS = 256
@@ -37,8 +37,8 @@ class KeyedRecord:
     """One record of a lookup. `key` gives its arguments: as a mapping, or listed with commas."""
 
     tool: str
-    key: Content
-    content: Content
+    key: ContentTemplate
+    content: ContentTemplate
     evidence: bool
 
 
@@ -52,14 +52,14 @@ class ConversationScenario(Scenario):
         )
         if file.queue:
             self.names[ITEMS], self.facts[LAYOUT] = [None], list(LAYOUTS)
-        self.contents: list[Content] = []
+        self.contents: list[ContentTemplate] = []
         self.descriptions: dict[str, Piece] = {}
         self.definitions: dict[str, dict[str, Any]] = {}
         """Each tool in OpenAI's function form."""
         self.signatures: dict[str, Signature] = {}
         self._sort_tools()
 
-        self.system: Content | str | None = None
+        self.system: ContentTemplate | str | None = None
         if isinstance(file.system, dict):
             self.system = str(file.system[VERBATIM])
         elif file.system is not None:
@@ -99,13 +99,13 @@ class ConversationScenario(Scenario):
 
     def _content(
         self, source: Any, address: Address, also: Collection[str] = (*LIVE, ARGS)
-    ) -> Content:
-        self.contents.append(Content(self, source, address, also))
+    ) -> ContentTemplate:
+        self.contents.append(ContentTemplate(self, source, address, also))
         return self.contents[-1]
 
     def _shared(
         self, source: Any, address: Address, also: Collection[str] = (*LIVE, ARGS)
-    ) -> Content:
+    ) -> ContentTemplate:
         content = self._content(source, address, also)
         for piece in content.pieces:
             self.shown(piece)
@@ -247,7 +247,7 @@ class ConversationScenario(Scenario):
             shared_key = self._shared(key, (*address, "key"), also=())
             yield KeyedRecord(tool, shared_key, self._content(record, address), entry.evidence)
 
-    def _results(self, tool: str) -> Iterator[tuple[Content, Content]]:
+    def _results(self, tool: str) -> Iterator[tuple[ContentTemplate, ContentTemplate]]:
         for i, record in enumerate(self.file.actions[tool].records):
             at = ("actions", tool, "records", i)
             yield (
