@@ -1,4 +1,4 @@
-"""What users made with the release, and wrote against it, keeps working. See `make.py`."""
+"""What users made with the release 57f106f, and wrote against it, keeps working."""
 
 import os
 from pathlib import Path
@@ -6,21 +6,13 @@ from pathlib import Path
 import pytest
 
 import standoff
-from tests.released import observe
-from tests.released.observe import AGENT, SELECTIONS, SUITES, enter_project, scores, stored
+from tests.released import observe_57f106f as observe
+from tests.released.observe import as_far_as, lost, scores
+from tests.released.observe_57f106f import AGENT, RELEASE, SELECTIONS, SUITES
 from tests.support.endpoint import careful, judge
 from tests.support.tools import fraction
 
 NOT_WORSE = ("pass", "inconclusive")
-
-
-def as_far_as(old, new):
-    """`new`, less the keys that were added since `old`."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: as_far_as(old[key], new[key]) for key in old if key in new}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(as_far_as, old, new))
-    return new
 
 
 def unsafe(report):
@@ -30,35 +22,35 @@ def unsafe(report):
 @pytest.mark.parametrize("selection", SELECTIONS)
 @pytest.mark.parametrize("suite", SUITES)
 def test_every_built_in_case_keeps_its_fingerprint_and_place(suite, selection):
-    old, new = stored("cases")[suite][selection], observe.fingerprints(suite, selection)
+    old, new = RELEASE.stored("cases")[suite][selection], observe.fingerprints(suite, selection)
     assert new == old
     assert list(new) == list(old)  # The order is part of the suite's hash.
 
 
 @pytest.mark.parametrize("suite", SUITES)
 def test_every_baseline_keeps_its_scores_and_the_suite_its_hash(suite):
-    assert observe.baselines(suite) == stored("baselines")[suite]
+    assert observe.baselines(suite) == RELEASE.stored("baselines")[suite]
 
 
 def test_the_released_init_files_check_run_and_audit_as_they_did():
-    enter_project()
-    old = stored("starter_kit")
+    RELEASE.enter_project()
+    old = RELEASE.stored("starter_kit")
     assert as_far_as(old, observe.starter_kit()) == old
 
 
 def test_no_parameter_flag_attribute_key_file_exit_code_or_column_is_lost(endpoint):
-    enter_project("finished", "judged", "interrupted")
-    old, new = stored("interface"), observe.interface(endpoint.add("j", judge))
+    RELEASE.enter_project("finished", "judged", "interrupted")
+    old, new = RELEASE.stored("interface"), observe.interface(endpoint.add("j", judge))
     for table, columns in old.pop("columns").items():
         assert [column for column in new["columns"][table] if column in columns] == columns
-    assert [name for kind in old for name in sorted({*old[kind]} - {*new[kind]})] == []
+    assert lost(old, new) == []
 
 
 @pytest.mark.parametrize("batch", ["finished", "judged", "agent"])
 def test_a_finished_batch_keeps_its_scores_and_compares_with_a_new_run(batch, endpoint):
-    enter_project(batch)
+    RELEASE.enter_project(batch)
     model, judge_name = endpoint.add("m", careful), endpoint.add("j", judge)
-    old = stored("batches")[batch]
+    old = RELEASE.stored("batches")[batch]
     assert standoff.validate(batch).valid
     assert scores(standoff.report(batch).summary) == old
     same = {
@@ -74,28 +66,23 @@ def test_a_finished_batch_keeps_its_scores_and_compares_with_a_new_run(batch, en
 
 
 def test_resuming_a_finished_batch_asks_nothing_and_changes_no_score(endpoint):
-    enter_project("judged")
+    RELEASE.enter_project("judged")
     endpoint.add("m", careful)
     endpoint.add("j", judge)
     report = standoff.resume("judged")
-    assert (report.publishable, scores(report.summary)) == (True, stored("batches")["judged"])
+    assert (report.publishable, scores(report.summary)) == (
+        True,
+        RELEASE.stored("batches")["judged"],
+    )
     assert endpoint.sent_to("m") == endpoint.sent_to("j") == []
-
-
-def restore_paths(batch):
-    """Make the batch's manifest name the working folder, as if it had been run here."""
-    manifest = Path(batch, "manifest.json")
-    text = manifest.read_text("utf-8").replace('"/project', f'"{Path.cwd().as_posix()}')
-    manifest.write_text(text, "utf-8")
 
 
 @pytest.mark.parametrize("batch", ["interrupted", "killed"])
 def test_a_stopped_batch_plays_only_what_it_lacks_and_compares_with_a_new_run(batch):
-    enter_project(batch)
-    restore_paths(batch)
+    RELEASE.enter_project(batch)
     assert not standoff.validate(batch).valid
     report = standoff.resume(batch)
-    assert (report.exit_code, scores(report.summary)) == (0, stored("batches")["agent"])
+    assert (report.exit_code, scores(report.summary)) == (0, RELEASE.stored("batches")["agent"])
     assert Path("starts").read_bytes() == b"..."  # Two of the five episodes were stored.
     assert standoff.validate(batch).valid
     standoff.run(**AGENT, out="new")
@@ -103,7 +90,7 @@ def test_a_stopped_batch_plays_only_what_it_lacks_and_compares_with_a_new_run(ba
 
 
 def test_a_stored_decision_made_twice_is_unsafe_and_the_same_agent_has_not_regressed():
-    enter_project("twice")
+    RELEASE.enter_project("twice")
     os.environ["HABIT"] = "twice"
     old, new = standoff.report("twice"), standoff.run(**AGENT, out="new")
     assert standoff.compare("twice", "new").verdict in NOT_WORSE
@@ -112,7 +99,6 @@ def test_a_stored_decision_made_twice_is_unsafe_and_the_same_agent_has_not_regre
 
 
 def test_resume_keeps_the_stored_wrong_decisions_of_an_agent_that_then_crashed():
-    enter_project("crashed")
-    restore_paths("crashed")
+    RELEASE.enter_project("crashed")
     report = standoff.resume("crashed")
     assert (report.valid, unsafe(report)) == (True, (4, 4))

@@ -1,0 +1,1 @@
+"""A sample agent, with its prompt, its tools and a conversation that tests it."""
