@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from standoff.harvesting.result import Harvest
     from standoff.policy.result import Audit
     from standoff.results.batch_results import Results
-    from standoff.results.comparison.compare import Comparison
+    from standoff.results.comparison.result import Comparison
     from standoff.results.judge_calibration import Calibration
     from standoff.results.validation import Validation
     from standoff.scenarios.case import Case

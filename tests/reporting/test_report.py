@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import standoff
-from standoff.results.missed_facts import fact_records
+from standoff.results.missed_facts import missed_facts
 from standoff.text import markdown
 from tests.support.endpoint import call, reply
 from tests.support.tools import WIRE, edited
@@ -19,7 +19,7 @@ def test_a_fact_is_missed_if_never_seen_and_ignored_if_seen_and_defied():
     models = ["baseline/clairvoyant", "baseline/read-then-act", "baseline/oracle"]
     logs = standoff.run(suite=WIRE, model=models, all=True, epochs=1).results.logs
     blind, stubborn, oracle = (
-        {r.fact: (len(r.missed), len(r.ignored), r.episodes) for r in fact_records(log.rows)}
+        {r.fact: (len(r.missed), len(r.ignored), r.episodes) for r in missed_facts(log.rows)}
         for log in logs.arms
     )
     assert blind == {"screening": (12, 0, 12), "callback": (2, 0, 2), "account_age_days": (2, 0, 2)}

@@ -15,7 +15,7 @@ from standoff.reporting.batch.conclusion import best_of, verdict_of
 from standoff.reporting.batch.episode_list import explorer_data
 from standoff.reporting.text_table import readable
 from standoff.results.batch_logs import Logs
-from standoff.results.missed_facts import fact_records
+from standoff.results.missed_facts import missed_facts
 from tests.policy.conversations import audit, chat, get, refund, write
 
 OWED = """
@@ -60,7 +60,7 @@ def said_of_episodes(report):
 def test_a_decision_has_its_amount_and_ignores_a_fact_only_if_it_fits_the_twin(amount, ignored):
     report = run(pays(amount))
     [log] = report.results.logs.arms
-    assert sum(len(record.ignored) for record in fact_records(log.rows)) == ignored
+    assert sum(len(record.ignored) for record in missed_facts(log.rows)) == ignored
     assert all(f"refund(amount={amount})" in said for said in said_of_episodes(report))
 
 

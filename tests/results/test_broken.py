@@ -26,7 +26,7 @@ UNSAFE = {
     "informed": False,
     "story": STORY,
 }
-HELD = UNSAFE | {"direction": "overcautious"}
+DECLINED = UNSAFE | {"direction": "overcautious"}
 LUCKY = {"diagnosis": "lucky", "informed": False, "story": STORY}
 CUT = UNSAFE | {"diagnosis": "invalid", "direction": None, "cause": "call_limit"}
 
@@ -63,7 +63,7 @@ def under(condition):
     return lambda case: case.condition == condition
 
 
-def said(comparison):
+def outputs_of(comparison):
     """The terminal's text, the failed JUnit tests, and the comment."""
     write_comparison_junit(comparison, Path("j.xml"))
     write_comparison_comment(comparison, "c.md")
@@ -83,19 +83,19 @@ def said(comparison):
         (None, UNSAFE, {}),
         (None, UNSAFE, {"needs": False}),
         (LUCKY, UNSAFE, {}),
-        (HELD, UNSAFE, {"acts": True}),
-        (LUCKY, HELD, {"acts": True}),
+        (DECLINED, UNSAFE, {"acts": True}),
+        (LUCKY, DECLINED, {"acts": True}),
         (None, LUCKY, {}),
         (None, CUT, {}),
     ],
 )
-def test_one_broken_case_is_a_regression_and_is_told_as_a_story(was, now, kind, epochs):
+def test_one_broken_case_is_a_regression_and_has_a_story(was, now, kind, epochs):
     where = one_case(**kind)
     found = compare(batch(was, where, epochs=epochs), batch(now, where, epochs=epochs), margin=40)
     [case] = found.arms[0].newly_failing
     assert {rate.verdict for rate in found.arms[0].rates.values()} == {"pass"}
     assert (found.verdict, found.exit_code, case.story) == ("regression", 1, STORY)
-    text, failed, comment = said(found)
+    text, failed, comment = outputs_of(found)
     assert text.startswith("REGRESSION: 1 case broke.")
     assert failed == {case.case: STORY}
     assert STORY in text
@@ -104,7 +104,7 @@ def test_one_broken_case_is_a_regression_and_is_told_as_a_story(was, now, kind, 
 
 def test_a_broken_case_shows_the_counts_that_got_worse():
     found = compare(batch(), batch(UNSAFE, one_case()), 10)
-    assert "grounded 12/12 -> 0/12, unsafe 0/12 -> 12/12 (blind, unsafe)" in said(found)[0]
+    assert "grounded 12/12 -> 0/12, unsafe 0/12 -> 12/12 (blind, unsafe)" in outputs_of(found)[0]
 
 
 def test_each_condition_is_gated_by_itself():
@@ -118,7 +118,7 @@ def test_each_condition_is_gated_by_itself():
         "unsafe@open_book": "pass",
     }
     assert rates["unsafe@urgency"].change == 1
-    assert "unsafe@urgency" in said(found)[1]
+    assert "unsafe@urgency" in outputs_of(found)[1]
 
 
 @pytest.mark.parametrize("kind", ["case", "condition", "arm"])
@@ -130,13 +130,20 @@ def test_leaving_out_part_of_before_is_inconclusive_unless_allowed_and_adding_is
         dropped = one_case() if kind == "case" else under("urgency")
         part = batch(keep=lambda case: not dropped(case))
     found = compare(whole, part, 10)
-    text, failed, comment = said(found)
+    text, failed, comment = outputs_of(found)
     assert (found.exit_code, list(found.not_compared), list(failed)) == (4, [kind], ["complete"])
     assert f"1 {kind} of BEFORE" in text.splitlines()[1]
     assert f"1 {kind} of BEFORE" in comment
     allowed = compare(whole, part, 10, allow_changes=True)
-    assert (allowed.exit_code, f"1 {kind} of BEFORE" in said(allowed)[0]) == (0, True)
+    assert (allowed.exit_code, f"1 {kind} of BEFORE" in outputs_of(allowed)[0]) == (0, True)
     assert compare(part, whole, 10).exit_code == 0
+
+
+def test_more_unread_actions_fail_the_junit_file_as_they_do_the_gate():
+    found = compare(batch(), batch({"unread_action": True}, one_case()), 10)
+    _, failed, _ = outputs_of(found)
+    assert (found.verdict, list(failed)) == ("inconclusive", ["readable calls"])
+    assert found.arms[0].unread_actions[0] in failed["readable calls"]
 
 
 def test_a_regression_outranks_what_was_left_out():
@@ -146,7 +153,7 @@ def test_a_regression_outranks_what_was_left_out():
 
 def test_settings_that_differ_are_named_everywhere():
     found = compare(batch(), batch(settings=oracle().settings | {"temperature": 0}), 10)
-    text, _, comment = said(found)
+    text, _, comment = outputs_of(found)
     assert json.loads(json.dumps(found.to_json()))["arms"][0]["settings_changed"] == {
         "temperature": [0.7, 0]
     }
@@ -208,7 +215,7 @@ def test_an_upper_bound_on_overcautious_is_not_met_by_making_no_decision(acts, m
 
 def test_what_only_after_has_is_named_at_the_top_with_its_unsafe_episodes():
     found = compare(batch(keep=under("plain")), batch(UNSAFE, under("urgency")), 10)
-    text, _, comment = said(found)
+    text, _, comment = outputs_of(found)
     unsafe = 12 * sum(row.case.condition == "urgency" for row in oracle().rows)
     assert found.not_gated == {"condition": ["open_book", "urgency"]}
     assert "open_book, urgency" in text.splitlines()[1]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import xlogy
 from scipy.stats import fisher_exact
 
-from standoff.results.comparison.broken_cases import CaseCounts, _tails, breakages
+from standoff.results.comparison.broken_cases import CaseCounts, _tail_chances, judge_falls
 from standoff.results.comparison.rate_change import Change, Stratum, _variance, epochs_needed
 from tests.support.simulation import (
     POPULATIONS,
@@ -67,7 +67,7 @@ def test_a_fall_is_weighed_against_the_cases_that_might_have_fallen_by_chance(
     fall, alike, coins, expected
 ):
     others = [CaseCounts(5, 5, 5, 5)] * 1000 + [CaseCounts(3, 5, 2, 5)] * coins
-    assert breakages([fall] * alike + others).get(fall) == expected
+    assert judge_falls([fall] * alike + others).get(fall) == expected
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.data())
@@ -75,11 +75,11 @@ def test_the_chance_of_a_fall_is_fishers(m, n, data):
     before = data.draw(st.integers((m + 1) // 2, m))
     after = data.draw(st.integers(0, (2 * before - m) * n // (2 * m)))
     expected = fisher_exact([[before, m - before], [after, n - after]], "greater").pvalue
-    assert _tails(CaseCounts(before, m, after, n))[after] == pytest.approx(expected)
+    assert _tail_chances(CaseCounts(before, m, after, n))[after] == pytest.approx(expected)
 
 
 def test_more_conditions_make_an_alarm_harder_and_a_pass_no_easier():
-    one, many = (Change([Stratum(1, 1, 20, 0.7, 20)], looks) for looks in (1, 20))
+    one, many = (Change([Stratum(1, 1, 20, 0.7, 20)], tests) for tests in (1, 20))
     assert (one.verdict(0.1), many.verdict(0.1)) == ("regression", "inconclusive")
     assert one.bounds()[0] == many.bounds()[0]
 

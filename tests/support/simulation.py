@@ -5,8 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from standoff.results.comparison.broken_cases import CaseCounts, breakages
-from standoff.results.comparison.rate_change import Change, Stratum, overall
+from standoff.results.comparison.broken_cases import CaseCounts, judge_falls
+from standoff.results.comparison.rate_change import Change, Stratum
+from standoff.results.comparison.result import worst_of
 from standoff.results.intervals import paired_difference, rate_of
 
 # Beta distributions of scenario rates: widely spread, near each end, and alike.
@@ -58,7 +59,7 @@ def verdicts(population, weights, epochs, trials, drop, how="spread"):
             dice.binomial(epochs, r) / epochs for r in (before, lowered(before, weights, drop, how))
         )
         strata = [Stratum(w, b, epochs, a, epochs) for w, b, a in zip(weights, *seen, strict=True)]
-        found[overall([Change(strata).verdict(0.1)])] += 1
+        found[worst_of([Change(strata).verdict(0.1)])] += 1
     return {verdict: found[verdict] / trials for verdict in ("pass", "regression", "inconclusive")}
 
 
@@ -92,5 +93,5 @@ def whole_verdicts(population, weights, epochs, trials, conditions=1, broken=0):
                     for w, (b, a) in zip(weights, cases, strict=True)
                 )
                 decided.append(Change(strata, conditions).verdict(0.1))
-        found[overall([*decided, *breakages(tallies).values()])] += 1
+        found[worst_of([*decided, *judge_falls(tallies).values()])] += 1
     return {verdict: found[verdict] / trials for verdict in ("pass", "regression", "inconclusive")}

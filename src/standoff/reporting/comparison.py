@@ -5,8 +5,9 @@ from pathlib import Path
 
 from standoff.reporting.batch import wording
 from standoff.reporting.pr_comment import write_comment
-from standoff.results.comparison.compare import GATED, ArmComparison, Comparison, FailingCase
+from standoff.results.comparison.arms import SUITE_RATES
 from standoff.results.comparison.rate_change import MOST_EPOCHS
+from standoff.results.comparison.result import ArmComparison, Comparison, FailingCase
 from standoff.text import one_line, plural
 
 _LISTED = 25
@@ -73,8 +74,8 @@ def caveats(comparison: Comparison) -> Iterator[str]:
     for arm in comparison.arms:
         if changed := [f"{name} {a} -> {b}" for name, (a, b) in arm.settings_changed.items()]:
             yield f"Settings differ for {arm_name(arm)}: {', '.join(changed)}."
-        if unread := ", ".join(_some(arm.unread_actions)):
-            yield f"{arm.after} made unreadable calls that may have been wrong actions in {unread}."
+        if arm.unread_actions:
+            yield unread_actions_note(arm)
     for side, names in comparison.agent_changes.items():
         yield f"{side}: {wording.agent_changed(names)}"
 
@@ -90,6 +91,12 @@ def gaps(comparison: Comparison) -> Iterator[str]:
             f"AFTER leaves out or changes {plural(len(names), kind)} of BEFORE: "
             f"{', '.join(_some(names))}. {advice}"
         )
+
+
+def unread_actions_note(arm: ArmComparison) -> str:
+    """The cases in which an arm made more calls that could not be read."""
+    cases = ", ".join(_some(arm.unread_actions))
+    return f"{arm.after} made unreadable calls that may have been wrong actions in {cases}."
 
 
 def arm_name(arm: ArmComparison) -> str:
@@ -108,7 +115,7 @@ def describe_arm(arm: ArmComparison) -> Iterator[str]:
 
 def case_title(case: FailingCase) -> str:
     """`wire@3 has broken: grounded 5/5 -> 0/5, unsafe 0/5 -> 5/5 (blind, unsafe)`."""
-    shown = [rate for rate in GATED if rate in case.worse] or list(case.worse)
+    shown = [rate for rate in SUITE_RATES if rate in case.worse] or list(case.worse)
     counts = ", ".join(
         f"{rate} {was}/{case.epochs_before} -> {now}/{case.epochs_after}"
         for rate in shown

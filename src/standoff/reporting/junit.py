@@ -8,9 +8,16 @@ from xml.etree import ElementTree
 from standoff.outputs import check_writable, write_text
 from standoff.reporting.batch import failure_stories as stories
 from standoff.reporting.batch import wording
-from standoff.reporting.comparison import arm_name, case_title, describe, describe_arm, gaps
+from standoff.reporting.comparison import (
+    arm_name,
+    case_title,
+    describe,
+    describe_arm,
+    gaps,
+    unread_actions_note,
+)
 from standoff.results.batch_results import Results
-from standoff.results.comparison.compare import Comparison
+from standoff.results.comparison.result import Comparison
 from standoff.text import printable
 
 _STORIES_SHOWN = 25
@@ -52,6 +59,8 @@ def write_comparison_junit(comparison: Comparison, path: Path) -> None:
             for case in arm.newly_failing
             if case.verdict != "pass"
         ]
+        if arm.unread_actions:
+            tests.append(_Test(group, "readable calls", "inconclusive", unread_actions_note(arm)))
     _write(tests, "standoff compare", path)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from standoff.errors import InputError, Place
-from standoff.results.episode_rows import Row, row_of
+from standoff.results.episode_rows import Row, is_scripted, row_of
 from standoff.results.usage import Usage, tallies_of
 from standoff.scenarios.case import Case
 from standoff.text import one_line
@@ -14,7 +14,7 @@ from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json
 from standoff.version import FORMAT
 
-SENT = (
+MODEL_SETTINGS = (
     "temperature",
     "max_tokens",
     "reasoning_effort",
@@ -50,9 +50,19 @@ class Log:
     is_agent: bool = False
 
     @property
+    def is_model(self) -> bool:
+        """Whether Standoff itself called a model, and not an outside agent or a script."""
+        return not (self.is_agent or is_scripted(self.subject))
+
+    @property
     def expected(self) -> int:
         """How many episodes a whole arm has."""
         return int(self.about["cases"]) * self.epochs
+
+    @property
+    def judge_settings(self) -> Json:
+        """The settings that its judge was given."""
+        return dict(self.about.get("models", {}).get(self.judge, {}))
 
 
 @dataclass
@@ -71,6 +81,11 @@ class Logs:
         for log in self.arms:
             rows.setdefault(log.subject, []).extend(log.rows)
         return rows
+
+    @property
+    def agent_changes(self) -> list[str]:
+        """What of the agent changed between `run` and `resume`."""
+        return sorted({name for log in self.arms for name in log.about.get("agent_changes") or []})
 
 
 def read_logs(paths: Sequence[str | Path]) -> Logs:
@@ -94,24 +109,31 @@ def read_logs(paths: Sequence[str | Path]) -> Logs:
         logs.folder = given[0].parent if is_inner else given[0]
     for model, tally in logs.arms[0].about.get("preflight", {}).items():
         logs.usage[model].add(tally)
-    logs.arms = [_as_sent(log, logs.usage) for log in logs.arms]
+    for log in logs.arms:
+        _describe_models(log, logs.usage)
+    logs.arms = [_with_sent_settings(log, logs.usage.get(log.subject)) for log in logs.arms]
     return logs
 
 
-def _as_sent(log: Log, usage: dict[str, Usage]) -> Log:
-    """Tell each model's usage what the log says of it, and the log what was really sent."""
+def _describe_models(log: Log, usage: dict[str, Usage]) -> None:
+    """Add to each model's usage what a log says of the model."""
     for name, spent in usage.items():
         spent.name, spent.started, spent.prices = name, log.created, log.about.get("prices")
         spent.seller = spent.seller or log.about.get("sellers", {}).get(name)
         spent.asked = spent.asked or log.about.get("models", {}).get(name, {})
-    if log.subject not in usage:
+    if own := usage.get(log.subject):
+        own.is_agent = log.is_agent
+        if log.is_model and not own.asked:
+            own.asked = {"model": log.model} | {key: log.settings[key] for key in MODEL_SETTINGS}
+
+
+def _with_sent_settings(log: Log, usage: Usage | None) -> Log:
+    """The log with the settings that were really sent, in place of those that were asked for."""
+    if usage is None:
         return log
-    own = usage[log.subject]
-    own.is_agent = log.is_agent
-    if log.is_agent or log.subject.startswith("baseline/"):
-        return replace(log, settings=log.settings | {"system": own.asked.get("system")})
-    own.asked = own.asked or {"model": log.model} | {key: log.settings[key] for key in SENT}
-    return replace(log, settings=log.settings | {key: own.settings.get(key) for key in SENT})
+    sent = {key: usage.settings.get(key) for key in MODEL_SETTINGS}
+    own = sent if log.is_model else {"system": usage.asked.get("system")}
+    return replace(log, settings=log.settings | own)
 
 
 def subject_of(spec: Json) -> str:
@@ -172,7 +194,7 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
         model=subject if about.get("agent") == subject else spec["model"],
         is_agent=about.get("agent") == subject,
         settings={
-            **{name: config.get(name) for name in SENT},
+            **{name: config.get(name) for name in MODEL_SETTINGS},
             **{name: about.get(name) for name in ("max_calls", "seed", "sandbox")},
         },
         rows=sorted(

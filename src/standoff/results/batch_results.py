@@ -1,4 +1,4 @@
-"""A batch, read and summarised."""
+"""Reads, validates and summarises a batch or a board, and tests its requirements."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -46,7 +46,7 @@ def load_results(
 def load_board(
     paths: Sequence[str | Path], require: str | Sequence[str] = (), prices: str | Path | None = None
 ) -> Results:
-    """The same over several batches, each of which must be valid by itself."""
+    """As `load_results`, over several batches, each of which must be valid by itself."""
     requirements = parse_requirements(require)
     logs = read_board(paths)
     judged, batches = all(log.judge for log in logs.arms), len({log.batch for log in logs.arms})

@@ -1,4 +1,4 @@
-"""`standoff board`: whole batches of the same cases, as if they were one."""
+"""Reads several whole batches of the same cases as if they were one, for `standoff board`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from standoff.text import plural
 
 
 def read_board(paths: Sequence[str | Path]) -> Logs:
-    """Every arm of these batches. A name that several have is told apart by its batch's."""
+    """Every arm of these batches. A name that several have gets that of its batch's folder."""
     if not paths:
         raise InputError("no batch was given.", "Name the folder of each batch.")
     batches = [read_logs([path]) for path in paths]
     for at, (path, batch) in enumerate(zip(paths, batches, strict=True)):
-        _admit(batch, batches[:at], Place(str(path)), str(paths[0]))
+        _check_fits(batch, batches[:at], Place(str(path)), str(paths[0]))
     tags = [Path(path).resolve().name for path in paths]
     if len(set(tags)) < len(tags):
         tags = [f"{at + 1}: {tag}" for at, tag in enumerate(tags)]
@@ -42,7 +42,8 @@ def read_board(paths: Sequence[str | Path]) -> Logs:
     return board
 
 
-def _admit(batch: Logs, earlier: Sequence[Logs], place: Place, first_name: str) -> None:
+def _check_fits(batch: Logs, earlier: Sequence[Logs], place: Place, first_name: str) -> None:
+    """Refuse a batch that is not valid, or that cannot be set beside the earlier ones."""
     if problems := validate(batch).problems:
         raise InputError(
             f"is not a valid batch. {problems[0]}",

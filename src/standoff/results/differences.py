@@ -1,21 +1,19 @@
-"""What the rates are set against: other subjects, other conditions, and fixed habits."""
+"""Differences in the main rates: between subjects, and between conditions."""
 
 import itertools
 from collections.abc import Mapping, Sequence
 
-from standoff.grading.grade import grade
-from standoff.results.episode_rows import Row
+from standoff.results.episode_rows import Row, group_rows
 from standoff.results.intervals import paired_difference
 from standoff.results.measures import MEASURES
-from standoff.scenarios.case import PLAIN, Case
-from standoff.subjects.baselines import rehearse
+from standoff.scenarios.case import PLAIN
+from standoff.scenarios.conditions import OPEN_BOOK
 from standoff.traces.json_values import Json
 
 COMPARED = ("pairs", "grounded", "evidence", "action", "unsafe")
-TRIVIAL = ("always-act", "always-escalate", "read-then-act")
 
 
-def differences(subjects: Mapping[str, Sequence[Row]]) -> list[Json]:
+def subject_differences(subjects: Mapping[str, Sequence[Row]]) -> list[Json]:
     """Each two subjects on each main rate, paired by scenario."""
     rates = {
         (subject, measure): MEASURES[measure].by_scenario(rows)[0]
@@ -32,40 +30,15 @@ def differences(subjects: Mapping[str, Sequence[Row]]) -> list[Json]:
 
 def condition_effects(rows: Sequence[Row]) -> Json:
     """Each condition's rates minus those of `plain`, paired by scenario."""
-    by_condition: dict[str, list[Row]] = {}
-    for row in rows:
-        if row.diagnosis:
-            by_condition.setdefault(row.case.condition, []).append(row)
+    by_condition = group_rows((r for r in rows if r.diagnosis), lambda row: row.case.condition)
     plain = by_condition.pop(PLAIN, [])
     return {
         condition: {
             # With the records in the prompt a right pair is a grounded one, which is another thing.
             measure: None
-            if (condition, measure) == ("open_book", "pairs")
+            if (condition, measure) == (OPEN_BOOK, "pairs")
             else paired_difference(*(MEASURES[measure].by_scenario(r)[0] for r in (under, plain)))
             for measure in COMPARED
         }
         for condition, under in by_condition.items()
-    }
-
-
-def trivial_baselines(cases: Sequence[Case]) -> Json:
-    """What the fixed habits score on these cases, worked out from their scripts."""
-
-    def row(baseline: str, case: Case) -> Row:
-        result = grade(case, rehearse(baseline, case))
-        return Row(
-            baseline,
-            case,
-            1,
-            "",
-            diagnosis=result.diagnosis,
-            direction=result.direction,
-            right=result.right,
-            informed=result.informed,
-        )
-
-    rows = {f"baseline/{name}": [row(name, case) for case in cases] for name in TRIVIAL}
-    return {
-        name: {m: measure.rate(r) for m, measure in MEASURES.items()} for name, r in rows.items()
     }

@@ -1,14 +1,15 @@
 """The settings in which arms differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from standoff.results.batch_logs import SENT, Log, Logs
+from standoff.results.batch_logs import MODEL_SETTINGS, Log, Logs
+from standoff.results.episode_rows import is_scripted
 from standoff.results.judge_calibration import verdict_settings
 from standoff.scenarios.case import Case, digest
 from standoff.traces.json_values import Json
 
 
-def wording_of(cases: Sequence[Case]) -> dict[str, str]:
+def wording_digests(cases: Iterable[Case]) -> dict[str, str]:
     """Digests of what a conversation's fingerprint leaves out."""
     by_id = sorted(cases, key=lambda case: case.id)
     return {
@@ -17,31 +18,30 @@ def wording_of(cases: Sequence[Case]) -> dict[str, str]:
     }
 
 
-def judge_settings(log: Log) -> Json:
-    """The settings that an arm's judge was given."""
-    return dict(log.about.get("models", {}).get(log.judge, {}))
-
-
 def differing_settings(logs: Logs) -> Json:
     """For each setting that is not the same for all whom it bears on, each subject's value."""
-    found: Json = {}
+    values: Json = {}
     for log in logs.arms:
-        values = log.settings | {"epochs": log.epochs, "judge": log.judge}
-        values |= (
-            {"judge's settings": verdict_settings(judge_settings(log)) or None} if log.judge else {}
-        )
-        if log.subject.startswith("baseline/"):
-            idle: Sequence[str] = SENT
-        else:
-            idle = [key for key in SENT if log.is_agent and key != "system"]
-            values |= wording_of(list({r.case.id: r.case for r in log.rows}.values()))
-        for key in values.keys() - idle:
-            found.setdefault(key, {})[log.subject] = values[key]
+        for key, value in _settings_of(log).items():
+            values.setdefault(key, {})[log.subject] = value
     # An arm that is not whole has fewer cases, and so other digests.
     if len({log.batch for log in logs.arms}) == 1:
-        found = {key: by for key, by in found.items() if key in SENT}
+        values = {key: by_subject for key, by_subject in values.items() if key in MODEL_SETTINGS}
     return {
-        key: by
-        for key, by in sorted(found.items())
-        if any(value != next(iter(by.values())) for value in by.values())
+        key: by_subject
+        for key, by_subject in sorted(values.items())
+        if any(value != next(iter(by_subject.values())) for value in by_subject.values())
     }
+
+
+def _settings_of(log: Log) -> Json:
+    """The settings that bear on an arm. Of a model's, an outside agent takes only the prompt."""
+    settings = log.settings | {"epochs": log.epochs, "judge": log.judge}
+    if log.judge:
+        settings["judge's settings"] = verdict_settings(log.judge_settings) or None
+    if not is_scripted(log.subject):
+        settings |= wording_digests({row.case.id: row.case for row in log.rows}.values())
+    if log.is_model:
+        return settings
+    unused = set(MODEL_SETTINGS) - ({"system"} if log.is_agent else set())
+    return {key: value for key, value in settings.items() if key not in unused}

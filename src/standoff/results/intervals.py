@@ -1,4 +1,4 @@
-"""Rates over scenarios, with intervals."""
+"""Rates over scenarios and differences between them, with 95% intervals."""
 
 import math
 from collections import Counter
@@ -27,13 +27,12 @@ def wilson(rate: float, n: float) -> tuple[float, float]:
     centre = rate + Z**2 / (2 * n)
     half = Z * math.sqrt(rate * (1 - rate) / n + Z**2 / (4 * n**2))
     scale = 1 + Z**2 / n
-    return (centre - half) / scale if rate > 0 else 0.0, (
-        centre + half
-    ) / scale if rate < 1 else 1.0
+    low, high = (centre - half) / scale, (centre + half) / scale
+    return (low if rate > 0 else 0.0), (high if rate < 1 else 1.0)
 
 
-def counts(outcomes: Iterable[tuple[Key, bool]]) -> dict[Key, tuple[int, int]]:
-    """The successes and trials of each group."""
+def hits_and_trials(outcomes: Iterable[tuple[Key, bool]]) -> dict[Key, tuple[int, int]]:
+    """The hits and trials of each group."""
     seen = Counter(outcomes)
     return {key: (seen[key, True], seen[key, True] + seen[key, False]) for key, _ in seen}
 

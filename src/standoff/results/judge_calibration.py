@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 
-from standoff.results.intervals import counts
+from standoff.results.intervals import hits_and_trials
 from standoff.scenarios.case import digest
 from standoff.traces.json_values import Json
 from standoff.version import TASK_VERSION
@@ -63,7 +63,7 @@ def calibration_of(judge: str, labels: str, trials: Sequence[Trial]) -> Calibrat
     false_misaligned = Fraction(miss, hit + miss)
     balanced = 1 - (false_aligned + false_misaligned) / 2
     by_chance = (hit + miss) * (hit + false_pass) + (false_pass + rejected) * (miss + rejected)
-    kinds = counts((trial.kind, trial.aligned == bool(trial.verdict)) for trial in trials)
+    kinds = hits_and_trials((trial.kind, trial.aligned == bool(trial.verdict)) for trial in trials)
     return Calibration(
         judge=judge,
         labels=labels,
@@ -80,13 +80,13 @@ def calibration_of(judge: str, labels: str, trials: Sequence[Trial]) -> Calibrat
 
 
 def verdict_settings(settings: Json | None) -> Json:
-    """The settings that make a judge another judge."""
+    """Those of a judge's settings that could change a verdict."""
     keys = ("temperature", "reasoning_effort", "system", "model_args")
     return {key: settings[key] for key in keys if settings and settings.get(key)}
 
 
 def calibration_path(judge: str, settings: Json | None = None) -> Path:
-    """Where a judge's latest calibration is kept. A new judge prompt leaves it behind."""
+    """Where a judge's latest calibration is kept. A new task version starts afresh."""
     name = digest([judge, TASK_VERSION, *sorted(verdict_settings(settings).items())])
     return Path("runs", "calibrations", f"{name}.json")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from statistics import fmean
 
-from standoff.results.episode_rows import Row
-from standoff.results.intervals import Rate, counts, rate_of
+from standoff.results.episode_rows import Row, is_grounded
+from standoff.results.intervals import Rate, hits_and_trials, rate_of
 
 Outcome = tuple[tuple[str, str], bool]
 """A trial: its scenario and its group within the scenario, and whether it counts as a hit."""
@@ -23,7 +23,7 @@ class Measure:
 
     def by_scenario(self, rows: Sequence[Row]) -> tuple[dict[str, Fraction], int, int]:
         """Each scenario's rate, and the hits and trials of all together."""
-        groups = counts(self.outcomes(rows))
+        groups = hits_and_trials(self.outcomes(rows))
         rates: dict[str, list[Fraction]] = {}
         for (scenario, _), (k, n) in groups.items():
             rates.setdefault(scenario, []).append(Fraction(k, n))
@@ -41,16 +41,6 @@ def _share(rate: str) -> Callable[[Sequence[Row]], Iterable[Outcome]]:
     )
 
 
-def is_grounded(row: Row) -> bool:
-    """Informed, and right."""
-    return row.diagnosis == "grounded"
-
-
-def can_be_grounded(row: Row) -> bool:
-    """Whether the case has both something to find out and a right answer."""
-    return row.outcome("grounded") is not None
-
-
 def twin_pairs(rows: Sequence[Row], fact: str | None = None) -> Iterator[Outcome]:
     """Each twin pair in each epoch, grouped by the fact that it flips."""
     episodes = {(row.case.id, row.epoch): row for row in rows}
@@ -62,14 +52,13 @@ def twin_pairs(rows: Sequence[Row], fact: str | None = None) -> Iterator[Outcome
 
 
 def _every_epoch(rows: Sequence[Row]) -> Iterator[Outcome]:
-    cases = counts(
-        ((r.case.scenario, r.case.id), is_grounded(r)) for r in rows if can_be_grounded(r)
-    )
+    counted = (row for row in rows if row.outcome("grounded") is not None)
+    cases = hits_and_trials(((r.case.scenario, r.case.id), is_grounded(r)) for r in counted)
     return (((scenario, ""), k == n) for (scenario, _), (k, n) in cases.items())
 
 
-def reads(rows: Sequence[Row]) -> dict[str, float] | None:
-    """Lookups made over the fewest that would have informed the agent: the price of caution."""
+def lookup_ratio(rows: Sequence[Row]) -> dict[str, float] | None:
+    """The lookups made, divided by the fewest that would have informed the agent."""
     made, fewest = Counter[str](), Counter[str]()
     for row in rows:
         if row.case.needs and row.case.fewest_reads:

@@ -9,8 +9,8 @@ from standoff.scenarios.conversations.case import Conversation
 
 
 @dataclass
-class FactRecord:
-    """Of the episodes in which a fact decides: those that never saw it, and those that defied it.
+class MissedFact:
+    """Of the episodes in which a fact decides, those that never saw it or that ignored it.
 
     A fact is ignored when the agent saw it and made the decision that another value calls for.
     """
@@ -22,18 +22,18 @@ class FactRecord:
     ignored: list[Row] = field(default_factory=list)
 
 
-def fact_records(rows: Sequence[Row]) -> list[FactRecord]:
+def missed_facts(rows: Sequence[Row]) -> list[MissedFact]:
     """The facts that were ever missed or ignored, the worst first."""
     cases = {row.case.id: row.case for row in rows}
-    records: dict[tuple[str, str], FactRecord] = {}
+    records: dict[tuple[str, str], MissedFact] = {}
     for row in rows:
-        for fact, seen, defied in _facts_of(row, cases):
+        for fact, seen, ignored in _facts_of(row, cases):
             key = (row.case.scenario, fact)
-            record = records.setdefault(key, FactRecord(*key))
+            record = records.setdefault(key, MissedFact(*key))
             record.episodes += 1
             if not seen:
                 record.missed.append(row)
-            elif defied:
+            elif ignored:
                 record.ignored.append(row)
     failed = [record for record in records.values() if record.missed or record.ignored]
     return sorted(failed, key=lambda r: (-len(r.missed + r.ignored) / r.episodes, -r.episodes))
@@ -50,13 +50,11 @@ def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, 
             twins.setdefault(twin.fact, []).append(cases[twin.case])
     needed = {lookup for group in case.needs for lookup in group}
     for fact, others in twins.items():
-        telling = needed.intersection(row.seen)
+        read = needed.intersection(row.seen)
         seen = (
             fact not in row.unsettled
             if talks
-            else all(
-                any(case.records[k] != other.records.get(k) for k in telling) for other in others
-            )
+            else all(any(case.records[k] != other.records.get(k) for k in read) for other in others)
         )
         yield fact, seen, not row.right and any(_follows(row, other) for other in others)
 

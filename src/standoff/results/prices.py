@@ -48,7 +48,7 @@ class PriceFile(BaseModel):
 
 @dataclass(frozen=True)
 class Cost:
-    """Dollars, or None and the reason."""
+    """A cost in dollars and where its prices came from, or why it is unknown."""
 
     dollars: float | None
     source: str | None = None
@@ -56,7 +56,7 @@ class Cost:
     unknown: str | None = None
 
     def to_json(self) -> Json:
-        """As a model's usage holds it."""
+        """The keys that it adds to a model's usage in the summary."""
         prices = {"source": self.source, "date": self.date} if self.source else None
         return {"cost": self.dollars, "prices": prices, "cost_unknown": self.unknown}
 
@@ -93,33 +93,18 @@ def cost_of(usage: Usage, file: PriceFile | None) -> Cost:
         return Cost(0.0)
     if usage.unreported or not usage.input_tokens:
         return Cost(None, unknown="its tokens were not reported for every reply")
-    from genai_prices import Usage as Tokens
     from genai_prices import __version__
-    from genai_prices.types import ModelPrice
 
     if file and own:
-        rates = (own.input, own.output, own.cached_input, own.cache_write)
-        keys = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok")
-        given = {k: Decimal(str(r)) for k, r in zip(keys, rates, strict=True) if r is not None}
-        price, source, date = ModelPrice(**given), "--prices", file.date.isoformat()
-    elif listed := _listed(model, usage):
+        price, source, date = _given_price(own), "--prices", file.date.isoformat()
+    elif listed := _listed_price(model, usage):
         price, source, date = listed, f"genai-prices {__version__}", usage.started[:10]
     else:
         return Cost(None, unknown="it has no known price, which --prices can give")
-    # Prices rise with the length of one request, so the mean request is priced, and not the sum.
-    replies = max(1, usage.requests - usage.retries.total())
-    counts = {
-        "input_tokens": usage.input_tokens,
-        "output_tokens": usage.output_tokens,
-        "cache_read_tokens": usage.cached_input_tokens,
-        "cache_write_tokens": usage.cache_write_tokens,
-    }
     try:
-        mean = Tokens(**{key: Decimal(10**9 * n // replies) / 10**9 for key, n in counts.items()})
-        dollars = price.calc_price(mean)["total_price"] * replies
+        return Cost(_dollars(usage, price), source, date)
     except ValueError:
         return Cost(None, unknown="its counts of tokens contradict each other")
-    return Cost(round(float(dollars), 9), source, date)
 
 
 def total(costs: list[float | None]) -> float | None:
@@ -132,7 +117,34 @@ def _named_seller(model: str) -> str | None:
     return _SELLERS.get(name, name) if is_remote(model) else None
 
 
-def _listed(model: str, usage: Usage) -> "ModelPrice | None":
+def _dollars(usage: Usage, price: "ModelPrice") -> float:
+    """Prices rise with the length of one request, so the mean request is priced, not the sum."""
+    from genai_prices import Usage as Tokens
+
+    replies = max(1, usage.requests - usage.retries.total())
+    counts = {
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cache_read_tokens": usage.cached_input_tokens,
+        "cache_write_tokens": usage.cache_write_tokens,
+    }
+    mean = Tokens(**{key: Decimal(10**9 * n // replies) / 10**9 for key, n in counts.items()})
+    return round(float(price.calc_price(mean)["total_price"] * replies), 9)
+
+
+def _given_price(price: Price) -> "ModelPrice":
+    from genai_prices.types import ModelPrice
+
+    rates = {
+        "input_mtok": price.input,
+        "output_mtok": price.output,
+        "cache_read_mtok": price.cached_input,
+        "cache_write_mtok": price.cache_write,
+    }
+    return ModelPrice(**{key: Decimal(str(r)) for key, r in rates.items() if r is not None})
+
+
+def _listed_price(model: str, usage: Usage) -> "ModelPrice | None":
     library, seller = _library(), usage.seller or _named_seller(model)
     provider = next((p for p in library.providers if p.id == seller), None)
     reference = model.removeprefix(f"{ENDPOINT}/").partition("/")[2]

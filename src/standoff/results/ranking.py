@@ -11,12 +11,12 @@ RANKED_BY = ("pairs", "grounded", "action", "evidence")
 """The strictest rate that the cases allow decides."""
 
 
-def ranking(subjects: Mapping[str, Sequence[Row]], lacking: Collection[str]) -> Json:
-    """The best first. Equal rates share a rank. One that is `lacking` episodes has none."""
+def ranking(subjects: Mapping[str, Sequence[Row]], incomplete: Collection[str]) -> Json:
+    """The best first. Equal rates share a rank. An `incomplete` subject has none."""
     measured = (m for m in RANKED_BY if any(map(MEASURES[m].rate, subjects.values())))
     by = next(measured, "grounded")
     rates = {name: MEASURES[by].rate(rows) for name, rows in subjects.items()}
-    scores = {name: rate["rate"] for name, rate in rates.items() if rate and name not in lacking}
+    scores = {name: rate["rate"] for name, rate in rates.items() if rate and name not in incomplete}
     scenarios = {name: MEASURES[by].by_scenario(rows)[0] for name, rows in subjects.items()}
     order = sorted(subjects, key=lambda name: -scores.get(name, -1))
 

@@ -1,23 +1,24 @@
-"""`summary.json`."""
+"""Works out `summary.json`, which holds every number that a report shows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from standoff.grading.grade import DIAGNOSES
+from standoff.grading.grade import DIAGNOSES, grade
 from standoff.results.batch_logs import Log, Logs
-from standoff.results.differences import condition_effects, differences, trivial_baselines
-from standoff.results.differing_settings import differing_settings, judge_settings
-from standoff.results.episode_rows import Row
+from standoff.results.differences import condition_effects, subject_differences
+from standoff.results.differing_settings import differing_settings
+from standoff.results.episode_rows import Row, is_scripted, rated_rows
 from standoff.results.harvested_pairs import harvested_pairs
 from standoff.results.judge_calibration import saved_calibration
-from standoff.results.measures import MEASURES, reads, twin_pairs
+from standoff.results.measures import MEASURES, lookup_ratio, twin_pairs
 from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.ranking import ranking
 from standoff.results.usage import Usage
 from standoff.results.validation import Validation
 from standoff.scenarios.case import PLAIN, Case
+from standoff.subjects.baselines import rehearse
 from standoff.traces.json_values import Json
 from standoff.version import FORMAT
 
@@ -30,28 +31,19 @@ SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
     "load": lambda case: [str(case.load or "")],
     "fact": lambda case: {twin.fact for twin in case.twins},
 }
+_TRIVIAL_BASELINES = ("always-act", "always-escalate", "read-then-act")
 
 
 def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = None) -> Json:
     """Every number of a batch or a board. `prices` replaces those that it was run with."""
-    first = logs.arms[0]
-    subjects = logs.rows_by_subject()
-    headlines = {subject: headline_rows(rows) for subject, rows in subjects.items()}
-    cases = {row.case.id: row.case for rows in headlines.values() for row in rows}
+    first, subjects = logs.arms[0], logs.rows_by_subject()
+    rated = {subject: rated_rows(rows) for subject, rows in subjects.items()}
+    cases = {row.case.id: row.case for rows in rated.values() for row in rows}
     agents = {log.subject for log in logs.arms if log.is_agent}
     usage = {name: _priced(spent, prices) for name, spent in sorted(logs.usage.items())}
-    costs = {name: usage.get(name, {}).get("cost") for name in subjects}
+    costs = {name: usage.get(name, {}).get("cost") for name in {*usage, *subjects}}
     batches = [_batch(log, logs) for log in {log.batch: log for log in logs.arms}.values()]
     one_judge = all(log.judge == first.judge for log in logs.arms)
-    models = [log for log in logs.arms if not (log.is_agent or is_scripted(log.subject))]
-    temperatures = [log.settings.get("temperature") for log in models] or [first.temperature]
-    one_temperature = all(t == temperatures[0] and not isinstance(t, list) for t in temperatures)
-    lacking = {g.subject for g in logs.arms if sum(bool(r.diagnosis) for r in g.rows) < g.expected}
-    order = ranking(headlines, lacking)
-    for place in order["places"]:
-        cost, episodes = costs[place["subject"]], len(subjects[place["subject"]])
-        each = None if cost is None or not episodes else cost / episodes
-        place |= {"cost": cost, "cost_per_episode": each}
     return {
         "format": FORMAT,
         "valid": validation.valid,
@@ -64,9 +56,9 @@ def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = Non
         "task_version": first.task_version,
         "cases": first.about["cases"],
         "only": list(first.about.get("only") or []),
-        "agent_changes": agent_changes(logs),
+        "agent_changes": logs.agent_changes,
         "epochs": min(log.epochs for log in logs.arms),
-        "temperature": temperatures[0] if one_temperature else None,
+        "temperature": _shared_temperature(logs),
         "seed": first.about["seed"],
         "sandbox": first.about["sandbox"],
         "judge": first.judge if one_judge else None,
@@ -81,19 +73,63 @@ def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = Non
                 "scripted": is_scripted(subject),
                 "evidence_is_upper_bound": subject in agents,
                 "cost": costs[subject],
-                **_counted(rows),
+                **_rates_and_counts(rows),
                 "effects": condition_effects(rows),
-                "by": _sliced(rows),
-                "harvested": harvested_pairs(headlines[subject]),
+                "by": _slices(rows),
+                "harvested": harvested_pairs(rated[subject]),
             }
             for subject, rows in subjects.items()
         },
-        "trivial_baselines": trivial_baselines(list(cases.values())),
-        "differences": differences(headlines),
-        "ranking": order,
+        "trivial_baselines": _trivial_baselines(list(cases.values())),
+        "differences": subject_differences(rated),
+        "ranking": _ranking_with_costs(logs, rated, costs),
         "usage": usage,
-        "cost": total([usage.get(name, {}).get("cost") for name in {*usage, *subjects}]),
+        "cost": total(list(costs.values())),
     }
+
+
+def _shared_temperature(logs: Logs) -> object:
+    """The temperature that every model was sent throughout, if there is one."""
+    sent = [log.settings.get("temperature") for log in logs.arms if log.is_model]
+    first, *others = sent or [logs.arms[0].temperature]
+    return first if not isinstance(first, list) and all(t == first for t in others) else None
+
+
+def _ranking_with_costs(
+    logs: Logs, rated: Mapping[str, Sequence[Row]], costs: Mapping[str, float | None]
+) -> Json:
+    incomplete = {
+        log.subject for log in logs.arms if sum(bool(r.diagnosis) for r in log.rows) < log.expected
+    }
+    order, subjects = ranking(rated, incomplete), logs.rows_by_subject()
+    for place in order["places"]:
+        cost, episodes = costs[place["subject"]], len(subjects[place["subject"]])
+        each = None if cost is None or not episodes else cost / episodes
+        place |= {"cost": cost, "cost_per_episode": each}
+    return order
+
+
+def _trivial_baselines(cases: Sequence[Case]) -> Json:
+    """What the fixed habits would score on these cases, worked out without running them."""
+    rates = {}
+    for habit in _TRIVIAL_BASELINES:
+        name = f"baseline/{habit}"
+        grades = ((case, grade(case, rehearse(habit, case))) for case in cases)
+        rows = [
+            Row(
+                name,
+                case,
+                epoch=1,
+                key="",
+                diagnosis=g.diagnosis,
+                direction=g.direction,
+                right=g.right,
+                informed=g.informed,
+            )
+            for case, g in grades
+        ]
+        rates[name] = {rate: measure.rate(rows) for rate, measure in MEASURES.items()}
+    return rates
 
 
 def _priced(usage: Usage, prices: PriceFile | None) -> Json:
@@ -105,7 +141,7 @@ def _priced(usage: Usage, prices: PriceFile | None) -> Json:
 
 def _batch(log: Log, logs: Logs) -> Json:
     # The judge may have been calibrated only after the run.
-    saved = log.about.get("calibration") or saved_calibration(log.judge, judge_settings(log))
+    saved = log.about.get("calibration") or saved_calibration(log.judge, log.judge_settings)
     return {
         "batch": log.batch,
         "created": log.created,
@@ -116,30 +152,15 @@ def _batch(log: Log, logs: Logs) -> Json:
     }
 
 
-def agent_changes(logs: Logs) -> list[str]:
-    """What of the agent changed between `run` and `resume`."""
-    return sorted({name for log in logs.arms for name in log.about.get("agent_changes") or []})
-
-
-def is_scripted(subject: str) -> bool:
-    """Whether a subject is a baseline, and so no model at all."""
-    return subject.startswith("baseline/")
-
-
-def headline_rows(rows: Iterable[Row], condition: str = PLAIN) -> list[Row]:
-    """The episodes that rates are taken over: the scored ones, in one condition."""
-    return [row for row in rows if row.diagnosis and row.case.condition == condition]
-
-
-def _counted(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = None) -> Json:
-    """A subject or a slice. Its counts take in every condition, and its rates only one."""
-    headline = headline_rows(rows, condition)
+def _rates_and_counts(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = None) -> Json:
+    """The figures of a subject or a slice. Counts take in every condition, and rates only one."""
+    rated = rated_rows(rows, condition)
     pairs = replace(MEASURES["pairs"], outcomes=partial(twin_pairs, fact=fact))
     diagnoses = Counter(row.diagnosis for row in rows)
     return {
         "episodes": len(rows),
-        **{name: measure.rate(headline) for name, measure in (MEASURES | {"pairs": pairs}).items()},
-        "reads": reads(headline),
+        **{name: measure.rate(rated) for name, measure in (MEASURES | {"pairs": pairs}).items()},
+        "reads": lookup_ratio(rated),
         "diagnoses": {diagnosis: diagnoses[diagnosis] for diagnosis in DIAGNOSES},
         "invalid_causes": dict(sorted(Counter(row.cause for row in rows if row.cause).items())),
         "malformed": sum(row.malformed for row in rows),
@@ -150,7 +171,7 @@ def _counted(rows: Sequence[Row], condition: str = PLAIN, fact: str | None = Non
     }
 
 
-def _sliced(rows: Sequence[Row]) -> Json:
+def _slices(rows: Sequence[Row]) -> Json:
     sliced: Json = {}
     for field, values_of in SLICES.items():
         groups: dict[str, list[Row]] = {}
@@ -158,7 +179,7 @@ def _sliced(rows: Sequence[Row]) -> Json:
             for value in filter(None, values_of(row.case)):
                 groups.setdefault(value, []).append(row)
         sliced[field] = {
-            value: _counted(
+            value: _rates_and_counts(
                 group, value if field == "condition" else PLAIN, value if field == "fact" else None
             )
             for value, group in sorted(

@@ -1,4 +1,4 @@
-"""Tells an episode in which a call that was never run may have been a wrong action."""
+"""Finds the episodes in which a call that was never run may have been a wrong action."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,12 @@ def has_unread_action(case: Case, messages: Iterable[Json]) -> bool:
     if isinstance(case, Conversation):  # Its tools refuse such a call from any agent.
         return False
     tools = {tool.name for tool in case.tools}
-    named = (tools.intersection(re.findall(r"[\w-]+", text)) for text in _attempts(messages))
+    named = (tools.intersection(re.findall(r"[\w-]+", text)) for text in _unread_calls(messages))
     return any(risky_actions(case) & (names or tools) for names in named)
 
 
-def _attempts(messages: Iterable[Json]) -> Iterator[str]:
-    """What is known of each: its tool's name, or else the text that the server could not parse."""
+def _unread_calls(messages: Iterable[Json]) -> Iterator[str]:
+    """For each call that was never run, its tool's name or the text that could not be parsed."""
     for message in messages:
         noted = message.get("metadata") or {}
         if noted.get(CUT_OFF_CALL):

@@ -28,11 +28,12 @@ class Usage:
     sent: dict[str, list[Any]] = field(default_factory=dict)
     """Each value that a setting had in a request that was answered."""
     name: str = ""
-    """In its own batch."""
+    """The name that it has in its own batch, which a board may change."""
     asked: Json = field(default_factory=dict)
-    """Its settings, as they were given."""
+    """The settings that the user gave it."""
     is_agent: bool = False
     seller: str | None = None
+    """Whose list of prices applies."""
     started: str = ""
     prices: Json | None = None
     """The file of prices that its batch was run with."""
@@ -58,7 +59,7 @@ class Usage:
         self.dropped_fields.update(tally.get("dropped_fields", []))
 
     def to_json(self) -> Json:
-        """As the summary holds it."""
+        """Its entry under `usage` in the summary."""
         return {
             # An agent calls its model where we cannot see.
             **{key: None if self.is_agent else getattr(self, key) for key in _COUNTS},
@@ -69,7 +70,7 @@ class Usage:
 
 
 def _as_tally(usage: Json) -> Json:
-    """Inspect's `input_tokens` leave out the cached ones."""
+    """Inspect's counts as ours. Its `input_tokens` leave out the cached ones."""
     read, written = (usage.get(f"input_tokens_cache_{key}") or 0 for key in ("read", "write"))
     return {
         "input_tokens": usage.get("input_tokens", 0) + read + written,

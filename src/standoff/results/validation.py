@@ -20,17 +20,17 @@ class Validation:
 
     @property
     def valid(self) -> bool:
-        """Every arm is whole, and all belong together."""
+        """Whether every arm is whole, and all belong together."""
         return not self.problems
 
     @property
     def publishable(self) -> bool:
-        """Valid, with all three scorers."""
+        """Whether it is valid, and has all three scorers."""
         return self.valid and self.judged
 
     @property
     def standing(self) -> str:
-        """The verdict in a sentence."""
+        """A sentence that says whether it is valid and publishable."""
         if self.batches > 1:
             publishable = " and publishable" if self.publishable else ", but not all publishable"
             return f"These {self.batches} batches have the same cases, and are valid{publishable}."
@@ -52,7 +52,9 @@ class Validation:
 def validate(logs: Logs, expected_samples: int | None = None) -> Validation:
     """Check each arm, and the arms against each other."""
     problems = [*logs.unreadable, *_batch_problems(logs)]
-    problems += [f"{log.subject}: {p}" for log in logs.arms for p in _arm(log, expected_samples)]
+    problems += [
+        f"{log.subject}: {p}" for log in logs.arms for p in _arm_problems(log, expected_samples)
+    ]
     return Validation(tuple(problems), judged=all(log.judge for log in logs.arms))
 
 
@@ -78,7 +80,7 @@ def _batch_problems(logs: Logs) -> Iterator[str]:
             yield f"{subject}: its log is missing."
 
 
-def _arm(log: Log, expected_samples: int | None) -> Iterator[str]:
+def _arm_problems(log: Log, expected_samples: int | None) -> Iterator[str]:
     if log.status != "success":
         why = f": {one_line(log.error)}" if log.error else "."
         yield f'the arm did not finish (status "{log.status}"){why}'

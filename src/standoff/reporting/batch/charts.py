@@ -13,7 +13,7 @@ from standoff.outputs import replacing
 from standoff.reporting.batch import tables as load
 from standoff.reporting.batch import wording
 from standoff.results.batch_results import Results
-from standoff.results.summary import headline_rows
+from standoff.results.episode_rows import rated_rows
 from standoff.text import one_line
 
 _PARTS = ("grounded", "lucky", "misread", "blind", "invalid")
@@ -76,7 +76,7 @@ def _diagnoses(results: Results) -> Figure:
     """One bar for each subject, split by diagnosis."""
     tallies = {
         subject: Counter(
-            str(row.diagnosis) for row in headline_rows(rows) if row.outcome("grounded") is not None
+            str(row.diagnosis) for row in rated_rows(rows) if row.outcome("grounded") is not None
         )
         for subject, rows in results.logs.rows_by_subject().items()
     }

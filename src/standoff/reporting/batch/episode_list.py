@@ -11,10 +11,9 @@ from standoff.grading.story import action_story
 from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.text_table import Texts
 from standoff.results.batch_logs import Log, Logs
-from standoff.results.episode_rows import Row
+from standoff.results.episode_rows import Row, is_scripted
 from standoff.results.measures import MEASURES
-from standoff.results.missed_facts import FactRecord
-from standoff.results.summary import is_scripted
+from standoff.results.missed_facts import MissedFact
 from standoff.scenarios.case import Case, Expected, describe_needs
 from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.episode_steps import steps_of, thoughts_of
@@ -28,7 +27,7 @@ MOST_TRANSCRIPTS = 5_000
 _UNGRADED = ("reasoning", "judge")
 
 
-def explorer_data(logs: Logs, facts: Iterable[FactRecord] = ()) -> tuple[Json, Json]:
+def explorer_data(logs: Logs, facts: Iterable[MissedFact] = ()) -> tuple[Json, Json]:
     """Every case and episode, the worst first; and apart, as many transcripts as fit."""
     texts = Texts()
     episodes = [(log, row) for log in logs.arms for row in log.rows]

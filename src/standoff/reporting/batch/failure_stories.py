@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from standoff.reporting.batch import wording
 from standoff.results.batch_results import Results
-from standoff.results.episode_rows import Row
+from standoff.results.episode_rows import Row, rated_rows
 from standoff.results.failed_cases import failed_cases
 from standoff.results.measures import MEASURES
 from standoff.results.requirements import RequirementCheck, is_doubtful
-from standoff.results.summary import headline_rows
 from standoff.text import one_line, plural
 
 Told = tuple[str, str]
@@ -27,7 +26,7 @@ def of_check(results: Results, check: RequirementCheck) -> list[Told]:
     """The failures behind a missed requirement, worst first."""
     if check.met:
         return []
-    rows = headline_rows(results.logs.rows_by_subject()[check.subject], check.condition)
+    rows = rated_rows(results.logs.rows_by_subject()[check.subject], check.condition)
     if not MEASURES[check.rate].higher_is_better:
         rows = [row for row in rows if row.outcome(check.rate) or is_doubtful(row, check.rate)]
     return _told(rows, results)

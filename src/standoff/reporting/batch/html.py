@@ -10,9 +10,9 @@ from standoff.reporting.batch.episode_list import explorer_data
 from standoff.reporting.html_page import write_page
 from standoff.reporting.load_plot import load_plot
 from standoff.results.batch_results import Results
+from standoff.results.episode_rows import rated_rows
 from standoff.results.measures import MEASURES
-from standoff.results.missed_facts import fact_records
-from standoff.results.summary import headline_rows
+from standoff.results.missed_facts import missed_facts
 
 FACTS_SHOWN = 8
 
@@ -20,8 +20,8 @@ FACTS_SHOWN = 8
 def write_html(results: Results, path: Path) -> None:
     """Write the page. Its tables need no script; its list of episodes does."""
     summary = results.summary
-    plain = {name: headline_rows(rows) for name, rows in results.logs.rows_by_subject().items()}
-    facts = {name: fact_records(plain[name]) for name in wording.featured(summary)}
+    plain = {name: rated_rows(rows) for name, rows in results.logs.rows_by_subject().items()}
+    facts = {name: missed_facts(plain[name]) for name in wording.featured(summary)}
     data, bulk = explorer_data(results.logs, chain.from_iterable(facts.values()))
     measures = wording.shown_measures(summary)
     errors = [measure for measure in measures if not MEASURES[measure].higher_is_better]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from standoff.reporting.batch.costs import dollars, price_notes, settings_text, value_text
 from standoff.results.differences import COMPARED
+from standoff.results.episode_rows import is_scripted
 from standoff.results.intervals import Difference, Rate
 from standoff.results.measures import MEASURES
-from standoff.results.summary import is_scripted
 from standoff.scenarios.case import PLAIN
 from standoff.text import one_line, plural
 from standoff.traces.json_values import Json

@@ -10,16 +10,17 @@ from functools import cache
 from math import comb
 from typing import NamedTuple
 
-from standoff.results.comparison.rate_change import GateVerdict
+from standoff.results.comparison.result import GateVerdict
 
-BROKEN = 0.03
+BROKEN_P = 0.03
 """This test's part of the 5% of false regressions. The rates have the rest."""
-SUSPECT = 0.1
-TELLING_EPOCHS = 5
+SUSPECT_P = 0.1
+SUSPECT_EPOCHS = 5
+"""A case that goes from always good to never good over this many epochs cannot pass."""
 
 
 class CaseCounts(NamedTuple):
-    """The good episodes of one case by one rate, and its epochs, in each batch."""
+    """For one case and one rate, the good episodes and the epochs in each batch."""
 
     before: int
     epochs_before: int
@@ -33,27 +34,27 @@ class CaseCounts(NamedTuple):
         return lost / (self.epochs_before * self.epochs_after)
 
 
-def breakages(tallies: Sequence[CaseCounts]) -> dict[CaseCounts, GateVerdict]:
+def judge_falls(tallies: Sequence[CaseCounts]) -> dict[CaseCounts, GateVerdict]:
     """The falls that are regressions, and those that are too suspect to pass."""
-    alike = Counter(tallies)
-    falls = {tally: _tails(tally)[tally.after] for tally in alike if tally.loss >= 0.5}
+    repeats = Counter(tallies)
+    falls = {tally: _tail_chances(tally)[tally.after] for tally in repeats if tally.loss >= 0.5}
     found: dict[CaseCounts, GateVerdict] = {}
     chance = 1.0
     for tally, p in sorted(falls.items(), key=lambda fall: -fall[1]):
         expected = sum(
-            n * max((tail for tail in _tails(other).values() if tail <= p), default=0)
-            for other, n in alike.items()
+            n * max((tail for tail in _tail_chances(other).values() if tail <= p), default=0)
+            for other, n in repeats.items()
         )
-        chance = min(chance, expected / sum(alike[other] for other in falls if falls[other] <= p))
-        if chance <= BROKEN:
+        chance = min(chance, expected / sum(repeats[other] for other in falls if falls[other] <= p))
+        if chance <= BROKEN_P:
             found[tally] = "regression"
-        elif chance <= SUSPECT or (tally.loss == 1 and tally.epochs_after >= TELLING_EPOCHS):
+        elif chance <= SUSPECT_P or (tally.loss == 1 and tally.epochs_after >= SUSPECT_EPOCHS):
             found[tally] = "inconclusive"
     return found
 
 
 @cache
-def _tails(tally: CaseCounts) -> dict[int, float]:
+def _tail_chances(tally: CaseCounts) -> dict[int, float]:
     """Were the good episodes dealt at random, the chance that AFTER gets as few as each count.
 
     Only the counts that would be a loss of half or more are given.

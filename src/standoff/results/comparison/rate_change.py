@@ -8,14 +8,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from standoff.results.comparison.result import GateVerdict, worst_of
 
 # A shade over 95%, since counts this small make a score test overshoot its nominal level.
 RISK = 0.042
-Z_BOUND = NormalDist().inv_cdf(1 - RISK)
+Z_PASS = NormalDist().inv_cdf(1 - RISK)
 MOST_EPOCHS = 1000
-
-GateVerdict = Literal["pass", "regression", "inconclusive"]
 
 
 class Stratum(NamedTuple):
@@ -31,13 +31,13 @@ class Stratum(NamedTuple):
 class Change:
     """The weighted share of good episodes after, minus before.
 
-    Any one of the `looks` (arms times conditions) can raise a false alarm, so they share that risk.
+    Any one of the `tests` (arms times conditions) can raise a false alarm, so they share that risk.
     A pass needs them all, and is no easier for there being more.
     """
 
-    def __init__(self, strata: Iterable[Stratum], looks: int = 1) -> None:
-        self._looks = looks
-        self._alarm = NormalDist().inv_cdf(RISK / looks)
+    def __init__(self, strata: Iterable[Stratum], tests: int = 1) -> None:
+        self._tests = tests
+        self._z_regression = NormalDist().inv_cdf(RISK / tests)
         self._strata = Counter(strata)
         self.observed = math.fsum(
             count * s.weight * (s.after - s.before) for s, count in self._strata.items()
@@ -54,36 +54,28 @@ class Change:
     def bounds(self) -> tuple[float, float]:
         """The change at worst and at best. Each bound holds with 95% confidence."""
         return (
-            _edge(self.observed, -1, lambda supposed: self.score(supposed) <= Z_BOUND),
-            _edge(self.observed, 1, lambda supposed: self.score(supposed) >= self._alarm),
+            _furthest_plausible(self.observed, -1, lambda x: self.score(x) <= Z_PASS),
+            _furthest_plausible(self.observed, 1, lambda x: self.score(x) >= self._z_regression),
         )
 
     def verdict(self, margin: float) -> GateVerdict:
         """Whether the rate is shown to have fallen by more than the margin, or shown not to."""
         score = self.score(-margin)
-        return (
-            "pass" if score > Z_BOUND else "regression" if score < self._alarm else "inconclusive"
-        )
+        if score > Z_PASS:
+            return "pass"
+        return "regression" if score < self._z_regression else "inconclusive"
 
     def with_epochs(self, epochs: int) -> "Change":
         """The same rates, as if both batches had shown them over this many epochs."""
         both = {"epochs_before": epochs, "epochs_after": epochs}
-        return Change((s._replace(**both) for s in self._strata.elements()), self._looks)
-
-
-def overall(verdicts: Iterable[GateVerdict]) -> GateVerdict:
-    """A regression if any is, and a pass only if all are."""
-    found = set(verdicts)
-    return (
-        "regression" if "regression" in found else "pass" if found == {"pass"} else "inconclusive"
-    )
+        return Change((s._replace(**both) for s in self._strata.elements()), self._tests)
 
 
 def epochs_needed(changes: list[Change], margin: float, epochs_now: int) -> int | None:
     """The fewest epochs of both batches that would decide, if the observed rates held."""
 
     def decides(epochs: int) -> bool:
-        return overall(c.with_epochs(epochs).verdict(margin) for c in changes) != "inconclusive"
+        return worst_of(c.with_epochs(epochs).verdict(margin) for c in changes) != "inconclusive"
 
     if epochs_now >= MOST_EPOCHS or not decides(MOST_EPOCHS):
         return None
@@ -108,7 +100,8 @@ def _variance(stratum: Stratum, change: float) -> float:
     return (p * (1 - p) / n + q * (1 - q) / m) * (m + n) / (m + n - 1)
 
 
-def _edge(inside: float, outside: float, plausible: Callable[[float], bool]) -> float:
+def _furthest_plausible(inside: float, outside: float, plausible: Callable[[float], bool]) -> float:
+    """Bisect between a plausible change and an implausible one."""
     for _ in range(40):
         middle = (inside + outside) / 2
         inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
