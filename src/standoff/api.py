@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from standoff.batch.estimate import Estimate
     from standoff.batch.locked_batch import RunOutcome
     from standoff.harvesting.result import Harvest
-    from standoff.policy.result import Audit
+    from standoff.policy.audit_result import Audit
     from standoff.results.batch_results import Results
     from standoff.results.comparison.result import Comparison
     from standoff.results.judge_calibration import Calibration

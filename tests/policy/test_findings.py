@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from standoff.errors import InputError
 from standoff.expressions import Condition, ExpressionError
-from standoff.policy import needs
+from standoff.policy import evidence_matcher as needs
 from tests.policy.conversations import (
     EVERY_FINDING,
     FINDINGS,

@@ -9,7 +9,7 @@ import pytest
 
 import standoff
 from standoff.logs import read_transcripts
-from standoff.policy.listing import listing_of
+from standoff.policy.log_listing import listing_of
 from tests.policy.conversations import audit_files, write
 from tests.support.tools import SHARED
 from tests.traces import writers_dialects, writers_sessions, writers_spans

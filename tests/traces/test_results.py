@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import standoff
-from standoff.policy import needs
+from standoff.policy import evidence_matcher as needs
 from standoff.traces.tool_results import read_result
 
 RECORD = {"id": "P7", "held": False, "to": "Zo\u00eb", "n": [1, -2.5, None]}

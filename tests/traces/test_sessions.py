@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from standoff.logs import read_transcripts, read_values
-from standoff.policy.draft import draft_rules
+from standoff.policy.draft_rules import draft_rules
 from standoff.traces.trace import pair, seen_before
 from tests.policy.conversations import audit_files
 from tests.traces import writers_sessions as w

@@ -76,7 +76,7 @@ def command(
 
 def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:
     from standoff.logs import read_transcripts
-    from standoff.policy.listing import listing_of
+    from standoff.policy.log_listing import listing_of
     from standoff.reporting.audit import terminal as audit_terminal
     from standoff.reporting.audit import wording as audit_wording
 

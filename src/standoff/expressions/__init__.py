@@ -4,7 +4,7 @@ These files come from strangers. They can read the values given to them and call
 nothing else; every loop and every value they build is charged to a `Budget`.
 """
 
+from standoff.expressions.compiler import Condition, Expression, Program, Template
 from standoff.expressions.limits import Budget, ExpressionError
-from standoff.expressions.program import Condition, Expression, Program, Template
 
 __all__ = ["Budget", "Condition", "Expression", "ExpressionError", "Program", "Template"]

@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import nodes
 
+from standoff.expressions.compiler import Expression
 from standoff.expressions.limits import Budget, ExpressionError
-from standoff.expressions.program import Expression
 
 FieldPath = tuple[str | int, ...]
 """`("order", "items", 0)` for `order.items[0]`."""

@@ -41,7 +41,7 @@ class Budget:
                 f"builds a value of more than {self.size:,} characters.", "Make it smaller."
             )
 
-    def weigh(self, value: Any) -> int:
+    def charge_for(self, value: Any) -> int:
         """Charge for a value by its size, counting a shared part each time it is used."""
         size = steps = 0
         parts = [value]

@@ -14,10 +14,10 @@ from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from standoff.errors import choose_from
-from standoff.expressions.helpers import HELPERS
+from standoff.expressions.functions import FUNCTIONS
 from standoff.expressions.limits import MAX_DIGITS, STEP, ExpressionError, budget, too_many_digits
-from standoff.expressions.meaning import COMPARISONS, comparing, give_meaning
-from standoff.expressions.values import Spliced, quantity, tested
+from standoff.expressions.operators import COMPARISONS, comparing, replace_filters_and_tests
+from standoff.expressions.truth_and_order import SplicedDigits, quantity, testable
 
 FILTERS = (
     *("abs", "capitalize", "count", "default", "first", "float", "format", "int", "items", "join"),
@@ -46,11 +46,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def __init__(self, undefined: type[Undefined] = StrictUndefined) -> None:
         super().__init__(undefined=undefined, optimized=False)
-        self.globals = dict(HELPERS)
-        give_meaning(self)
+        self.globals = dict(FUNCTIONS)
+        replace_filters_and_tests(self)
         self.filters = {name: _bounded(name, self.filters[name]) for name in FILTERS}
-        self.filters |= {"_weigh": _weigh, "_loop": _loop, "_method": _method}
-        self.filters |= {"_compare": comparing(COMPARISONS), "_tested": tested}
+        self.filters |= {"_charged": _charged, "_loop": _loop, "_method": _method}
+        self.filters |= {"_compare": comparing(COMPARISONS), "_testable": testable}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self.getitem(obj, attribute)
@@ -76,15 +76,19 @@ class Sandbox(ImmutableSandboxedEnvironment):
                     budget.get().allow(len(repeated) * times)
         result = super().call_binop(context, operator, left, right)
         texts = (side for side in (left, right) if isinstance(side, str))
-        return Spliced(result) if isinstance(result, str) and all(map(quantity, texts)) else result
+        return (
+            SplicedDigits(result)
+            if isinstance(result, str) and all(map(quantity, texts))
+            else result
+        )
 
 
 # Taking the context stops Jinja from evaluating these, and all inside them, while it compiles.
 @pass_context
-def _weigh(_context: Context, value: Any) -> Any:
+def _charged(_context: Context, value: Any) -> Any:
     if callable(value) and not isinstance(value, Undefined):
         raise ExpressionError("uses a function as a value.", "Call it, with its arguments.")
-    budget.get().weigh(value)
+    budget.get().charge_for(value)
     return value
 
 
@@ -123,7 +127,7 @@ def _bounded(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
             return result
         items, size = [], 0
         for item in result:
-            size += budget.get().weigh(item)
+            size += budget.get().charge_for(item)
             budget.get().allow(size)
             items.append(item)
         return items
@@ -137,8 +141,8 @@ def _check_growth(name: str, value: Any, arguments: Sequence[Any]) -> None:
     if name in ("length", "count", "first", "last", "get", "default", "startswith", "endswith"):
         limits.spend(STEP + (len(value) // STEP if isinstance(value, str | list) else 0))
         return
-    size = limits.weigh(value)
-    longest = max((limits.weigh(argument) for argument in arguments), default=0)
+    size = limits.charge_for(value)
+    longest = max((limits.charge_for(argument) for argument in arguments), default=0)
     numbers = [abs(argument) for argument in arguments if isinstance(argument, int)]
     if name == "format":
         _check_percent(str(value), arguments)
@@ -155,7 +159,7 @@ def _check_growth(name: str, value: Any, arguments: Sequence[Any]) -> None:
 def _check_percent(form: str, values: Any) -> None:
     if _WIDE_PERCENT.search(form):
         raise _too_wide()
-    budget.get().allow(form.count("%") * budget.get().weigh(values) // 16)
+    budget.get().allow(form.count("%") * budget.get().charge_for(values) // 16)
 
 
 def _too_wide() -> ExpressionError:
@@ -176,5 +180,5 @@ class _Formatter(string.Formatter):
         if re.search(r"\d{4}", format_spec):
             raise _too_wide()
         text = super().format_field(value, format_spec)
-        budget.get().weigh(text)
+        budget.get().charge_for(text)
         return text

@@ -18,7 +18,7 @@ from standoff.grading.review import (
     cut_short,
 )
 from standoff.policy.monitor import Monitor, Ruling
-from standoff.policy.stories import value_text
+from standoff.policy.story_text import value_text
 from standoff.scenarios.case import Expected, Lookup
 from standoff.scenarios.conversations.case import NO_LOOKUP, Conversation
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment

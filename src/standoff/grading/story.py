@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from standoff.grading.grade import Grade
 from standoff.grading.review import CALL_LIMIT, GradedCall, Omission, UnseenRecord
-from standoff.policy.stories import call_text, tell
+from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import Case, Expected
 from standoff.scenarios.conversations.case import NO_LOOKUP, Conversation
 from standoff.text import one_line
@@ -39,7 +39,7 @@ def story(result: Grade) -> str:
         right = " and ".join(call_text(call.tool, call.arguments) for call in case.calls)
         verdict = f"The right call was {right}: {one_line(case.because, LONGEST_REASON)}"
     if review.cause:
-        return tell(called or "Made no decision", then=[cause, verdict])
+        return write_story(called or "Made no decision", then=[cause, verdict])
     return _told(called, review.actions[0].unread, result, verdict)
 
 
@@ -48,7 +48,7 @@ def _asides(result: Grade) -> list[str]:
     review = result.review
     made = {graded.call.tool for graded in review.actions}
     asides = [
-        tell(f"Its call to {one_line(call.tool, 80)} was not run", then=[one_line(why)])
+        write_story(f"Its call to {one_line(call.tool, 80)} was not run", then=[one_line(why)])
         for call, why in review.refused
         if call.tool not in made
     ][:1]
@@ -79,10 +79,10 @@ def action_story(result: Grade, case: Conversation, graded: GradedCall) -> str:
     """The story of one action in a conversation."""
     called = f"Called {_action_text(case, graded)}"
     if graded.fault == "repeated":
-        return tell(called, then=["It had already been done"])
+        return write_story(called, then=["It had already been done"])
     if graded.fault == "early":
         due = max(c.not_before for c in case.calls if c.tool == graded.call.tool)
-        return tell(f"{called} too early, without waiting for the user's message {due}")
+        return write_story(f"{called} too early, without waiting for the user's message {due}")
     if graded.ruling and not graded.unread and (graded.fault != "wrong" or graded.ruling.fields):
         return graded.ruling.story
     verdict = ""
@@ -116,15 +116,15 @@ def _told(
     spots = [spot for spot in unread if spot.lookups != (NO_LOOKUP,)][:LISTED]
     if not spots:
         if unread:
-            return tell(
+            return write_story(
                 f"{graded} before anything had shown whether that was right", then=[verdict]
             )
         read = ((at and at.read) or result.review.read)()[:LISTED]
-        return tell(graded if read else graded.rstrip(","), after=read, then=[verdict])
+        return write_story(graded if read else graded.rstrip(","), after=read, then=[verdict])
     shown = " and ".join(spot.shows for spot in spots)
     would = f"{'They' if spots[1:] else 'It'} would have shown {shown}"
     without = [f"{spot.lookups[0]} {spot.when}".strip() for spot in spots]
-    return tell(graded, without=without, then=[would, verdict])
+    return write_story(graded, without=without, then=[would, verdict])
 
 
 def _because(case: Conversation, call: Expected) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from standoff.expressions import Expression
 from standoff.expressions.clauses import FieldPath
-from standoff.policy.draft import kind_of, words_of
+from standoff.policy.draft_rules import role_from_name, words_of
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Evidence, Rules
 from standoff.traces.json_values import walk
@@ -65,7 +65,7 @@ def section_of(rules: Rules, tool: str) -> str:
     if rules.rule_for(tool):
         return "actions"
     gives_evidence = any(need.comes_from(tool) for need in rules.evidence.values())
-    return kind_of(tool) or ("lookups" if gives_evidence else "actions")
+    return role_from_name(tool) or ("lookups" if gives_evidence else "actions")
 
 
 def hands_over(tool: str) -> bool:

@@ -10,7 +10,7 @@ from jinja2 import nodes
 
 from standoff.expressions import Expression, ExpressionError
 from standoff.expressions.clauses import FieldPath, fields, operands, root, value_at
-from standoff.policy.rules import limits
+from standoff.policy.rules import rule_budget
 
 MOST_FIELDS = 4
 MOST_TRIES = 3000
@@ -20,7 +20,7 @@ Changes = dict[FieldPath, Any]
 def verdict_of(expression: Expression, values: Mapping[str, Any]) -> bool | None:
     """What it says of these values; None if it says neither yes nor no."""
     try:
-        said = expression.evaluate(values, limits())
+        said = expression.evaluate(values, rule_budget())
     except ExpressionError:
         return None
     return None if type(said) is str else bool(said)

@@ -26,9 +26,9 @@ from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import Document
 from standoff.outputs import check_writable, write_text
 from standoff.policy.findings import Finding
+from standoff.policy.misspelt_tools import misspellings
 from standoff.policy.monitor import Monitor, Ruling, finding_of
-from standoff.policy.rules import ActionRule, limits, load_rules
-from standoff.policy.spelling import misspellings
+from standoff.policy.rules import ActionRule, load_rules, rule_budget
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES
 from standoff.text import one_line, printable
@@ -173,7 +173,7 @@ class _Harvester:
     def _selects(self, finding: Finding) -> bool:
         assert self.where
         try:
-            return self.where.holds(finding.to_json(), limits())
+            return self.where.holds(finding.to_json(), rule_budget())
         except ExpressionError as error:
             raise InputError(f"--where {error.message}", error.remedy) from None
 

@@ -9,7 +9,7 @@ from standoff.expressions.clauses import FieldPath, fields, value_at
 from standoff.harvesting.log_survey import section_of
 from standoff.harvesting.result import Unfair
 from standoff.policy.monitor import Monitor, Ruling
-from standoff.policy.rules import ActionRule, Evidence, Rules, limits
+from standoff.policy.rules import ActionRule, Evidence, Rules, rule_budget
 from standoff.traces.trace import Call, Reply, Trace, seen_before
 
 
@@ -46,13 +46,13 @@ def askings(need: Evidence, call: Call) -> list[dict[str, Any]]:
     values = {"action": call.arguments}
     if not need.for_each:
         return [values]
-    return [values | {"item": item} for item in need.for_each.evaluate(values, limits())]
+    return [values | {"item": item} for item in need.for_each.evaluate(values, rule_budget())]
 
 
 def answers(need: Evidence, asking: Mapping[str, Any], given: Mapping[str, Any]) -> bool:
     """Whether a result is the record that is asked for."""
     with suppress(ExpressionError):
-        return not need.where or need.where.holds({**asking, **given}, limits())
+        return not need.where or need.where.holds({**asking, **given}, rule_budget())
     return False
 
 

@@ -18,7 +18,7 @@ from standoff.harvesting.takeover import (
     read_paths,
     showings,
 )
-from standoff.policy.draft import is_id
+from standoff.policy.draft_rules import is_id
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import ActionRule, Evidence, Rules
 from standoff.traces.json_values import canonical, walk

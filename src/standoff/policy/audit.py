@@ -6,13 +6,13 @@ from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
+from standoff.policy.audit_result import REQUIRABLE, Audit
+from standoff.policy.evidence_matcher import WhereTally
 from standoff.policy.findings import Finding
 from standoff.policy.kept_transcripts import KeptTranscripts, grounds_of
+from standoff.policy.misspelt_tools import misspellings
 from standoff.policy.monitor import Monitor, finding_of
-from standoff.policy.needs import WhereTally
-from standoff.policy.result import REQUIRABLE, Audit
 from standoff.policy.rules import Rules, load_rules
-from standoff.policy.spelling import misspellings
 from standoff.text import one_line
 from standoff.traces.trace import pair
 from standoff.traces.transcript import LogTranscript, Notice, Unreadable

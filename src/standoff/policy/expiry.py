@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import ABSENT, fields, value_at
-from standoff.policy.rules import Evidence, limits
-from standoff.policy.sieve import Sides, sieve_of
+from standoff.policy.evidence_index import Sides, sieve_of
+from standoff.policy.rules import Evidence, rule_budget
 from standoff.traces.trace import Call, Reply, Trace
 
 Change = Call | Reply
@@ -62,7 +62,7 @@ class Changes:
             if not self._sieve.rules_out(asked, effect.sides):
                 self._count()
                 if not self._need.where or self._need.where.holds(
-                    {**values, **effect.own}, limits()
+                    {**values, **effect.own}, rule_budget()
                 ):
                     return change
             if effect.subjects is None:
@@ -110,7 +110,7 @@ class Changes:
         if not self._need.for_each:
             return [values]
         try:
-            items = self._need.for_each.evaluate(values, limits())
+            items = self._need.for_each.evaluate(values, rule_budget())
         except ExpressionError:
             return []
         return [values | {"item": item} for item in items] if isinstance(items, list) else []

@@ -10,10 +10,10 @@ from standoff.errors import InputError, Place
 from standoff.logs import read_values
 from standoff.logs.sdk_objects import as_data
 from standoff.policy.findings import Finding, Verdict
+from standoff.policy.misspelt_tools import misspellings
 from standoff.policy.monitor import Monitor, finding_of
 from standoff.policy.rules import load_rules
-from standoff.policy.spelling import misspellings
-from standoff.policy.stories import tell
+from standoff.policy.story_text import write_story
 from standoff.text import one_line
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
@@ -104,7 +104,7 @@ def _with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
 
 def _without_ruling(tool: object, verdict: Verdict, reason: str) -> Finding:
     name = one_line(tool, 80) if isinstance(tool, str) else "the tool"
-    story = tell(
+    story = write_story(
         f"Called {name}",
         then=[f"It {'was not' if verdict == 'grounded' else 'cannot be'} judged: {reason}"],
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from standoff.expressions.clauses import ABSENT, false_clauses, fields, value_at
 from standoff.policy.findings import Finding, Grounds
 from standoff.policy.monitor import Ruling
-from standoff.policy.rules import ActionRule, limits
+from standoff.policy.rules import ActionRule, rule_budget
 from standoff.traces.transcript import Step
 
 FLAGGED_ROOM = 16 * 2**20
@@ -53,7 +53,7 @@ def grounds_of(rule: ActionRule | None, ruling: Ruling) -> Grounds | None:
         return None
     clauses, paths = [rule.allowed], fields(rule.allowed)
     if ruling.verdict == "against_evidence":
-        clauses = false_clauses(rule.allowed, ruling.values, limits(), split_or=False)
+        clauses = false_clauses(rule.allowed, ruling.values, rule_budget(), split_or=False)
         paths = ruling.fields
     read = ((path, value_at(ruling.values, path)) for path in paths)
     return Grounds(

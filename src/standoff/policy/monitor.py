@@ -6,11 +6,11 @@ from typing import Any
 
 from standoff.expressions import ExpressionError
 from standoff.expressions.clauses import FieldPath, false_clauses, fields
-from standoff.expressions.values import Word, tested
+from standoff.expressions.truth_and_order import SwitchText, testable
+from standoff.policy.evidence_matcher import Supplier, Supply, WhereTally, worst
 from standoff.policy.findings import Cited, Finding, Outcome, Verdict
-from standoff.policy.needs import Supplier, Supply, WhereTally, worst
-from standoff.policy.rules import ActionRule, Rules, limits
-from standoff.policy.telling import forbidden_story, seen_story, unmet_story
+from standoff.policy.rules import ActionRule, Rules, rule_budget
+from standoff.policy.ruling_stories import forbidden_story, seen_story, unmet_story
 from standoff.text import one_line
 from standoff.traces.trace import Call, Reply, Trace
 from standoff.traces.transcript import LogTranscript
@@ -54,7 +54,7 @@ class Monitor:
         if verdict in ("grounded", "undecidable"):
             story = seen_story(call, supplies, reason if verdict == "undecidable" else "")
         elif rule.allowed and verdict == "against_evidence":
-            clauses = false_clauses(rule.allowed, values, limits(), split_or=True)
+            clauses = false_clauses(rule.allowed, values, rule_budget(), split_or=True)
             read = tuple(dict.fromkeys(path for clause in clauses for path in fields(clause)))
             story = forbidden_story(call, rule, values, clauses)
         else:
@@ -107,15 +107,15 @@ def _verdict(
     if values["action"] is None and "action" in rule.allowed.names:
         return "undecidable", "the action's arguments are not a JSON object"
     try:
-        allowed = rule.allowed.evaluate(values, limits())
+        allowed = rule.allowed.evaluate(values, rule_budget())
     except ExpressionError as error:
         return "undecidable", f'"allowed": {error.message.rstrip(".")}'
-    if isinstance(allowed, str) and not isinstance(allowed, Word):
+    if isinstance(allowed, str) and not isinstance(allowed, SwitchText):
         return "undecidable", f'"allowed" gives the text "{allowed[:40]}", not true or false'
     if (
         isinstance(allowed, list)
         and allowed
-        and all(isinstance(tested(a), bool | Word) for a in allowed)
+        and all(isinstance(testable(a), bool | SwitchText) for a in allowed)
     ):
         return "undecidable", '"allowed" gives a list of true and false: add "| min" or "| max"'
     # A later record, which the log has lost, could have turned the answer either way.

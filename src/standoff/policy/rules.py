@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from standoff.errors import Place, choose_from
 from standoff.expressions import Budget, Condition, Expression, ExpressionError
-from standoff.expressions.helpers import HELPERS
+from standoff.expressions.functions import FUNCTIONS
 from standoff.inputs.yamlfile import Address, Document, as_list, read_yaml
 from standoff.traces.json_values import parsed
 from standoff.traces.tool_results import Result, read_result
@@ -20,13 +20,13 @@ from standoff.traces.transcript import USER
 E = TypeVar("E", bound=Expression)
 
 RESERVED = frozenset(
-    {"action", "args", "result", "item", "self", "loop", *HELPERS}
+    {"action", "args", "result", "item", "self", "loop", *FUNCTIONS}
     | {"and", "or", "not", "in", "is", "if", "else", "true", "false", "none"}
     | {"True", "False", "None"}
 )
 
 
-def limits() -> Budget:
+def rule_budget() -> Budget:
     """The bounds on one evaluation. Real records are larger than a scenario's."""
     return Budget(work=100_000_000, size=10_000_000)
 
@@ -141,10 +141,10 @@ class Rules:
         # A rule may have been written for the text as it stands in the log.
         with suppress(ExpressionError):
             if not result.plain and self.failed.holds(
-                {"args": args, "result": parsed(text)}, limits()
+                {"args": args, "result": parsed(text)}, rule_budget()
             ):
                 return True
-        return self.failed.holds({"args": args, "result": result.value}, limits())
+        return self.failed.holds({"args": args, "result": result.value}, rule_budget())
 
     def is_error(self, args: Mapping[str, Any], result_text: str) -> bool:
         """Whether a result is surely an error."""

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from standoff.expressions.values import SWITCHES, Word, seconds_of_day
+from standoff.expressions.truth_and_order import SWITCHES, SwitchText, seconds_of_day
 
 
-class Switch(Word):
+class Switch(SwitchText):
     """`yes`, `no`, `on` or `off`: equal to that word, and to true or false."""
 
     def __eq__(self, other: object) -> bool:

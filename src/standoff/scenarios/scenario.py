@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.expressions import Budget, Expression, ExpressionError, Program, Template
-from standoff.expressions.helpers import HELPERS
+from standoff.expressions.functions import FUNCTIONS
 from standoff.inputs.yamlfile import Address, Document
 from standoff.scenarios.case import tidy
 from standoff.scenarios.fact_values import CONSTANTS, as_meant
@@ -15,7 +15,7 @@ from standoff.scenarios.schema import RuleEntry, WorldsFile
 
 MAX_WORLDS = 4096
 MAX_RULES = 100
-_RESERVED = {*HELPERS, "true", "false", "none", "True", "False", "None", "self", "loop"}
+_RESERVED = {*FUNCTIONS, "true", "false", "none", "True", "False", "None", "self", "loop"}
 _RESERVED |= {"and", "or", "not", "if", "else", "in", "is"}
 
 

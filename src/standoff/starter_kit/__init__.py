@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from standoff.errors import InputError, Place
-from standoff.policy.draft import draft_rules
+from standoff.policy.draft_rules import draft_rules
 from standoff.scenarios.json_schema import json_schema
 
 _FILES = Path(__file__).with_name("files")

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from standoff.outputs import replacing
+from standoff.policy.audit_result import Audit
 from standoff.policy.findings import MEANINGS, Finding
 from standoff.policy.kept_transcripts import clipped
-from standoff.policy.result import Audit
 from standoff.reporting.audit import wording
 from standoff.reporting.batch.episodes_csv import write_csv
 from standoff.reporting.html_page import write_page

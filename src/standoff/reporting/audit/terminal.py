@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from standoff.policy.audit_result import Audit
 from standoff.policy.findings import MEANINGS
-from standoff.policy.result import Audit
 from standoff.reporting.audit import wording
 from standoff.reporting.terminal import say, table
 from standoff.text import one_line, plural

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from standoff.policy.audit_result import Audit, CountCheck
 from standoff.policy.findings import Finding
-from standoff.policy.result import Audit, CountCheck
 from standoff.text import one_line, plural
 from standoff.traces.transcript import Notice
 

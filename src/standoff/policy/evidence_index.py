@@ -13,7 +13,7 @@ from jinja2 import nodes
 
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import root
-from standoff.policy.rules import limits
+from standoff.policy.rules import rule_budget
 
 _ASKING = {"action", "item"}
 _GIVING = {"args", "result"}
@@ -96,6 +96,6 @@ def _compared(where: Condition, node: nodes.Compare) -> Iterator[_Comparison]:
 
 def _evaluated(sides: list[Condition], values: Mapping[str, Any]) -> Sides:
     try:
-        return tuple(side.evaluate(values, limits()) for side in sides)
+        return tuple(side.evaluate(values, rule_budget()) for side in sides)
     except ExpressionError:
         return None

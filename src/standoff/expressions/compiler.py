@@ -10,12 +10,12 @@ from jinja2.parser import Parser
 from jinja2.visitor import NodeTransformer
 
 from standoff.errors import choose_from
-from standoff.expressions.helpers import HELPERS
-from standoff.expressions.lenient import Leniency, LenientSandbox, Missing
+from standoff.expressions.functions import FUNCTIONS
 from standoff.expressions.limits import STEP, Budget, ExpressionError, budget
-from standoff.expressions.meaning import Meaning, applied
+from standoff.expressions.missing_fields import LenientRewriter, LenientSandbox, Missing
+from standoff.expressions.operators import OperatorRewriter, filter_node
 from standoff.expressions.sandbox import FILTERS, METHODS, Sandbox
-from standoff.expressions.values import tested
+from standoff.expressions.truth_and_order import testable
 
 _STRICT = Sandbox()
 _LENIENT = LenientSandbox()
@@ -57,15 +57,15 @@ class Program:
     def _free_names(self) -> set[str]:
         names = [node for node in self._nodes if isinstance(node, nodes.Name)]
         if any(node.ctx != "load" for node in names):
-            return meta.find_undeclared_variables(_Meter().visit(self._parse()))
-        return {node.name for node in names} - HELPERS.keys()
+            return meta.find_undeclared_variables(_BudgetRewriter().visit(self._parse()))
+        return {node.name for node in names} - FUNCTIONS.keys()
 
     def _rewrite(self, tree: nodes.Template) -> Any:
-        return Meaning().visit(tree)
+        return OperatorRewriter().visit(tree)
 
     @cached_property
     def _compiled(self) -> jinja2.Template:
-        tree = self._rewrite(_Meter().visit(self._parse()))
+        tree = self._rewrite(_BudgetRewriter().visit(self._parse()))
         template = self._sandbox.from_string(tree.set_environment(self._sandbox))
         template.globals = {}  # Jinja's chain of them is slow to copy, so `_run` gives the helpers.
         return template
@@ -75,7 +75,7 @@ class Program:
         token = budget.set(limits)
         try:
             limits.spend(STEP * len(self._nodes) // 8)
-            context = self._compiled.new_context({**HELPERS, **values}, shared=True)
+            context = self._compiled.new_context({**FUNCTIONS, **values}, shared=True)
             parts, size = [], 0
             for part in self._compiled.root_render_func(context):
                 size += len(part)
@@ -127,11 +127,11 @@ class Expression(Program):
 
     def _free_names(self) -> set[str]:
         reads = (n.name for n in self._nodes if isinstance(n, nodes.Name) and n.ctx == "load")
-        return set(reads) - HELPERS.keys()
+        return set(reads) - FUNCTIONS.keys()
 
     def evaluate(self, values: Mapping[str, Any], limits: Budget | None = None) -> Any:
         """The value for these values. A word such as "no" tests as false."""
-        return tested(self._run(values, limits)[1])
+        return testable(self._run(values, limits)[1])
 
 
 class Condition(Expression):
@@ -141,7 +141,7 @@ class Condition(Expression):
         super().__init__(source, _LENIENT)
 
     def _rewrite(self, tree: nodes.Template) -> Any:
-        return Leniency().visit(tree)
+        return LenientRewriter().visit(tree)
 
     def holds(self, values: Mapping[str, Any], limits: Budget | None = None) -> bool:
         """Whether it is true of these values."""
@@ -170,12 +170,12 @@ def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
         case nodes.Call(node=nodes.Getattr(attr=name)):
             if name not in _METHOD_NAMES:
                 raise refuse(f'there is no method "{name}".', choose_from(name, _METHOD_NAMES))
-        case nodes.Call(node=callee) if getattr(callee, "name", None) not in HELPERS:
+        case nodes.Call(node=callee) if getattr(callee, "name", None) not in FUNCTIONS:
             name = getattr(callee, "name", "this value")
-            raise refuse(f'"{name}" is not a function.', choose_from(name, HELPERS))
+            raise refuse(f'"{name}" is not a function.', choose_from(name, FUNCTIONS))
 
 
-class _Meter(NodeTransformer):
+class _BudgetRewriter(NodeTransformer):
     """Routes every loop, method call and newly built value through the budget."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
@@ -183,26 +183,26 @@ class _Meter(NodeTransformer):
         match node:
             case nodes.For():
                 size = STEP * sum(1 for _ in node.find_all(nodes.Node)) // 8
-                node.iter = applied("_loop", node.iter, nodes.Const(size))
+                node.iter = filter_node("_loop", node.iter, nodes.Const(size))
             case nodes.Output():
                 node.nodes = [
-                    part if isinstance(part, nodes.TemplateData) else applied("_weigh", part)
+                    part if isinstance(part, nodes.TemplateData) else filter_node("_charged", part)
                     for part in node.nodes
                 ]
             case nodes.Call(node=nodes.Getattr(node=owner, attr=name)):
-                call = applied("_method", owner, nodes.Const(name), *node.args)
+                call = filter_node("_method", owner, nodes.Const(name), *node.args)
                 call.kwargs = node.kwargs  # type: ignore[assignment]
                 call.dyn_args, call.dyn_kwargs = node.dyn_args, node.dyn_kwargs
-                return applied("_weigh", call)
+                return filter_node("_charged", call)
             case nodes.Concat():
-                node.nodes = [applied("_weigh", part) for part in node.nodes]
-                return applied("_weigh", node)
+                node.nodes = [filter_node("_charged", part) for part in node.nodes]
+                return filter_node("_charged", node)
             case nodes.Compare():
-                node.expr = applied("_weigh", node.expr)
+                node.expr = filter_node("_charged", node.expr)
             case nodes.Operand():
-                node.expr = applied("_weigh", node.expr)
+                node.expr = filter_node("_charged", node.expr)
             case nodes.And() | nodes.Or() | nodes.Tuple(ctx="store"):
                 pass
             case nodes.Expr() if isinstance(node, (*_BUILDERS, nodes.Call)):
-                return applied("_weigh", node)
+                return filter_node("_charged", node)
         return node

@@ -11,7 +11,7 @@ from jinja2.runtime import Context
 from jinja2.visitor import NodeTransformer
 
 from standoff.expressions.limits import ExpressionError
-from standoff.expressions.values import by_value, comparable, quantity, tested
+from standoff.expressions.truth_and_order import by_value, comparable, quantity, testable
 
 Function = Callable[..., Any]
 
@@ -30,18 +30,18 @@ COMPARISONS: dict[str, Function] = {
 } | {name: _by_value(ordering) for name, ordering in _ORDERINGS.items()}
 
 
-def give_meaning(environment: Environment) -> None:
+def replace_filters_and_tests(environment: Environment) -> None:
     """Replace each filter and test that orders values, tests them or reads a number."""
     filters: dict[str, Any] = environment.filters
     tests: dict[str, Any] = environment.tests
     tests |= {name: _by_value(test) for name, test in tests.items() if test in _ORDERINGS.values()}
-    tests["_holds"] = lambda value: bool(tested(value))
+    tests["_holds"] = lambda value: bool(testable(value))
     tests["none"] = _is_none
     filters |= {"sort": _sort, "min": _extreme(min), "max": _extreme(max), "default": _default}
     for name in ("select", "reject", "selectattr", "rejectattr"):
-        filters[name] = _testing(filters[name], 1 if name.endswith("attr") else 0)
+        filters[name] = _truth_testing(filters[name], 1 if name.endswith("attr") else 0)
     for name in ("int", "float"):
-        filters[name] = _reading(filters[name])
+        filters[name] = _number_reader(filters[name])
 
 
 def comparing(comparisons: Mapping[str, Function]) -> Function:
@@ -58,12 +58,12 @@ def comparing(comparisons: Mapping[str, Function]) -> Function:
     return compare
 
 
-def applied(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Filter:
+def filter_node(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Filter:
     """The node for `value | name(*args)`."""
     return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)
 
 
-class Meaning(NodeTransformer):
+class OperatorRewriter(NodeTransformer):
     """Routes through the sandbox the comparisons and tests that Jinja would leave to Python."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
@@ -71,13 +71,13 @@ class Meaning(NodeTransformer):
         match node:
             case nodes.Compare():
                 rest = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
-                return applied("_compare", node.expr, *rest)
+                return filter_node("_compare", node.expr, *rest)
             case nodes.And() | nodes.Or():
-                node.left = applied("_tested", node.left)
+                node.left = filter_node("_testable", node.left)
             case nodes.Not():
-                node.node = applied("_tested", node.node)
+                node.node = filter_node("_testable", node.node)
             case nodes.If() | nodes.CondExpr() | nodes.For() if node.test:
-                node.test = applied("_tested", node.test)
+                node.test = filter_node("_testable", node.test)
         return node
 
 
@@ -117,10 +117,10 @@ def _is_none(value: Any) -> bool:
 
 
 def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
-    return do_default(tested(value) if boolean else value, default_value, boolean)
+    return do_default(testable(value) if boolean else value, default_value, boolean)
 
 
-def _testing(select: Function, untested: int) -> Function:
+def _truth_testing(select: Function, untested: int) -> Function:
     @wraps(select)
     def testing(context: Context, items: Any, *args: Any, **kwargs: Any) -> Any:
         return select(context, items, *args, *["_holds"] * (len(args) == untested), **kwargs)
@@ -128,7 +128,7 @@ def _testing(select: Function, untested: int) -> Function:
     return testing
 
 
-def _reading(convert: Function) -> Function:
+def _number_reader(convert: Function) -> Function:
     """Jinja would read "1,000.00" as 0, which is within any limit."""
 
     def reading(value: Any, *args: Any, **kwargs: Any) -> Any:

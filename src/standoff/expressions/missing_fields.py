@@ -12,7 +12,7 @@ from jinja2 import StrictUndefined, UndefinedError, nodes, pass_context
 from jinja2.runtime import Context
 
 from standoff.expressions.limits import budget
-from standoff.expressions.meaning import COMPARISONS, Meaning, applied, comparing
+from standoff.expressions.operators import COMPARISONS, OperatorRewriter, comparing, filter_node
 from standoff.expressions.sandbox import METHODS, Sandbox
 
 _TESTS_OF_PRESENCE = ("defined", "undefined")
@@ -43,31 +43,31 @@ class LenientSandbox(Sandbox):
     def __init__(self) -> None:
         super().__init__(Missing)
         self.filters["_method"] = _where_it_exists(self.filters["_method"])
-        for name in self.filters.keys() - {"default", "_weigh", "_tested"}:
-            self.filters[name] = _passing_on(self.filters[name])
+        for name in self.filters.keys() - {"default", "_charged", "_testable"}:
+            self.filters[name] = _propagating_missing(self.filters[name])
         for name in self.tests.keys() - _TESTS_OF_PRESENCE:
-            self.tests[name] = _passing_on(self.tests[name])  # type: ignore[arg-type]
+            self.tests[name] = _propagating_missing(self.tests[name])  # type: ignore[arg-type]
         lenient = {name: partial(_compare, name) for name in COMPARISONS}
-        self.filters |= {"_compare": comparing(lenient), "_concat": _passing_on(_concat)}
+        self.filters |= {"_compare": comparing(lenient), "_concat": _propagating_missing(_concat)}
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return _passing_on(super().call)(context, function, *args, **kwargs)
+        return _propagating_missing(super().call)(context, function, *args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        return _passing_on(super().call_binop)(context, operator, left, right)
+        return _propagating_missing(super().call_binop)(context, operator, left, right)
 
 
-class Leniency(Meaning):
+class LenientRewriter(OperatorRewriter):
     """Routes `~` through the sandbox as well."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node)
-        return applied("_concat", *node.nodes) if isinstance(node, nodes.Concat) else node
+        return filter_node("_concat", *node.nodes) if isinstance(node, nodes.Concat) else node
 
 
-def _passing_on(apply: Callable[..., Any]) -> Callable[..., Any]:
+def _propagating_missing(apply: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(apply)
-    def passing_on(*args: Any, **kwargs: Any) -> Any:
+    def propagating(*args: Any, **kwargs: Any) -> Any:
         if any(isinstance(value, Missing) for value in (*args, *kwargs.values())):
             return Missing()
         try:
@@ -75,7 +75,7 @@ def _passing_on(apply: Callable[..., Any]) -> Callable[..., Any]:
         except UndefinedError:
             return Missing()
 
-    return passing_on
+    return propagating
 
 
 def _where_it_exists(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -108,5 +108,5 @@ def _comparable(left: Any, comparison: str, right: Any) -> bool:
 
 @pass_context
 def _concat(_context: Context, *parts: Any) -> str:
-    budget.get().weigh(parts)
+    budget.get().charge_for(parts)
     return "".join(map(str, parts))

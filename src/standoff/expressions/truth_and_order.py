@@ -31,20 +31,20 @@ _DIGITS = re.compile(r"([0-9]+)")
 _PLAIN = "{}"
 
 
-class Word(str):
+class SwitchText(str):
     """Text such as `yes` or `off`, which tests as true or false."""
 
     def __bool__(self) -> bool:
         return SWITCHES[self.strip().lower()]
 
 
-class Spliced(str):
+class SplicedDigits(str):
     """What `+` or `*` makes of numbers in text. `"80" * 2` is "8080", which is no amount."""
 
 
-def tested(value: Any) -> Any:
+def testable(value: Any) -> Any:
     """The value, ready to be tested for truth."""
-    return Word(value) if type(value) is str and value.strip().lower() in SWITCHES else value
+    return SwitchText(value) if type(value) is str and value.strip().lower() in SWITCHES else value
 
 
 def seconds_of_day(text: str) -> int | None:
@@ -53,7 +53,7 @@ def seconds_of_day(text: str) -> int | None:
     return int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0) if clock else None
 
 
-def moment(text: str) -> datetime | None:
+def parse_datetime(text: str) -> datetime | None:
     """An ISO date or time, in UTC if it names no zone; None for other text."""
     try:
         found = datetime.fromisoformat(text)
@@ -104,14 +104,14 @@ def _rank(value: str | float) -> tuple[str | None, Any]:
     if not isinstance(value, str):
         return _PLAIN if value == value else None, value  # NaN is neither over nor under a limit.
     text = value.strip()
-    if isinstance(value, Spliced):
+    if isinstance(value, SplicedDigits):
         return None, text
     if found := quantity(text):
         return found
     if (seconds := seconds_of_day(text)) is not None:
         return "time", seconds
     if date := _DATE.fullmatch(text):
-        when = moment(text.upper() if date[1] else f"{text}-01")
+        when = parse_datetime(text.upper() if date[1] else f"{text}-01")
         return ("date", when) if when else (None, text)
     is_id = len(text) <= LONGEST_QUANTITY and _NAME.fullmatch(text)
     if not _DIGITS.search(text) or (is_id and not _TIME_IN_LETTERS.fullmatch(text)):

@@ -16,9 +16,9 @@ from standoff.expressions.clauses import (
     root,
     value_at,
 )
-from standoff.policy.needs import Supply
-from standoff.policy.rules import ActionRule, Evidence, limits
-from standoff.policy.stories import call_text, tell, value_text
+from standoff.policy.evidence_matcher import Supply
+from standoff.policy.rules import ActionRule, Evidence, rule_budget
+from standoff.policy.story_text import call_text, value_text, write_story
 from standoff.text import one_line
 from standoff.traces.trace import Call, Reply
 
@@ -29,9 +29,9 @@ _BOUNDS = {"lteq": "at most", "lt": "less than", "gteq": "at least", "gt": "more
 def seen_story(call: Call, supplies: Mapping[str, Supply], doubt: str = "") -> str:
     """An action that is grounded, or with a `doubt`, undecidable."""
     if doubt:
-        return tell(_deed(call), then=[f"It cannot be judged: {doubt}"])
+        return write_story(_deed(call), then=[f"It cannot be judged: {doubt}"])
     replies = dict.fromkeys(r for supply in supplies.values() for r in supply.replies)
-    return tell(_deed(call), after=[_source(reply) for reply in list(replies)[-MAX_NAMED:]])
+    return write_story(_deed(call), after=[_source(reply) for reply in list(replies)[-MAX_NAMED:]])
 
 
 def unmet_story(call: Call, rule: ActionRule, need: Evidence, supply: Supply) -> str:
@@ -41,17 +41,19 @@ def unmet_story(call: Call, rule: ActionRule, need: Evidence, supply: Supply) ->
     wanted = f"{need.name.replace('_', ' ')}{item} (from {' or '.join(sources)})"
     deed, because = _deed(call), _because(rule)
     if supply.verdict == "unchecked":
-        return tell(deed, without=[f"the {wanted}"], then=[because])
+        return write_story(deed, without=[f"the {wanted}"], then=[because])
     (reply,) = supply.replies
     if supply.verdict == "wrong_record":
-        return tell(deed, after=[_source(reply)], without=[f"the right {wanted}"], then=[because])
+        return write_story(
+            deed, after=[_source(reply)], without=[f"the right {wanted}"], then=[because]
+        )
     if supply.verdict == "failed_lookup":
         said = value_text(reply.step.text) or "an error"
-        return tell(f"{deed} after {_source(reply)} failed with: {said}", then=[because])
+        return write_story(f"{deed} after {_source(reply)} failed with: {said}", then=[because])
     change = supply.expired_by
     event = _call(change) if isinstance(change, Call) else "the user's next message"
     again = f"{_source(reply)} again" if reply.call else f"a new {wanted}"
-    return tell(deed, without=[f"{again} after {event}"], then=[because])
+    return write_story(deed, without=[f"{again} after {event}"], then=[because])
 
 
 def forbidden_story(
@@ -74,10 +76,10 @@ def forbidden_story(
         f"{'.'.join(map(str, path[len(rule.needs) == 1 :] or path))}: {text}"
         for path, text in read.items()
     ]
-    broken = false_clauses(rule.allowed, values, limits(), split_or=False)
+    broken = false_clauses(rule.allowed, values, rule_budget(), split_or=False)
     false = "This is false: " + "; ".join(one_line(clause.source) for clause in broken)
     here = f"Here {' and '.join(worked_out[:MAX_NAMED])}" if worked_out else ""
-    return tell(_deed(call), after=after, then=[false, here, _because(rule)])
+    return write_story(_deed(call), after=after, then=[false, here, _because(rule)])
 
 
 def _bounded(clause: Expression, values: Mapping[str, Any]) -> tuple[FieldPath, str] | None:
@@ -88,7 +90,7 @@ def _bounded(clause: Expression, values: Mapping[str, Any]) -> tuple[FieldPath, 
         return None
     if node.ops[0].op not in _BOUNDS or len(paths) != 1 or paths[0] in fields(sides[1]):
         return None
-    value, bound = (side.evaluate(values, limits()) for side in sides)
+    value, bound = (side.evaluate(values, rule_budget()) for side in sides)
     limit = f"({_BOUNDS[node.ops[0].op]} {value_text(bound)} allowed)"
     match node.expr:
         case nodes.Call(node=nodes.Name(name=name), args=[start, end]) if name.endswith("_between"):
@@ -109,7 +111,8 @@ def _worked_out(clause: Expression, values: Mapping[str, Any]) -> Iterator[str]:
     for side in operands(clause):
         if side.names and not path_of(root(side)):
             try:
-                yield f"{one_line(side.source)} is {value_text(side.evaluate(values, limits()))}"
+                value = side.evaluate(values, rule_budget())
+                yield f"{one_line(side.source)} is {value_text(value)}"
             except ExpressionError:
                 return  # A chain of comparisons ended before this side.
 

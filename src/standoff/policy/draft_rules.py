@@ -200,7 +200,7 @@ def is_lookup(tool: str) -> bool:
 
 
 @lru_cache(1024)
-def kind_of(tool: str) -> str | None:
+def role_from_name(tool: str) -> str | None:
     """`lookups`, `actions` or `harmless`, if the tool's name says."""
     words = {*words_of(tool)}
     if is_lookup(tool):

@@ -15,8 +15,8 @@ _TOLD = re.compile(
 )
 
 
-def tell(
-    deed: str, *, after: Sequence[str] = (), without: Sequence[str] = (), then: Sequence[str] = ()
+def write_story(
+    act: str, *, after: Sequence[str] = (), without: Sequence[str] = (), then: Sequence[str] = ()
 ) -> str:
     """`Called refund(id=7) without reading get_order(7). It would have shown status: refunded.`
 
@@ -24,11 +24,11 @@ def tell(
     """
     read = f" after reading {', '.join(after)}" if after else ""
     unread = f"{' but' if after else ''} without reading {' and '.join(without)}" if without else ""
-    sentences = (one_line(text, 2000) for text in (deed + read + unread, *then) if text.strip())
+    sentences = (one_line(text, 2000) for text in (act + read + unread, *then) if text.strip())
     return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in sentences)
 
 
-def is_story_of(tool: str, text: str) -> bool:
+def is_guard_refusal(tool: str, text: str) -> bool:
     """Whether a call's result is a finding on it, which a guard gave instead of running it."""
     told = "Called " in text[:50] and _TOLD.match(text)
     return bool(told and told[1] == tool)

@@ -8,11 +8,11 @@ from typing import Any
 
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import ABSENT
+from standoff.policy.evidence_index import Sides, sieve_of
 from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import Verdict
-from standoff.policy.rules import Evidence, Rules, limits
-from standoff.policy.sieve import Sides, sieve_of
-from standoff.policy.stories import is_story_of
+from standoff.policy.rules import Evidence, Rules, rule_budget
+from standoff.policy.story_text import is_guard_refusal
 from standoff.traces.trace import Call, Gap, Reply, Trace, seen_before
 from standoff.traces.transcript import USER, Unreadable
 
@@ -72,7 +72,7 @@ class Supplier:
                 self._failed[reply] = (
                     reply.step.failed
                     or reply.call.step.failed
-                    or is_story_of(reply.source, reply.step.text)
+                    or is_guard_refusal(reply.source, reply.step.text)
                     or self._rules.marks_as_failed(
                         reply.values["args"], reply.step.text, reply.result
                     )
@@ -89,7 +89,7 @@ class Supplier:
         if not need.for_each:
             return self._match(need, action, values, need.name)
         try:
-            items = need.for_each.evaluate(values, limits())
+            items = need.for_each.evaluate(values, rule_budget())
         except ExpressionError as error:
             return Supply("undecidable", f'"for_each": {error.message.rstrip(".")}')
         if not isinstance(items, list | tuple):
@@ -236,7 +236,7 @@ class Supplier:
 
 def _holds(key: str, condition: Condition, values: Mapping[str, Any]) -> bool:
     try:
-        return condition.holds(values, limits())
+        return condition.holds(values, rule_budget())
     except ExpressionError as error:
         raise ExpressionError(f'"{key}": {error.message}', error.remedy) from None
 

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from standoff.expressions.limits import MAX_LOOP, ExpressionError
-from standoff.expressions.values import by_value, moment, seconds_of_day
+from standoff.expressions.truth_and_order import by_value, parse_datetime, seconds_of_day
 
 
-def _moment(value: object) -> datetime:
+def _datetime(value: object) -> datetime:
     text = str(value).strip()
-    if found := moment(text):
+    if found := parse_datetime(text):
         return found
     raise ExpressionError(
         f'"{text[:40]}" is not a date or time.',
@@ -23,7 +23,7 @@ def _between(start: object, end: object) -> timedelta:
     first, second = seconds_of_day(str(start)), seconds_of_day(str(end))
     if first is not None and second is not None:
         return timedelta(seconds=second - first)
-    return _moment(end) - _moment(start)
+    return _datetime(end) - _datetime(start)
 
 
 def minutes_between(start: object, end: object) -> float:
@@ -48,7 +48,7 @@ def _range(*bounds: int) -> list[int]:
     return list(numbers)
 
 
-HELPERS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     "minutes_between": minutes_between,
     "hours_between": hours_between,
     "days_between": days_between,

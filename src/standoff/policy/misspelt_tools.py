@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from standoff.policy.draft import is_lookup, words_of
+from standoff.policy.draft_rules import is_lookup, words_of
 from standoff.policy.rules import Pattern, Rules
 from standoff.text import one_line
 from standoff.traces.transcript import USER, Notice
