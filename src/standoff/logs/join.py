@@ -12,9 +12,8 @@ from itertools import repeat
 from typing import NamedTuple
 
 from standoff.errors import Place
-from standoff.logs.sessions.conversation_objects import NO_INPUT, Exchange
+from standoff.logs.logged_request import NO_INPUT, UNIQUE_ID, LoggedRequest
 from standoff.logs.sessions.entries import append_steps
-from standoff.logs.spans.marks import UNIQUE_ID
 from standoff.logs.temp_database import TempDatabase, packed, unpacked
 from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import LogTranscript, Step
@@ -31,7 +30,7 @@ class _Tip(NamedTuple):
     is_open: bool
 
 
-class Histories(TempDatabase):
+class Joiner(TempDatabase):
     """Conversations being put together, on disk."""
 
     SCHEMA = """
@@ -49,24 +48,26 @@ class Histories(TempDatabase):
         """Which digests may be those of tips. Most are not, and need no query."""
         return bytearray(_FILTER)
 
-    def add(self, request: Exchange) -> None:
+    def add(self, request: LoggedRequest) -> None:
         """Add a request, later than those before it."""
         steps = request.transcript.steps
         if request.follows:
             # Ids alone do not show that it was logged twice: some servers count from 1 in each run.
-            whole = hash((request.response, request.follows, *steps))
-            if not (request.response and self._is_passed([whole])):
+            whole = hash((request.response_id, request.follows, *steps))
+            if not (request.response_id and self._is_passed([whole])):
                 self._add_chained(request, request.follows)
             return
-        digests = _digests(steps, request.scope)
-        is_lone_reply = steps[: request.asked][-1:] == [NO_INPUT]
+        digests = _digests(steps, request.conversation)
+        is_lone_reply = steps[: request.input_length][-1:] == [NO_INPUT]
         if request.is_state and self._is_passed(digests):
             return
-        if request.asked is not None and self._is_late(steps, digests):
+        if request.input_length is not None and self._is_late(steps, digests):
             return
         tips = [] if is_lone_reply else self._tips(digests)
         # A window on the history is told by its last call, so it needs ids that tell calls apart.
-        windows = _digests(steps, request.scope, True) if request.asked is not None else []
+        windows = (
+            _digests(steps, request.conversation, True) if request.input_length is not None else []
+        )
         if not tips and windows and windows != digests:
             tips = [tip for tip in self._tips(windows) if self._has_calls(tip, steps)]
         earlier = [tip for tip in tips if digests[tip.reach] != digests[-1]]
@@ -134,11 +135,11 @@ class Histories(TempDatabase):
                     break
         return False
 
-    def _add_chained(self, request: Exchange, follows: str) -> None:
+    def _add_chained(self, request: LoggedRequest, follows: str) -> None:
         steps = request.transcript.steps
         tip = self._named(follows)
         marks = _response_marks(request)
-        if follows == request.scope or follows.startswith("conv_"):
+        if follows == request.conversation or follows.startswith("conv_"):
             marks.add(hash(("response", follows)))  # A conversation's id names its latest turn.
         news = [step for step in steps if step.kind != "system"]
         if not tip:
@@ -148,7 +149,9 @@ class Histories(TempDatabase):
         else:
             self._branch(request, tip, news, marks)
 
-    def _branch(self, request: Exchange, tip: _Tip, news: Sequence[Step], marks: set[int]) -> None:
+    def _branch(
+        self, request: LoggedRequest, tip: _Tip, news: Sequence[Step], marks: set[int]
+    ) -> None:
         """Go on from a tip that another request has gone on from."""
         query = "select id, steps from parts where thread=? and id>? limit 2"
         later = self.store.execute(query, [tip.thread, tip.part]).fetchall()
@@ -162,7 +165,7 @@ class Histories(TempDatabase):
         self._extend(thread, shared, set())
         self._extend(thread, news, marks)
 
-    def _begin(self, request: Exchange, inherited: int = 0) -> int:
+    def _begin(self, request: LoggedRequest, inherited: int = 0) -> int:
         """`inherited` counts the steps that it shares with another, and is -1 for a lone reply."""
         own = request.transcript
         head = packed((own.place.file, own.place.line, own.labels, own.format, own.tools))
@@ -259,21 +262,21 @@ def _calls(steps: Sequence[Step]) -> list[object]:
     ]
 
 
-def _response_marks(request: Exchange) -> set[int]:
-    return {hash(("response", request.response))} if request.response else set()
+def _response_marks(request: LoggedRequest) -> set[int]:
+    return {hash(("response", request.response_id))} if request.response_id else set()
 
 
 def _has_unique_call(steps: Sequence[Step]) -> bool:
     return any(step.kind == "call" and len(step.id or "") >= UNIQUE_ID for step in steps)
 
 
-def _repeats(request: Exchange, tip: _Tip, has_earlier: bool) -> bool:
+def _repeats(request: LoggedRequest, tip: _Tip, has_earlier: bool) -> bool:
     """Whether the calls up to a tip are those of its conversation, and not merely like them."""
     steps = request.transcript.steps
-    if request.asked is None:
+    if request.input_length is None:
         return has_earlier and tip.reach == len(steps) and steps[-1].kind in ("user", "result")
     shares = any(step.kind == "call" for step in steps[: tip.reach])
-    return (has_earlier and shares) or _has_unique_call(steps[request.asked : tip.reach])
+    return (has_earlier and shares) or _has_unique_call(steps[request.input_length : tip.reach])
 
 
 def _supersedes(news: Sequence[Step], old: Sequence[Step]) -> bool:

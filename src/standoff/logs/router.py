@@ -8,13 +8,14 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.files.json_records import NoMessageLost, holds_lines, is_line
-from standoff.logs.join import Histories
+from standoff.logs.join import Joiner
+from standoff.logs.logged_request import LoggedRequest
 from standoff.logs.sessions import atif
-from standoff.logs.sessions.conversation_objects import Exchange, is_episode, read_episode
+from standoff.logs.sessions.conversation_objects import is_episode, read_episode
 from standoff.logs.sessions.entries import SessionTranscript
 from standoff.logs.sessions.line_sorter import LineSorter, locate
-from standoff.logs.spans.detection import is_spans, read_spans
-from standoff.logs.spans.traces import Traces
+from standoff.logs.spans.collector import SpanCollector
+from standoff.logs.spans.reader import is_spans, read_spans
 from standoff.logs.temp_database import TempDatabase
 from standoff.traces.transcript import LogTranscript, Notice, Unreadable, too_deep
 
@@ -53,9 +54,9 @@ class RecordRouter:
     def __init__(self) -> None:
         self.named_files: dict[str, Place] = {}
         """The files that a trajectory says hold more of it."""
-        self._traces = Traces()
-        self._requests = Histories()
-        self._snapshots = Histories()
+        self._spans = SpanCollector()
+        self._requests = Joiner()
+        self._snapshots = Joiner()
         self._originals = SeenCalls()
         self.lines = LineSorter()
         self._faults: dict[str, dict[str, list[Notice]]] = {}
@@ -73,7 +74,7 @@ class RecordRouter:
         with closing(self._snapshots):
             yield from self._snapshots.transcripts()
         for file, kinds in self._faults.items():
-            self._traces.damaged.add(file)
+            self._spans.damaged.add(file)
             groups = [(alike, self._counts[file, message]) for message, alike in kinds.items()]
             if file not in self._readable:
                 named = (alike for alike, _ in groups if "a log of" in alike[0].message)
@@ -95,11 +96,11 @@ class RecordRouter:
 
     def end_spans(self) -> Found:
         """The conversations in spans, likewise."""
-        return self._traces.transcripts()
+        return self._spans.transcripts()
 
     def close(self) -> None:
         """Delete what was kept."""
-        for kept in (self._traces, self._requests, self._snapshots, self._originals, self.lines):
+        for kept in (self._spans, self._requests, self._snapshots, self._originals, self.lines):
             kept.close()
 
     def _guarded(self, value: Any, place: Place) -> Found:
@@ -119,7 +120,7 @@ class RecordRouter:
         if is_line(value):
             _add(self.lines, value, place)
         elif is_spans(value):
-            self._traces.add(read_spans(value, place))
+            self._spans.add(read_spans(value, place))
             self._readable.add(place.file)
         elif holds_lines(listed := value.get("messages") if isinstance(value, dict) else value):
             with closing(LineSorter()) as lines:
@@ -135,8 +136,8 @@ class RecordRouter:
 
     def _episode(self, value: Any, place: Place) -> Found:
         for found in read_episode(value, place):
-            if isinstance(found, Exchange):
-                (self._snapshots if found.asked is None else self._requests).add(found)
+            if isinstance(found, LoggedRequest):
+                (self._snapshots if found.input_length is None else self._requests).add(found)
                 self._readable.add(place.file)
             else:
                 yield found

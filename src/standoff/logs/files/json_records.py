@@ -11,7 +11,7 @@ from standoff.logs.sessions.conversation_ids import NAMING_KEYS, conversation_of
 from standoff.logs.sessions.conversation_objects import holds_messages, is_episode, wraps
 from standoff.logs.sessions.line_sorter import PLAIN, locate
 from standoff.logs.sessions.strays import stray_calls
-from standoff.logs.spans.detection import is_spans
+from standoff.logs.spans.reader import is_spans
 from standoff.traces.json_values import parsed
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_large
 

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from standoff.errors import Place
+from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.messages.step_builders import result_text
 from standoff.logs.sessions.claude_code_branches import Node, branches
 from standoff.logs.sessions.entries import (
@@ -16,7 +17,6 @@ from standoff.logs.sessions.entries import (
     steps_of,
 )
 from standoff.logs.sessions.strays import stray_calls
-from standoff.logs.spans.marks import UNIQUE_ID
 from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 

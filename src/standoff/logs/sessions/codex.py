@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from standoff.errors import Place
+from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.messages.reader import is_message
 from standoff.logs.messages.step_builders import result_text
 from standoff.logs.messages.tool_definitions import read_tools
@@ -16,7 +17,6 @@ from standoff.logs.sessions.entries import (
     steps_of,
 )
 from standoff.logs.sessions.strays import stray_calls
-from standoff.logs.spans.marks import UNIQUE_ID
 from standoff.traces.json_values import Json, as_object, object_at
 from standoff.traces.transcript import LogTranscript, Step
 

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from standoff.errors import Place
+from standoff.logs.logged_request import NO_INPUT, LoggedRequest
 from standoff.logs.messages.reader import FORMATS, is_message
 from standoff.logs.messages.step_builders import result_text
 from standoff.logs.messages.streamed_reply import streamed_reply
@@ -22,7 +23,6 @@ MESSAGE_KEYS = (
     *("messages", "traj", "trajectory", "conversation", "transcript", "history", "items"),
     *("contents", "all_messages"),
 )
-NO_INPUT = Step("gap", "the request's input was not recorded")
 MAX_LABELS = 8
 MAX_LABEL = 80
 _REQUESTS = ("request", "request_body", "body", "kwargs", "params", "input", "inputBodyJson")
@@ -48,21 +48,6 @@ _GRADES = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
 _ASKING = frozenset(("model", "modelId", "request_id", "requestId", "max_tokens"))
 
 
-class Exchange(NamedTuple):
-    """A transcript that may be only one request of a conversation."""
-
-    transcript: LogTranscript
-    asked: int | None = None
-    """How many of its steps were the input, if it is plainly a request."""
-    scope: str | None = None
-    """The id of its conversation."""
-    response: str | None = None
-    follows: str | None = None
-    """The response or conversation on a server that holds its history."""
-    is_state: bool = False
-    """Whether it is a saved state of a named conversation. Those may come in any order."""
-
-
 def is_episode(value: Any) -> bool:
     """Whether it holds one conversation."""
     if not isinstance(value, dict):
@@ -77,10 +62,10 @@ def holds_messages(value: Json) -> bool:
     return bool(_message_keys(value))
 
 
-def read_episode(value: Any, place: Place) -> Iterator[LogTranscript | Exchange]:
+def read_episode(value: Any, place: Place) -> Iterator[LogTranscript | LoggedRequest]:
     """The transcripts that the value holds."""
     if _are_messages(value):
-        yield Exchange(read_list(value, place))
+        yield LoggedRequest(read_list(value, place))
     elif not isinstance(value, dict):
         raise refusal(value)
     elif atif.is_trajectory(value):
@@ -118,7 +103,7 @@ def _read_sample(sample: Json, place: Place) -> Iterator[LogTranscript]:
         yield LogTranscript(place, steps, named, format="Inspect", repeated=frozenset(others))
 
 
-def _read_object(value: Json, place: Place) -> Exchange:
+def _read_object(value: Json, place: Place) -> LoggedRequest:
     holder, keys = _holder(value)
     reply, response = _reply(value)
     if not keys and not reply:
@@ -158,10 +143,12 @@ def _read_object(value: Json, place: Place) -> Exchange:
     follows = _follows(holder, response) if keys in ([], ["input"]) else None
     if not (reply or follows or (waits and not _ASKING.isdisjoint([*holder, *value]))):
         scope = conversation_of(value) or _text(value.get("id")) or _text(value.get("task_id"))
-        return Exchange(
-            transcript, scope=scope, is_state=holder is not value and bool(conversation_of(value))
+        return LoggedRequest(
+            transcript,
+            conversation=scope,
+            is_state=holder is not value and bool(conversation_of(value)),
         )
-    return Exchange(
+    return LoggedRequest(
         transcript,
         asked,
         conversation_of(value) or conversation_of(holder),

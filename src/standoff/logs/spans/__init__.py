@@ -1,1 +1,1 @@
-"""What each producer of spans or runs writes, put into OpenTelemetry's GenAI terms."""
+"""Reads spans, whatever wrote them, into the requests and tool calls of each agent."""

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
+from standoff.logs.logged_request import UNIQUE_ID
 from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import Step
-
-UNIQUE_ID = 16
-"""A call id this long was drawn at random by a provider. Shorter ones are often counters."""
 
 
 class Mark(NamedTuple):

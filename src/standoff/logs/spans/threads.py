@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from standoff.errors import Place
+from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans.marks import (
-    UNIQUE_ID,
     Mark,
     agent_mark,
     id_marks,
@@ -21,7 +21,7 @@ from standoff.logs.spans.marks import (
     run_mark,
     step_marks,
 )
-from standoff.logs.spans.request import ModelCall
+from standoff.logs.spans.model_call import ModelCall
 from standoff.logs.spans.span import (
     ARGUMENTS,
     DEFINITIONS,
@@ -30,7 +30,7 @@ from standoff.logs.spans.span import (
     OUTPUT,
     Span,
 )
-from standoff.logs.spans.tree import Actor
+from standoff.logs.spans.span_tree import Actor
 from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import LogTranscript, Step
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.spans import (
+from standoff.logs.spans import span as genai
+from standoff.logs.spans.formats import (
     adk,
-    events,
+    genai_events,
     jaeger,
     langfuse,
     langsmith,
@@ -16,8 +17,7 @@ from standoff.logs.spans import (
     otlp,
     vercel,
 )
-from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import final_state, first
+from standoff.logs.spans.formats.payloads import final_state, first
 from standoff.logs.spans.span import INPUT as INPUT
 from standoff.logs.spans.span import OUTPUT as OUTPUT
 from standoff.logs.spans.span import Span as Span
@@ -25,7 +25,7 @@ from standoff.traces.json_values import Json
 from standoff.traces.transcript import Unreadable
 
 _CARRIERS = (langsmith, langfuse, jaeger, otlp)
-_CONVENTIONS = (events, adk, vercel, openinference, openllmetry, langfuse)
+_CONVENTIONS = (genai_events, adk, vercel, openinference, openllmetry, langfuse)
 """Where several describe one span, the earlier is believed."""
 _CONTENT = (INPUT, OUTPUT, genai.ARGUMENTS, genai.RESULT)
 _KEPT = {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import (
+from standoff.logs.spans.formats.payloads import (
     first,
     mapping,
     model_call,

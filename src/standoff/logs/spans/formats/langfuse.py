@@ -6,8 +6,8 @@ from typing import Any
 from standoff.errors import Place
 from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans import span as genai
-from standoff.logs.spans import vercel
-from standoff.logs.spans.payloads import (
+from standoff.logs.spans.formats import vercel
+from standoff.logs.spans.formats.payloads import (
     decoded,
     first,
     mapping,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from standoff.logs.spans.payloads import decoded
+from standoff.logs.spans.formats.payloads import decoded
 from standoff.logs.spans.span import INPUT, OUTPUT, SYSTEM, Span
 from standoff.traces.json_values import as_text
 from standoff.traces.transcript import Step

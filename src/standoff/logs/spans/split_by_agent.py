@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from standoff.logs.spans.request import ModelCall
-from standoff.logs.spans.runs import join
+from standoff.logs.spans.model_call import ModelCall
 from standoff.logs.spans.span import INPUT, Span
-from standoff.logs.spans.tree import Actor, SpanTree
+from standoff.logs.spans.span_tree import Actor, SpanTree
+from standoff.logs.spans.tool_matching import join
 from standoff.traces.transcript import Step
 
 

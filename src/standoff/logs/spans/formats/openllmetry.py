@@ -1,7 +1,7 @@
 """OpenLLMetry's `traceloop.*`, and the `gen_ai.prompt` attributes that came before messages."""
 
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import (
+from standoff.logs.spans.formats.payloads import (
     decoded,
     first,
     mapping,

@@ -1,7 +1,7 @@
 """The `gcp.vertex.agent.*` attributes of Google's Agent Development Kit."""
 
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import mapping, model_call, present
+from standoff.logs.spans.formats.payloads import mapping, model_call, present
 from standoff.traces.json_values import Json
 
 FORMAT = "Google ADK"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from standoff.logs.spans.marks import reply_of
-from standoff.logs.spans.request import ModelCall, request_of
-from standoff.logs.spans.runs import NEAR, agree
+from standoff.logs.spans.model_call import ModelCall, request_of
 from standoff.logs.spans.span import AGENT, ARGUMENTS, SUSPECT, Span
+from standoff.logs.spans.tool_matching import NEAR, agree
 
 SpanKey = tuple[str, str]
 

@@ -1,7 +1,7 @@
 """The `ai.*` attributes of the Vercel AI SDK's telemetry."""
 
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import decoded, first, present
+from standoff.logs.spans.formats.payloads import decoded, first, present
 from standoff.traces.json_values import Json, parsed
 
 FORMAT = "Vercel AI SDK telemetry"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.spans.otlp import with_events
+from standoff.logs.spans.formats.otlp import with_events
 from standoff.logs.spans.span import Span, nanoseconds
 from standoff.traces.json_values import Json
 

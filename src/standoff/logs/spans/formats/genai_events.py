@@ -3,7 +3,7 @@
 from typing import Any
 
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import decoded, first, mapping, present
+from standoff.logs.spans.formats.payloads import decoded, first, mapping, present
 from standoff.traces.json_values import Json
 
 FORMAT = genai.GENAI

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from standoff.logs.spans.request import ModelCall
+from standoff.logs.spans.model_call import ModelCall
 from standoff.logs.spans.span import ARGUMENTS, Span
 from standoff.traces.json_values import canonical_arguments, leaves, parsed
 from standoff.traces.transcript import Step

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.spans.events import EVENTS
-from standoff.logs.spans.openinference import KIND
-from standoff.logs.spans.payloads import first, mapping
+from standoff.logs.spans.formats.genai_events import EVENTS
+from standoff.logs.spans.formats.openinference import KIND
+from standoff.logs.spans.formats.payloads import first, mapping
 from standoff.logs.spans.span import Span, nanoseconds
 from standoff.traces.json_values import Json
 

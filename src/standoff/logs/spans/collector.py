@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from standoff.errors import CouldNotFinish, Place
-from standoff.logs.spans.actors import share_out
-from standoff.logs.spans.langsmith import patched
+from standoff.logs.spans.formats.langsmith import patched
 from standoff.logs.spans.span import CONVERSATION, Span
+from standoff.logs.spans.span_tree import SpanTree
+from standoff.logs.spans.split_by_agent import share_out
 from standoff.logs.spans.threads import Scope, Threads
-from standoff.logs.spans.timeline import no_content, read_timeline
-from standoff.logs.spans.tree import SpanTree
+from standoff.logs.spans.tool_timeline import no_content, read_timeline
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
@@ -42,7 +42,7 @@ select json_group_array(trace), conversation from (
 """
 
 
-class Traces:
+class SpanCollector:
     """Collects spans, and reads each trace, or each named conversation, as a whole."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
 from standoff.logs.messages.tool_definitions import read_tools
-from standoff.logs.spans.request import ModelCall
+from standoff.logs.spans.model_call import ModelCall
 from standoff.logs.spans.span import ARGUMENTS, DEFINITIONS, GENAI, Span
 from standoff.traces.transcript import USER, LogTranscript, Step, Unreadable
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.payloads import (
+from standoff.logs.spans.formats.payloads import (
     final_state,
     first,
     mapping,
