@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from standoff.logs.messages.reader import format_of, is_message, read_messages
-from standoff.logs.messages.tool_definitions import read_tools
+from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import parsed
 from standoff.traces.trace import pair, seen_before
 from tests.policy.conversations import EVERY_FINDING, chat

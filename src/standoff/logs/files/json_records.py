@@ -10,8 +10,8 @@ from standoff.logs.messages.reader import is_message
 from standoff.logs.sessions.conversation_ids import NAMING_KEYS, conversation_of, owner_of
 from standoff.logs.sessions.conversation_objects import holds_messages, is_episode, wraps
 from standoff.logs.sessions.line_sorter import PLAIN, locate
-from standoff.logs.sessions.strays import stray_calls
 from standoff.logs.spans.reader import is_spans
+from standoff.logs.unread import unread_outside_messages
 from standoff.traces.json_values import parsed
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_large
 
@@ -194,7 +194,7 @@ def _object(cursor: JsonCursor) -> Iterator[Record]:
         return
     fields.pop("tasks", None)  # What tau2 expects, and not what was done.
     for key, value in fields.items():
-        for stray in stray_calls({key: value}, f'under "{key[:40]}"'):
+        for stray in unread_outside_messages({key: value}, f'under "{key[:40]}"'):
             message = f"has {stray.text}, beside the conversations that were read."
             yield Record(line, NoMessageLost(message, "Put every conversation in one list."))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from standoff.logs.messages import gemini
-from standoff.logs.messages.step_builders import unread
+from standoff.logs.step_builders import unread
 from standoff.traces.json_values import Json, as_object, first_of
 from standoff.traces.transcript import Step
 

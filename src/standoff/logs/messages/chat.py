@@ -7,9 +7,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages import strays, text_calls
+from standoff.logs.messages import text_calls
 from standoff.logs.messages.openai_responses import is_item, read_item
-from standoff.logs.messages.step_builders import (
+from standoff.logs.step_builders import (
     TEXT_TYPES,
     block_text,
     call,
@@ -18,6 +18,7 @@ from standoff.logs.messages.step_builders import (
     result_text,
     unread,
 )
+from standoff.logs.unread import unread_in_block
 from standoff.traces.json_values import Json, as_list, as_name, as_object, as_text, first_of, parsed
 from standoff.traces.transcript import Kind, Step
 
@@ -172,7 +173,7 @@ def _block(block: Any) -> Iterator[Step]:
     elif is_item(block):
         yield from read_item(block)
     elif kind not in _IDLE:
-        yield from strays.unknown(block, "content")
+        yield from unread_in_block(block, "content")
 
 
 def _holds_results(content: Any) -> bool:

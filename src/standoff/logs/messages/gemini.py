@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.step_builders import call, result
+from standoff.logs.step_builders import call, result
 from standoff.traces.json_values import Json, as_list, as_object, first_of, without
 from standoff.traces.transcript import Step
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.messages.step_builders import GAP_ITEMS, call, result, unread
-from standoff.logs.messages.strays import calls_in, unknown
+from standoff.logs.step_builders import GAP_ITEMS, call, result, unread
+from standoff.logs.unread import find_calls, unread_in_block
 from standoff.traces.json_values import Json, without
 from standoff.traces.transcript import Step
 
@@ -53,9 +53,10 @@ def read_item(item: Json) -> Iterator[Step]:
     elif kind in GAP_ITEMS:
         yield Step("gap", GAP_ITEMS[kind])
     elif kind not in _IDLE:
-        yield from unknown(item, "an item")
+        yield from unread_in_block(item, "an item")
 
 
 def _names_a_tool(item: Json) -> bool:
     """Whether the tool that it calls may be another than the one in its type."""
-    return any(key in item for key in ("name", "tool", "tool_name")) or any(calls_in(item))
+    is_named = not item.keys().isdisjoint(("name", "tool", "tool_name"))
+    return is_named or any(find_calls(without(item, "type")))

@@ -3,13 +3,14 @@
 What may be a call and cannot be read becomes an `unread` step, and the rest is still judged.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, filterfalse, groupby
 from typing import Any
 
-from standoff.logs.messages import DIALECTS, Dialect, chat, strays, text_calls, text_results
+from standoff.logs.messages import DIALECTS, Dialect, chat, text_calls, text_results
 from standoff.logs.messages.openai_responses import is_item, read_item
-from standoff.logs.messages.step_builders import call_key, unread
+from standoff.logs.step_builders import call_key, unread
+from standoff.logs.unread import unread_in_message
 from standoff.traces.json_values import Json, as_name, as_object
 from standoff.traces.transcript import Kind, Step
 
@@ -132,7 +133,9 @@ class _Conversation:
             speaker, message = "result", message | {"name": role}  # As Langfuse logs a result.
         steps = chat.read_message(message, speaker)
         if not message.keys() <= chat.KEYS:
-            steps += self.strays(message, speaker, steps)
+            steps += unread_in_message(
+                message, steps, None if speaker == "assistant" else self.called
+            )
         id = message.get("id")
         if speaker == "assistant":
             # Mock servers give every reply one id, but two whole replies are not one.
@@ -184,22 +187,6 @@ class _Conversation:
             self.waiting = max(0, self.waiting - len(found)) if found[0].kind != "user" else 0
             heard += found
         return heard
-
-    def strays(self, message: Json, speaker: Kind, steps: list[Step]) -> Iterator[Step]:
-        """What looks like a call under an unknown key, unless it repeats one that was read."""
-        found = [("", step)] if (step := strays.as_call(message)) else []
-        for key, value in message.items():
-            if not value or key in ("content", "parts", "tool_calls"):
-                continue
-            if speaker == "assistant" or strays.names_calls(key):
-                found += [(key, step) for step in strays.calls_in(value, key)]
-        own = [step for step in steps if step.kind == "call"] if found else []
-        known = {mark for step in own for mark in (step.id, call_key(step)) if mark}
-        for key, step in found:
-            is_echo = speaker != "assistant" and step.tool in self.called
-            if not (is_echo or step.id in known or call_key(step) in known):
-                where = f'under the unknown key "{key[:40]}"' if key else "in a message's own keys"
-                yield unread(f"a tool call {where}", step.tool)
 
     def keep(self, steps: list[Step]) -> None:
         self.pieces.append(self.placed(steps, self.turn))

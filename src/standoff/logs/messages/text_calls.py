@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.messages.step_builders import call, call_key, unread
-from standoff.logs.messages.strays import as_call, calls_in, names_calls
+from standoff.logs.step_builders import call, call_key, unread
+from standoff.logs.unread import as_call, find_calls, names_calls
 from standoff.traces.json_values import as_list, as_object, first_of, parsed
 from standoff.traces.transcript import Step
 
@@ -102,7 +102,7 @@ def _untagged(text: str) -> Iterator[Step]:
         found.tool
         for value in whole
         for key in filter(names_calls, value)
-        for found in calls_in(value[key], key)
+        for found in find_calls({key: value[key]})
     ]
     yield from (unread("a tool call in text without tags", tool) for tool in tools)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from standoff.logs.messages.step_builders import result
+from standoff.logs.step_builders import result
 from standoff.traces.json_values import as_object, first_of, parsed
 from standoff.traces.transcript import Step
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.messages.reader import read_messages
-from standoff.logs.messages.step_builders import result_text
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.sessions.entries import append_steps, result_message
+from standoff.logs.step_builders import result_text
+from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
-from standoff.logs.messages.step_builders import result_text
 from standoff.logs.sessions.claude_code_branches import Node, branches
 from standoff.logs.sessions.entries import (
     COMPACTED,
@@ -16,7 +15,8 @@ from standoff.logs.sessions.entries import (
     SessionTranscript,
     steps_of,
 )
-from standoff.logs.sessions.strays import stray_calls
+from standoff.logs.step_builders import result_text
+from standoff.logs.unread import unread_outside_messages
 from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
@@ -141,7 +141,11 @@ def _note(line: Json) -> list[Step]:
     if (queued := object_at(line, "attachment")).get("type") == "queued_command":
         words = result_text(queued.get("prompt"))
         return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
-    return [] if line.get("type") in _NOTES else stray_calls(line, "in a line that is no message")
+    return (
+        []
+        if line.get("type") in _NOTES
+        else unread_outside_messages(line, "in a line that is no message")
+    )
 
 
 def _words(message: Json) -> str:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.messages.reader import is_message
-from standoff.logs.messages.step_builders import result_text
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.sessions.entries import (
     COMPACTED,
     Entry,
@@ -16,7 +14,9 @@ from standoff.logs.sessions.entries import (
     result_message,
     steps_of,
 )
-from standoff.logs.sessions.strays import stray_calls
+from standoff.logs.step_builders import result_text
+from standoff.logs.tool_definitions import read_tools
+from standoff.logs.unread import unread_outside_messages
 from standoff.traces.json_values import Json, as_object, object_at
 from standoff.traces.transcript import LogTranscript, Step
 
@@ -73,7 +73,7 @@ def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
             if id == "None" or id not in recorded:
                 entries += _event(event, id, speakers, begun)
         elif not _header(line) and line.get("type") not in _ENVELOPES:
-            entries += stray_calls(line, "in a line that is no message")
+            entries += unread_outside_messages(line, "in a line that is no message")
     session = header.get("id", header.get("thread_id"))
     labels = {"session": session[:80]} if isinstance(session, str) else {}
     tools = read_tools(header.get("dynamic_tools"))
@@ -125,7 +125,7 @@ def _message(item: Json) -> list[Entry]:
         return [result_message(item.get("result"), item.get("call_id"))]
     if is_message(item):
         return [item]
-    return [*stray_calls(item, "in an item of an unknown type")]
+    return [*unread_outside_messages(item, "in an item of an unknown type")]
 
 
 def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterator[Entry]:
@@ -156,7 +156,7 @@ def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterato
         tool, arguments, result = "web_search", {"query": event.get("query")}, None
     else:
         if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
-            yield from stray_calls(event, "in an event that no item records")
+            yield from unread_outside_messages(event, "in an event that no item records")
         return
     if id not in begun:
         yield call_message(tool, arguments, id)

@@ -1,7 +1,6 @@
 """One JSON value -> its transcripts: a list of messages, or an object that holds one."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,13 +8,13 @@ from typing import Any
 from standoff.errors import Place
 from standoff.logs.logged_request import NO_INPUT, LoggedRequest
 from standoff.logs.messages.reader import FORMATS, is_message
-from standoff.logs.messages.step_builders import result_text
 from standoff.logs.messages.streamed_reply import streamed_reply
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.sessions import atif, inspect_events, message_lines
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.entries import append_steps, steps_of
-from standoff.logs.sessions.strays import producer_of, stray_calls
+from standoff.logs.step_builders import result_text
+from standoff.logs.tool_definitions import read_tools
+from standoff.logs.unread import prints_call, unread_outside_messages
 from standoff.traces.json_values import Json, as_object, object_at, objects_in, parsed
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
@@ -37,15 +36,22 @@ _RESPONSES = (
     "chunks",
 )
 _REPLY_KEYS = frozenset((*_RESPONSES, "choices", "candidates"))
-_CALL_IN_TEXT = re.compile(
-    r"""tool_?calls\W{1,6}\[\s*[{\w]|function_?call\W{1,6}(\{|name|Function)|["']tool_?use\W"""
-    r"""|type\W{1,6}function_call\W""",
-    re.I,
-)
 _STATES = ("values", "checkpoint", "channel_values", "state", "session", "result", "data")
 _PROMPTS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
 _GRADES = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
 _ASKING = frozenset(("model", "modelId", "request_id", "requestId", "max_tokens"))
+_PRODUCERS = {
+    "GitHub Copilot CLI": ("copilotVersion",),
+    "Gemini CLI": ("projectHash",),
+    "Kimi Code": ("protocol_version", "created_at"),
+    "OpenCode": ("sessionID",),
+    "Antigravity": ("step_index", "source"),
+    "OpenHands": ("source", "action", "args"),
+    "Weave": ("op_name", "trace_id"),
+    "MLflow": ("info", "data"),
+    "a browser's HAR export": ("log",),
+    "MCP": ("jsonrpc",),
+}
 
 
 def is_episode(value: Any) -> bool:
@@ -85,8 +91,10 @@ def read_list(messages: list[Any], place: Place) -> LogTranscript:
 
 def refusal(value: Any) -> Unreadable:
     """Why a value that holds no conversation is not read."""
-    if producer := producer_of(value):
-        return Unreadable(f"seems to be a log of {producer}, which is not read.", FORMATS)
+    keys = {*as_object(value), *object_at(value, "data")}
+    for producer, own in _PRODUCERS.items():
+        if keys.issuperset(own):
+            return Unreadable(f"seems to be a log of {producer}, which is not read.", FORMATS)
     return Unreadable("holds no list of messages in a known format.", FORMATS)
 
 
@@ -203,9 +211,9 @@ def _strays(value: Json, read: list[Any], steps: list[Step]) -> list[Step]:
     return [
         step
         for key, inner in value.items()
-        if isinstance(inner, list | dict) or (isinstance(inner, str) and inner.startswith("[{"))
+        if isinstance(inner, list | dict | str)
         if id(inner) not in taken and key not in skipped
-        for step in stray_calls({key: inner}, f'under "{key[:40]}"', steps, taken)
+        for step in unread_outside_messages({key: inner}, f'under "{key[:40]}"', steps, taken)
     ]
 
 
@@ -221,7 +229,7 @@ def _unread_reply(value: Json, messages: list[Any]) -> list[Step]:
 
 def _may_call(text: str) -> bool:
     said = steps_of([{"role": "assistant", "content": text}])
-    return bool(_CALL_IN_TEXT.search(text)) or any(step.kind != "assistant" for step in said)
+    return prints_call(text) or any(step.kind != "assistant" for step in said)
 
 
 def _texts(value: Any) -> Iterator[str]:

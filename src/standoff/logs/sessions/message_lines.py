@@ -8,7 +8,7 @@ from standoff.logs.messages.reader import format_of, is_message
 from standoff.logs.sessions.conversation_ids import conversation_of, owner_of
 from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript, steps_of
 from standoff.logs.sessions.order import oldest_first, refuse_mixed, runs
-from standoff.logs.sessions.strays import stray_calls
+from standoff.logs.unread import may_be_call, unread_outside_messages
 from standoff.traces.json_values import Json
 from standoff.traces.transcript import LogTranscript, Step
 
@@ -80,10 +80,14 @@ def producer(lines: list[Any], entries: list[Entry]) -> str:
 
 
 def _stray(line: Json) -> str | None:
-    if strays := stray_calls(line, "in an entry that is no message"):
+    if strays := unread_outside_messages(line, "in an entry that is no message"):
         return strays[0].text
     kind = str(line.get("type"))
-    return f'an entry of the type "{kind[:40]}"' if "tool" in kind.lower() else None
+    return (
+        f'an entry of the type "{kind[:40]}"'
+        if "type" in line and may_be_call({"type": kind})
+        else None
+    )
 
 
 def _is_adk_event(line: Json) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from standoff.logs.messages.step_builders import result_text
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.entries import Entry
+from standoff.logs.step_builders import result_text
 from standoff.traces.json_values import Json, as_object
 from standoff.traces.transcript import Unreadable
 

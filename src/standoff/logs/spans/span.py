@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.messages.reader import read_messages
-from standoff.logs.messages.step_builders import result_text
+from standoff.logs.step_builders import result_text
 from standoff.traces.json_values import Json, as_text
 from standoff.traces.transcript import Step, Unreadable
 

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans.marks import (
     Mark,
     agent_mark,
@@ -31,6 +30,7 @@ from standoff.logs.spans.span import (
     Span,
 )
 from standoff.logs.spans.span_tree import Actor
+from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import LogTranscript, Step
 

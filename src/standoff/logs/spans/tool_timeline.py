@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans.model_call import ModelCall
 from standoff.logs.spans.span import ARGUMENTS, DEFINITIONS, GENAI, Span
+from standoff.logs.tool_definitions import read_tools
 from standoff.traces.transcript import USER, LogTranscript, Step, Unreadable
 
 NO_TURNS = (

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats import vercel
 from standoff.logs.spans.formats.payloads import (
@@ -16,6 +15,7 @@ from standoff.logs.spans.formats.payloads import (
     tool_call,
 )
 from standoff.logs.spans.span import Span, nanoseconds
+from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import Json, parsed
 from standoff.traces.transcript import Unreadable
 

@@ -6,7 +6,6 @@ import warnings
 from typing import Any
 
 from standoff.logs.messages.reader import is_message
-from standoff.logs.messages.tool_definitions import read_tools
 from standoff.logs.spans.span import (
     ARGUMENTS,
     CALL_ID,
@@ -17,6 +16,7 @@ from standoff.logs.spans.span import (
     RESULT,
     SYSTEM,
 )
+from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import Json, as_text, parsed
 
 _HIDDEN = "__REDACTED__"
