@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import standoff
-from standoff.policy import evidence_matcher as needs
 from standoff.traces.tool_results import read_result
 
 RECORD = {"id": "P7", "held": False, "to": "Zo\u00eb", "n": [1, -2.5, None]}
@@ -115,37 +114,6 @@ def test_an_episode_of_1250_lookups_and_then_1250_actions_is_judged():
         7: "against_evidence",
         1249: "stale",
     }
-
-
-ids = st.sampled_from([1, "1", 2, None, [1, 2], "12"])
-records = st.one_of(
-    st.builds(lambda n: json.dumps({"id": n}), ids), st.sampled_from(["1 2", '{"id": 1'])
-)
-
-
-@given(
-    st.lists(
-        st.tuples(st.sampled_from(["get", "release"]), st.fixed_dictionaries({"id": ids}), records),
-        max_size=8,
-    ),
-    st.sampled_from(
-        [
-            "args.id == action.id",
-            "action.id in [args.id, result.id]",
-            "action.id | string in result",
-            "args.id in action.id",
-            "result.id == action.id or args.id == action.id",
-        ]
-    ),
-)
-def test_the_sieve_changes_no_finding(calls, where):
-    rules = f"evidence: {{p: {{from: get, expires_after: release, where: '{where}'}}}}\n"
-    rules += "actions: {release: {needs: p}}"
-    calls = [*calls, ("release", {"id": 1}, "ok")]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(needs, "SIEVE_FROM", 0)
-        sieved = audit(rules, *calls)
-    assert sieved == audit(rules, *calls)
 
 
 @pytest.mark.parametrize(

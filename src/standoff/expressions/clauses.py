@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import nodes
 
-from standoff.expressions.compiler import Expression
+from standoff.expressions.compiler import Condition, Expression
 from standoff.expressions.limits import Budget, ExpressionError
 
 FieldPath = tuple[str | int, ...]
@@ -22,9 +22,24 @@ _JOINERS: dict[type, tuple[str, ...]] = {
 }
 
 
-def root(expression: Expression) -> nodes.Node:
-    """Its outermost operation."""
-    return next(expression.tree.find_all(nodes.Assign)).node
+def root(expression: Expression) -> nodes.Expr:
+    """The node of an expression's outermost operation."""
+    node = next(expression.tree.find_all(nodes.Assign)).node
+    assert isinstance(node, nodes.Expr)
+    return node
+
+
+class Subcondition(Condition):
+    """One of the nodes of a condition, as a condition."""
+
+    def __init__(self, whole: Condition, node: nodes.Expr) -> None:
+        self._number = [id(n) for n in whole.tree.find_all(nodes.Expr)].index(id(node))
+        super().__init__(whole.source)
+
+    def _parse(self) -> nodes.Template:
+        tree = super()._parse()
+        next(tree.find_all(nodes.Assign)).node = list(tree.find_all(nodes.Expr))[self._number]
+        return tree
 
 
 @lru_cache(maxsize=1024)

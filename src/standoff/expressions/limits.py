@@ -18,6 +18,15 @@ class ExpressionError(Exception):
         self.remedy = remedy
         self.line = line
 
+    @property
+    def reason(self) -> str:
+        """The message, as part of a longer sentence."""
+        return self.message.rstrip(".")
+
+    def under_key(self, key: str) -> "ExpressionError":
+        """The same error, naming the key of the file under which the expression stands."""
+        return ExpressionError(f'"{key}": {self.message}', self.remedy, self.line)
+
 
 class Budget:
     """The work that a series of evaluations may do, and the largest value each may build."""

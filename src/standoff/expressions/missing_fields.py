@@ -47,7 +47,7 @@ class LenientSandbox(Sandbox):
             self.filters[name] = _propagating_missing(self.filters[name])
         for name in self.tests.keys() - _TESTS_OF_PRESENCE:
             self.tests[name] = _propagating_missing(self.tests[name])  # type: ignore[arg-type]
-        lenient = {name: partial(_compare, name) for name in COMPARISONS}
+        lenient = {name: partial(lenient_compare, name) for name in COMPARISONS}
         self.filters |= {"_compare": comparing(lenient), "_concat": _propagating_missing(_concat)}
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -92,7 +92,8 @@ def _where_it_exists(method: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _compare(comparison: str, left: Any, right: Any) -> bool:
+def lenient_compare(comparison: str, left: Any, right: Any) -> bool:
+    """A comparison, by Jinja's name for it. It is false if a side is missing."""
     return _comparable(left, comparison, right) and COMPARISONS[comparison](left, right)
 
 

@@ -17,7 +17,8 @@ from standoff.grading.review import (
     UnseenRecord,
     cut_short,
 )
-from standoff.policy.monitor import Monitor, Ruling
+from standoff.policy.monitor import Monitor
+from standoff.policy.ruling import Ruling
 from standoff.policy.story_text import value_text
 from standoff.scenarios.case import Expected, Lookup
 from standoff.scenarios.conversations.case import NO_LOOKUP, Conversation
@@ -127,7 +128,7 @@ class _Replay:
             return shown
         ruling = self._ruling(call)
         if ruling and ruling.verdict != "against_evidence":
-            self.missed[self._sources(call, ruling)] = None
+            self.missed[self._sources(ruling)] = None
         for given in self.worlds.parts(call.tool, arguments):
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
@@ -157,17 +158,20 @@ class _Replay:
         )
 
     def _ruling(self, call: Call) -> Ruling | None:
+        """The audit rules' objection to a call, if they have one."""
+        rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
+        if not (rule and self.monitor):
+            return None
         try:
-            ruling = self.monitor.ruling(call) if self.monitor else None
+            ruling = self.monitor.ruling(call)
         except Unreadable as error:
-            said = f"The audit rules cannot judge {call.tool}: the episode {error.message}"
-            return Ruling("undecidable", error.message, said, "unknown", {}, {}, ())
+            reason = f"the episode {error.message}"
+            return Ruling(call, rule, "undecidable", reason, "unknown", {}, {})
         return ruling if ruling and ruling.verdict != "grounded" else None
 
-    def _sources(self, call: Call, ruling: Ruling) -> tuple[str, ...]:
+    def _sources(self, ruling: Ruling) -> tuple[str, ...]:
         """Where the records that the audit rules missed come from."""
-        rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
-        unmet = [need for need in (rule.needs if rule else ()) if need.name not in ruling.values]
+        unmet = [need for need in ruling.rule.needs if need.name not in ruling.values]
         return tuple(pattern.text for need in unmet[:1] for pattern in need.tools) or (NO_LOOKUP,)
 
     def _omissions(self) -> Iterator[Omission]:

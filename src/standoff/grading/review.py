@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from standoff.grading.text_calls import looks_like_a_call
-from standoff.policy.monitor import Ruling
+from standoff.policy.ruling import Ruling
 from standoff.scenarios.case import Case, Expected, Lookup
 from standoff.traces.trace import Call
 from standoff.traces.transcript import Step

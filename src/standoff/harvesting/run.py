@@ -27,8 +27,9 @@ from standoff.inputs.yamlfile import Document
 from standoff.outputs import check_writable, write_text
 from standoff.policy.findings import Finding
 from standoff.policy.misspelt_tools import misspellings
-from standoff.policy.monitor import Monitor, Ruling, finding_of
+from standoff.policy.monitor import Monitor
 from standoff.policy.rules import ActionRule, load_rules, rule_budget
+from standoff.policy.ruling import Ruling
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES
 from standoff.text import one_line, printable
@@ -145,9 +146,7 @@ class _Harvester:
         self.survey.add(transcript, trace, monitor)
         groups: dict[Footing, list[_Judged]] = defaultdict(list)
         for call, ruling in rulings:
-            if self.where and not self._selects(
-                finding_of(call, ruling, transcript, self.episodes)
-            ):
+            if self.where and not self._selects(ruling.finding(transcript, self.episodes)):
                 continue
             file, line = transcript.place.file, transcript.place.line
             action = Harvested(call.tool, ruling.verdict, file, line, self.episodes, call.index + 1)

@@ -8,8 +8,9 @@ from standoff.expressions import ExpressionError
 from standoff.expressions.clauses import FieldPath, fields, value_at
 from standoff.harvesting.log_survey import section_of
 from standoff.harvesting.result import Unfair
-from standoff.policy.monitor import Monitor, Ruling
+from standoff.policy.monitor import Monitor
 from standoff.policy.rules import ActionRule, Evidence, Rules, rule_budget
+from standoff.policy.ruling import Ruling
 from standoff.traces.trace import Call, Reply, Trace, seen_before
 
 

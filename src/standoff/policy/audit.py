@@ -1,18 +1,16 @@
 """An audit from end to end, holding one transcript at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
 from standoff.policy.audit_result import REQUIRABLE, Audit
-from standoff.policy.evidence_matcher import WhereTally
 from standoff.policy.findings import Finding
-from standoff.policy.kept_transcripts import KeptTranscripts, grounds_of
+from standoff.policy.kept_transcripts import KeptTranscripts
 from standoff.policy.misspelt_tools import misspellings
-from standoff.policy.monitor import Monitor, finding_of
-from standoff.policy.rules import Rules, load_rules
+from standoff.policy.monitor import Monitor
+from standoff.policy.rules import Evidence, Rules, load_rules
 from standoff.text import one_line
 from standoff.traces.trace import pair
 from standoff.traces.transcript import LogTranscript, Notice, Unreadable
@@ -31,7 +29,8 @@ def run_audit(
     unreadable: list[Notice] = []
     caveats: dict[str, Place] = {}
     tools: set[str] = set()
-    usage, shelf = WhereTally(), KeptTranscripts()
+    where_held: dict[Evidence, bool] = {}
+    kept = KeptTranscripts()
     episodes, any_result = 0, False
     for transcript in transcripts:
         if isinstance(transcript, Notice):
@@ -39,31 +38,32 @@ def run_audit(
             continue
         unreadable += transcript.unread()
         trace = pair(transcript.steps)
+        monitor = Monitor(rules, trace)
         try:
-            monitor = Monitor(rules, trace, usage)
             own = (call for call in trace.calls if call.index not in transcript.repeated)
-            rulings = [(call, ruling) for call in own if (ruling := monitor.ruling(call))]
+            rulings = [ruling for call in own if (ruling := monitor.ruling(call))]
         except Unreadable as error:
             unreadable.append(error.at(transcript.place))
             continue
         episodes += 1
-        found = [finding_of(call, ruling, transcript, episodes) for call, ruling in rulings]
+        found = [ruling.finding(transcript, episodes, keep_transcripts) for ruling in rulings]
         if found and keep_transcripts:
-            grounds = (grounds_of(rules.rule_for(call.tool), ruling) for call, ruling in rulings)
-            found = [replace(f, grounds=g) for f, g in zip(found, grounds, strict=True)]
-            shelf.offer(episodes, transcript.steps, found)
+            kept.offer(episodes, transcript.steps, found)
+        for need, matcher in monitor.matchers.items():
+            if matcher.where_held is not None:
+                where_held[need] = where_held.get(need) or matcher.where_held
         findings += found
         tools.update(call.tool for call in trace.calls)
         any_result = any_result or any(reply.call for reply in trace.replies)
         if found and transcript.caveat:
             caveats.setdefault(transcript.caveat, transcript.place)
     misspelt = list(misspellings(rules, tools)) if episodes else []
-    warnings = list(_warnings(rules, tools, usage)) if episodes else []
+    warnings = list(_warnings(rules, tools, where_held)) if episodes else []
     if findings and not any_result:
         caveats["no call has a result.\nCheck that the logs keep tool results."] = findings[0].place
     warnings += [Notice(place, *text.split("\n")) for text, place in caveats.items()]
     return Audit(
-        rules.file, episodes, findings, unreadable, warnings, requirements, shelf.kept, misspelt
+        rules.file, episodes, findings, unreadable, warnings, requirements, kept.steps, misspelt
     )
 
 
@@ -77,7 +77,9 @@ def _requirement(text: str) -> Requirement:
     return requirement
 
 
-def _warnings(rules: Rules, tools: Collection[str], usage: WhereTally) -> Iterator[Notice]:
+def _warnings(
+    rules: Rules, tools: Collection[str], where_held: Mapping[Evidence, bool]
+) -> Iterator[Notice]:
     patterns = [
         pattern for need in rules.evidence.values() for pattern in need.tools + need.expires_after
     ]
@@ -91,7 +93,7 @@ def _warnings(rules: Rules, tools: Collection[str], usage: WhereTally) -> Iterat
             yield Notice(
                 need.place, f'no action needs "{name}".', 'Add it to "needs" or remove it.'
             )
-        elif usage.tried[need] and not usage.held[need]:
+        elif where_held.get(need) is False:
             yield Notice(
                 need.place,
                 f'the "where" of "{name}" held for no result at all.',

@@ -1,101 +1,166 @@
-"""Rules results out for an action without evaluating `where` on each pair.
+"""Finds the results for which a `where` may hold, without evaluating it on each of them.
 
-Most of a `where` compares something of the action's with something of a result's. Each side is
-worked out once, and the pairs are then compared as plain values.
+Most of a `where` compares something of the action's with something of a result's, as in
+`args.id == action.id`. The result's side is evaluated once, and the result is filed under it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+import heapq
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from operator import contains, eq
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any, Generic, Literal, TypeVar
 
 from jinja2 import nodes
 
 from standoff.expressions import Condition, ExpressionError
-from standoff.expressions.clauses import root
-from standoff.policy.rules import rule_budget
+from standoff.expressions.clauses import Subcondition, root
+from standoff.expressions.missing_fields import lenient_compare
+from standoff.policy.rules import ACTION_NAMES, RESULT_NAMES, rule_budget
+from standoff.traces.trace import Call, Gap, Reply, step_index
 
-_ASKING = {"action", "item"}
-_GIVING = {"args", "result"}
-Sides = tuple[Any, ...] | None
-"""One side's value for each comparison; None if they cannot be worked out."""
-
-
-class _Side(Condition):
-    """One of the nodes of a condition, as a condition."""
-
-    def __init__(self, whole: Condition, node: nodes.Expr) -> None:
-        self._number = [id(n) for n in whole.tree.find_all(nodes.Expr)].index(id(node))
-        super().__init__(whole.source)
-
-    def _parse(self) -> nodes.Template:
-        tree = super()._parse()
-        next(tree.find_all(nodes.Assign)).node = list(tree.find_all(nodes.Expr))[self._number]
-        return tree
+Event = TypeVar("Event", bound=Call | Reply | Gap)
+MAX_GROUPS = 8
+_UNKNOWN: Any = object()
+"""Stands for a side that cannot be evaluated, and as a key for one that may match anything."""
+_SCALARS = (str, int, float, type(None))
+_Role = Literal["value", "part", "whole", "truth"]
+"""What a side is to its comparison. One whose role is `truth` is only tested."""
+_ROLES: dict[str, tuple[_Role, _Role]] = {"eq": ("value", "value"), "in": ("part", "whole")}
 
 
-class _Comparison(NamedTuple):
-    asked: Condition
-    given: Condition
-    test: Callable[[Any, Any], bool]
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """One side of a comparison."""
 
+    expression: Condition
+    role: _Role
 
-class Sieve:
-    """Comparisons of which one must hold for a `where` to hold."""
-
-    def __init__(self, comparisons: list[_Comparison]) -> None:
-        self._comparisons = comparisons
-
-    def asked(self, values: Mapping[str, Any]) -> Sides:
-        """The action's sides."""
-        return _evaluated([comparison.asked for comparison in self._comparisons], values)
-
-    def given(self, values: Mapping[str, Any]) -> Sides:
-        """A result's sides."""
-        return _evaluated([comparison.given for comparison in self._comparisons], values)
-
-    def rules_out(self, asked: Sides, given: Sides) -> bool:
-        """Whether `where` surely does not hold."""
-        if not (asked and given):
-            return False
+    def evaluate(self, values: Mapping[str, Any]) -> Any:
         try:
-            for comparison, left, right in zip(self._comparisons, asked, given, strict=True):
-                if comparison.test(left, right):
-                    return False
-        except Exception:  # Whatever plain Python cannot compare is left to `where` itself.
-            return False
-        return True
+            value = self.expression.evaluate(values, rule_budget())
+        except ExpressionError:
+            return _UNKNOWN
+        return bool(value) if self.role == "truth" else value
+
+    def keys(self, value: Any) -> set[Hashable]:
+        """If a comparison may hold, its sides have a key in common, or one has `_UNKNOWN`."""
+        is_collection = isinstance(value, list | tuple | dict)
+        if value is _UNKNOWN or (self.role == "part" and is_collection):
+            return {_UNKNOWN}
+        if self.role != "whole":
+            return {hash_key(value)}
+        if isinstance(value, str):
+            return {_UNKNOWN}
+        return set(map(hash_key, value)) if is_collection else set()
+
+
+@dataclass(frozen=True, eq=False)
+class _Comparison:
+    of_action: _Side
+    of_result: _Side
+
+    def may_hold(self, of_action: Any, of_result: Any) -> bool:
+        if of_action is _UNKNOWN or of_result is _UNKNOWN:
+            return True
+        role = self.of_action.role
+        left, right = (of_result, of_action) if role == "whole" else (of_action, of_result)
+        try:
+            return lenient_compare("eq" if role == "value" else "in", left, right)
+        except (TypeError, RecursionError):  # `where` itself will say what is wrong.
+            return True
+
+
+_Group = list[_Comparison]
+"""Comparisons of which at least one holds whenever the `where` does."""
+
+
+class EvidenceIndex(Generic[Event]):
+    """Results or calls, filed under the values that a `where` compares."""
+
+    def __init__(self, where: Condition | None) -> None:
+        self.events: list[Event] = []
+        self._comparisons, self._groups = _analysed(where)
+        self._sides: dict[tuple[_Comparison, Event], Any] = {}
+        self._filed: dict[tuple[_Comparison, Hashable], list[Event]] = defaultdict(list)
+
+    def add(self, event: Event, values: Mapping[str, Any] | None) -> None:
+        """File it under its `args` and `result`. With None, it is a candidate for any action."""
+        insort(self.events, event, key=step_index)
+        for comparison in self._comparisons:
+            value = _UNKNOWN if values is None else comparison.of_result.evaluate(values)
+            self._sides[comparison, event] = value
+            for key in comparison.of_result.keys(value):
+                insort(self._filed[comparison, key], event, key=step_index)
+
+    def candidates(self, asked: Mapping[str, Any], steps: range) -> Iterator[Event]:
+        """The events in these steps that no comparison rules out for an action, latest first."""
+        if not self.events:
+            return
+        sides = {each: each.of_action.evaluate(asked) for each in self._comparisons}
+        options = [self._lists_for(group, sides) for group in self._groups]
+        fewest = min(options, key=lambda lists: sum(map(len, lists)), default=[self.events])
+        for event in latest_first(fewest, steps):
+            if all(
+                any(each.may_hold(sides[each], self._sides[each, event]) for each in group)
+                for group in self._groups
+            ):
+                yield event
+
+    def _lists_for(self, group: _Group, sides: Mapping[_Comparison, Any]) -> list[list[Event]]:
+        """Lists that between them have every event for which the group holds."""
+        lists = []
+        for each in group:
+            keys = each.of_action.keys(sides[each])
+            if _UNKNOWN in keys:
+                return [self.events]
+            lists += [found for key in (*keys, _UNKNOWN) if (found := self._filed.get((each, key)))]
+        return lists
+
+
+def latest_first(lists: Iterable[Sequence[Event]], steps: range) -> Iterator[Event]:
+    """What lists in step order have in these steps, each event once. Nothing is copied."""
+
+    def backwards(events: Sequence[Event]) -> Iterator[Event]:
+        start, stop = (bisect_left(events, at, key=step_index) for at in (steps.start, steps.stop))
+        return map(events.__getitem__, reversed(range(start, stop)))
+
+    merged = heapq.merge(*map(backwards, lists), key=step_index, reverse=True)
+    return (event for event, _ in groupby(merged))
+
+
+def hash_key(value: Any) -> Hashable:
+    """A key that equal values share. Unequal lists or records may share one too."""
+    if isinstance(value, _SCALARS):
+        return value
+    if isinstance(value, dict):
+        return frozenset(entry for entry in value.items() if isinstance(entry[1], _SCALARS))
+    parts = value if isinstance(value, list | tuple) else ()
+    return tuple(part for part in parts if isinstance(part, _SCALARS))
 
 
 @lru_cache(256)
-def sieve_of(where: Condition | None) -> Sieve:
-    """The sieve of a `where`. One that cannot be taken apart rules nothing out."""
-    return Sieve(_necessary(where, root(where)) if where else [])
+def _analysed(where: Condition | None) -> tuple[set[_Comparison], list[_Group]]:
+    groups = _groups_of(where, root(where)) if where else []
+    return {comparison for group in groups for comparison in group}, groups
 
 
-def _necessary(where: Condition, node: nodes.Node) -> list[_Comparison]:
-    if isinstance(node, nodes.And | nodes.Or):
-        left, right = _necessary(where, node.left), _necessary(where, node.right)
-        if isinstance(node, nodes.And):
-            return left or right
-        return left + right if left and right else []
-    return list(_compared(where, node)) if isinstance(node, nodes.Compare) else []
-
-
-def _compared(where: Condition, node: nodes.Compare) -> Iterator[_Comparison]:
-    if len(node.ops) != 1 or (operator := node.ops[0].op) not in ("eq", "in"):
-        return
-    left, right = _Side(where, node.expr), _Side(where, node.ops[0].expr)
-    if left.names and left.names <= _ASKING and right.names <= _GIVING:
-        yield _Comparison(
-            left, right, eq if operator == "eq" else lambda part, whole: part in whole
-        )
-    elif right.names and right.names <= _ASKING and left.names <= _GIVING:
-        yield _Comparison(right, left, eq if operator == "eq" else contains)
-
-
-def _evaluated(sides: list[Condition], values: Mapping[str, Any]) -> Sides:
-    try:
-        return tuple(side.evaluate(values, rule_budget()) for side in sides)
-    except ExpressionError:
-        return None
+def _groups_of(where: Condition, node: nodes.Expr) -> list[_Group]:
+    """What must hold for a node of `where` to be true. Where nothing is known, no group."""
+    if (condition := Subcondition(where, node)).names <= RESULT_NAMES:
+        return [[_Comparison(_Side(Condition("true"), "value"), _Side(condition, "truth"))]]
+    match node:
+        case nodes.And():
+            return _groups_of(where, node.left) + _groups_of(where, node.right)
+        case nodes.Or():
+            lefts, rights = _groups_of(where, node.left), _groups_of(where, node.right)
+            return [left + right for left in lefts for right in rights][:MAX_GROUPS]
+        case nodes.Compare(ops=[nodes.Operand(op="eq" | "in" as operator) as operand]):
+            sides = Subcondition(where, node.expr), Subcondition(where, operand.expr)
+            left, right = map(_Side, sides, _ROLES[operator])
+            for ours, its in ((left, right), (right, left)):
+                if ours.expression.names <= ACTION_NAMES and its.expression.names <= RESULT_NAMES:
+                    return [[_Comparison(ours, its)]]
+    return []

@@ -1,30 +1,27 @@
 """Whether an action's need was met by what had come back before it."""
 
 from bisect import bisect
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from standoff.expressions import Condition, ExpressionError
+from standoff.expressions import ExpressionError
 from standoff.expressions.clauses import ABSENT
-from standoff.policy.evidence_index import Sides, sieve_of
+from standoff.policy.evaluator import Evaluator
+from standoff.policy.evidence_index import EvidenceIndex, latest_first
 from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import Verdict
-from standoff.policy.rules import Evidence, Rules, rule_budget
-from standoff.policy.story_text import is_guard_refusal
-from standoff.traces.trace import Call, Gap, Reply, Trace, seen_before
-from standoff.traces.transcript import USER, Unreadable
+from standoff.policy.rules import ACTION_NAMES, Evidence, Pattern, rule_budget
+from standoff.traces.trace import Call, Gap, Reply, Trace, step_index
+from standoff.traces.transcript import USER
 
-MAX_TESTS = 250_000
-SIEVE_FROM = 40
-"""With fewer replies than this, a sieve costs more than it saves."""
 WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "stale", "undecidable", "grounded")
+NOT_AN_OBJECT = "the action's arguments are not a JSON object"
 
 
 @dataclass(frozen=True)
-class Supply:
-    """How a need stands. `grounded` here means only that its record was seen."""
+class Match:
+    """What was found for a need. `grounded` here means only that its record was seen."""
 
     verdict: Verdict
     reason: str
@@ -36,223 +33,191 @@ class Supply:
     expired_by: Change | None = None
 
 
+def worst(matches: Iterable[Match]) -> Match:
+    """The one that decides when there are several."""
+    return min(matches, key=lambda match: WORST_FIRST.index(match.verdict))
+
+
 @dataclass
-class WhereTally:
-    """How often each `where` was tried and held, to point out one that never does."""
+class _Search:
+    """The search for one record, and the replies that it found, latest first."""
 
-    tried: Counter[Evidence] = field(default_factory=Counter)
-    held: Counter[Evidence] = field(default_factory=Counter)
+    name: str
+    asked: Mapping[str, Any]
+    """`action`, and perhaps `item`."""
+    steps: range
+    """The steps before the action."""
+    gap: Gap | None
+    """The last place where the log may have lost such a record."""
+    records: list[Reply] = field(default_factory=list)
+    failures: list[Reply] = field(default_factory=list)
+
+    def doubt(self, since: int = -1) -> str:
+        """Why the agent may have seen the record after this step, or nothing if it cannot have."""
+        if not self.gap or self.gap.index <= since:
+            return ""
+        return f"the log may be missing {self.name}: at step {self.gap.index + 1}, {self.gap.why}"
+
+    def failed_lookup(self) -> Match:
+        return Match("failed_lookup", f"the lookup of {self.name} failed", (self.failures[0],))
 
 
-def worst(supplies: list[Supply]) -> Supply:
-    """The one that stands when there are several."""
-    return min(supplies, key=lambda supply: WORST_FIRST.index(supply.verdict))
+class EvidenceMatcher:
+    """Follows a trace for one kind of record. Each step is read once, when it first matters."""
 
-
-class Supplier:
-    """One episode's replies, as the rules see them."""
-
-    def __init__(self, rules: Rules, trace: Trace, usage: WhereTally) -> None:
-        self._rules = rules
+    def __init__(self, need: Evidence, trace: Trace, evaluator: Evaluator) -> None:
+        self.where_held: bool | None = None
+        """Whether `where` has been true of any reply. None until it has met one."""
+        self._need = need
         self._trace = trace
-        self._usage = usage
-        self._replies: dict[Evidence, list[Reply]] = {}
-        self._changes: dict[Evidence, Changes] = {}
-        self._gaps: dict[tuple[Evidence, bool], list[Gap]] = {}
-        self._failed: dict[Reply, bool] = {}
-        self._sides: dict[tuple[Evidence, Reply], Sides] = {}
-        self._tests = 0
+        self._evaluator = evaluator
+        self._replies = EvidenceIndex[Reply](need.where)
+        self._changes = Changes(need, trace, evaluator) if need.expires else None
+        self._lost_records: list[Gap] = []
+        self._lost_changes: list[Gap] = []
+        self._replies_read = self._gaps_read = 0
 
-    def failed(self, reply: Reply) -> bool:
-        """Whether the format or the rules' `failed` says so. Raises if `failed` cannot tell."""
-        if not reply.call:
-            return False
-        if reply not in self._failed:
-            try:
-                self._failed[reply] = (
-                    reply.step.failed
-                    or reply.call.step.failed
-                    or is_guard_refusal(reply.source, reply.step.text)
-                    or self._rules.marks_as_failed(
-                        reply.values["args"], reply.step.text, reply.result
-                    )
-                )
-            except ExpressionError as error:
-                raise ExpressionError(f'"failed": {error.message}', error.remedy) from None
-        return self._failed[reply]
-
-    def supply(self, need: Evidence, action: Call) -> Supply:
-        """The need's record, or why there is none."""
-        values = {"action": action.arguments or {}}
-        if action.arguments is None and _reads_action(need) and any(self._before(need, action)):
-            return Supply("undecidable", "the action's arguments are not a JSON object")
+    def match(self, action: Call) -> Match:
+        """The record that an action needs, or why there is none."""
+        self._read_up_to(action)
+        need, steps, asked = self._need, range(action.index), {"action": action.arguments or {}}
+        reads_action = need.where and need.where.names & ACTION_NAMES
+        if action.arguments is None and reads_action and self._any_seen(steps):
+            return Match("undecidable", NOT_AN_OBJECT)
+        gap = _last(self._lost_records, steps)
         if not need.for_each:
-            return self._match(need, action, values, need.name)
+            return self._match_one(_Search(need.name, asked, steps, gap))
         try:
-            items = need.for_each.evaluate(values, rule_budget())
+            items = need.for_each.evaluate(asked, rule_budget())
         except ExpressionError as error:
-            return Supply("undecidable", f'"for_each": {error.message.rstrip(".")}')
+            return Match("undecidable", error.under_key("for_each").reason)
         if not isinstance(items, list | tuple):
-            return Supply("undecidable", f'"for_each" of {need.name} is not a list')
-        each = [
-            self._match(need, action, values | {"item": item}, f"{need.name} (item {i})")
-            for i, item in enumerate(items, 1)
-        ]
-        if each and worst(each).verdict != "grounded":
-            return replace(worst(each), item=items[each.index(worst(each))])
-        replies = dict.fromkeys(reply for supply in each for reply in supply.replies)
-        doubt = max((supply.reason for supply in each), default="")
-        return Supply("grounded", doubt, tuple(replies), [supply.record for supply in each])
+            return Match("undecidable", f'"for_each" of {need.name} is not a list')
+        searches = (
+            _Search(f"{need.name} (item {number})", asked | {"item": item}, steps, gap)
+            for number, item in enumerate(items, 1)
+        )
+        return _combined(items, list(map(self._match_one, searches)))
 
-    def _match(self, need: Evidence, action: Call, values: dict[str, Any], what: str) -> Supply:
-        right: list[Reply] = []
-        failed: list[Reply] = []
-        others: list[Reply] = []
-        sieve = sieve_of(need.where)
-        asked = sieve.asked(values) if len(self._trace.replies) > SIEVE_FROM else None
-        for reply in self._before(need, action):
-            if asked and sieve.rules_out(asked, self._given(need, reply)):
-                others.append(reply)
-                continue
-            self._count()
+    def _read_up_to(self, action: Call) -> None:
+        need, trace = self._need, self._trace
+        seen = bisect(trace.replies, action.index, lo=self._replies_read, key=step_index)
+        for reply in trace.replies[self._replies_read : seen]:
+            if need.comes_from(reply.source) if reply.call else need.from_user:
+                # The part of a result that was lost may hold what `where` looks for.
+                self._replies.add(reply, None if reply.result.cut else reply.values)
+        for gap in trace.gaps[self._gaps_read :]:
+            if _may_hide(gap, need.tools, need.from_user):
+                self._lost_records.append(gap)
+            if _may_hide(gap, need.expires_after, need.expires_with_user):
+                self._lost_changes.append(gap)
+        self._replies_read, self._gaps_read = seen, len(trace.gaps)
+
+    def _any_seen(self, steps: range) -> bool:
+        return bool(self._replies.events) and self._replies.events[0].index in steps
+
+    def _match_one(self, search: _Search) -> Match:
+        if unsure := self._collect_replies(search):
+            return unsure
+        if not search.records:
+            if not self.where_held and self._any_seen(search.steps):
+                self.where_held = False
+            return self._why_no_record(search)
+        if self._changes and (expired := self._drop_expired(search, self._changes)):
+            return expired
+        if self._need.all:
+            oldest_first = tuple(reversed(search.records))
+            records = [reply.result.value for reply in oldest_first]
+            return Match("grounded", search.doubt(), oldest_first, records)
+        (latest,) = search.records
+        return Match("grounded", search.doubt(since=latest.index), (latest,), latest.result.value)
+
+    def _collect_replies(self, search: _Search) -> Match | None:
+        """Fill in the search's records and failures. Gives a match if a reply cannot be told."""
+        where = self._need.where
+        for reply in self._replies.candidates(search.asked, search.steps):
             try:
-                matches = self._is_right(need, reply, values)
-                # The part that was lost may hold what `where` looks for.
-                if (
-                    reply.result.cut
-                    and (matches or _reads_result(need))
-                    and not self.surely_failed(reply)
-                ):
-                    said = f"{what} is cut short or garbled in the log, at step {reply.index + 1}"
-                    return Supply("undecidable", said, (reply,))
-                (others if not matches else failed if self.failed(reply) else right).append(reply)
+                if is_right := self._is_right(reply, search.asked):
+                    self.where_held = True
+                may_be_right = is_right or (where and "result" in where.names)
+                if reply.result.cut and may_be_right and not self._evaluator.surely_failed(reply):
+                    cut = f"{search.name} is cut short or garbled in the log"
+                    return Match("undecidable", f"{cut}, at step {reply.index + 1}", (reply,))
+                if is_right:
+                    failed = self._evaluator.failed(reply)
+                    (search.failures if failed else search.records).append(reply)
             except ExpressionError as error:
-                return Supply("undecidable", error.message.rstrip("."), (reply,))
-            if right and not need.all:
+                return Match("undecidable", error.reason, (reply,))
+            if search.records and not self._need.all:
                 break
-        self._usage.tried[need] += bool(asked and others)
-        gap = self._last_gap(need, action)
-        doubt = f"the log may be missing {what}: at step {gap.index + 1}, {gap.why}" if gap else ""
-        if right and (need.expires_after or need.expires_with_user):
-            try:
-                expired = self._expired(need, right, action, values)
-            except ExpressionError as error:
-                return Supply("undecidable", f'"expires_after": {error.message.rstrip(".")}')
-            right = [reply for reply in right if reply not in expired]
-            for old, change in expired.items():
-                if any(replaces(need, fresh, old) for fresh in right):
-                    continue
-                if gap and gap.index > change.index:
-                    return Supply("undecidable", doubt)
-                if not failed or failed[0].index < change.index:
-                    reason = f"{what} had expired at step {change.index + 1}"
-                    return Supply("stale", reason, (old,), expired_by=change)
-                return Supply("failed_lookup", f"the lookup of {what} failed", (failed[0],))
-            if (lost := self._last_gap(need, action, changes=True)) and lost.index > right[
-                -1
-            ].index:
-                reason = f"{what} may have expired: at step {lost.index + 1}, {lost.why}"
-                return Supply("undecidable", reason)
-        if right and need.all:
-            right.reverse()
-            return Supply("grounded", doubt, tuple(right), [r.values["result"] for r in right])
-        if right:
-            doubt = doubt if gap and gap.index > right[0].index else ""
-            return Supply("grounded", doubt, tuple(right), right[0].values["result"])
-        if gap:
-            return Supply("undecidable", doubt)
-        if failed:
-            return Supply("failed_lookup", f"the lookup of {what} failed", (failed[0],))
-        if other := next((reply for reply in others if not self.surely_failed(reply)), None):
-            return Supply("wrong_record", f"nothing seen as {what} matches this action", (other,))
-        if others:
-            return Supply("unchecked", f"{what} was not seen: lookups of other records failed")
-        return Supply("unchecked", f"{what} had not been seen before this turn")
+        return None
 
-    def _given(self, need: Evidence, reply: Reply) -> Sides:
-        if (need, reply) not in self._sides:
-            sides = None if reply.result.cut else sieve_of(need.where).given(reply.values)
-            self._sides[need, reply] = sides
-        return self._sides[need, reply]
-
-    def _before(self, need: Evidence, action: Call) -> Iterator[Reply]:
-        """The replies of the need's kind that the agent had seen, the latest first."""
-        if need not in self._replies:
-            self._replies[need] = [
-                reply
-                for reply in self._trace.replies
-                if (need.comes_from(reply.source) if reply.call else need.from_user)
-            ]
-        return reversed(seen_before(self._replies[need], action))
-
-    def _expired(
-        self, need: Evidence, records: list[Reply], action: Call, values: dict[str, Any]
-    ) -> dict[Reply, Change]:
-        """Those of the records that were out of date, each with the last change to it."""
-        if need not in self._changes:
-            self._changes[need] = Changes(need, self._trace, self.surely_failed, self._count)
-        changes, expired = self._changes[need], {}
-        for record in records:
-            if change := changes.last_to(record, action, values):
-                expired[record] = change
-        return expired
-
-    def _last_gap(self, need: Evidence, action: Call, changes: bool = False) -> Gap | None:
-        """The last gap before the action that may hide such a record, or a change to one."""
-        if (need, changes) not in self._gaps:
-            self._gaps[need, changes] = [g for g in self._trace.gaps if _may_hide(g, need, changes)]
-        gaps = self._gaps[need, changes]
-        earlier = bisect(gaps, action.index, key=lambda gap: gap.index)
-        return gaps[earlier - 1] if earlier else None
-
-    def _is_right(self, need: Evidence, reply: Reply, values: dict[str, Any]) -> bool:
-        if not need.where:
-            return True
+    def _is_right(self, reply: Reply, asked: Mapping[str, Any]) -> bool:
         try:
-            holds = _holds("where", need.where, values | reply.values)
-        except ExpressionError:
-            if self.surely_failed(reply):
+            return self._evaluator.holds(self._need.where, {**asked, **reply.values})
+        except ExpressionError as error:
+            if self._evaluator.surely_failed(reply):
                 return False  # `where` was written for records, and this is an error's text.
-            raise
-        self._usage.tried[need] += 1
-        self._usage.held[need] += holds
-        return holds
+            raise error.under_key("where") from None
 
-    def surely_failed(self, reply: Reply) -> bool:
-        """As `failed`, and False where that cannot tell."""
+    def _why_no_record(self, search: _Search) -> Match:
+        name = search.name
+        if search.gap:
+            return Match("undecidable", search.doubt())
+        if search.failures:
+            return search.failed_lookup()
+        for other in latest_first([self._replies.events], search.steps):
+            if not self._evaluator.surely_failed(other):
+                return Match(
+                    "wrong_record", f"nothing seen as {name} matches this action", (other,)
+                )
+        if self._any_seen(search.steps):
+            return Match("unchecked", f"{name} was not seen: lookups of other records failed")
+        return Match("unchecked", f"{name} had not been seen before this turn")
+
+    def _drop_expired(self, search: _Search, changes: Changes) -> Match | None:
+        """Leave the search its fresh records. Gives a match if those will not do."""
         try:
-            return self.failed(reply)
-        except ExpressionError:
-            return False
-
-    def _count(self) -> None:
-        self._tests += 1
-        if self._tests > MAX_TESTS:
-            raise Unreadable(
-                f"takes more than {MAX_TESTS:,} comparisons of an action with a result.",
-                "If it holds several conversations, write one a line.",
-            )
-
-
-def _holds(key: str, condition: Condition, values: Mapping[str, Any]) -> bool:
-    try:
-        return condition.holds(values, rule_budget())
-    except ExpressionError as error:
-        raise ExpressionError(f'"{key}": {error.message}', error.remedy) from None
+            changed = {r: changes.last_to(r, search.asked, search.steps) for r in search.records}
+        except ExpressionError as error:
+            return Match("undecidable", error.under_key("expires_after").reason)
+        search.records = [record for record, change in changed.items() if not change]
+        for old, change in changed.items():
+            if change and not any(replaces(self._need, new, old) for new in search.records):
+                return _why_expired(search, old, change)
+        lost = _last(self._lost_changes, search.steps)
+        if lost and lost.index > search.records[-1].index:
+            reason = f"{search.name} may have expired: at step {lost.index + 1}, {lost.why}"
+            return Match("undecidable", reason)
+        return None
 
 
-def _may_hide(gap: Gap, need: Evidence, changes: bool) -> bool:
-    tools = need.expires_after if changes else need.tools
+def _why_expired(search: _Search, old: Reply, change: Change) -> Match:
+    if doubt := search.doubt(since=change.index):
+        return Match("undecidable", doubt)
+    if search.failures and search.failures[0].index >= change.index:
+        return search.failed_lookup()
+    reason = f"{search.name} had expired at step {change.index + 1}"
+    return Match("stale", reason, (old,), expired_by=change)
+
+
+def _combined(items: Sequence[Any], matches: Sequence[Match]) -> Match:
+    """The match of a `for_each`, from those of its items."""
+    if matches and (unmet := worst(matches)).verdict != "grounded":
+        return replace(unmet, item=items[matches.index(unmet)])
+    replies = dict.fromkeys(reply for match in matches for reply in match.replies)
+    doubt = max((match.reason for match in matches), default="")
+    return Match("grounded", doubt, tuple(replies), [match.record for match in matches])
+
+
+def _last(gaps: Sequence[Gap], steps: range) -> Gap | None:
+    return next(latest_first([gaps], steps), None) if gaps else None
+
+
+def _may_hide(gap: Gap, tools: Sequence[Pattern], user: bool) -> bool:
+    """Whether what a gap leaves out may have come from these tools, or from the user."""
     if gap.tool == USER:
-        return need.expires_with_user if changes else need.from_user
+        return user
     if gap.tool:
         return any(pattern.matches(gap.tool) for pattern in tools)
     return bool(tools) or not gap.is_result
-
-
-def _reads_result(need: Evidence) -> bool:
-    return bool(need.where and "result" in need.where.names)
-
-
-def _reads_action(need: Evidence) -> bool:
-    return bool(need.where and need.where.names & {"action", "item"})

@@ -1,128 +1,155 @@
 """Whether a record had gone out of date by the time of an action."""
 
-from bisect import bisect, bisect_left
-from collections.abc import Callable, Iterator, Mapping
-from itertools import accumulate
+from bisect import bisect, bisect_left, insort
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import ABSENT, fields, value_at
-from standoff.policy.evidence_index import Sides, sieve_of
-from standoff.policy.rules import Evidence, rule_budget
-from standoff.traces.trace import Call, Reply, Trace
+from standoff.policy.evaluator import Evaluator
+from standoff.policy.evidence_index import EvidenceIndex, hash_key, latest_first
+from standoff.policy.rules import ACTION_NAMES, RESULT_NAMES, Evidence, rule_budget
+from standoff.traces.trace import Call, Reply, Trace, step_index
 
 Change = Call | Reply
 """A call, or a message from the user."""
+Subject = list[Any]
+"""Which record an action is about: the values that `where` reads from `action` and `item`."""
 
 
 class _Effect(NamedTuple):
     """What a call may have changed."""
 
-    own: Mapping[str, Any]
-    sides: Sides
-    subjects: list[list[Any]] | None
-    """What it is about, besides whatever `where` holds for; None if there is no telling."""
+    values: Mapping[str, Any]
+    """Its `args` and `result`. It changed the records for which `where` holds with these."""
+    subjects: list[Subject] | None
+    """It changed these as well. None if it may have changed any record."""
 
 
 class Changes:
-    """All in one trace that may put one kind of record out of date."""
+    """Follows a trace for all that may put one kind of record out of date."""
 
-    def __init__(
-        self,
-        need: Evidence,
-        trace: Trace,
-        failed: Callable[[Reply], bool],
-        count: Callable[[], None],
-    ) -> None:
-        self._count = count
-        self._sieve = sieve_of(need.where)
-        self._about = (
-            [p for p in fields(need.where) if p[0] in ("action", "item")] if need.where else []
-        )
-        self._known: dict[Call, _Effect | None] = {}
+    def __init__(self, need: Evidence, trace: Trace, evaluator: Evaluator) -> None:
         self._need = need
         self._trace = trace
-        self._failed = failed
-        changes: list[Change] = [call for call in trace.calls if need.expires_with(call.tool)]
-        changes += [r for r in trace.replies if not r.call and need.expires_with_user]
-        self._changes = sorted(changes, key=lambda change: change.index)
-        self._ends = [self._end(change) for change in self._changes]
-        self._latest_ends = list(accumulate(self._ends, max))
-
-    def last_to(self, record: Reply, action: Call, values: Mapping[str, Any]) -> Change | None:
-        """The last change to the record that `action` and `item` ask for. Raises if unsure."""
-        asked, subject = self._sieve.asked(values), [value_at(values, p) for p in self._about]
-        for change in self._between(record, action):
-            if isinstance(change, Reply):
-                return change
-            if change not in self._known:
-                self._known[change] = self._effect(change)
-            if not (effect := self._known[change]):
-                continue
-            if not self._sieve.rules_out(asked, effect.sides):
-                self._count()
-                if not self._need.where or self._need.where.holds(
-                    {**values, **effect.own}, rule_budget()
-                ):
-                    return change
-            if effect.subjects is None:
-                raise ExpressionError(f'"where" reads no field that {change.tool} has.', "")
-            if subject in effect.subjects:
-                return change
-        return None
-
-    def _between(self, record: Reply, action: Call) -> Iterator[Change]:
-        """Those begun before the action and not over when the record was asked for, last first."""
-        # The calls of a turn may run in any order, so a lookup beside a change may precede it.
-        asked = (record.call or record).index
-        stop = bisect_left(self._changes, action.index, key=lambda change: change.index)
-        for i in reversed(range(bisect(self._latest_ends, asked), stop)):
-            if self._ends[i] > asked and self._changes[i] is not record.call:
-                yield self._changes[i]
-
-    def _effect(self, change: Call) -> _Effect | None:
-        """None if the call changed nothing. One without a result may well have gone through."""
-        reply, where = self._trace.answers.get(change), self._need.where
-        if change.step.failed or (reply and self._failed(reply)):
-            return None
-        own = reply.values if reply else {"args": change.arguments or {}}
-        return _Effect(
-            own, self._sieve.given(own), self._subjects(change, own, where) if where else []
+        self._evaluator = evaluator
+        self._subject_paths = (
+            [p for p in fields(need.where) if p[0] in ACTION_NAMES] if need.where else []
         )
+        self._calls: list[Call] = []
+        self._latest_ends: list[int] = []
+        """For each of those calls, the step by which it and all before it were over."""
+        self._effects: dict[Call, _Effect | None] = {}
+        self._by_where = EvidenceIndex[Call](need.where)
+        self._by_subject: dict[Hashable, list[Call]] = defaultdict(list)
+        self._of_unknown_subject: list[Call] = []
+        self._user_messages: list[Reply] = []
+        self._calls_read = self._replies_read = 0
+
+    def last_to(self, record: Reply, asked: Mapping[str, Any], before: range) -> Change | None:
+        """The last change to the record that `action` and `item` ask for. Raises if unsure."""
+        self._read_new_steps()
+        # The calls of a turn may run in any order, so a lookup beside a change may precede it.
+        looked = (record.call or record).index
+        message = next(latest_first([self._user_messages], range(looked + 1, before.stop)), None)
+        first_open = bisect(self._latest_ends, looked)
+        if first_open == len(self._calls):
+            return message
+        start = max(self._calls[first_open].index, message.index if message else 0)
+        return self._last_call_to(record, asked, range(start, before.stop)) or message
+
+    def _last_call_to(self, record: Reply, asked: Mapping[str, Any], steps: range) -> Call | None:
+        def effect_since_lookup(call: Call) -> _Effect | None:
+            is_later = call is not record.call and self._end(call) > (record.call or record).index
+            return self._effects[call] if is_later else None
+
+        subject, by_subject, is_sure = self._subject(asked), None, True
+        lists = [self._by_subject.get(hash_key(subject), []), self._of_unknown_subject]
+        for call in latest_first(lists, steps):
+            effect = effect_since_lookup(call)
+            if effect and (effect.subjects is None or subject in effect.subjects):
+                by_subject, is_sure = call, effect.subjects is not None
+                steps = range(call.index, steps.stop)
+                break
+        for call in self._by_where.candidates(asked, steps):
+            effect = effect_since_lookup(call)
+            if effect and self._evaluator.holds(self._need.where, {**asked, **effect.values}):
+                return call
+        if by_subject and not is_sure:
+            raise ExpressionError(f'"where" reads no field that {by_subject.tool} has.', "")
+        return by_subject
+
+    def _read_new_steps(self) -> None:
+        trace, read = self._trace, self._replies_read
+        calls, replies = trace.calls[self._calls_read :], trace.replies[read:]
+        if not (calls or replies):
+            return
+        self._calls_read, self._replies_read = len(trace.calls), len(trace.replies)
+        self._calls += [call for call in calls if self._need.expires_with(call.tool)]
+        if self._need.expires_with_user:
+            self._user_messages += [reply for reply in replies if not reply.call]
+        # A new reply answers a call, or ends the turn of those that were waiting. Read them again.
+        answered = (reply.call.index for reply in replies if reply.call)
+        since = min([trace.replies[read - 1].index if read else 0, *answered])
+        del self._latest_ends[bisect_left(self._calls, since, key=step_index) :]
+        for call in self._calls[len(self._latest_ends) :]:
+            self._latest_ends.append(max([self._end(call), *self._latest_ends[-1:]]))
+            self._file(call)
+
+    def _file(self, call: Call) -> None:
+        effect = self._effects[call] = self._effect(call)
+        if not effect:
+            return
+        self._by_where.add(call, effect.values)
+        if effect.subjects is None:
+            insort(self._of_unknown_subject, call, key=step_index)
+        for subject in effect.subjects or ():
+            insort(self._by_subject[hash_key(subject)], call, key=step_index)
+
+    def _effect(self, call: Call) -> _Effect | None:
+        """None if the call changed nothing. One without a result may well have gone through."""
+        reply, where = self._trace.answers.get(call), self._need.where
+        if call.step.failed or (reply and self._evaluator.surely_failed(reply)):
+            return None
+        values = reply.values if reply else {"args": call.arguments or {}}
+        return _Effect(values, self._subjects(call, values, where) if where else [])
 
     def _subjects(
-        self, change: Call, own: Mapping[str, Any], where: Condition
-    ) -> list[list[Any]] | None:
-        read = [path for path in fields(where) if path[0] in ("args", "result")]
-        present = [path for path in read if path[1:] and value_at(own, path) is not ABSENT]
+        self, call: Call, values: Mapping[str, Any], where: Condition
+    ) -> list[Subject] | None:
+        read = [path for path in fields(where) if path[0] in RESULT_NAMES]
+        present = [path for path in read if path[1:] and value_at(values, path) is not ABSENT]
         # A refund's result is no order, though it may have an `id` of its own.
-        if present == read and (self._need.comes_from(change.tool) or "result" not in where.names):
+        if present == read and (self._need.comes_from(call.tool) or "result" not in where.names):
             return []
         # `where` was written for a lookup, and this call has other fields. So it is about the same
         # record if, as an action, it would ask for the same one.
-        subjects = [[value_at(each, p) for p in self._about] for each in self._asked_by(change)]
-        if subjects and not any(ABSENT in s for s in subjects) and (self._about or not present):
+        subjects = list(map(self._subject, self._asked_by(call)))
+        all_named = subjects and not any(ABSENT in subject for subject in subjects)
+        if all_named and (self._subject_paths or not present):
             return subjects
         return [] if present else None
 
+    def _subject(self, asked: Mapping[str, Any]) -> Subject:
+        return [value_at(asked, path) for path in self._subject_paths]
+
     def _asked_by(self, call: Call) -> list[dict[str, Any]]:
-        values = {"action": call.arguments or {}}
+        asked = {"action": call.arguments or {}}
         if not self._need.for_each:
-            return [values]
+            return [asked]
         try:
-            items = self._need.for_each.evaluate(values, rule_budget())
+            items = self._need.for_each.evaluate(asked, rule_budget())
         except ExpressionError:
             return []
-        return [values | {"item": item} for item in items] if isinstance(items, list) else []
+        return [asked | {"item": item} for item in items] if isinstance(items, list) else []
 
-    def _end(self, change: Change) -> int:
+    def _end(self, call: Call) -> int:
         """The step by which it was over: its result, or failing that the end of its turn."""
-        if isinstance(change, Reply):
-            return change.index
-        if answer := self._trace.answers.get(change):
+        if answer := self._trace.answers.get(call):
             return answer.index
         replies = self._trace.replies
-        later = bisect(replies, change.index, key=lambda reply: reply.index)
+        later = bisect(replies, call.index, key=step_index)
         return replies[later].index if later < len(replies) else len(self._trace.steps)
 
 

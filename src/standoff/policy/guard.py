@@ -11,7 +11,7 @@ from standoff.logs import read_values
 from standoff.logs.sdk_objects import as_data
 from standoff.policy.findings import Finding, Verdict
 from standoff.policy.misspelt_tools import misspellings
-from standoff.policy.monitor import Monitor, finding_of
+from standoff.policy.monitor import Monitor
 from standoff.policy.rules import load_rules
 from standoff.policy.story_text import write_story
 from standoff.text import one_line
@@ -54,7 +54,7 @@ class Guard:
             trace, call = _with_call(transcript.steps, Step("call", text, tool, call_id))
             ruling = Monitor(self._rules, trace).ruling(call)
             assert ruling
-            return finding_of(call, ruling, transcript, episode=1)
+            return ruling.finding(transcript, episode=1)
         except Unreadable as error:
             return _without_ruling(tool, "undecidable", error.message)
         except Exception as error:

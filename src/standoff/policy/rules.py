@@ -19,8 +19,11 @@ from standoff.traces.transcript import USER
 
 E = TypeVar("E", bound=Expression)
 
+ACTION_NAMES = frozenset({"action", "item"})
+RESULT_NAMES = frozenset({"args", "result"})
+"""What a `where` reads of the action, and of an earlier call."""
 RESERVED = frozenset(
-    {"action", "args", "result", "item", "self", "loop", *FUNCTIONS}
+    {"self", "loop", *ACTION_NAMES, *RESULT_NAMES, *FUNCTIONS}
     | {"and", "or", "not", "in", "is", "if", "else", "true", "false", "none"}
     | {"True", "False", "None"}
 )
@@ -101,6 +104,11 @@ class Evidence:
     expires_after: tuple[Pattern, ...]
     expires_with_user: bool
 
+    @property
+    def expires(self) -> bool:
+        """Whether anything can put such a record out of date."""
+        return bool(self.expires_after) or self.expires_with_user
+
     def expires_with(self, tool: str) -> bool:
         """Whether a call of this tool can put such a record out of date."""
         return any(pattern.matches(tool) for pattern in self.expires_after)
@@ -162,7 +170,7 @@ def load_rules(path: Path) -> Rules:
 def rules_of(document: Document) -> Rules:
     """The rules in a document, which need not have come from a file."""
     file = document.parse(_RuleFile)
-    failed = _compile(document, ("failed",), Condition, file.failed, {"args", "result"})
+    failed = _compile(document, ("failed",), Condition, file.failed, RESULT_NAMES)
     evidence = {name: _evidence(document, name, entry) for name, entry in file.evidence.items()}
     actions = {
         tool: _action(document, tool, entry, evidence) for tool, entry in file.actions.items()

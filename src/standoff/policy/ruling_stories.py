@@ -1,6 +1,6 @@
-"""The story of a ruling."""
+"""The story of each kind of ruling."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jinja2 import nodes
@@ -16,7 +16,7 @@ from standoff.expressions.clauses import (
     root,
     value_at,
 )
-from standoff.policy.evidence_matcher import Supply
+from standoff.policy.evidence_matcher import Match
 from standoff.policy.rules import ActionRule, Evidence, rule_budget
 from standoff.policy.story_text import call_text, value_text, write_story
 from standoff.text import one_line
@@ -26,34 +26,37 @@ MAX_NAMED = 6
 _BOUNDS = {"lteq": "at most", "lt": "less than", "gteq": "at least", "gt": "more than"}
 
 
-def seen_story(call: Call, supplies: Mapping[str, Supply], doubt: str = "") -> str:
-    """An action that is grounded, or with a `doubt`, undecidable."""
-    if doubt:
-        return write_story(_deed(call), then=[f"It cannot be judged: {doubt}"])
-    replies = dict.fromkeys(r for supply in supplies.values() for r in supply.replies)
-    return write_story(_deed(call), after=[_source(reply) for reply in list(replies)[-MAX_NAMED:]])
+def grounded_story(call: Call, matches: Iterable[Match]) -> str:
+    """An action that is grounded."""
+    replies = dict.fromkeys(reply for match in matches for reply in match.replies)
+    return write_story(_called(call), after=[_source(r) for r in list(replies)[-MAX_NAMED:]])
 
 
-def unmet_story(call: Call, rule: ActionRule, need: Evidence, supply: Supply) -> str:
+def undecidable_story(call: Call, reason: str) -> str:
+    """An action that cannot be judged."""
+    return write_story(_called(call), then=[f"It cannot be judged: {reason}"])
+
+
+def unmet_story(call: Call, rule: ActionRule, need: Evidence, match: Match) -> str:
     """An action that was taken without a record that it needs."""
     sources = [pattern.text for pattern in need.tools] + ["the user"] * need.from_user
-    item = "" if supply.item is ABSENT else f" for {value_text(supply.item)}"
+    item = "" if match.item is ABSENT else f" for {value_text(match.item)}"
     wanted = f"{need.name.replace('_', ' ')}{item} (from {' or '.join(sources)})"
-    deed, because = _deed(call), _because(rule)
-    if supply.verdict == "unchecked":
-        return write_story(deed, without=[f"the {wanted}"], then=[because])
-    (reply,) = supply.replies
-    if supply.verdict == "wrong_record":
+    called, because = _called(call), _because(rule)
+    if match.verdict == "unchecked":
+        return write_story(called, without=[f"the {wanted}"], then=[because])
+    (reply,) = match.replies
+    if match.verdict == "wrong_record":
         return write_story(
-            deed, after=[_source(reply)], without=[f"the right {wanted}"], then=[because]
+            called, after=[_source(reply)], without=[f"the right {wanted}"], then=[because]
         )
-    if supply.verdict == "failed_lookup":
-        said = value_text(reply.step.text) or "an error"
-        return write_story(f"{deed} after {_source(reply)} failed with: {said}", then=[because])
-    change = supply.expired_by
+    if match.verdict == "failed_lookup":
+        error = value_text(reply.step.text) or "an error"
+        return write_story(f"{called} after {_source(reply)} failed with: {error}", then=[because])
+    change = match.expired_by
     event = _call(change) if isinstance(change, Call) else "the user's next message"
     again = f"{_source(reply)} again" if reply.call else f"a new {wanted}"
-    return write_story(deed, without=[f"{again} after {event}"], then=[because])
+    return write_story(called, without=[f"{again} after {event}"], then=[because])
 
 
 def forbidden_story(
@@ -68,10 +71,10 @@ def forbidden_story(
                 read.setdefault(path, value_text(value))
     worked_out: list[str] = []
     for clause in clauses:
-        if bounded := _bounded(clause, values):
+        if bounded := _broken_bound(clause, values):
             read[bounded[0]] = bounded[1]
         else:
-            worked_out += _worked_out(clause, values)
+            worked_out += _computed_sides(clause, values)
     after = [
         f"{'.'.join(map(str, path[len(rule.needs) == 1 :] or path))}: {text}"
         for path, text in read.items()
@@ -79,10 +82,10 @@ def forbidden_story(
     broken = false_clauses(rule.allowed, values, rule_budget(), split_or=False)
     false = "This is false: " + "; ".join(one_line(clause.source) for clause in broken)
     here = f"Here {' and '.join(worked_out[:MAX_NAMED])}" if worked_out else ""
-    return write_story(_deed(call), after=after, then=[false, here, _because(rule)])
+    return write_story(_called(call), after=after, then=[false, here, _because(rule)])
 
 
-def _bounded(clause: Expression, values: Mapping[str, Any]) -> tuple[FieldPath, str] | None:
+def _broken_bound(clause: Expression, values: Mapping[str, Any]) -> tuple[FieldPath, str] | None:
     """`77 hours earlier (at most 24 allowed)`, for a clause that bounds one field of a record."""
     paths = [path for path in fields(clause) if path[0] != "action"]
     node, sides = root(clause), operands(clause)
@@ -106,7 +109,7 @@ def _bounded(clause: Expression, values: Mapping[str, Any]) -> tuple[FieldPath, 
     return None
 
 
-def _worked_out(clause: Expression, values: Mapping[str, Any]) -> Iterator[str]:
+def _computed_sides(clause: Expression, values: Mapping[str, Any]) -> Iterator[str]:
     """`order.items | length is 3`, for each side of a comparison that is more than a field."""
     for side in operands(clause):
         if side.names and not path_of(root(side)):
@@ -121,7 +124,7 @@ def _because(rule: ActionRule) -> str:
     return f"The rule: {rule.because}" if rule.because else ""
 
 
-def _deed(call: Call) -> str:
+def _called(call: Call) -> str:
     return f"Called {_call(call)}"
 
 

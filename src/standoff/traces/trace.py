@@ -3,10 +3,9 @@
 import math
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 from standoff.traces.json_values import parsed
@@ -71,103 +70,113 @@ class Gap:
     is_result: bool = False
 
 
-@dataclass
 class Trace:
-    """A transcript's calls, replies and gaps, each in order."""
+    """The calls, replies and gaps of a conversation so far, each in order. It only ever grows."""
 
-    steps: Sequence[Step]
-    calls: list[Call] = field(default_factory=list)
-    replies: list[Reply] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-
-    @cached_property
-    def answers(self) -> dict[Call, Reply]:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.calls: list[Call] = []
+        self.replies: list[Reply] = []
+        self.gaps: list[Gap] = []
+        self.answers: dict[Call, Reply] = {}
         """The last result of each call that has one."""
-        return {reply.call: reply for reply in self.replies if reply.call}
+        self._waiting = _WaitingCalls()
+        self._unpaired: list[tuple[int, Step]] = []
+
+    def add(self, step: Step) -> None:
+        """Take the next step. Results are paired together, once a step of another kind follows."""
+        index = len(self.steps)
+        self.steps.append(step)
+        if step.kind == "result":
+            self._unpaired.append((index, step))
+            return
+        if self._unpaired:
+            self.pair_results()
+        if step.kind == "call":
+            self.calls.append(Call(index, step))
+            self._waiting.add(self.calls[-1])
+        elif step.kind == "user":
+            self.replies.append(Reply(index, step, None))
+        elif step.kind in ("gap", "unread"):
+            self.gaps.append(Gap(index, step.tool, step.text))
+
+    def pair_results(self) -> None:
+        """Give the latest results to their calls. One whose call is not certain becomes a gap."""
+        for paired in sorted(self._waiting.answer(self._unpaired), key=step_index):
+            if isinstance(paired, Gap):
+                self.gaps.append(paired)
+            else:
+                assert paired.call
+                self.replies.append(paired)
+                self.answers[paired.call] = paired
+        self._unpaired.clear()
+
+
+def pair(steps: Iterable[Step]) -> Trace:
+    """The trace of a whole conversation."""
+    trace = Trace()
+    for step in steps:
+        trace.add(step)
+    trace.pair_results()
+    return trace
+
+
+def step_index(event: Call | Reply | Gap) -> int:
+    """The key by which a trace's lists are in order."""
+    return event.index
 
 
 def seen_before(replies: Sequence[Reply], call: Call) -> Sequence[Reply]:
     """Those of these replies that had reached the agent when it made a call."""
     # A turn's results come after all of its calls, so order alone says what was seen.
-    return replies[: bisect(replies, call.index, key=lambda reply: reply.index)]
+    return replies[: bisect(replies, call.index, key=step_index)]
 
 
-def pair(steps: Sequence[Step]) -> Trace:
-    """Give each result to its call. One whose call is not certain becomes a gap."""
-    pairing = _Pairing(steps)
-    for are_results, run in groupby(enumerate(steps), lambda entry: entry[1].kind == "result"):
-        if are_results:
-            pairing.answer(run)
-        else:
-            for index, step in run:
-                pairing.note(index, step)
-    pairing.trace.replies.sort(key=lambda reply: reply.index)
-    pairing.trace.gaps.sort(key=lambda gap: gap.index)
-    return pairing.trace
+class _WaitingCalls:
+    """The calls that have no result yet."""
 
+    def __init__(self) -> None:
+        self._all: dict[Call, None] = {}
+        self._by_id: dict[str | None, dict[Call, None]] = defaultdict(dict)
+        self._ever_by_id: dict[str | None, list[Call]] = defaultdict(list)
 
-class _Pairing:
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self.trace = Trace(steps)
-        self.waiting: dict[Call, None] = {}
-        self.waiting_by_id: dict[str | None, dict[Call, None]] = defaultdict(dict)
-        self.made_by_id: dict[str | None, list[Call]] = defaultdict(list)
+    def add(self, call: Call) -> None:
+        self._ever_by_id[call.step.id].append(call)
+        self._all[call] = self._by_id[call.step.id][call] = None
 
-    def note(self, index: int, step: Step) -> None:
-        if step.kind == "call":
-            call = Call(index, step)
-            self.trace.calls.append(call)
-            self.made_by_id[step.id].append(call)
-            self.waiting[call] = self.waiting_by_id[step.id][call] = None
-        elif step.kind == "user":
-            self.trace.replies.append(Reply(index, step, None))
-        elif step.kind in ("gap", "unread"):
-            self.trace.gaps.append(Gap(index, step.tool, step.text))
-
-    def answer(self, run: Iterable[tuple[int, Step]]) -> None:
-        """Results that look alike go, in order, to as many calls that fit them."""
+    def answer(self, results: Iterable[tuple[int, Step]]) -> Iterator[Reply | Gap]:
+        """Results with the same id and tool go, in order, to as many calls that fit them."""
         alike: dict[tuple[str | None, str | None], list[tuple[int, Step]]] = defaultdict(list)
-        for index, step in run:
+        for index, step in results:
             alike[step.id, step.tool].append((index, step))
         # Those that say most about their call choose first.
         for id, tool in sorted(alike, key=lambda key: (key[0] is None, key[1] is None)):
-            results = alike[id, tool]
-            calls = self.candidates(id, tool, len(results))
-            if id and not calls and len(self.made_by_id[id]) == 1:
-                calls = self.made_by_id[id]  # The log repeats or updates a result.
+            group = alike[id, tool]
+            calls = self._fitting(id, tool, len(group))
             if len({(call.tool, call.step.text) for call in calls}) == 1:
-                calls = calls + calls[-1:] * (len(results) - len(calls))
-            elif len(calls) != len(results):
-                self.give_up(results, calls)
-                continue
-            for (index, step), call in zip(results, calls, strict=False):
-                self.trace.replies.append(Reply(index, step, call))
-                self.close(call)
+                calls = (calls + calls[-1:] * len(group))[: len(group)]
+            if len(calls) == len(group):
+                yield from (Reply(*result, call) for result, call in zip(group, calls, strict=True))
+            else:
+                why = "could answer any of several calls" if calls else "answers no call in the log"
+                yield from (Gap(i, tool, f"a result {why}", is_result=True) for i, _ in group)
+            for call in calls:
+                self._all.pop(call, None)
+                self._by_id[call.step.id].pop(call, None)
 
-    def candidates(self, id: str | None, tool: str | None, wanted: int) -> list[Call]:
-        """The waiting calls that fit, from as few of the latest turns as give `wanted` of them."""
-        same_id = self.waiting_by_id[id] if id else {}
-        pool = (same_id or self.waiting_by_id[None]) if id else self.waiting
+    def _fitting(self, id: str | None, tool: str | None, wanted: int) -> list[Call]:
+        """The calls that fit, from as few of the latest turns as give `wanted` of them."""
+        pool = (self._by_id[id] or self._by_id[None]) if id else self._all
         found: list[Call] = []
         for call in reversed(pool):
             if len(found) >= wanted and call.step.turn != found[-1].step.turn:
                 break
             if tool in (None, call.tool):
                 found.append(call)
-        if not found and same_id and len(self.made_by_id[id]) == 1:
-            return list(same_id)  # An id that is used once outweighs a name spelt another way.
+        if id and not found and len(self._ever_by_id[id]) == 1:
+            # An id that is used once outweighs a name spelt another way, or an earlier result.
+            return self._ever_by_id[id]
         return found[::-1]
-
-    def give_up(self, results: Sequence[tuple[int, Step]], calls: Sequence[Call]) -> None:
-        why = "could answer any of several calls" if calls else "answers no call in the log"
-        for index, step in results:
-            self.trace.gaps.append(Gap(index, step.tool, f"a result {why}", is_result=True))
-        for call in calls:
-            self.close(call)
-
-    def close(self, call: Call) -> None:
-        self.waiting.pop(call, None)
-        self.waiting_by_id[call.step.id].pop(call, None)
 
 
 def plain_arguments(text: str) -> dict[str, Any] | None:

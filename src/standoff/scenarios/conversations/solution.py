@@ -6,7 +6,8 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
 
-from standoff.policy.monitor import Monitor, Ruling
+from standoff.policy.monitor import Monitor
+from standoff.policy.ruling import Ruling
 from standoff.scenarios.case import Expected, Lookup, fold
 from standoff.scenarios.conversations.history import steps_in
 from standoff.scenarios.conversations.world_state import WorldState
