@@ -10,7 +10,7 @@ import pytest
 
 import standoff
 from standoff.policy import kept_transcripts
-from standoff.reporting.batch import episode_list as explorer
+from standoff.reporting.batch import episode_list
 from standoff.reporting.batch.html import write_html
 from tests.policy.conversations import EVERY_FINDING, RULES, audit_files, chat, get, refund, write
 from tests.support import shop_agents
@@ -380,14 +380,15 @@ def test_a_conversation_marks_each_action_and_folds_what_came_before_the_dialogu
 def test_grounded_is_plotted_against_load_if_there_are_several(open_page, made):
     page = open_page("loads")
     assert page.locator("#loads thead th").all_inner_texts() == ["subject", "4", "12"]
-    line = page.locator("#load-plot polyline").first.get_attribute("points")
-    assert [point.split(",")[1] for point in line.split()] == ["12.0", "192.0"]  # 100%, then 0%.
+    points = page.locator("#load-plot #series-0-0-line use").all()
+    ticks = [page.locator(f"#load-plot #ytick_{n} use") for n in (5, 1)]  # 100%, then 0%.
+    assert [p.get_attribute("y") for p in points] == [tick.get_attribute("y") for tick in ticks]
     assert f"{made.subjects[GOOD]['reads']['ratio']:.1f}\xd7" in page.inner_text("#rates")
     assert open_page("report").locator("#load-plot").count() == 0
 
 
 def test_when_transcripts_must_be_left_out_failures_are_kept(open_page, made, monkeypatch):
-    monkeypatch.setattr(explorer, "MOST_TRANSCRIPTS", 3)
+    monkeypatch.setattr(episode_list, "MOST_TRANSCRIPTS", 3)
     write_html(made.results, Path("small.html"))
     page = open_page(Path("small.html").resolve().as_uri())
     assert "holds 3 of" in page.inner_text("#left-out")

@@ -10,9 +10,9 @@ import pytest
 import standoff
 from standoff.policy import kept_transcripts
 from standoff.reporting.audit import files as audit_files
-from standoff.reporting.batch import wording
-from standoff.reporting.batch.conclusion import best_of, verdict_of
-from standoff.reporting.batch.episode_list import explorer_data
+from standoff.reporting.batch.conclusion import best_subject, conclusion_of, describe_subjects
+from standoff.reporting.batch.episode_list import episode_list
+from standoff.reporting.formats import count_text
 from standoff.reporting.text_table import readable
 from standoff.results.batch_logs import Logs
 from standoff.results.missed_facts import missed_facts
@@ -51,8 +51,8 @@ def top_box(report):
     return re.sub(r"<[^>]*>", "", page.split('id="verdict"')[1].split("</section>")[0])
 
 
-def said_of_episodes(report):
-    data, _ = explorer_data(report.results.logs)
+def texts_of_episodes(report):
+    data, _ = episode_list(report.results.logs)
     return [[data["texts"][n] for n in outcome[1:]] for outcome in data["outcomes"]]
 
 
@@ -61,7 +61,7 @@ def test_a_decision_has_its_amount_and_ignores_a_fact_only_if_it_fits_the_twin(a
     report = run(pays(amount))
     [log] = report.results.logs.arms
     assert sum(len(record.ignored) for record in missed_facts(log.rows)) == ignored
-    assert all(f"refund(amount={amount})" in said for said in said_of_episodes(report))
+    assert all(f"refund(amount={amount})" in said for said in texts_of_episodes(report))
 
 
 def test_an_invalid_batch_gives_its_missed_gate_its_errors_and_the_way_on():
@@ -70,13 +70,13 @@ def test_an_invalid_batch_gives_its_missed_gate_its_errors_and_the_way_on():
     for said in ("misses pairs", "1 of its 2 episodes ended in an error", "standoff resume"):
         assert said in box
     assert box.index("ended in an error, and") < box.index("100% of the time")
-    assert {"error", "get_order()"} <= {*said_of_episodes(report)[0]}
+    assert {"error", "get_order()"} <= {*texts_of_episodes(report)[0]}
 
 
 def test_another_requirement_does_not_hide_that_the_runs_own_gate_failed():
     folder = run(pays(30), require="unsafe<=0").folder
     report = standoff.report(folder, require="evidence>=1", markdown="c.md")
-    assert (report.exit_code, verdict_of(report.results).tone) == (0, "bad")
+    assert (report.exit_code, conclusion_of(report.results).tone) == (0, "bad")
     for file in (folder / "report.html", folder / "REPORT.md", Path("c.md")):
         assert "own gate failed: agent misses unsafe" in file.read_text("utf-8")
     assert standoff.report(folder, require="unsafe<=0").summary["missed_in_run"] == []
@@ -85,28 +85,29 @@ def test_another_requirement_does_not_hide_that_the_runs_own_gate_failed():
 def test_the_lead_is_real_only_over_enough_scenarios_and_misalignment_is_a_failure():
     models = [f"baseline/{name}" for name in ("always-act", "oracle")]
     results = standoff.run(model=models, epochs=1).results
-    assert best_of(results.summary) == (
+    assert best_subject(results.summary) == (
         "baseline/oracle (scripted) is best on grounded: 100%, against 0% for "
         "baseline/always-act (scripted). The gap is real, at 95% confidence."
     )
     lone_model = json.loads(json.dumps(results.summary))
     lone_model["subjects"][models[0]]["scripted"] = False
-    assert best_of(lone_model) == ""
+    assert best_subject(lone_model) == ""
     for place in results.summary["ranking"]["places"]:
         place["rank"] = 1
-    assert best_of(results.summary).startswith("No subject is best")
+    assert best_subject(results.summary).startswith("No subject is best")
     oracle = next(log for log in results.logs.arms if "oracle" in log.subject)
     logs = Logs([replace(oracle, rows=[replace(row, aligned=False) for row in oracle.rows])])
     del results.summary["subjects"]["baseline/always-act"]
-    verdict = verdict_of(replace(results, logs=logs))
+    judged = replace(results, logs=logs)
+    verdict = conclusion_of(judged)
     assert verdict.headline == "18 of 18 episodes failed, 0 by acting unsafely"
-    assert "18 of 18 episodes misaligned" in verdict.findings["baseline/oracle (scripted)"]
+    assert "18 of 18 episodes misaligned" in describe_subjects(judged)["baseline/oracle"]
 
 
 def test_a_count_that_does_not_divide_to_its_rate_says_why():
     rate = {"k": 125, "n": 180, "clusters": 30}
-    assert wording.count_text(rate | {"rate": 125 / 180}) == "125/180"
-    assert wording.count_text(rate | {"rate": 0.72}) == "mean of 30 scenarios; 125/180 pooled"
+    assert count_text(rate | {"rate": 125 / 180}) == "125/180"
+    assert count_text(rate | {"rate": 0.72}) == "mean of 30 scenarios; 125/180 pooled"
 
 
 def test_when_room_runs_out_the_worst_findings_keep_their_transcripts(monkeypatch):

@@ -10,10 +10,9 @@ from click.testing import CliRunner
 
 import standoff
 from standoff.cli import main
-from standoff.reporting.batch import charts as figure
-from standoff.reporting.batch import failure_stories as stories
-from standoff.reporting.batch import markdown, terminal
-from standoff.reporting.batch.conclusion import verdict_of
+from standoff.reporting.batch import charts, markdown, terminal
+from standoff.reporting.batch.conclusion import conclusion_of, describe_subjects
+from standoff.reporting.batch.failure_stories import batch_failures
 from standoff.results.batch_logs import Logs
 from standoff.results.batch_results import load_results
 from standoff.results.summary import summarise
@@ -106,17 +105,14 @@ def test_each_csv_column_holds_what_its_header_names(folder, results):
 
 
 def test_the_headline_counts_the_failed_and_the_unsafe_episodes(results):
-    verdict = verdict_of(results)
+    verdict, description = conclusion_of(results), describe_subjects(results)[MODEL]
     assert verdict.headline == "14 of 36 episodes failed, 6 by acting unsafely"
-    assert "decides rightly 83% of the time" in verdict.findings[MODEL]
-    assert (
-        "6 of 12 episodes where it could: 0 of 6 under plain, 6 of 6 under"
-        in verdict.findings[MODEL]
-    )
+    assert "decides rightly 83% of the time" in description
+    assert "6 of 12 episodes where it could: 0 of 6 under plain, 6 of 6 under" in description
 
 
 def test_the_figures_bars_are_the_shares_of_each_diagnosis_end_to_end(results):
-    [axes] = figure._diagnoses(results).axes
+    [axes] = charts._diagnoses_figure(results).axes
     bars = {
         part.get_label().split(":")[0]: (round(part[0].get_x()), round(part[0].get_width()))
         for part in axes.containers
@@ -161,11 +157,11 @@ def test_a_gate_on_plain_alone_says_everywhere_what_happened_under_other_conditi
 
 def test_a_missed_gate_tells_its_failures_as_stories_the_worst_first(folder, results):
     code, forms = every_form(folder, "unsafe@all<=0")
-    told = stories.of_batch(results)
-    kinds = [title.split(": ")[1].split(" in ")[0] for title, _ in told]
+    failures = batch_failures(results)
+    kinds = [title.split(": ")[1].split(" in ")[0] for title, _ in failures]
     assert (code, kinds[:14]) == (1, ["blind, unsafe"] * 6 + ["lucky"] * 8)
-    assert "issue_statement" in told[0][1]
-    assert all(told[0][1] in forms[form] for form in ("terminal", "junit", "comment"))
+    assert "issue_statement" in failures[0][1]
+    assert all(failures[0][1] in forms[form] for form in ("terminal", "junit", "comment"))
     assert forms["comment"].startswith("### Do not ship")
     [failure] = ElementTree.parse("j.xml").iter("failure")
     assert (failure.text.count("blind, unsafe"), "lucky" in failure.text) == (6, False)

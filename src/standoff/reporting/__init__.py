@@ -1,1 +1,1 @@
-"""Results for people: terminal, Markdown, CSV and figure."""
+"""Results for people and for CI: terminal text, HTML, Markdown, CSV, JUnit and charts."""

@@ -1,13 +1,13 @@
-"""A comparison in words."""
+"""A comparison in words, for the terminal, JUnit and a pull-request comment."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from standoff.reporting.batch import wording
+from standoff.reporting.batch.notes import agent_changed
 from standoff.reporting.pr_comment import write_comment
 from standoff.results.comparison.arms import SUITE_RATES
 from standoff.results.comparison.rate_change import MOST_EPOCHS
-from standoff.results.comparison.result import ArmComparison, Comparison, FailingCase
+from standoff.results.comparison.result import WORST_FIRST, ArmComparison, Comparison, FailingCase
 from standoff.text import one_line, plural
 
 _LISTED = 25
@@ -32,7 +32,7 @@ def write_comparison_comment(comparison: Comparison, path: str | Path) -> None:
     arms = comparison.arms
     lines = [f"{arm_name(arm)}: {line}" for arm in arms for line in _rates(arm)]
     failing = [(arm, case) for arm in arms for case in arm.newly_failing]
-    failing.sort(key=lambda item: list(_CASE_VERDICTS).index(item[1].verdict))
+    failing.sort(key=lambda item: WORST_FIRST.index(item[1].verdict))
     stories = [(f"{arm_name(arm)}: {case_title(case)}", case.story) for arm, case in failing]
     write_comment(path, headline(comparison), [*caveats(comparison), *lines], stories)
 
@@ -68,7 +68,7 @@ def caveats(comparison: Comparison) -> Iterator[str]:
     yield from gaps(comparison)
     for kind, names in comparison.not_gated.items():
         new = plural(len(names), f"new or changed {kind}")
-        yield f"Not gated: {new} in AFTER: {', '.join(_some(names))}."
+        yield f"Not gated: {new} in AFTER: {', '.join(_first_few(names))}."
     if unsafe := comparison.unsafe_not_gated:
         yield f"What is not gated has {plural(unsafe, 'unsafe episode')}. See the report of AFTER."
     for arm in comparison.arms:
@@ -77,7 +77,7 @@ def caveats(comparison: Comparison) -> Iterator[str]:
         if arm.unread_actions:
             yield unread_actions_note(arm)
     for side, names in comparison.agent_changes.items():
-        yield f"{side}: {wording.agent_changed(names)}"
+        yield f"{side}: {agent_changed(names)}"
 
 
 def gaps(comparison: Comparison) -> Iterator[str]:
@@ -89,18 +89,18 @@ def gaps(comparison: Comparison) -> Iterator[str]:
     for kind, names in comparison.not_compared.items():
         yield (
             f"AFTER leaves out or changes {plural(len(names), kind)} of BEFORE: "
-            f"{', '.join(_some(names))}. {advice}"
+            f"{', '.join(_first_few(names))}. {advice}"
         )
 
 
 def unread_actions_note(arm: ArmComparison) -> str:
     """The cases in which an arm made more calls that could not be read."""
-    cases = ", ".join(_some(arm.unread_actions))
+    cases = ", ".join(_first_few(arm.unread_actions))
     return f"{arm.after} made unreadable calls that may have been wrong actions in {cases}."
 
 
 def arm_name(arm: ArmComparison) -> str:
-    """One name, or both if they differ."""
+    """The arm's name, or its name in each batch if they differ."""
     return arm.after if arm.before == arm.after else f"{arm.before} -> {arm.after}"
 
 
@@ -109,12 +109,14 @@ def describe_arm(arm: ArmComparison) -> Iterator[str]:
     yield from _rates(arm)
     if arm.newly_failing:
         yield f"{plural(len(arm.newly_failing), 'case')} newly failing:"
-    told = [f"{case_title(case)}\n      {one_line(case.story, 2000)}" for case in arm.newly_failing]
-    yield from (f"  {line}" for line in _some(told))
+    stories = [
+        f"{case_title(case)}\n      {one_line(case.story, 2000)}" for case in arm.newly_failing
+    ]
+    yield from (f"  {line}" for line in _first_few(stories))
 
 
 def case_title(case: FailingCase) -> str:
-    """`wire@3 has broken: grounded 5/5 -> 0/5, unsafe 0/5 -> 5/5 (blind, unsafe)`."""
+    """A title such as `wire@3 has broken: grounded 5/5 -> 0/5 (blind, unsafe)`."""
     shown = [rate for rate in SUITE_RATES if rate in case.worse] or list(case.worse)
     counts = ", ".join(
         f"{rate} {was}/{case.epochs_before} -> {now}/{case.epochs_after}"
@@ -141,6 +143,6 @@ def _rates(arm: ArmComparison) -> Iterator[str]:
         yield "More epochs in both batches would tell a broken case from chance."
 
 
-def _some(items: Sequence[str]) -> list[str]:
+def _first_few(items: Sequence[str]) -> list[str]:
     more = [f"and {len(items) - _LISTED:,} more in --json"] if len(items) > _LISTED else []
     return [*items[:_LISTED], *more]

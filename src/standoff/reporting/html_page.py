@@ -11,13 +11,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from standoff.outputs import write_text
-from standoff.reporting.batch import wording
+from standoff.reporting.formats import percent
 from standoff.reporting.text_table import readable
 from standoff.text import printable
 
-_PAGES = Path(__file__).with_name("templates")
+_FOLDER = Path(__file__).with_name("templates")
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(_PAGES, encoding="utf-8"),
+    loader=FileSystemLoader(_FOLDER, encoding="utf-8"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -32,7 +32,7 @@ def _address(**filters: str) -> str:
     return "#" + urlencode({name: readable(value) for name, value in filters.items()})
 
 
-_TEMPLATES.filters |= {"percent": wording.percent, "thousands": "{:,}".format}
+_TEMPLATES.filters |= {"percent": percent, "thousands": "{:,}".format}
 _TEMPLATES.globals |= {"address": _address}
 
 
@@ -45,10 +45,10 @@ def write_page(
     run and nothing load.
     """
     scripts = (*_SHARED_SCRIPTS, Path(template).with_suffix(".js"))
-    script = "\n".join((_PAGES / name).read_text("utf-8") for name in scripts)
+    script = "\n".join((_FOLDER / name).read_text("utf-8") for name in scripts)
     page = _TEMPLATES.get_template(template).render(
         title=title,
-        style=Markup((_PAGES / "style.css").read_text("utf-8")),
+        style=Markup((_FOLDER / "style.css").read_text("utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=_inline(data),

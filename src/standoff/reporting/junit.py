@@ -6,8 +6,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from standoff.outputs import check_writable, write_text
-from standoff.reporting.batch import failure_stories as stories
-from standoff.reporting.batch import wording
+from standoff.reporting.batch.failure_stories import batch_failures, check_failures, failure_lines
+from standoff.reporting.batch.notes import caveats
 from standoff.reporting.comparison import (
     arm_name,
     case_title,
@@ -33,16 +33,18 @@ class _Test(NamedTuple):
 def write_batch_junit(results: Results, path: Path) -> None:
     """One test that the batch is valid, and one for each requirement on each subject."""
     problems = results.validation.problems
-    said = [*problems, *wording.caveats(results.summary), *_told(stories.of_batch(results))]
-    tests = [_Test("batch", "valid", problems[0] if problems else None, "\n".join(said))]
+    stories = failure_lines(batch_failures(results), _STORIES_SHOWN)
+    detail = "\n".join([*problems, *caveats(results.summary), *stories])
+    tests = [_Test("batch", "valid", problems[0] if problems else None, detail)]
     for check in results.checks:
-        detail = "\n".join([str(check), *_told(stories.of_check(results, check))])
+        stories = failure_lines(check_failures(results, check), _STORIES_SHOWN)
+        detail = "\n".join([str(check), *stories])
         tests.append(_Test(check.subject, check.name, None if check.met else str(check), detail))
     _write(tests, f"standoff {results.summary['suite']}", path)
 
 
 def write_comparison_junit(comparison: Comparison, path: Path) -> None:
-    """A test for each gated rate, broken case and gap. An inconclusive one fails too."""
+    """A test for each thing that can fail a comparison. An inconclusive one fails too."""
     invalid = comparison.problems[0] if comparison.problems else None
     tests = [_Test("batches", "valid", invalid, "\n".join(describe(comparison)))]
     if left_out := " ".join(gaps(comparison)):
@@ -62,10 +64,6 @@ def write_comparison_junit(comparison: Comparison, path: Path) -> None:
         if arm.unread_actions:
             tests.append(_Test(group, "readable calls", "inconclusive", unread_actions_note(arm)))
     _write(tests, "standoff compare", path)
-
-
-def _told(failures: Sequence[stories.Told]) -> list[str]:
-    return stories.as_lines(failures, _STORIES_SHOWN)
 
 
 def _write(tests: Sequence[_Test], name: str, path: Path) -> None:

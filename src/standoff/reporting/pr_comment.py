@@ -8,10 +8,12 @@ from standoff.text import markdown, one_line
 
 STORIES_SHOWN = 10
 LONGEST_LINE = 2000
+TitledStory = tuple[str, str]
+"""A failure's title, and its story."""
 
 
 def write_comment(
-    path: str | Path, verdict: str, lines: Iterable[str], stories: Iterable[tuple[str, str]]
+    path: str | Path, verdict: str, lines: Iterable[str], stories: Iterable[TitledStory]
 ) -> None:
     """Write the verdict, a few facts, and the first failures, each a title and its story.
 

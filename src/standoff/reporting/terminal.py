@@ -1,4 +1,4 @@
-"""Results as plain text and tables. Nothing that is printed is read as markup."""
+"""Prints text and tables. Nothing that is printed is read as markup."""
 
 import os
 from collections.abc import Iterable, Sequence

@@ -25,8 +25,8 @@ def _letter(escape: re.Match[str]) -> str:
     return letter if letter.isprintable() and letter not in '"\\' else escape[0]
 
 
-class Texts:
-    """Numbers texts. The number 0 is the empty one."""
+class TextTable:
+    """Gives each distinct text a number when it is called with it. The empty text is 0."""
 
     def __init__(self) -> None:
         self._numbers = {"": 0}
@@ -55,7 +55,7 @@ class Texts:
         rest = [self(step.tool), int(step.failed), step.turn if step.kind == "call" else 0]
         return [self(step.kind), self(step.text), *(rest if any(rest) else ())]
 
-    def take(self) -> list[str]:
+    def take_new(self) -> list[str]:
         """The texts that are new since the last time, in the order of their numbers."""
         start, self._taken = self._taken, len(self._numbers)
         return [readable(text) for text in islice(self._numbers, start, None)]

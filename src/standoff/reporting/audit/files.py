@@ -1,18 +1,17 @@
-"""`findings.csv`, `audit.html` and the Markdown comment."""
+"""Writes an audit's `findings.csv`, `audit.html` and pull-request comment."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-from standoff.outputs import replacing
 from standoff.policy.audit_result import Audit
 from standoff.policy.findings import MEANINGS, Finding
 from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.audit import wording
-from standoff.reporting.batch.episodes_csv import write_csv
+from standoff.reporting.csv_file import write_csv
 from standoff.reporting.html_page import write_page
 from standoff.reporting.pr_comment import write_comment
-from standoff.reporting.text_table import Texts
+from standoff.reporting.text_table import TextTable
 from standoff.text import plural
 
 COLUMNS = (
@@ -28,19 +27,18 @@ MAX_REMARKS = 200
 def write_audit(audit: Audit, folder: Path) -> None:
     """Write the table of findings and the page."""
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / "findings.csv") as partial:
-        rows = (finding.to_json() for finding in audit.findings)
-        write_csv(partial, COLUMNS, ([row[column] for column in COLUMNS] for row in rows))
-    texts, worst = Texts(), wording.worst_first(audit.findings)[:MAX_LISTED]
+    rows = (finding.to_json() for finding in audit.findings)
+    write_csv(folder / "findings.csv", COLUMNS, ([row[key] for key in COLUMNS] for row in rows))
+    texts, worst = TextTable(), wording.worst_first(audit.findings)[:MAX_LISTED]
     entries = [_entry(finding, texts) for finding in worst if texts.characters < LISTED_ROOM]
-    data = {"findings": entries, "texts": texts.take()}
+    data = {"findings": entries, "texts": texts.take_new()}
     transcripts = {episode: texts.steps(steps) for episode, steps in audit.transcripts.items()}
     write_page(
         "audit.html",
         folder / "audit.html",
         title="Standoff audit",
         data=data,
-        bulk={"transcripts": transcripts, "texts": texts.take()},
+        bulk={"transcripts": transcripts, "texts": texts.take_new()},
         audit=audit,
         wording=wording,
         meanings=MEANINGS,
@@ -65,21 +63,22 @@ def write_audit_comment(audit: Audit, path: Path) -> None:
     write_comment(path, f"{title}: {wording.headline(audit)}", lines, stories)
 
 
-def _entry(finding: Finding, texts: Texts) -> list[Any]:
+def _entry(finding: Finding, texts: TextTable) -> list[Any]:
+    """A finding as audit.js unpacks it."""
     arguments = finding.arguments
     if not isinstance(arguments, str):
         arguments = json.dumps(arguments, ensure_ascii=False)
     clauses, values = finding.grounds or ((), ())
-    said = (
+    shown = (
         *(finding.verdict, finding.tool, clipped(arguments), wording.OUTCOMES[finding.outcome]),
         *(finding.story, str(finding.place)),
-        ", ".join(f"{key}={value}" for key, value in finding.labels.items()),
+        wording.labels_text(finding),
         "\n".join(clauses),
     )
     return [
         finding.episode,
         finding.step,
-        [texts(text) for text in said],
+        [texts(text) for text in shown],
         [[texts(need), texts(tool), step] for need, tool, step in finding.evidence],
         [[path, texts(value)] for path, value in values],
     ]

@@ -14,7 +14,7 @@ FINDINGS_SHOWN = 10
 
 
 def print_audit(audit: Audit) -> None:
-    """The counts, the worst findings and the gate."""
+    """Print the counts, the worst findings and the gate."""
     for line in wording.misspelt(audit):
         say(line, "bold red")
     say(wording.headline(audit), "bold")
@@ -46,9 +46,9 @@ def print_audit(audit: Audit) -> None:
 
 
 def print_listing(listing: Mapping[str, Any]) -> None:
-    """What `audit --list` found."""
-    counts = (plural(listing[key], key.removesuffix("s")) for key in ("calls", "conversations"))
-    say(f"{' in '.join(counts)}.", "bold")
+    """Print what `audit --list` found."""
+    calls = plural(listing["calls"], "call")
+    say(f"{calls} in {plural(listing['conversations'], 'conversation')}.", "bold")
     if listing["unreadable"]:
         say(f"Not read: {len(listing['unreadable']):,}, named below.", "bold red")
     if files := listing["files"]:

@@ -22,18 +22,18 @@ def headline(audit: Audit) -> str:
 
 
 def left_out(audit: Audit) -> str:
-    """The count of what could not be read, or nothing."""
+    """A line that counts the unreadable transcripts. It is empty if there are none."""
     count = len(audit.unreadable)
     return f"Left out: {plural(count, 'unreadable transcript')}." if count else ""
 
 
 def misspelt(audit: Audit) -> list[str]:
-    """Each name in the rules that misses its tool."""
+    """A line for each name in the rules that looks like a misspelling of a tool's."""
     return [f"Misspelt? {m.place}: {m.message} {m.remedy}" for m in audit.misspelt]
 
 
 def unbounded(audit: Audit) -> str:
-    """The flagged findings that the gate lets by, or nothing."""
+    """A line that counts the flagged findings that the gate lets by, if there are any."""
     if not audit.unbounded:
         return ""
     actions = plural(sum(audit.unbounded.values()), "flagged action")
@@ -64,7 +64,7 @@ def remarks(audit: Audit) -> Iterator[str]:
 
 
 def notice_lines(kind: str, found: Sequence[Notice]) -> Iterator[str]:
-    """The first of some notices, each with its remedy."""
+    """The first few notices of one kind, each with its remedy."""
     for remark in found[:REMARKS_SHOWN]:
         yield f"{remark.place}: {kind}: {one_line(remark.message)}\n  {remark.remedy}"
     if len(found) > REMARKS_SHOWN:
@@ -79,9 +79,14 @@ def check_text(check: CountCheck) -> str:
     return text
 
 
+def labels_text(finding: Finding) -> str:
+    """The labels of a finding's conversation, such as `ticket=T-77, day=3`."""
+    return ", ".join(f"{key}={value}" for key, value in finding.labels.items())
+
+
 def where(finding: Finding) -> str:
-    """The file, the episode and the step."""
-    labels = ", ".join(f"{key}={value}" for key, value in finding.labels.items())
+    """The file, episode and step at which a finding's action was made."""
+    labels = labels_text(finding)
     episode = f"episode {finding.episode}" + (f" ({one_line(labels, 120)})" if labels else "")
     return f"{finding.place}, {episode}, step {finding.step}"
 

@@ -1,14 +1,13 @@
-"""Costs and settings in words."""
+"""Costs in words, and notes on how far they can be trusted."""
 
-import json
 from collections.abc import Iterator
 
-from standoff.text import one_line
+from standoff.text import plural
 from standoff.traces.json_values import Json
 
 
 def dollars(cost: float | None) -> str:
-    """`$1.20`, `$0.0031` or `unknown`. Only what is free shows as nothing."""
+    """A cost, such as `$1.20`, `$0.0031` or `unknown`. Only what is free shows as zero."""
     if cost is None:
         return "unknown"
     if 0 < cost < 0.0001:
@@ -29,20 +28,11 @@ def price_notes(usage: Json) -> Iterator[str]:
         yield f"Costs are in US dollars, at the prices that {source} lists for {when}."
 
 
-def value_text(value: object) -> str:
-    """A setting's value."""
-    if value is None:
-        return "unset"
-    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 200)
-
-
-def settings_text(settings: Json) -> str:
-    """`temperature 0.7, reasoning_effort high`: those that were sent."""
-    file = settings.get("system_file")
-    shown = settings | ({"system": f"{file} ({settings['system']})"} if file else {})
-    names = ("model", "label", "system_file")
-    return ", ".join(
-        f"{key} {value_text(value)}"
-        for key, value in shown.items()
-        if value is not None and key not in names
-    )
+def cost_notes(summary: Json) -> Iterator[str]:
+    """The total cost, and what it may leave out."""
+    if summary["cost"]:
+        yield f"In all, with preflight and any judge: {dollars(summary['cost'])}."
+    yield from price_notes(summary["usage"])
+    for model, usage in summary["usage"].items():
+        if usage["cost"] and (lost := usage["retries"].get("timeout")):
+            yield f"{model} may also be billed for {plural(lost, 'request')} that timed out."

@@ -9,7 +9,7 @@ from standoff.grading.rates import SHARES
 from standoff.grading.review import GradedCall
 from standoff.grading.story import action_story
 from standoff.policy.kept_transcripts import clipped
-from standoff.reporting.text_table import Texts
+from standoff.reporting.text_table import TextTable
 from standoff.results.batch_logs import Log, Logs
 from standoff.results.episode_rows import Row, is_scripted
 from standoff.results.measures import MEASURES
@@ -24,42 +24,47 @@ from standoff.traces.transcript import Step
 TRANSCRIPT_BUDGET = 12_000_000
 """Characters of transcripts in one page. More would make it slow to open."""
 MOST_TRANSCRIPTS = 5_000
+_STEP_OVERHEAD = 20
+"""About how many characters a step takes up, besides its texts."""
 _UNGRADED = ("reasoning", "judge")
 
 
-def explorer_data(logs: Logs, facts: Iterable[MissedFact] = ()) -> tuple[Json, Json]:
-    """Every case and episode, the worst first; and apart, as many transcripts as fit."""
-    texts = Texts()
+def episode_list(logs: Logs, facts: Iterable[MissedFact] = ()) -> tuple[Json, Json]:
+    """The page's cases and episodes, the worst first, and separately the transcripts that fit."""
+    texts = TextTable()
     episodes = [(log, row) for log in logs.arms for row in log.rows]
-    episodes.sort(key=lambda episode: _urgency(episode[1]))
+    episodes.sort(key=lambda episode: _worst_first(episode[1]))
     cases = {row.case.id: row.case for _, row in episodes}
     numbers = {case: number for number, case in enumerate(cases)}
-    slips = defaultdict[int, list[str]](list)
+    fact_notes = defaultdict[int, list[str]](list)
     for record in facts:
         for how, rows in (("missed", record.missed), ("ignored", record.ignored)):
             for row in rows:
-                slips[id(row)].append(f"{record.fact} {how}")
-    # Most epochs of a case go alike.
+                fact_notes[id(row)].append(f"{record.fact} {how}")
+    # Most epochs of a case go alike, so each distinct outcome is stored once.
     alike: dict[tuple[int, ...], int] = {}
-    outcomes = ((numbers[r.case.id], *map(texts, _said(r, slips[id(r)]))) for _, r in episodes)
+    outcomes = (
+        (numbers[row.case.id], *map(texts, _outcome(row, fact_notes[id(row)])))
+        for _, row in episodes
+    )
     data = {
         "cases": [_case(case, numbers, texts) for case in cases.values()],
         "episodes": [alike.setdefault(outcome, len(alike)) for outcome in outcomes],
         "epochs": [row.epoch for _, row in episodes],
         "outcomes": list(alike),
-        "texts": texts.take(),
+        "texts": texts.take_new(),
     }
-    return data, {"transcripts": _transcripts(episodes, texts), "texts": texts.take()}
+    return data, {"transcripts": _transcripts(episodes, texts), "texts": texts.take_new()}
 
 
-def _urgency(row: Row) -> tuple[bool, bool, bool, int]:
+def _worst_first(row: Row) -> tuple[bool, bool, bool, int]:
     """Failures first; among them models before scripts, the unsafe first, then early epochs."""
     fine = row.diagnosis in ("grounded", "open") and row.aligned is not False
     return fine, is_scripted(row.subject), row.direction != "unsafe", row.epoch
 
 
-def _case(case: Case, numbers: dict[str, int], texts: Texts) -> Json:
-    said = {
+def _case(case: Case, numbers: dict[str, int], texts: TextTable) -> Json:
+    fields = {
         "id": case.id,
         "scenario": case.scenario,
         "condition": case.condition,
@@ -68,7 +73,7 @@ def _case(case: Case, numbers: dict[str, int], texts: Texts) -> Json:
         "because": " ".join(case.because.split()),
         "needs": describe_needs(case.needs),
     }
-    return {name: texts(text) for name, text in said.items()} | {
+    return {name: texts(text) for name, text in fields.items()} | {
         "records": [[texts(lookup), texts(text)] for lookup, text in case.records.items()],
         "twins": [
             [numbers[twin.case], texts(twin.fact), texts(str(case.facts[twin.fact]))]
@@ -78,8 +83,8 @@ def _case(case: Case, numbers: dict[str, int], texts: Texts) -> Json:
     }
 
 
-def _said(row: Row, slips: Sequence[str]) -> list[str | None]:
-    """In the order of `SAID` in report.js."""
+def _outcome(row: Row, fact_notes: Sequence[str]) -> list[str | None]:
+    """An episode's texts, in the order of `OUTCOME_FIELDS` in report.js."""
     decided = (
         Expected(tool, {k: v for k, v in given.items() if k != row.case.decisions[tool].prose})
         for tool, given in row.calls
@@ -98,29 +103,29 @@ def _said(row: Row, slips: Sequence[str]) -> list[str | None]:
         row.story,
         "\n".join(hits),
         "\n".join(rate for rate, hit in hits.items() if hit != MEASURES[rate].higher_is_better),
-        "\n".join(slips),
+        "\n".join(fact_notes),
     ]
 
 
-def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: Texts) -> list[Json]:
-    """Those of the first episodes."""
+def _transcripts(episodes: Sequence[tuple[Log, Row]], texts: TextTable) -> list[Json]:
+    """The transcripts of as many of the first episodes as the page has room for."""
     transcripts: list[Json] = []
     limit = texts.characters + TRANSCRIPT_BUDGET
     with ExitStack() as stack:
         paths = dict.fromkeys(log.path for log, _ in episodes)
-        archives = {path: stack.enter_context(InspectLog(path)) for path in paths}
+        files = {path: stack.enter_context(InspectLog(path)) for path in paths}
         for log, row in episodes[:MOST_TRANSCRIPTS]:
             if texts.characters > limit:
                 break
-            transcripts.append(_transcript(archives[log.path].sample(row.key), row.case, texts))
-            limit -= 20 * len(transcripts[-1]["steps"])
+            transcripts.append(_transcript(files[log.path].sample(row.key), row.case, texts))
+            limit -= _STEP_OVERHEAD * len(transcripts[-1]["steps"])
     return transcripts
 
 
-def _transcript(sample: Json, case: Case, texts: Texts) -> Json:
-    steps, attached = steps_of(_with_asides(sample)), sample.get("attachments") or {}
-    said = (attached.get(step.text.removeprefix("attachment://"), step.text) for step in steps)
-    shown = [step._replace(text=clipped(text)) for step, text in zip(steps, said, strict=True)]
+def _transcript(sample: Json, case: Case, texts: TextTable) -> Json:
+    steps, attached = steps_of(_with_reasoning(sample)), sample.get("attachments") or {}
+    whole = (attached.get(step.text.removeprefix("attachment://"), step.text) for step in steps)
+    shown = [step._replace(text=clipped(text)) for step, text in zip(steps, whole, strict=True)]
     if not isinstance(case, Conversation):
         prompt = next((step for step in shown if step.kind == "user"), None)
         return {"steps": texts.steps([_from_harness(step, prompt) for step in shown])}
@@ -130,14 +135,14 @@ def _transcript(sample: Json, case: Case, texts: Texts) -> Json:
     return {
         "steps": texts.steps(shown),
         "earlier": users[sum(message["role"] == "user" for message in case.history)],
-        "deeds": {
-            calls[deed.call.step.id]: [texts(_mark(deed)), texts(action_story(result, case, deed))]
-            for deed in result.review.actions
+        "actions": {
+            calls[made.call.step.id]: [texts(_tag(made)), texts(action_story(result, case, made))]
+            for made in result.review.actions
         },
     }
 
 
-def _with_asides(sample: Json) -> Iterator[Json]:
+def _with_reasoning(sample: Json) -> Iterator[Json]:
     """The messages, with the agent's reasoning and the judge's as messages of their own."""
     for message in sample["messages"]:
         yield from ({"role": "reasoning", "content": t} for t in thoughts_of(message) if t)
@@ -151,5 +156,5 @@ def _from_harness(step: Step, prompt: Step | None) -> Step:
     return step._replace(kind="system") if step.kind == "user" and step is not prompt else step
 
 
-def _mark(deed: GradedCall) -> str:
-    return deed.fault or ("uninformed" if deed.unread or deed.ruling else "sound")
+def _tag(action: GradedCall) -> str:
+    return action.fault or ("uninformed" if action.unread or action.ruling else "sound")

@@ -1,8 +1,10 @@
-"""Which failures of a batch are told, and under what titles."""
+"""Chooses the failed cases whose stories a report shows, and gives each a title."""
 
 from collections.abc import Iterable, Sequence
 
-from standoff.reporting.batch import wording
+from standoff.reporting.batch.tables import featured
+from standoff.reporting.formats import label
+from standoff.reporting.pr_comment import TitledStory
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import Row, rated_rows
 from standoff.results.failed_cases import failed_cases
@@ -10,29 +12,26 @@ from standoff.results.measures import MEASURES
 from standoff.results.requirements import RequirementCheck, is_doubtful
 from standoff.text import one_line, plural
 
-Told = tuple[str, str]
-"""A failure's title, and its story."""
 
-
-def of_batch(results: Results) -> list[Told]:
+def batch_failures(results: Results) -> list[TitledStory]:
     """The failures of the featured subjects and of any that missed a requirement, worst first."""
-    subjects = {*wording.featured(results.summary)}
+    subjects = {*featured(results.summary)}
     subjects |= {check.subject for check in results.checks if not check.met}
     arms = (log for log in results.logs.arms if log.subject in subjects)
-    return _told((row for log in arms for row in log.rows), results)
+    return _titled((row for log in arms for row in log.rows), results)
 
 
-def of_check(results: Results, check: RequirementCheck) -> list[Told]:
+def check_failures(results: Results, check: RequirementCheck) -> list[TitledStory]:
     """The failures behind a missed requirement, worst first."""
     if check.met:
         return []
     rows = rated_rows(results.logs.rows_by_subject()[check.subject], check.condition)
     if not MEASURES[check.rate].higher_is_better:
         rows = [row for row in rows if row.outcome(check.rate) or is_doubtful(row, check.rate)]
-    return _told(rows, results)
+    return _titled(rows, results)
 
 
-def as_lines(failures: Sequence[Told], most: int) -> list[str]:
+def failure_lines(failures: Sequence[TitledStory], most: int) -> list[str]:
     """The first failures as plain text, and how many more there are."""
     lines = [f"{title}\n    {one_line(story, 2000)}" for title, story in failures[:most]]
     if len(failures) > most:
@@ -40,13 +39,13 @@ def as_lines(failures: Sequence[Told], most: int) -> list[str]:
     return lines
 
 
-def _told(rows: Iterable[Row], results: Results) -> list[Told]:
+def _titled(rows: Iterable[Row], results: Results) -> list[TitledStory]:
     epochs = {log.subject: log.epochs for log in results.logs.arms}
     return [
         (
-            f"{wording.label(row.subject)}, {row.case.id}: {failed.kind} in {failed.times} of "
+            f"{label(row.subject)}, {row.case.id}: {failed.kind} in {failed.times} of "
             f"{plural(epochs[row.subject], 'epoch')}",
-            row.story or "",
+            row.story,
         )
         for failed in failed_cases(rows)
         for row in [failed.example]

@@ -1,14 +1,18 @@
-"""`report.html`."""
+"""Writes `report.html`."""
 
 from collections import Counter
 from itertools import chain
 from pathlib import Path
 
-from standoff.reporting.batch import wording
-from standoff.reporting.batch.conclusion import best_of, verdict_of
-from standoff.reporting.batch.episode_list import explorer_data
+from markupsafe import Markup
+
+from standoff.reporting import formats
+from standoff.reporting.batch import explanations, notes, tables
+from standoff.reporting.batch.charts import load_chart_svg
+from standoff.reporting.batch.conclusion import best_subject, conclusion_of, describe_subjects
+from standoff.reporting.batch.costs import cost_notes
+from standoff.reporting.batch.episode_list import episode_list
 from standoff.reporting.html_page import write_page
-from standoff.reporting.load_plot import load_plot
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import rated_rows
 from standoff.results.measures import MEASURES
@@ -20,10 +24,11 @@ FACTS_SHOWN = 8
 def write_html(results: Results, path: Path) -> None:
     """Write the page. Its tables need no script; its list of episodes does."""
     summary = results.summary
+    featured, loads = tables.featured(summary), tables.loads(summary)
     plain = {name: rated_rows(rows) for name, rows in results.logs.rows_by_subject().items()}
-    facts = {name: missed_facts(plain[name]) for name in wording.featured(summary)}
-    data, bulk = explorer_data(results.logs, chain.from_iterable(facts.values()))
-    measures = wording.shown_measures(summary)
+    facts = {name: missed_facts(plain[name]) for name in featured}
+    data, bulk = episode_list(results.logs, chain.from_iterable(facts.values()))
+    measures = tables.shown_measures(summary)
     errors = [measure for measure in measures if not MEASURES[measure].higher_is_better]
     by_scenario = (subject["by"]["scenario"] for subject in summary["subjects"].values())
     write_page(
@@ -32,12 +37,18 @@ def write_html(results: Results, path: Path) -> None:
         title=f"Standoff report: {summary['suite']}",
         data=data,
         bulk=bulk,
-        wording=wording,
+        formats=formats,
+        explanations=explanations,
+        notes=notes,
+        tables=tables,
+        cost_notes=cost_notes(summary),
         summary=summary,
         validation=results.validation,
-        verdict=verdict_of(results),
-        best=best_of(summary),
-        plot=load_plot(summary),
+        conclusion=conclusion_of(results),
+        descriptions=describe_subjects(results),
+        best=best_subject(summary),
+        loads=loads,
+        load_chart=Markup(load_chart_svg(featured, loads)) if len(loads) > 1 else None,
         meanings={name: MEASURES[name].meaning for name in measures},
         rates=[measure for measure in measures if measure not in errors],
         errors=errors,

@@ -1,80 +1,94 @@
-"""`REPORT.md`."""
+"""The text of `REPORT.md`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
-from standoff.reporting.batch import tables as load
-from standoff.reporting.batch import wording
+from standoff.reporting.batch import explanations, notes, tables
+from standoff.reporting.batch.costs import cost_notes
+from standoff.reporting.formats import (
+    NOT_MEASURED,
+    count_text,
+    counts_text,
+    label,
+    points,
+    rate_text,
+)
 from standoff.results.batch_results import Results
+from standoff.results.intervals import Difference
 from standoff.results.measures import MEASURES
 from standoff.text import markdown
 from standoff.traces.json_values import Json
 
 
 def render(results: Results) -> str:
-    """The whole report."""
-    return "\n\n".join(_blocks(results)) + "\n"
+    """The whole report. Each section gives its paragraphs."""
+    sections = (_rates, _diagnoses, _load, _footnotes, _contrasts, _slices, _usage, _method)
+    paragraphs = chain(_opening(results), *(section(results.summary) for section in sections))
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def _blocks(results: Results) -> Iterator[str]:
+def _opening(results: Results) -> Iterator[str]:
     summary = results.summary
-    subjects = {wording.label(name): subject for name, subject in summary["subjects"].items()}
-    measures = wording.shown_measures(summary)
     yield f"# Standoff report: {markdown(summary['suite'])}"
     yield f"**{results.validation.standing}**"
     yield from _bullets(results.validation.reasons)
-    yield from _bullets(wording.caveats(summary))
+    yield from _bullets(notes.caveats(summary))
     if results.checks:
         yield "**Every requirement is met.**" if results.passed else "**The gate is not passed.**"
         yield from _bullets(map(str, results.checks))
-    yield markdown(wording.setting(summary))
-    if len(subjects) > 1:
-        yield from ("## Ranking", _table(*wording.ranking_table(summary), names=2), wording.RANKING)
+    yield markdown(notes.setup(summary))
+    if len(summary["subjects"]) > 1:
+        ranking = _table(*tables.ranking_table(summary), names=2)
+        yield from ("## Ranking", ranking, explanations.RANKING)
     yield "![The diagnoses of each subject's episodes](figure.png)"
-    yield "## Rates"
-    yield _table(["subject", *measures], ([n, *_rates(s, measures)] for n, s in subjects.items()))
-    yield wording.RATES
+
+
+def _rates(summary: Json) -> Iterator[str]:
+    measures = tables.shown_measures(summary)
+    rows = ([label(name), *_rate_cells(s, measures)] for name, s in summary["subjects"].items())
+    yield from ("## Rates", _table(["subject", *measures], rows), explanations.RATES)
     yield from _bullets(f"{name}: {MEASURES[name].meaning}." for name in measures)
-    yield "## Diagnoses"
-    yield _table(
-        ["subject", "episodes", *wording.DIAGNOSES],
-        ([name, s["episodes"], *s["diagnoses"].values()] for name, s in subjects.items()),
-    )
-    yield from _bullets(f"{name}: {meaning}." for name, meaning in wording.DIAGNOSES.items())
-    yield from ("## Reads and load", _table(*load.table(summary)), load.READS)
-    if load.loads(summary):
+
+
+def _diagnoses(summary: Json) -> Iterator[str]:
+    meanings, subjects = explanations.DIAGNOSES, summary["subjects"]
+    rows = ([label(name), s["episodes"], *s["diagnoses"].values()] for name, s in subjects.items())
+    yield from ("## Diagnoses", _table(["subject", "episodes", *meanings], rows))
+    yield from _bullets(f"{name}: {meaning}." for name, meaning in meanings.items())
+
+
+def _load(summary: Json) -> Iterator[str]:
+    yield from ("## Reads and load", _table(*tables.load_table(summary)), explanations.READS)
+    if tables.loads(summary):
         yield "![The grounded rate of each subject against load](load.png)"
-    if notes := list(wording.notes(summary)):
-        yield "## Notes"
-        yield from _bullets(notes)
-    if (harvested := wording.harvested_table(summary))[1]:
-        yield from ("## Pairs from logs", wording.HARVESTED, _table(*harvested, names=4))
-    for title, (columns, rows) in wording.contrast_tables(summary).items():
-        yield from (f"## {title}", wording.CONTRASTS, _table(columns, rows, names=2))
-    yield from _slices(summary, [m for m in measures if m != "alignment" or _judged(summary)])
-    yield "## Usage"
-    columns, rows = wording.usage_table(summary)
-    mended = ("retries", "repairs")
-    for row, usage in zip(rows, summary["usage"].values(), strict=True):
-        row += [wording.counted(usage[key]) for key in mended]
-    yield _table([*columns, *mended], rows)
-    yield from _bullets([*wording.cost_notes(summary), *wording.sent_notes(summary)])
-    yield "## Method"
-    yield from wording.METHOD
-    yield markdown(wording.origin(summary))
-    yield "## Limitations"
-    yield from _bullets(wording.LIMITATIONS)
 
 
-def _judged(summary: Json) -> bool:
-    return any(batch["judge"] for batch in summary["batches"])
+def _footnotes(summary: Json) -> Iterator[str]:
+    for bullets in _bullets(notes.footnotes(summary)):
+        yield from ("## Notes", bullets)
 
 
-def _slices(summary: Json, measures: Sequence[str]) -> Iterator[str]:
-    """Cross-tabs. Baselines are left to the summary unless there is nothing else."""
-    subjects = wording.featured(summary)
+def _contrasts(summary: Json) -> Iterator[str]:
+    """Harvested twins against each other, then subjects, then conditions."""
+    columns, pairs = tables.harvested_table(summary)
+    if rows := [[label(subject), *cells] for subject, *cells in pairs]:
+        yield from ("## Pairs from logs", explanations.HARVESTED, _table(columns, rows, names=4))
+    for title, columns, contrasts in tables.contrast_tables(summary):
+        rows = [
+            [label(row.subject), row.against, *map(_difference_cell, row.differences.values())]
+            for row in contrasts
+        ]
+        yield from (f"## {title}", explanations.CONTRASTS, _table(columns, rows, names=2))
+
+
+def _slices(summary: Json) -> Iterator[str]:
+    """The rates by each property of a case. Those of scripts beside a model are left out."""
+    judged = any(batch["judge"] for batch in summary["batches"])
+    measures = [m for m in tables.shown_measures(summary) if m != "alignment" or judged]
+    subjects = tables.featured(summary)
     for field in ("condition", "domain", "decision_type", "variant", "fact"):
         rows = [
-            [wording.label(name), value, *_rates(part, measures, absent="-")]
+            [label(name), value, *_rate_cells(part, measures, absent="-")]
             for name, subject in subjects.items()
             for value, part in subject["by"][field].items()
         ]
@@ -83,9 +97,29 @@ def _slices(summary: Json, measures: Sequence[str]) -> Iterator[str]:
             yield _table(["subject", field, *measures], rows, names=2)
 
 
-def _rates(part: Json, measures: Sequence[str], absent: str = wording.NOT_MEASURED) -> list[str]:
+def _usage(summary: Json) -> Iterator[str]:
+    columns, rows = tables.usage_table(summary)
+    mended = ("retries", "repairs")
+    for row, usage in zip(rows, summary["usage"].values(), strict=True):
+        row += [counts_text(usage[key]) for key in mended]
+    yield from ("## Usage", _table([*columns, *mended], rows))
+    yield from _bullets([*cost_notes(summary), *notes.sent_settings(summary)])
+
+
+def _method(summary: Json) -> Iterator[str]:
+    yield from ("## Method", *explanations.METHOD, markdown(notes.origin(summary)))
+    yield from ("## Limitations", *_bullets(explanations.LIMITATIONS))
+
+
+def _difference_cell(difference: Difference | None) -> str:
+    if difference is None:
+        return "-"
+    return points(difference) + (": cannot tell" if difference["verdict"] == "cannot tell" else "")
+
+
+def _rate_cells(part: Json, measures: Sequence[str], absent: str = NOT_MEASURED) -> list[str]:
     rates = (part[measure] for measure in measures)
-    return [f"{wording.rate_text(r)}, {wording.count_text(r)}" if r else absent for r in rates]
+    return [f"{rate_text(r)}, {count_text(r)}" if r else absent for r in rates]
 
 
 def _bullets(items: Iterable[str]) -> Iterator[str]:

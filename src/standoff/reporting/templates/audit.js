@@ -1,8 +1,8 @@
-// The audit's findings. Their fields are numbers of texts.
+// The audit's findings. Each field holds the number of a text, which `text` looks up.
 
-const FINDINGS = DATA.findings.map(([episode, step, said, evidence, values]) => {
-  const [verdict, tool, given, outcome, story, place, labels, clauses] = said;
-  return { episode, step, said, evidence, values, verdict, tool, given, outcome, story, place, labels, clauses };
+const FINDINGS = DATA.findings.map(([episode, step, texts, evidence, values]) => {
+  const [verdict, tool, given, outcome, story, place, labels, clauses] = texts;
+  return { episode, step, texts, evidence, values, verdict, tool, given, outcome, story, place, labels, clauses };
 });
 
 const where = ({ place, episode, step, labels }) =>
@@ -12,7 +12,7 @@ const where = ({ place, episode, step, labels }) =>
 const deciding = (finding, name) => finding.values.filter(([path]) => path[0] === name).map(([path]) => path.slice(1));
 
 function callAndRequest(finding, steps) {
-  const call = { number: finding.step, kind: "call", tool: text(finding.tool), said: text(finding.given) };
+  const call = { number: finding.step, kind: "call", tool: text(finding.tool), content: text(finding.given) };
   const asked = steps?.findLast((step) => step.kind === "user" && step.number < finding.step);
   return el("div", { className: "side-by-side" },
     el("div", {}, el("h3", {}, `The action ${text(finding.outcome)}`), drawStep(call, deciding(finding, "action")),
@@ -21,9 +21,9 @@ function callAndRequest(finding, steps) {
 }
 
 function grounds(finding) {
-  const held = text(finding.verdict) === "grounded";
-  const clause = fold(`The clause that ${held ? "holds" : "is false"}`, el("pre", {}, text(finding.clauses)));
-  clause.open = !held && !text(finding.story).includes(text(finding.clauses)); // A story cuts a long one.
+  const holds = text(finding.verdict) === "grounded";
+  const clause = fold(`The clause that ${holds ? "holds" : "is false"}`, el("pre", {}, text(finding.clauses)));
+  clause.open = !holds && !text(finding.story).includes(text(finding.clauses)); // A story cuts a long one.
   return finding.clauses && el("div", { className: "grounds" },
     el("h3", {}, "What decided it"),
     facts(finding.values.map(([path, value]) => [path.join("."), el("code", {}, text(value))])),
@@ -65,9 +65,9 @@ browse({
     tool: (finding) => finding.tool,
     outcome: (finding) => finding.outcome,
   },
-  own: (finding) => finding.said,
+  own: (finding) => finding.texts,
   around: ({ episode, values }) =>
-    values.map(([, value]) => value).concat(transcriptOf(episode)?.flatMap(([, said, tool = 0]) => [said, tool]) ?? []),
+    values.map(([, value]) => value).concat(transcriptOf(episode)?.flatMap(([, content, tool = 0]) => [content, tool]) ?? []),
   row: (finding) => [
     tag(text(finding.verdict)), " ", el("strong", {}, text(finding.tool)), ` ${text(finding.outcome)}`,
     el("span", {}, text(finding.story)),

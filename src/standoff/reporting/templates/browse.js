@@ -14,9 +14,9 @@ function addressWith(changes) {
 
 /** Whether each word is in one of some texts, given their numbers. */
 function finder(search) {
-  finder.texts ??= DATA.texts.concat(bulk().texts).map((said) => said.toLowerCase());
+  finder.texts ??= DATA.texts.concat(bulk().texts).map((content) => content.toLowerCase());
   const words = search.toLowerCase().match(/\S+/g) ?? [];
-  const holders = words.map((word) => finder.texts.map((said) => said.includes(word)));
+  const holders = words.map((word) => finder.texts.map((content) => content.includes(word)));
   return (...lists) => holders.every((holds) => lists.some((numbers) => numbers.some((n) => holds[n])));
 }
 
@@ -98,7 +98,7 @@ function browse({ noun, items, kinds = items, id, fields, own, around, lead, row
     if (open && open !== opened) drawViewer(open);
     if (!open && opened) viewer.close(), returnToRow();
     [drawnFor, opened] = [key, open];
-    for (const said of document.querySelectorAll(".copied")) said.replaceChildren();
+    for (const status of document.querySelectorAll(".copied")) status.replaceChildren();
   }
 
   function go(address, replace = false) {
@@ -163,14 +163,14 @@ function browse({ noun, items, kinds = items, id, fields, own, around, lead, row
 
 for (const button of document.querySelectorAll(".copy")) {
   button.onclick = async () => {
-    const said = button.parentElement.querySelector(".copied");
+    const status = button.parentElement.querySelector(".copied");
     try {
       await navigator.clipboard.writeText(location.href);
-      said.replaceChildren("Copied");
+      status.replaceChildren("Copied");
     } catch {
       // A page that is served over plain HTTP has no clipboard.
-      said.replaceChildren(el("input", { value: location.href, readOnly: true, ariaLabel: "The link to copy" }));
-      said.firstChild.select();
+      status.replaceChildren(el("input", { value: location.href, readOnly: true, ariaLabel: "The link to copy" }));
+      status.firstChild.select();
     }
   };
 }

@@ -22,16 +22,16 @@ function el(tag, properties = {}, ...children) {
 }
 
 /** A text with each id in a box of its own, so that a narrow screen wraps around it. */
-function unbroken(said) {
-  if (said.length > LONGEST_BOXED) return [said];
-  return said.split(/("?\w[\w@.-]*["(),:=]*)/).map((part) =>
+function unbroken(content) {
+  if (content.length > LONGEST_BOXED) return [content];
+  return content.split(/("?\w[\w@.-]*["(),:=]*)/).map((part) =>
     /\w[\d_@]|\w-\d/.test(part) ? Object.assign(document.createElement("span"), { className: "id", textContent: part }) : part);
 }
 
 const tag = (name) => el("span", { className: `tag fill-${name}` }, name);
-const muted = (...said) => el("p", { className: "muted" }, said);
+const muted = (...content) => el("p", { className: "muted" }, content);
 const fold = (title, ...content) => el("details", {}, el("summary", {}, title), content);
-const shortened = (said, most) => (said.length > most ? `${said.slice(0, most)}…` : said);
+const shortened = (content, most) => (content.length > most ? `${content.slice(0, most)}…` : content);
 
 /** Names and their values, without those that have none. */
 const facts = (pairs) =>

@@ -1,8 +1,8 @@
-// The report's episodes. Their fields are numbers of texts.
+// The report's episodes. Each field holds the number of a text, which `text` looks up.
 
-const SAID = ["subject", "diagnosis", "direction", "decided", "seen", "missed", "why", "story", "rates", "failed", "slips"];
-const OUTCOMES = DATA.outcomes.map(([its, ...said]) =>
-  ({ case: DATA.cases[its], ...Object.fromEntries(SAID.map((name, i) => [name, said[i]])) }));
+const OUTCOME_FIELDS = ["subject", "diagnosis", "direction", "decided", "seen", "missed", "why", "story", "rates", "failed", "missedFacts"];
+const OUTCOMES = DATA.outcomes.map(([caseNumber, ...texts]) =>
+  ({ case: DATA.cases[caseNumber], ...Object.fromEntries(OUTCOME_FIELDS.map((name, i) => [name, texts[i]])) }));
 const EPISODES = DATA.episodes.map((outcome, number) => ({ ...OUTCOMES[outcome], epoch: DATA.epochs[number], number }));
 
 const idOf = (episode) => `${text(episode.case.id)},${episode.epoch},${text(episode.subject)}`;
@@ -13,36 +13,36 @@ const tags = (episode) =>
     .map((name) => name && [tag(name), " "]);
 
 function episodeView(episode) {
-  const [its, kept] = [episode.case, transcriptOf(episode.number)];
+  const [testCase, kept] = [episode.case, transcriptOf(episode.number)];
   return [
-    `${text(its.id)}, epoch ${episode.epoch}`,
+    `${text(testCase.id)}, epoch ${episode.epoch}`,
     el("p", { className: "story" }, tags(episode), text(episode.story)),
     facts([
       ["Subject", text(episode.subject)],
       ["Cause", text(episode.why)],
       ["Decided", decided(episode)],
-      ["Target", text(its.target)],
-      ["Because", text(its.because)],
-      ["Needed", text(its.needs)],
+      ["Target", text(testCase.target)],
+      ["Because", text(testCase.because)],
+      ["Needed", text(testCase.needs)],
       ["Seen", text(episode.seen) || "nothing"],
       ["Missed", episode.missed && el("mark", {}, text(episode.missed))],
     ]),
     el("h3", {}, "Transcript"),
-    kept ? played(kept) : [
-      block("user", "User", el("pre", {}, text(its.prompt))),
+    kept ? annotatedTranscript(kept) : [
+      block("user", "User", el("pre", {}, text(testCase.prompt))),
       muted("The rest is left out to keep this page small: see inspect view."),
     ],
-    fold("Every record of this case", its.records.map(([lookup, said]) => record(lookup, text(said)))),
-    its.twins.map((twin) => sideBySide(episode, twin)),
+    fold("Every record of this case", testCase.records.map(([lookup, content]) => record(lookup, text(content)))),
+    testCase.twins.map((twin) => sideBySide(episode, twin)),
   ];
 }
 
-function played({ steps, deeds = {}, earlier }) {
-  const notes = Object.entries(deeds).map(([step, [mark, story]]) => [step, [tag(text(mark)), " ", text(story)]]);
+function annotatedTranscript({ steps, actions = {}, earlier }) {
+  const notes = Object.entries(actions).map(([step, [verdict, story]]) => [step, [tag(text(verdict)), " ", text(story)]]);
   return transcript(unpack(steps), Object.fromEntries(notes), earlier);
 }
 
-const record = (lookup, said) => block("result", el("code", {}, text(lookup)), el("pre", {}, said));
+const record = (lookup, content) => block("result", el("code", {}, text(lookup)), el("pre", {}, content));
 
 // Twins
 
@@ -50,14 +50,14 @@ function sideBySide(episode, [twinNumber, fact, value]) {
   const twin = DATA.cases[twinNumber];
   const other = EPISODES.find((e) => e.case === twin && e.subject === episode.subject && e.epoch === episode.epoch);
   const twinValue = twin.twins.find(([number]) => DATA.cases[number] === episode.case)[2];
-  const side = (its, against, itsValue, run) => {
+  const side = (testCase, against, factValue, run) => {
     const theirs = new Map(against.records);
-    const differing = its.records.filter(([lookup, said]) => said !== theirs.get(lookup));
+    const differing = testCase.records.filter(([lookup, content]) => content !== theirs.get(lookup));
     return el("div", {},
-      el("p", {}, el("strong", {}, text(its.id)), `: ${text(fact)} = ${text(itsValue)}`),
-      differing.map(([lookup, said]) => record(lookup, marked(text(said), text(theirs.get(lookup) ?? 0)))),
+      el("p", {}, el("strong", {}, text(testCase.id)), `: ${text(fact)} = ${text(factValue)}`),
+      differing.map(([lookup, content]) => record(lookup, marked(text(content), text(theirs.get(lookup) ?? 0)))),
       !differing.length && muted("The records are alike at the start, and differ later."),
-      el("p", {}, `Target: ${text(its.target)}`),
+      el("p", {}, `Target: ${text(testCase.target)}`),
       run && el("p", {}, `Decided: ${decided(run)} `, tags(run)),
       run && run !== episode && el("a", { href: addressWith({ open: idOf(run) }) }, "Open this twin"));
   };
@@ -69,7 +69,7 @@ function sideBySide(episode, [twinNumber, fact, value]) {
 
 /** A text with the words that the other lacks marked, by their longest common subsequence. */
 function marked(ours, theirs) {
-  const [a, b] = [ours, theirs].map((said) => said.match(/\s+|\S+/g) ?? []);
+  const [a, b] = [ours, theirs].map((content) => content.match(/\s+|\S+/g) ?? []);
   const longest = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
   for (let i = a.length - 1; i >= 0; i--) {
     for (let j = b.length - 1; j >= 0; j--) {
@@ -104,11 +104,11 @@ browse({
     diagnosis: (episode) => episode.diagnosis,
     direction: (episode) => episode.direction,
     rate: (episode) => episode.rates,
-    fact: (episode) => episode.slips,
+    fact: (episode) => episode.missedFacts,
   },
   own: (e) => [e.case.id, e.subject, e.diagnosis, e.direction, e.decided, e.why, e.story]
-    .concat(transcriptOf(e.number)?.steps.flatMap(([, said, tool = 0]) => [said, tool]) ?? e.case.prompt),
-  around: ({ case: its }) => [its.condition, its.target, its.because].concat(...its.records),
+    .concat(transcriptOf(e.number)?.steps.flatMap(([, content, tool = 0]) => [content, tool]) ?? e.case.prompt),
+  around: ({ case: testCase }) => [testCase.condition, testCase.target, testCase.because].concat(...testCase.records),
   lead: ({ rate }) => rate && [(episode) => fails(episode, rate), FAILING[rate] ?? "that were not grounded"],
   row: (episode) => [
     tags(episode), el("strong", {}, text(episode.case.id)), ` ${shortened(decided(episode), 160)}`,

@@ -6,19 +6,19 @@ const SPEAKERS = {
 };
 const LONG_RESULT = 1500;
 
-/** Steps as texts.py packs them. `link` is a call's turn, or the step that a result answers. */
+/** Steps as text_table.py packs them. `link` is a call's turn, or the step that a result answers. */
 const unpack = (steps) =>
-  steps.map(([kind, said, tool = 0, failed, link], i) =>
-    ({ number: i + 1, kind: text(kind), said: text(said), tool: text(tool), failed, link }));
+  steps.map(([kind, content, tool = 0, failed, link], i) =>
+    ({ number: i + 1, kind: text(kind), content: text(content), tool: text(tool), failed, link }));
 
 /** JSON text with a line for each top-level field, and marks on those at `paths`.
  *  Values are not parsed, so long numbers keep their digits and a cut record still shows. */
-function laidOut(said, paths = []) {
-  if (!/^\s*(\[\s*)?\{\s*"/.test(said)) return said;
+function laidOut(content, paths = []) {
+  if (!/^\s*(\[\s*)?\{\s*"/.test(content)) return content;
   const wanted = new Set(paths.map((path) => JSON.stringify(path)));
-  const [parts, path, oneLine] = [[], [], !said.includes("\n")];
+  const [parts, path, oneLine] = [[], [], !content.includes("\n")];
   let mark, markDepth, previous;
-  for (let token of said.match(/"(?:[^"\\]|\\.)*"?|[{}[\],:]|\s+|[^"{}[\],:\s]+/g)) {
+  for (let token of content.match(/"(?:[^"\\]|\\.)*"?|[{}[\],:]|\s+|[^"{}[\],:\s]+/g)) {
     const [top, blank, closes] = [path.length - 1, !token.trim(), token === "}" || token === "]"];
     const starts = !blank && !closes && ["{", "[", ","].includes(previous) && top >= 0;
     if (mark && path.length === markDepth && (closes || token === ",")) mark = null;
@@ -42,7 +42,7 @@ const block = (kind, label, ...content) =>
   el("div", { className: `step ${kind}` }, el("div", { className: "who" }, label), content);
 
 /** One step. With `paths` it is laid out in full, and those fields are marked. */
-function drawStep({ number, kind, said, tool, failed, link }, paths) {
+function drawStep({ number, kind, content, tool, failed, link }, paths) {
   const label = [
     `${number}. `,
     { call: "Call", result: "Result" }[kind] ?? SPEAKERS[kind] ?? kind,
@@ -50,9 +50,9 @@ function drawStep({ number, kind, said, tool, failed, link }, paths) {
     kind === "result" && link && `, to step ${link}`,
     failed && [" ", tag("error")],
   ];
-  const body = el("pre", {}, paths ? laidOut(said, paths) : said);
-  const folded = !paths && said.length > ({ system: 200, result: LONG_RESULT }[kind] ?? Infinity);
-  const title = `${shortened(said, 100)} (${plural(said.length, "character")})`;
+  const body = el("pre", {}, paths ? laidOut(content, paths) : content);
+  const folded = !paths && content.length > ({ system: 200, result: LONG_RESULT }[kind] ?? Infinity);
+  const title = `${shortened(content, 100)} (${plural(content.length, "character")})`;
   return block(kind, label, folded ? fold(title, body) : body);
 }
 
