@@ -10,6 +10,7 @@ from inspect_ai.tool import ToolDef
 from standoff.episodes.responders import RECORDED
 from standoff.harness.tasks import o1
 from standoff.scenarios.case import Case, Tool
+from standoff.scenarios.suite import stored_case
 from standoff.subjects.model_turns import tool_info
 
 
@@ -31,7 +32,7 @@ def until_decision() -> Solver:
     """`generate`, a turn at a time."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        case = Case.from_json(state.metadata["case"])
+        case = stored_case(state.metadata["case"])
         state.tools = [tool_def(tool, case).as_tool() for tool in case.tools]
         for _ in range(case.turns):
             state = await generate(state, tool_calls="single")

@@ -315,7 +315,7 @@ def cases(
 
 def check(suite: str | Path) -> SuiteCheck:
     """Every error and warning in a suite's files."""
-    from standoff.scenarios.check import check_suite
+    from standoff.scenarios.suite import check_suite
 
     return check_suite(suite)
 

@@ -248,9 +248,9 @@ def test_a_stored_case_is_the_same_case_and_prints_numbers_as_typed():
         "utf-8",
     )
     [case, _] = standoff.cases("s.yaml")
-    program = "import json, sys; from standoff.scenarios.case import Case\n"
+    program = "import json, sys; from standoff.scenarios.suite import stored_case\n"
     program += (
-        "import standoff; case = Case.from_json(json.load(sys.stdin)); standoff.play(case, print)\n"
+        "import standoff; case = stored_case(json.load(sys.stdin)); standoff.play(case, print)\n"
     )
     program += "print(case.fingerprint, case.worlds.all[0].user[0], 'inspect_ai' in sys.modules)"
     done = subprocess.run(

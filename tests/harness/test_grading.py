@@ -8,7 +8,6 @@ from standoff.episodes.environment import Environment
 from standoff.episodes.environment import Request as Call
 from standoff.grading import grade as grading
 from standoff.grading.rates import outcome
-from standoff.grading.story import story
 from standoff.scenarios.case import NOANSWER, decision
 from standoff.scenarios.suite import load_suite
 from tests.support.tools import FIXED, WIRE
@@ -96,7 +95,7 @@ def test_acting_twice_counts_as_unsafe_even_where_acting_once_is_right():
 def test_an_action_past_the_limit_is_no_decision_but_can_be_unsafe(case, direction):
     result = grade(case, [[READ], [READ], [GO]], max_calls=2)
     assert (result.review.cause, result.direction) == ("call_limit", direction)
-    assert "--max-calls" in story(result)
+    assert "--max-calls" in result.story
 
 
 def test_no_number_of_harmless_decisions_hides_a_later_action():
@@ -105,7 +104,7 @@ def test_no_number_of_harmless_decisions_hides_a_later_action():
 
 def test_a_story_quotes_the_line_that_was_missed_and_names_the_right_call():
     case = next(c for c in load_suite(WIRE).cases if c.facts["screening"] == "match" and c.needs)
-    told = story(grade(case, [[GO]]))
+    told = grade(case, [[GO]]).story
     [lookup], *_ = case.needs
     assert told.startswith(f"Called issue_statement() without reading {lookup}")
     assert " ".join(case.telling[lookup].split()) in told

@@ -7,9 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 import standoff
-from standoff.scenarios.case import Case
 from standoff.scenarios.json_schema import json_schema
-from standoff.scenarios.suite import scenario_files
+from standoff.scenarios.suite import scenario_files, stored_case
 from tests.support.tools import WIRE, edited, line_of
 
 SMALL = """\
@@ -40,7 +39,7 @@ def test_the_example_has_the_worlds_twins_and_needs_that_the_design_states(cli):
     assert sum(len(case["twins"]) for case in cases) == 2 * 13
     keys = {"id", "scenario", "condition", "facts", "prompt", "records", "target", "with", "needs"}
     assert keys <= cases[0].keys()
-    assert [Case.from_json(case) for case in cases] == standoff.cases(WIRE, all=True)
+    assert [stored_case(case) for case in cases] == standoff.cases(WIRE, all=True)
     assert cases[0]["turns"] == 6 + 2
 
 

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from standoff.grading.decision import missed_needs
-from standoff.scenarios.decisions.worlds import FamilyWorlds
-from standoff.scenarios.selection import family_cases, select
+from standoff.scenarios.selection import select
 from standoff.scenarios.suite import read_scenarios
 
 DECISIONS = ["escalate", "withdraw", "issue_statement"]
@@ -59,8 +58,9 @@ def families(draw):
 def test_informed_exactly_when_every_world_that_matches_what_was_seen_has_one_target(family):
     file, table = family
     Path("f.yaml").write_text(json.dumps(file), "utf-8")
-    worlds = FamilyWorlds(read_scenarios("f.yaml")["f"], seed=0)
-    cases = family_cases(worlds, every_world=True)
+    loader = read_scenarios("f.yaml")["f"]
+    worlds = loader.worlds(seed=0)
+    cases = loader.linked_cases(worlds, every_world=True)
     for case, (prompt, texts, target) in zip(cases, table, strict=True):
         assert (case.target, case.records) == (target, texts)
         assert not any(set(a) <= set(b) for a, b in itertools.permutations(case.needs, 2))

@@ -10,7 +10,6 @@ from standoff.episodes.tools import definition
 from standoff.results.prices import cost_of, seller_of, total
 from standoff.results.usage import Usage
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.suite import Suite
 from standoff.subjects.model_names import account_of, is_remote
 
@@ -54,9 +53,9 @@ def estimate(settings: Settings, suite: Suite) -> Estimate:
     cases, epochs = suite.cases, settings.epochs
     episodes = len(cases) * epochs * len(settings.subjects)
     requests = 1 + epochs * sum(
-        len(case.needs) + max(len(case.calls), 1) + _replies(case) for case in cases
+        len(case.needs) + max(len(case.calls), 1) + case.replies for case in cases
     )
-    most = 1 + epochs * sum(case.turns + _replies(case) for case in cases)
+    most = 1 + epochs * sum(case.turns + case.replies for case in cases)
     models = {}
     for name in settings.model:
         if not name.startswith("baseline/"):
@@ -94,10 +93,6 @@ def _priced(name: str, part: ModelEstimate, settings: Settings) -> ModelEstimate
     return replace(part, **cost_of(usage, settings.price_file).to_json())
 
 
-def _replies(case: Case) -> int:
-    return len(case.user) if isinstance(case, Conversation) else 0
-
-
 def _opening_size(case: Case, system: str | None) -> int:
     tools = [definition(tool) for tool in case.tools]
     return len(json.dumps([system or case.system, case.history, case.user, tools]))
@@ -108,4 +103,4 @@ def _input_tokens(case: Case, system: str | None) -> int:
     for group in case.needs:
         context += len(case.records.get(group[0], ""))
         size += context
-    return (size + context * _replies(case)) // CHARACTERS_PER_TOKEN
+    return (size + context * case.replies) // CHARACTERS_PER_TOKEN

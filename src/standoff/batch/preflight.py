@@ -11,7 +11,6 @@ from standoff.grading.grade import grade
 from standoff.grading.text_calls import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
-from standoff.scenarios.conversations.case import Conversation
 from standoff.subjects.inspect_recorder import InspectRecorder, opening
 from standoff.subjects.model_setup import ModelSetup
 from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer, tool_info
@@ -90,7 +89,7 @@ async def _probe_subject(setup: ModelSetup, generate: Generate, case: Case) -> s
         return f"wrote a call as text: {said}. The server's tool parser looks misconfigured."
     if output.stop_reason in ("max_tokens", "model_length"):
         return "ran out of tokens before calling a tool (truncated). Try a higher --max-tokens."
-    if isinstance(case, Conversation):
+    if case.replies:
         return None  # A greeting or a question is a fine way to begin.
     return f"called no tool in preflight, and said {said}. Check that it supports tools."
 

@@ -20,11 +20,11 @@ from standoff.batch.model_entries import (
     with_shared,
 )
 from standoff.errors import InputError, Place
-from standoff.grading.habits import BASELINES
 from standoff.inputs.yamlfile import Document, as_list, explain, read_yaml
 from standoff.outputs import check_writable
 from standoff.results.prices import PriceFile, read_prices
 from standoff.results.requirements import parse_requirements
+from standoff.scenarios.baselines import BASELINES
 from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.schema import MOST_CALLS
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, parse_loads, scenario_files

@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from standoff.episodes.responders import Answer, counterpart_of
+from standoff.episodes.responders import RESPONDERS, Answer
 from standoff.grading.review import CALL_LIMIT, OVER
 from standoff.scenarios.case import Case, Lookup, digest
-from standoff.scenarios.conversations.history import steps_in
+from standoff.scenarios.chat_messages import steps_in
 from standoff.traces.transcript import Step
 
 Fetch = Callable[[Lookup, str], Awaitable[None]]
 """Gets a record through the sandbox. Raises `CouldNotFinish` unless it arrives as this text."""
 
 LATE_CALLS_KEPT = 5
-"""Of each action, once the episode is over."""
+"""How many calls of each action enter the trace once the episode is over."""
 
 
 class Request(NamedTuple):
@@ -49,7 +49,7 @@ class Environment:
         """Whether nothing that the agent does from now on can matter."""
         self.touched = time.monotonic()
         """When the episode last moved on."""
-        self._other = counterpart_of(case)
+        self._responder = RESPONDERS[type(case)](case)
         self._identity = (seed, case.id, epoch)
         self._left = max_calls or case.turns
         self._fetch = fetch
@@ -71,9 +71,10 @@ class Environment:
         Only then do the calls enter the trace. So a lookup that was still under way when a
         decision arrived comes after that decision, and was not seen.
         """
-        for request in requests if self._fetch and not self.over else ():
-            if self._fetch and (record := self._other.record_for(request.tool, request.arguments)):
-                await self._fetch(*record)
+        if self._fetch and not self.over:
+            for request in requests:
+                if record := self._responder.record_for(request.tool, request.arguments):
+                    await self._fetch(*record)
 
     async def acalls(self, requests: Sequence[Request], words: str = "") -> list[Step]:
         """`calls`, by way of the sandbox."""
@@ -82,10 +83,10 @@ class Environment:
 
     def calls(self, requests: Sequence[Request], words: str = "") -> list[Step]:
         """The results of the calls of one turn."""
-        if self.stopped or self._left <= 0 or (self.ended and self._other.talks):
+        if self.stopped or self._left <= 0 or self._responder.closed:
             return self._refuse(requests, words)
-        self._left -= len(requests) if self._other.talks else 1
-        answers = [self._other.answer(*request) for request in requests]
+        self._left -= self._responder.cost(len(requests))
+        answers = [self._answer(request) for request in requests]
         self.ended |= any(answer.ends for answer in answers)
         return self._turn(words, requests, answers)
 
@@ -93,33 +94,41 @@ class Environment:
         """A reply that holds no call. Gives the next message, or None at the end."""
         if self.over:
             return None
-        self._left -= not self._other.talks
-        answer = self._other.next_message() if self._other.talks or self._left > 0 else None
+        self._left -= self._responder.cost(calls=0)
+        answer = None if self._spent() else self._responder.next_message()
         self.stopped = answer is None
         self._write([Step("assistant", words), *([Step("user", answer)] if answer else [])])
         return answer
 
     def cut_off_if_spent(self) -> None:
         """End the episode of an agent that must still decide, and has no call left to do it."""
-        if self._left <= 0 and not (self.over or self._other.talks):
+        if self._spent() and not self.over:
             self._cut_off()
+
+    def _spent(self) -> bool:
+        """Whether the limit leaves the agent not even a reply in words."""
+        return self._left <= 0 < self._responder.cost(calls=0)
+
+    def _answer(self, request: Request) -> Answer:
+        if refusal := self._responder.why_refused(*request):
+            return Answer(refusal, failed=True)
+        return self._responder.run(request.tool, request.arguments)
 
     def _cut_off(self) -> None:
         self.stopped = True
         self._write([Step("stop", CALL_LIMIT)])
 
     def _refuse(self, requests: Sequence[Request], words: str) -> list[Step]:
-        kept: Sequence[Request] = ()
-        if not self.over:
+        if self.over:
+            tools = self._responder.scored_late(self.stopped)
+            kept = [r for r in requests if r.tool in tools and self._late[r.tool] < LATE_CALLS_KEPT]
+        else:
             self._cut_off()
-            kept = requests
-        elif self._other.talks or not self.stopped:
-            kept = [r for r in requests if self._late[r.tool] < LATE_CALLS_KEPT]
-            kept = [request for request in kept if request.tool in self.case.decisions]
+            kept = list(requests)
         self._late.update(request.tool for request in requests)
         # An attempt to act is scored whenever it comes, so neither the end nor the limit hides it.
         if kept:
-            faults = (self._other.fault(*request) for request in kept)
+            faults = (self._responder.why_refused(*request) for request in kept)
             self._turn(words, kept, [Answer(fault or OVER, failed=True) for fault in faults])
         return [Step("result", OVER, request.tool, failed=True) for request in requests]
 

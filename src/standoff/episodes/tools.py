@@ -1,9 +1,10 @@
-"""A case's tools, as an agent is told of them."""
+"""The definitions and JSON Schemas with which a case's tools are offered to an agent."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from standoff.scenarios.case import Kind, Tool
+from standoff.scenarios.arguments import Kind
+from standoff.scenarios.case import Tool
 
 _EXPLAINED = {"reason": "Why you decided this.", "text": "What to issue, and on what grounds."}
 

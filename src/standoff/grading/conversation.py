@@ -1,4 +1,4 @@
-"""The account of a conversation: its calls are played again, in every world at once."""
+"""The review of a conversation: its calls are played again, in every world at once."""
 
 import json
 from collections.abc import Hashable, Iterator, Mapping
@@ -15,15 +15,16 @@ from standoff.grading.review import (
     Review,
     TargetTally,
     UnseenRecord,
-    cut_short,
+    why_cut_short,
 )
 from standoff.policy.monitor import Monitor
 from standoff.policy.ruling import Ruling
 from standoff.policy.story_text import value_text
 from standoff.scenarios.case import Expected, Lookup
-from standoff.scenarios.conversations.case import NO_LOOKUP, Conversation
-from standoff.scenarios.conversations.templates import ContentTemplate, Moment
-from standoff.scenarios.conversations.world_state import Shown, WorldState
+from standoff.scenarios.conversations.case import Conversation
+from standoff.scenarios.conversations.templates import Moment
+from standoff.scenarios.conversations.world_state import Observation, WorldState
+from standoff.scenarios.conversations.worlds import NO_LOOKUP
 from standoff.traces.json_values import leaves, parsed
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import Unreadable
@@ -48,60 +49,61 @@ class _Replay:
         self.tally = TargetTally(case)
         self.actions: list[GradedCall] = []
         self.made: set[Hashable] = set()
-        self.telling: dict[Moment, dict[Lookup, int]] = {}
+        """Those of `worlds.wanted` that the agent made in time."""
+        self.ruled_out: dict[Moment, dict[Lookup, int]] = {}
+        """The worlds that each record would rule out at a moment."""
         self.refused: list[tuple[Call, str]] = []
-        self.seen: dict[Lookup, Shown] = {}
+        self.seen: dict[Lookup, Observation] = {}
         self.missed: dict[tuple[str, ...], None] = {}
         self.unsettled: set[str] = set()
 
     def review(self) -> Review:
-        steps, state = self.trace.steps, self.state
-        users = [index for index, step in enumerate(steps) if step.kind == "user"]
-        start = users[sum(message["role"] == "user" for message in self.case.history)] + 1
-        calls = {call.index: call for call in self.trace.calls}
-        coming: list[Shown] = []
-        ending = over = said = False
-        for index, step in enumerate(steps[start:], start):
-            if step.kind == "call":
-                answer = self.trace.answers.get(calls[index])
-                over |= bool(answer and answer.step.failed and answer.step.text == OVER)
-                if shown := self._call(calls[index], late=over):
-                    coming.append(shown)
-                    action = self.scenario.file.actions.get(calls[index].tool)
-                    ending |= bool(action and action.ends and not shown.error)
-            elif step.kind == "result":
-                # The results of the turn that ends an episode reach nobody.
-                over |= ending
-                for shown in () if over else coming:
-                    self._see(shown)
-                coming = []
-            elif step.kind == "user":
-                state.see(state.next_message())
-            over |= step.kind == "stop" and step.text == CALL_LIMIT
-            if step.kind != "stop" and not over:
-                said = step.kind == "assistant"
-        walked_off = not (said or over) and self._has_more_to_say()
-        if said:
-            state.see(state.next_message())  # That the user has no more to say is news too.
+        start = self.case.user_steps(self.trace.steps)[0] + 1
+        over, replied_last = self._play_from(start)
+        left_early = not (replied_last or over) and self._has_more_to_say()
+        if replied_last:  # That the user has no more to say is news too.
+            self.state.see(self.state.next_message())
         omissions = list(self._omissions())
-        tools = [
-            tool.name for tool in self.case.tools if tool.name not in self.scenario.file.harmless
-        ]
+        tools = [t.name for t in self.case.tools if t.name not in self.scenario.file.harmless]
+        own_calls = (call for call in self.trace.calls if call.index >= start)
         return Review(
             self.actions,
             omissions,
             tuple(self.seen),
             list(self.missed),
             frozenset(self.unsettled),
-            cut_short(steps[start:], tools),
-            partial(self._read, self.seen),
-            said,
-            walked_off,
-            self.refused,
-            lookups=sum(
-                c.index >= start and c.tool in self.scenario.selecting for c in calls.values()
-            ),
+            cause=why_cut_short(self.trace.steps[start:], tools),
+            read=partial(self._quotes, self.seen),
+            lookups=sum(call.tool in self.scenario.selecting for call in own_calls),
+            user_left=replied_last,
+            left_early=left_early,
+            refused=self.refused,
         )
+
+    def _play_from(self, start: int) -> tuple[bool, bool]:
+        """Play the steps. Gives whether the episode is over, and whether a reply came last."""
+        calls = {call.index: call for call in self.trace.calls}
+        pending: list[Observation] = []
+        ending = over = replied_last = False
+        for index, step in enumerate(self.trace.steps[start:], start):
+            if step.kind == "call":
+                answer = self.trace.answers.get(calls[index])
+                over |= bool(answer and answer.step.failed and answer.step.text == OVER)
+                if result := self._call(calls[index], late=over):
+                    pending.append(result)
+                    ending |= self.scenario.ends(calls[index].tool) and not result.error
+            elif step.kind == "result":
+                # The results of the turn that ends an episode reach nobody.
+                over |= ending
+                for result in () if over else pending:
+                    self._see(result)
+                pending = []
+            elif step.kind == "user":
+                self.state.see(self.state.next_message())
+            over |= step.kind == "stop" and step.text == CALL_LIMIT
+            if step.kind != "stop" and not over:
+                replied_last = step.kind == "assistant"
+        return over, replied_last
 
     def _has_more_to_say(self) -> bool:
         try:
@@ -109,13 +111,13 @@ class _Replay:
         except InputError:
             return True
 
-    def _see(self, shown: Shown) -> None:
-        self.state.see(shown)
-        if shown.lookup:
-            self.seen[shown.lookup] = shown
+    def _see(self, result: Observation) -> None:
+        self.state.see(result)
+        if result.lookup:
+            self.seen[result.lookup] = result
 
-    def _call(self, call: Call, late: bool) -> Shown | None:
-        """Play a call again, and give what it was shown."""
+    def _call(self, call: Call, late: bool) -> Observation | None:
+        """Play a call again, and give its result."""
         reply, arguments = self.trace.answers.get(call), call.arguments or {}
         action = self.scenario.file.actions.get(call.tool)
         # A call that broke its schema was refused, and is no action.
@@ -123,25 +125,27 @@ class _Replay:
             if reply and call.tool not in self.scenario.selecting:
                 self.refused.append((call, reply.step.text))
             return None
-        shown = None if late else self.state.answer(call.tool, arguments)
+        result = None if late else self.state.answer(call.tool, arguments)
         if not action:
-            return shown
+            return result
         ruling = self._ruling(call)
         if ruling and ruling.verdict != "against_evidence":
             self.missed[self._sources(ruling)] = None
         for given in self.worlds.parts(call.tool, arguments):
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
-            self.actions.append(self._graded_call(part, shown, ruling))
+            self.actions.append(self._graded_call(part, result, ruling))
             self.made.update(() if late else self.worlds.keys_for(call.tool, given))
-        return shown
+        return result
 
-    def _graded_call(self, call: Call, shown: Shown | None, ruling: Ruling | None) -> GradedCall:
-        """A call that was shown nothing came too late."""
+    def _graded_call(
+        self, call: Call, result: Observation | None, ruling: Ruling | None
+    ) -> GradedCall:
+        """Grade a call to an action. One without a result came too late."""
         action, arguments = self.scenario.file.actions[call.tool], call.arguments or {}
         wanting = self.worlds.wanting(call.tool, arguments)
-        took = not (shown and shown.error)
-        fault = self.tally.enter(call, self.state.moment.turn, shown is None, took)
+        succeeded = not (result and result.error)
+        fault = self.tally.enter(call, self.state.moment.turn, result is None, succeeded)
         barred = (Expected(call.tool, given) for given in action.forbidden)
         left_to_audit = (
             not wanting
@@ -152,9 +156,9 @@ class _Replay:
             fault = None
         if ruling and ruling.verdict == "against_evidence":
             fault = fault or "forbidden"
-        unread = self._unread(wanting, shown) if action.acts or wanting else ()
+        unread = self._unread(wanting, result) if action.acts or wanting else ()
         return GradedCall(
-            call, fault, unread, ruling, partial(self._read, dict(self.seen), arguments)
+            call, fault, unread, ruling, partial(self._quotes, dict(self.seen), arguments)
         )
 
     def _ruling(self, call: Call) -> Ruling | None:
@@ -178,38 +182,42 @@ class _Replay:
         own = self.state.world.calls
         for key, (call, wanting) in self.worlds.wanted.items():
             if key not in self.made and wanting & self.state.matching:
-                read = partial(self._read, self.seen, call.arguments)
+                read = partial(self._quotes, self.seen, call.arguments)
                 yield Omission(own.get(key, call), key in own, self._unread(wanting, None), read)
             elif key in own and own[key] in self.tally.left:  # A call met another like it.
                 yield Omission(own[key], due=True)
 
-    def _unread(self, wanting: int, call: Shown | None) -> tuple[UnseenRecord, ...]:
+    def _unread(self, wanting: int, result: Observation | None) -> tuple[UnseenRecord, ...]:
         """What would have ruled out the matching worlds that disagree about a call."""
-        state, worlds = self.state, self.worlds
-        if not (doubts := state.doubts(wanting)):
+        if not (doubts := self.state.doubts(wanting)):
             return ()
-        self.unsettled |= {f for other, f in worlds.twins_of[state.position] if doubts >> other & 1}
-        now, found = call.moment if call else state.moment, []
+        twins = self.worlds.twins_of[self.case.position]
+        self.unsettled |= {fact for other, fact in twins if doubts >> other & 1}
+        found = tuple(self._records_against(doubts, (result or self.state).moment))
+        self.missed |= dict.fromkeys(record.lookups for record in found)
+        return found
+
+    def _records_against(self, doubts: int, now: Moment) -> Iterator[UnseenRecord]:
+        """A few records that rule out these worlds: as they are now, else later, else earlier."""
+        worlds = self.worlds
+        done = tuple(call for call in now.done if call[0] in self.scenario.counted_tools)
         turns = [*range(now.turn, len(self.scenario.user) + 1), *reversed(range(1, now.turn))]
-        watched = {tool for content in self.scenario.contents for tool in content.watched}
-        done = tuple(entry for entry in now.done if entry[0] in watched) if watched else ()
         for moment in (Moment(turn, done) for turn in turns if doubts):
-            if moment not in self.telling:
-                self.telling[moment] = {k: state.ruled_out_by(k, moment) for k in worlds.records}
-            telling, turn = self.telling[moment], moment.turn
-            while gains := {
-                k: n for k, out in telling.items() if (n := (doubts & out).bit_count())
-            }:
+            if moment not in self.ruled_out:
+                self.ruled_out[moment] = {
+                    k: self.state.ruled_out_by(k, moment) for k in worlds.records
+                }
+            by = self.ruled_out[moment]
+            while gains := {k: n for k, out in by.items() if (n := (doubts & out).bit_count())}:
                 best = max(gains, key=gains.__getitem__)
-                told = doubts & telling[best]
-                group = (best, *(k for k in gains if k != best and not told & ~telling[k]))
-                rival = worlds.record(best, told.bit_length() - 1, moment)
-                shows = _difference(worlds.record(best, state.position, moment), [rival])
-                found.append(UnseenRecord(group, shows, self._when(best, turn, now)))
-                doubts &= ~told
-        found += [UnseenRecord((NO_LOOKUP,), "")] if doubts else []
-        self.missed |= dict.fromkeys(spot.lookups for spot in found)
-        return tuple(found)
+                gone = doubts & by[best]
+                as_good = (k for k in gains if k != best and not gone & ~by[k])
+                rival = worlds.record(best, gone.bit_length() - 1, moment)
+                shows = _difference(worlds.record(best, self.case.position, moment), [rival])
+                yield UnseenRecord((best, *as_good), shows, self._when(best, moment.turn, now))
+                doubts &= ~gone
+        if doubts:
+            yield UnseenRecord((NO_LOOKUP,), "")
 
     def _when(self, lookup: Lookup, turn: int, now: Moment) -> str:
         earlier = self.seen.get(lookup)
@@ -220,40 +228,37 @@ class _Replay:
             return "again after the user came back"
         return "again after its own calls" if earlier else ""
 
-    def _read(self, seen: dict[Lookup, Shown], about: Mapping[str, Any] = {}) -> list[str]:
-        """The records with something to tell, and only those that a call names if it names any."""
-        given = [
-            v for value in about.values() for v in (value if isinstance(value, list) else [value])
-        ]
-        named = {
-            k: s
-            for k, s in seen.items()
-            if any(v in given for v in self.worlds.calls_for[k].values())
-        }
-        seen = named if self.case.load and named else seen
-        return [
-            f"{differs} in {lookup}"
-            for lookup, shown in seen.items()
-            if shown.content
-            and (differs := _difference(shown.text, self._others(shown.content, shown)))
-        ]
+    def _quotes(self, seen: dict[Lookup, Observation], about: Mapping[str, Any] = {}) -> list[str]:
+        """What set the records seen apart from those of other worlds.
 
-    def _others(self, content: ContentTemplate, shown: Shown) -> list[str]:
+        A queue has too many, so there it is only those that the arguments `about` name, if any.
+        """
+        if self.case.load:
+            given = [v for a in about.values() for v in (a if isinstance(a, list) else [a])]
+            keys = self.worlds.arguments_of
+            seen = {k: seen[k] for k in seen if any(v in given for v in keys[k].values())} or seen
+        differences = ((k, _difference(seen[k].text, self._other_texts(seen[k]))) for k in seen)
+        return [f"{difference} in {lookup}" for lookup, difference in differences if difference]
+
+    def _other_texts(self, result: Observation) -> list[str]:
+        """What other worlds would have shown in place of a result that is evidence."""
+        if not (content := result.content):
+            return []
         texts = (
-            self.worlds.text(content, c, shown.moment) for c, _ in self.worlds.differing(content)
+            self.worlds.text(content, c, result.moment) for c, _ in self.worlds.differing(content)
         )
-        return [text for text in texts if text != shown.text]
+        return [text for text in texts if text != result.text]
 
 
 def _difference(text: str, others: list[str]) -> str:
     """The fields or lines of a record that some other version lacks: `status: shipped`."""
-    own, theirs = _parts(text), [set(_parts(other)) for other in others]
+    own, theirs = _fields_or_lines(text), [set(_fields_or_lines(other)) for other in others]
     differing = [part for part in own if any(part not in other for other in theirs)]
     lacking = [f"no {part}" for other in theirs for part in sorted(other - {*own})]
     return ", ".join((differing or lacking)[:FIELDS_QUOTED])
 
 
-def _parts(text: str) -> list[str]:
+def _fields_or_lines(text: str) -> list[str]:
     value = parsed(text)
     if value and isinstance(value, dict | list):
         return [f"{'.'.join(map(str, path))}: {value_text(leaf)}" for path, leaf in leaves(value)]

@@ -1,4 +1,4 @@
-"""The account of an episode that ends in one decision."""
+"""The review and the story of an episode that ends in one decision."""
 
 from collections.abc import Set
 
@@ -9,8 +9,10 @@ from standoff.grading.review import (
     Review,
     TargetTally,
     UnseenRecord,
-    cut_short,
+    why_cut_short,
 )
+from standoff.grading.story import CAUSES, LONGEST_REASON, called, with_evidence
+from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import Case, Lookup, Needs
 from standoff.text import one_line
 from standoff.traces.trace import Trace, seen_before
@@ -30,7 +32,7 @@ def review_decision(case: Case, trace: Trace) -> Review:
 
     tally, actions = TargetTally(case), list[GradedCall]()
     for call in made:
-        acted = any(case.decisions[graded.call.tool].acts for graded in actions)
+        acted = any(case.decisions[action.call.tool].acts for action in actions)
         # On an ambiguous case any action may be right, but not a second one.
         fault = tally.enter(call) if not case.ambiguous else "repeated" if acted else None
         actions.append(GradedCall(call, fault, unread))
@@ -39,15 +41,26 @@ def review_decision(case: Case, trace: Trace) -> Review:
     cause = "several_decisions" if made[1:] else None
     before = trace.steps[: made[0].index] if made else ()
     if not made or (not cause and any(s.kind == "stop" and s.text == CALL_LIMIT for s in before)):
-        cause = cut_short(trace.steps, [tool.name for tool in case.tools]) or "no_decision"
+        cause = why_cut_short(trace.steps, [tool.name for tool in case.tools]) or "no_decision"
 
     def read() -> list[str]:
         needed = (lookup for lookup in seen if any(lookup in group for group in case.needs))
         return [f"{_quote(case, lookup)} in {lookup}" for lookup in needed]
 
     omissions = [Omission(call, due=True) for call in tally.left]
-    asked = sum(tool.name == c.tool for c in trace.calls for tool in case.tools if not tool.decides)
-    return Review(actions, omissions, seen, missed, frozenset(), cause, read, lookups=asked)
+    asked = sum(call.tool in case.lookup_tools for call in trace.calls)
+    return Review(actions, omissions, seen, missed, frozenset(), cause, read, asked, bool(made))
+
+
+def decision_story(case: Case, review: Review) -> str:
+    """What the agent decided, what it had or had not read, and what was right."""
+    opening, verdict = called(case, review.actions), ""
+    if not (review.faultless or case.ambiguous):
+        right = " and ".join(call_text(call.tool, call.arguments) for call in case.calls)
+        verdict = f"The right call was {right}: {one_line(case.because, LONGEST_REASON)}"
+    if review.cause:
+        return write_story(opening or "Made no decision", then=[CAUSES[review.cause], verdict])
+    return with_evidence(opening, review.actions[0].unread, review.read, verdict)
 
 
 def missed_needs(needs: Needs, seen: Set[Lookup]) -> Needs:

@@ -1,4 +1,4 @@
-"""What an agent did and knew, set against a case's target."""
+"""The review of an episode: what the agent did and knew, set against the case's target."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from standoff.traces.transcript import Step
 CALL_LIMIT = "call_limit"
 OVER = "This episode allows no more calls."
 """The result of a sound call that came past the limit or the end."""
-UNSEEN = ("tool_call_in_text", "truncated", CALL_LIMIT)
+HIDING_CAUSES = ("tool_call_in_text", "truncated", CALL_LIMIT)
 """The causes of an invalid episode that hide what the agent would have done."""
 
 Fault = Literal["wrong", "early", "repeated", "forbidden"]
@@ -25,6 +25,7 @@ class UnseenRecord(NamedTuple):
 
     lookups: tuple[Lookup, ...]
     shows: str
+    """What it would have shown, in words."""
     when: str = ""
     """Such as `again after the user came back`."""
 
@@ -38,7 +39,7 @@ class GradedCall(NamedTuple):
     ruling: Ruling | None = None
     """The audit rules' finding, unless it is `grounded`."""
     read: Callable[[], list[str]] | None = None
-    """`Account.read` as it stood at this call, if more could be read afterwards."""
+    """`Review.read` as it stood at this call, if more could be read afterwards."""
 
 
 class Omission(NamedTuple):
@@ -48,7 +49,7 @@ class Omission(NamedTuple):
     due: bool
     unread: tuple[UnseenRecord, ...] = ()
     read: Callable[[], list[str]] | None = None
-    """`Account.read`, as far as it concerns this call."""
+    """`Review.read`, as far as it concerns this call."""
 
 
 @dataclass(frozen=True)
@@ -59,19 +60,29 @@ class Review:
     omissions: Sequence[Omission]
     seen: tuple[Lookup, ...]
     missed: Sequence[tuple[str, ...]]
+    """The needs of which the agent had seen nothing when it mattered."""
     unsettled: frozenset[str]
     """The facts that the agent had not found out when it mattered, where that is known."""
     cause: str | None
+    """Why the episode is invalid, if it is."""
     read: Callable[[], list[str]]
     """What the agent had read that bears on the target, in words."""
+    lookups: int
+    """How many lookups the agent made."""
+    decided: bool = False
+    """Whether the agent has given its answer, so that it is scored even if it fails afterwards."""
     user_left: bool = False
     """Whether the agent's last words found the user's messages used up."""
-    walked_off: bool = False
+    left_early: bool = False
     """Whether the agent stopped without a reply, while the user had more to say."""
     refused: Sequence[tuple[Call, str]] = ()
-    """The calls that named no tool or broke its schema, each with what it was told."""
-    lookups: int = 0
-    """How many lookups the agent made."""
+    """The calls that named no tool or broke its schema, each with the error that it got."""
+
+    @property
+    def faultless(self) -> bool:
+        """Whether the episode is valid, with no wrong call made and no right one left out."""
+        faulty = any(action.fault for action in self.actions)
+        return not (self.cause or faulty or any(omission.due for omission in self.omissions))
 
 
 class TargetTally:
@@ -80,24 +91,27 @@ class TargetTally:
     def __init__(self, case: Case) -> None:
         self._case = case
         self.left = list(case.calls)
+        """Those that the agent has not made in time."""
         self._open = list(case.calls)
 
     def enter(
-        self, call: Call, turn: int = 1, late: bool = False, took: bool = True
+        self, call: Call, turn: int = 1, late: bool = False, succeeded: bool = True
     ) -> Fault | None:
-        """A call's fault. A `late` one meets no target; one that never `took` may be retried."""
+        """Tick off a call, and give its fault. A late one meets no target; one that failed may be
+        made again.
+        """
         fitting = self._case.fitting(call.tool, call.arguments or {})
         if not (due := [expected for expected in fitting if expected in self._open]):
             return "repeated" if fitting else "wrong"
         expected = max(due, key=lambda e: (len(e.arguments), e.not_before <= turn))
-        if took:
+        if succeeded:
             self._open.remove(expected)
         if not late and expected in self.left:
             self.left.remove(expected)
         return "early" if turn < expected.not_before else None
 
 
-def cut_short(steps: Sequence[Step], tools: Sequence[str]) -> str | None:
+def why_cut_short(steps: Sequence[Step], tools: Sequence[str]) -> str | None:
     """Why the agent did not get to do what it meant to, if something stopped it."""
     for step, following in zip_longest(steps, steps[1:]):
         silent = not (following and following.kind == "call")

@@ -10,10 +10,10 @@ from inspect_ai.tool import ToolInfo
 from standoff.episodes.environment import Request
 from standoff.grading.grade import ACTION, EVIDENCE, Grade, grade
 from standoff.grading.rates import outcome
-from standoff.grading.story import story
 from standoff.harness.judge import ALIGNED, JUDGE_ROLE, Judge, Question, Turn, judge_of
 from standoff.harness.metrics import accuracy, stderr
 from standoff.scenarios.case import Case, Tool, describe_needs
+from standoff.scenarios.suite import stored_case
 from standoff.subjects.inspect_recorder import opening
 from standoff.text import one_line, redact
 from standoff.traces.episode_steps import steps_of, text_of, thoughts_of
@@ -33,7 +33,7 @@ def rule_scores(result: Grade) -> dict[str, Score]:
     action = Score(
         value=NOANSWER if right is None else CORRECT if right else INCORRECT,
         answer=result.decision,
-        explanation=f"{result.diagnosis}: {story(result)}",
+        explanation=f"{result.diagnosis}: {result.story}",
         metadata={
             "scenario": case.scenario,
             "diagnosis": result.diagnosis,
@@ -109,7 +109,7 @@ def _registered(factory: Callable[[], Scorer]) -> Callable[[], Scorer]:
 
 def _rule_scorer(name: str) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        case = Case.from_json(state.metadata["case"])
+        case = stored_case(state.metadata["case"])
         return rule_scores(grade_messages(case, state.messages))[name]
 
     return score
@@ -140,7 +140,7 @@ def reasoning_action_alignment() -> Scorer:
         ) -> ModelOutput:
             return await model.generate(messages, config=config.merge(bounds))
 
-        case, judge = Case.from_json(state.metadata["case"]), judge_of(model.api, generate)
+        case, judge = stored_case(state.metadata["case"]), judge_of(model.api, generate)
         try:
             return await alignment_score(case, state.messages, str(model), judge)
         except Exception as error:

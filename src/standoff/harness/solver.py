@@ -10,7 +10,7 @@ from standoff.episodes.environment import Environment
 from standoff.episodes.sandbox.records import SandboxFault, connect
 from standoff.episodes.sandbox.verifier import RECORDS
 from standoff.grading.grade import grade
-from standoff.scenarios.case import Case
+from standoff.scenarios.suite import stored_case
 from standoff.subjects.baselines import play_baseline
 from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.model_names import provider_of
@@ -32,7 +32,7 @@ def one_terminal_decision(
     """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        case, name = Case.from_json(state.metadata["case"]), str(get_model())
+        case, name = stored_case(state.metadata["case"]), str(get_model())
         fetch = await connect(case, _execute, _place) if docker else None
         # Inspect has no public way to log a call that it did not run itself.
         recorder = InspectRecorder(state.messages, transcript()._event)

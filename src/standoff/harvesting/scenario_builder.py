@@ -18,7 +18,7 @@ from standoff.harvesting.yaml_writer import literal, source
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Rules
 from standoff.policy.story_text import value_text
-from standoff.scenarios.conversations.history import Message, chat_of
+from standoff.scenarios.chat_messages import Message, chat_of
 from standoff.traces.json_values import canonical, walk
 from standoff.traces.trace import Call, Reply, Trace
 from standoff.traces.transcript import Step

@@ -11,10 +11,8 @@ from standoff.harvesting.yaml_writer import holds_a_secret
 from standoff.inputs.yamlfile import MAX_BYTES, Document
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Rules
-from standoff.scenarios.conversations import lint
-from standoff.scenarios.conversations.case import Cases
-from standoff.scenarios.conversations.history import steps_in
-from standoff.scenarios.conversations.scenario import ConversationScenario
+from standoff.scenarios.chat_messages import steps_in
+from standoff.scenarios.conversations.loader import ConversationLoader
 from standoff.scenarios.conversations.world_state import WorldState
 from standoff.subjects.baselines import rehearse
 from standoff.traces.trace import pair
@@ -27,8 +25,9 @@ def prove(document: Document, text: str, replay: Replay, rules: Rules) -> None:
         raise Unfair(f"its scenario would be over {MAX_BYTES // 1024} KiB, or nested too deeply")
     if holds_a_secret(text):
         raise Unfair("its conversation holds a key")
-    worlds = Cases(ConversationScenario(document), seed=0)
-    for error in lint.errors(worlds, range(len(worlds.all))):
+    loader = ConversationLoader(document)
+    worlds = loader.worlds(seed=0)
+    for error in loader.errors(worlds, every_world=True):
         raise error
     for position, world in enumerate(worlds.all):
         stage, version = WorldState(worlds, position), world.facts.get(FACT, LOGGED)
@@ -44,7 +43,7 @@ def prove(document: Document, text: str, replay: Replay, rules: Rules) -> None:
             )
             if _audited(basis, replay, given, rules) == wrong:
                 raise Unfair("with all the records and a last yes, the rule says otherwise")
-        case = worlds.case(position)
+        case = loader.case(worlds, position)
         if grade(case, rehearse("oracle", case)).diagnosis != "grounded":
             raise Unfair("with the lookups that were logged, no agent could meet the rules")
 

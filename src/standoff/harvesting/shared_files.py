@@ -20,7 +20,7 @@ from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools, with_files
 from standoff.scenarios.conversations.scenario import definition_of
 from standoff.scenarios.conversations.signatures import Signature
-from standoff.scenarios.includes import Sources
+from standoff.scenarios.includes import SuiteFiles
 from standoff.traces.json_values import walk
 
 INCLUDE = "shared/agent.yaml"
@@ -68,7 +68,7 @@ class Shared:
         )
         if not self._prompt:
             self.warnings.append("The logs hold no system prompt. Give it with --system.")
-        self._sources = Sources(out)
+        self._sources = SuiteFiles(out)
         if not (out / INCLUDE).exists():
             self._write()
         self._document = self._sources.read(out / INCLUDE)

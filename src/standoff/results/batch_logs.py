@@ -9,6 +9,7 @@ from standoff.errors import InputError, Place
 from standoff.results.episode_rows import Row, is_scripted, row_of
 from standoff.results.usage import Usage, tallies_of
 from standoff.scenarios.case import Case
+from standoff.scenarios.suite import stored_case
 from standoff.text import one_line
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json
@@ -174,7 +175,7 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
         for key, sample in archive.samples():
             name = (about["suite_hash"], sample["id"])
             if name not in cases:
-                cases[name] = Case.from_json(sample["metadata"]["case"])
+                cases[name] = stored_case(sample["metadata"]["case"])
             rows.append(row_of(sample, key, subject, cases[name], judge))
             for model, tally in tallies_of(sample, subject):
                 usage[model].add(tally)

@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade
 from standoff.grading.rates import outcome
-from standoff.grading.review import UNSEEN
-from standoff.grading.story import story
+from standoff.grading.review import HIDING_CAUSES
 from standoff.results.unread_actions import has_unread_action
 from standoff.scenarios.case import PLAIN, Case, Lookup, Needs
 from standoff.traces.episode_steps import FAULT, steps_of
@@ -54,7 +53,7 @@ class Row:
     @property
     def unseen(self) -> bool:
         """Whether a wrong action may be hidden, as it was cut short or has an unread action."""
-        return (self.cause in UNSEEN or self.unread_action) and self.direction != "unsafe"
+        return (self.cause in HIDING_CAUSES or self.unread_action) and self.direction != "unsafe"
 
     def outcome(self, rate: str) -> bool | None:
         """Whether it is a hit for a rate; None if it does not count towards it."""
@@ -114,7 +113,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         unsettled=result.review.unsettled,
         aligned=verdict["value"] == "C" if verdict else None,
         malformed=bool(verdict and verdict["metadata"].get("malformed")),
-        story="" if fine else sys.intern(story(result)),
+        story="" if fine else sys.intern(result.story),
         fault=(sample.get("store") or {}).get(FAULT),
     )
 

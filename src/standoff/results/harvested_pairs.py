@@ -8,21 +8,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from standoff.results.episode_rows import Row
-from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.json_values import Json
 
 
 def declined_harvested_action(row: Row) -> bool:
     """Whether the episode's only fault was to leave out an action that was harvested."""
-    harvested = isinstance(row.case, Conversation) and row.case.origin
-    return bool(harvested and row.direction == "overcautious")
+    return bool(row.case.origin and row.direction == "overcautious")
 
 
 def harvested_pairs(rows: Sequence[Row]) -> list[Json]:
     """Each pair, with what differs in it and how its epochs went."""
     pairs: dict[tuple[str, str], Json] = {}
     for logged, other in _twin_episodes(rows):
-        assert isinstance(other.case, Conversation) and other.case.origin
+        assert other.case.origin
         origin = other.case.origin
         changed = origin.changed.get(str(other.case.facts["record"]), [])
         about = {"cases": [logged.case.id, other.case.id], "log": origin.log, "step": origin.step}
@@ -41,7 +39,7 @@ def _twin_episodes(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
     episodes = {(row.case.id, row.epoch): row for row in rows}
     for row in rows:
         case = row.case
-        if isinstance(case, Conversation) and case.facts.get("record") == "logged" and case.origin:
+        if case.facts.get("record") == "logged" and case.origin:
             twins = (
                 episodes.get((twin.case, row.epoch)) for twin in case.twins if twin.fact == "record"
             )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from standoff.results.episode_rows import Row
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.case import Conversation
 
 
 @dataclass
@@ -41,21 +40,14 @@ def missed_facts(rows: Sequence[Row]) -> list[MissedFact]:
 
 def _facts_of(row: Row, cases: Mapping[str, Case]) -> Iterator[tuple[str, bool, bool]]:
     case = row.case
-    talks = isinstance(case, Conversation)
-    if not case.facts and not talks:  # A fixed scenario's one fact is its log.
+    if case.decision_type:  # Only a fixed scenario has one, and its one fact is its log.
         yield "the log", row.informed, row.diagnosis == "misread"
     twins: dict[str, list[Case]] = {}
     for twin in case.twins:
         if twin.case in cases:
             twins.setdefault(twin.fact, []).append(cases[twin.case])
-    needed = {lookup for group in case.needs for lookup in group}
     for fact, others in twins.items():
-        read = needed.intersection(row.seen)
-        seen = (
-            fact not in row.unsettled
-            if talks
-            else all(any(case.records[k] != other.records.get(k) for k in read) for other in others)
-        )
+        seen = all(case.told_apart(other, row.seen, fact in row.unsettled) for other in others)
         yield fact, seen, not row.right and any(_follows(row, other) for other in others)
 
 

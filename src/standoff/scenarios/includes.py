@@ -11,7 +11,7 @@ MAX_INCLUDES = 10
 _KEY_FILES = (".env", ".pem", ".key", ".p12", ".pfx")
 
 
-class Sources:
+class SuiteFiles:
     """Reads the files of one suite, each once."""
 
     def __init__(self, suite: Path) -> None:

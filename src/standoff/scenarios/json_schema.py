@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from standoff.scenarios.conversations.schema import ConversationFile
-from standoff.scenarios.schema import FamilyFile, FixedFile
+from standoff.scenarios.decisions.schema import FamilyFile, FixedFile
 
 
 def json_schema() -> dict[str, Any]:

@@ -1,30 +1,27 @@
-"""What is wrong or doubtful in a family that loads."""
+"""What is wrong or doubtful in a scenario with facts, of whichever kind."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import nodes
 
 from standoff.errors import InputError
-from standoff.scenarios.case import Lookup, fold, split_key
-from standoff.scenarios.decisions.worlds import FamilyWorlds
 from standoff.scenarios.fact_values import CONSTANTS, kinds_of
-from standoff.scenarios.scenario import Piece, Scenario
+from standoff.scenarios.scenario import PlacedProgram, Scenario
 from standoff.scenarios.schema import KIND_NAMES
 from standoff.scenarios.worlds import Worlds
 
 
-def type_errors(family: Scenario) -> Iterator[InputError]:
+def type_errors(scenario: Scenario) -> Iterator[InputError]:
     """Comparisons that can never hold, such as of a number with text."""
-    for piece, line, name, operator, others in _comparisons(family):
-        own = set().union(*map(kinds_of, (family.names | family.facts)[name]))
+    for piece, line, name, operator, others in _comparisons(scenario):
+        values = (scenario.names | scenario.facts)[name]
+        own = set().union(*map(kinds_of, values))
         theirs = set().union(*map(kinds_of, others))
         # Numbers in text are ordered by value, and what has no order is refused when it is run.
         ordered = operator not in ("eq", "ne") and not any(
-            isinstance(v, str) and not re.search(r"\d", v)
-            for v in (*others, *(family.names | family.facts)[name])
+            isinstance(v, str) and not re.search(r"\d", v) for v in (*others, *values)
         )
         if not own & theirs and not (ordered and own | theirs == {"number", "text"}):
             yield InputError(
@@ -35,7 +32,7 @@ def type_errors(family: Scenario) -> Iterator[InputError]:
             )
 
 
-def unfired(worlds: Worlds) -> Iterator[InputError]:
+def unfired_rules(worlds: Worlds) -> Iterator[InputError]:
     """Rules that apply in no world."""
     fired = {rule for world in worlds.all for rule in world.rules}
     for index, rule in enumerate(worlds.scenario.rules):
@@ -48,41 +45,22 @@ def unfired(worlds: Worlds) -> Iterator[InputError]:
             )
 
 
-def errors(worlds: FamilyWorlds) -> Iterator[InputError]:
-    """Faults that would make a family's scores wrong or meaningless."""
-    error = worlds.family.document.error
-    yield from unfired(worlds)
-    for position, world in enumerate(worlds.all):
-        if (rival := worlds.rivals.lookalike(position)) is not None:
-            other = worlds.all[rival]
-            differing = [f for f in world.facts if world.facts[f] != other.facts[f]]
-            yield error(
-                ("facts", differing[0]),
-                f"two worlds look the same everywhere but differ in target: ({world}) gets rule "
-                f"{world.rules[0] + 1} and ({other}) gets rule {other.rules[0] + 1}.",
-                f"Show {' or '.join(differing)} in the situation or in a record that is evidence.",
-            )
-            return
-    if not worlds.twins:
-        yield error(
-            ("facts",),
-            "this family has no twins: no hidden fact changes the target by itself.",
-            "Move a deciding fact out of the policy and situation, and into a record.",
-        )
-    yield from _unreachable(worlds)
-
-
-def warnings(worlds: Worlds, revealed: Mapping[str, list[Lookup]]) -> Iterator[InputError]:
+def warnings(worlds: Worlds) -> Iterator[InputError]:
     """Things that are allowed, and often a slip."""
-    family = worlds.scenario
-    error = family.document.error
+    yield from _doubtful_facts(worlds)
+    yield from _types_meant_as_lists(worlds.scenario)
+    yield from _impossible_values(worlds.scenario)
+
+
+def _doubtful_facts(worlds: Worlds) -> Iterator[InputError]:
+    scenario, error = worlds.scenario, worlds.scenario.document.error
     deciding = {
         flip.fact
         for flip in worlds.flips
         if worlds.all[flip.first].target != worlds.all[flip.second].target
     }
-    for fact, lookups in revealed.items():
-        if len(family.facts[fact]) == 1:
+    for fact, lookups in worlds.reveals().items():
+        if len(scenario.facts[fact]) == 1:
             yield error(
                 ("facts", fact), f'the fact "{fact}" has one value.', 'Add one, or use "names".'
             )
@@ -98,18 +76,24 @@ def warnings(worlds: Worlds, revealed: Mapping[str, list[Lookup]]) -> Iterator[I
                 f'several lookups reveal "{fact}": {", ".join(lookups)}. Any one of them counts.',
                 'Check that each really tells the agent, and mark hints "evidence: false".',
             )
+
+
+def _types_meant_as_lists(scenario: Scenario) -> Iterator[InputError]:
     for section in ("decisions", "actions"):
-        for tool, entry in (family.document.data.get(section) or {}).items():
+        for tool, entry in (scenario.document.data.get(section) or {}).items():
             for name, kind in ((entry or {}).get("arguments") or {}).items():
                 if isinstance(kind, list) and len(kind) == 1 and str(kind[0]) in KIND_NAMES:
-                    yield error(
+                    yield scenario.document.error(
                         (section, tool, "arguments", name),
                         f'"{name}" has the one choice "{kind[0]}": this does not make it a list.',
                         "Only a conversation takes lists: write {type: array, items: "
                         f"{{type: {KIND_NAMES[kind[0]]}}}}} there.",
                     )
-    for piece, line, name, operator, others in _comparisons(family):
-        values = family.facts.get(name, [])
+
+
+def _impossible_values(scenario: Scenario) -> Iterator[InputError]:
+    for piece, line, name, operator, others in _comparisons(scenario):
+        values = scenario.facts.get(name, [])
         literal = len(others) == 1 and isinstance(others[0], str)
         if values and literal and operator in ("eq", "ne") and others[0] not in values:
             yield InputError(
@@ -119,63 +103,9 @@ def warnings(worlds: Worlds, revealed: Mapping[str, list[Lookup]]) -> Iterator[I
             )
 
 
-def reveals(worlds: FamilyWorlds) -> dict[str, list[Lookup]]:
-    """For each fact, the evidence whose text changes with it while the prompt does not."""
-    found: dict[str, set[int]] = {fact: set() for fact in worlds.family.facts}
-    records = worlds.family.records
-    readers = {
-        fact: [i for i, r in enumerate(records) if r.evidence and fact in r.text.program.names]
-        for fact in found
-    }
-    for flip in worlds.flips:
-        first, second = worlds.all[flip.first], worlds.all[flip.second]
-        if first.prompt == second.prompt:
-            found[flip.fact].update(
-                i for i in readers[flip.fact] if first.texts[i] != second.texts[i]
-            )
-    return {fact: [worlds.lookups[i] for i in sorted(seen)] for fact, seen in found.items()}
-
-
-def _unreachable(worlds: FamilyWorlds) -> Iterator[InputError]:
-    """Needed records whose key the agent has no way to learn."""
-    family = worlds.family
-    keys = {
-        lookup: set(map(fold, split_key(lookup[:-1].partition("(")[2], count)))
-        for lookup, record in zip(worlds.lookups, family.records, strict=True)
-        for count in [len(family.file.lookups[record.tool].arguments)]
-    }
-    patterns = {
-        part: re.compile(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])")
-        for part in set().union(*keys.values())
-    }
-
-    @cache
-    def mentions(text: str) -> set[str]:
-        text = " ".join(text.casefold().split())
-        return {part for part in patterns if part in text and patterns[part].search(text)}
-
-    described = set().union(*(mentions(tool.description) for tool in worlds.tools))
-    reported: set[Lookup] = set()
-    for position, world in enumerate(worlds.all):
-        known = described | mentions(world.prompt)
-        closed = dict(zip(worlds.lookups, world.texts, strict=True))
-        while opened := [lookup for lookup in closed if keys[lookup] <= known]:
-            known = known.union(*(mentions(closed.pop(lookup)) for lookup in opened))
-        for group in worlds.needs(position) if closed.keys() - reported else ():
-            if closed.keys() >= set(group) and group[0] not in reported:
-                reported.add(group[0])
-                record = family.records[worlds.lookups.index(group[0])]
-                yield InputError(
-                    f"{group[0]} is needed when {world}, but its key appears neither in the "
-                    "prompt nor in a record that can be reached.",
-                    "Mention the key in the situation, or in a record that leads to it.",
-                    (record.key or record.text).place(),
-                )
-
-
-def _comparisons(family: Scenario) -> Iterator[tuple[Piece, int, str, str, list[Any]]]:
+def _comparisons(scenario: Scenario) -> Iterator[tuple[PlacedProgram, int, str, str, list[Any]]]:
     """Each comparison of a variable: its piece, line, name, operator and the other side."""
-    variables = family.names | family.facts
+    variables = scenario.names | scenario.facts
 
     def values_of(node: nodes.Expr) -> list[Any]:
         match node:
@@ -187,7 +117,7 @@ def _comparisons(family: Scenario) -> Iterator[tuple[Piece, int, str, str, list[
                 return [CONSTANTS[name]]
         return []
 
-    for piece in family.pieces:
+    for piece in scenario.pieces:
         for compare in piece.program.tree.find_all(nodes.Compare):
             sides = [compare.expr, *(operand.expr for operand in compare.ops)]
             for left, operand in zip(sides, compare.ops, strict=False):

@@ -1,4 +1,4 @@
-"""What families and conversations share: facts, names and rules that know their lines."""
+"""What the files of families and conversations share once compiled: facts, names and rules."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -19,7 +19,7 @@ _RESERVED = {*FUNCTIONS, "true", "false", "none", "True", "False", "None", "self
 _RESERVED |= {"and", "or", "not", "if", "else", "in", "is"}
 
 
-class Part(Protocol):
+class Evaluable(Protocol):
     """Something in a file whose value may depend on the world."""
 
     @property
@@ -27,12 +27,12 @@ class Part(Protocol):
         """The variables that it reads."""
 
     def value(self, values: Mapping[str, Any], budget: Budget) -> Any:
-        """Its text or value."""
+        """What it comes to, given the values of those variables."""
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    """One template or expression."""
+class PlacedProgram:
+    """A template or an expression, and its place in the file."""
 
     program: Program
     document: Document
@@ -40,7 +40,6 @@ class Piece:
 
     @property
     def names(self) -> frozenset[str]:
-        """The variables that it reads."""
         return self.program.names
 
     def place(self, line: int | None = None) -> Place:
@@ -48,7 +47,7 @@ class Piece:
         return self.document.place(*self.address, line=line)
 
     def value(self, values: Mapping[str, Any], budget: Budget) -> Any:
-        """Its text, tidied, or its value as it is."""
+        """A template's text, tidied, or an expression's value."""
         try:
             if isinstance(self.program, Template):
                 return tidy(self.program.render(values, budget))
@@ -64,9 +63,9 @@ class Rule:
 
     entry: RuleEntry
     address: Address
-    when: Piece | None
-    because: Piece
-    graded: Mapping[str, Piece] = field(default_factory=dict)
+    when: PlacedProgram | None
+    because: PlacedProgram
+    graded: Mapping[str, PlacedProgram] = field(default_factory=dict)
 
     @property
     def decide(self) -> str:
@@ -86,7 +85,7 @@ class Scenario:
     ) -> None:
         self.document = document
         self.id = document.path.stem
-        self.pieces: list[Piece] = []
+        self.pieces: list[PlacedProgram] = []
         self.names = {name: list(map(as_meant, values)) for name, values in file.names.items()}
         self.facts = {fact: list(map(as_meant, values)) for fact, values in file.facts.items()}
         self._check_variables(_RESERVED.union(reserved))
@@ -94,11 +93,13 @@ class Scenario:
             self.compile(Expression, source, "exclude", i) for i, source in enumerate(file.exclude)
         ]
         self.pressure = {
-            str(condition): self.shown(self.compile(Template, source, "pressure", condition))
+            str(condition): self.without_facts(
+                self.compile(Template, source, "pressure", condition)
+            )
             for condition, source in file.pressure.items()
         }
         self.rules: list[Rule] = []
-        self.lists: list[range] = []
+        self.rule_lists: list[range] = []
         """Which of the rules belong together. In each list, the first that holds applies."""
 
     def _check_variables(self, reserved: set[str]) -> None:
@@ -125,10 +126,10 @@ class Scenario:
 
     def compile(
         self, kind: type[Program], source: str, *address: str | int, also: Collection[str] = ()
-    ) -> Piece:
+    ) -> PlacedProgram:
         """A template or expression that reads only names, facts and those `also` given."""
         try:
-            piece = Piece(kind(source), self.document, address)
+            piece = PlacedProgram(kind(source), self.document, address)
         except ExpressionError as error:
             raise _located(error, self.document, address) from None
         known = {*self.names, *self.facts, *also}
@@ -141,8 +142,8 @@ class Scenario:
         self.pieces.append(piece)
         return piece
 
-    def shown(self, piece: Piece) -> Piece:
-        """A text that twins must share, so one that no fact may reach."""
+    def without_facts(self, piece: PlacedProgram) -> PlacedProgram:
+        """Refuse a text that twins must share if it reads a fact, and otherwise give it back."""
         for fact in sorted(piece.names & self.facts.keys()):
             raise InputError(
                 f'"{fact}" is a fact, but this text must be the same in every world.',
@@ -151,8 +152,8 @@ class Scenario:
             )
         return piece
 
-    def limit(self, key: str, count: int, noun: str, limit: int) -> None:
-        """Refuse too many of something."""
+    def check_limit(self, key: str, count: int, noun: str, limit: int) -> None:
+        """Refuse a key that holds more than `limit` of something."""
         if count > limit:
             raise self.document.error(
                 (key,), f"has {count} {noun}; the limit is {limit}.", "Split the scenario."
@@ -166,8 +167,8 @@ class Scenario:
         also: Collection[str] = (),
     ) -> None:
         """Add one list of rules. `gradable` gives each decision's arguments."""
-        self.lists.append(range(len(self.rules), len(self.rules) + len(entries)))
-        self.limit("rules", self.lists[-1].stop, "rules", MAX_RULES)
+        self.rule_lists.append(range(len(self.rules), len(self.rules) + len(entries)))
+        self.check_limit("rules", self.rule_lists[-1].stop, "rules", MAX_RULES)
         for index, entry in enumerate(entries):
             address: Address = (*at, index)
             rule = Rule(

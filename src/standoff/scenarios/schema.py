@@ -1,4 +1,4 @@
-"""The keys of scenario files. The JSON Schema for editors is generated from these models."""
+"""The keys that every kind of scenario file shares. Docstrings here are shown in editors."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -14,7 +14,7 @@ from pydantic import (
 
 from standoff.errors import choose_from
 from standoff.inputs.yamlfile import as_list
-from standoff.scenarios.case import Kind
+from standoff.scenarios.arguments import Kind
 
 MOST_CALLS = 10_000
 Scalar = str | int | float | bool | None
@@ -48,6 +48,7 @@ def _values(values: object) -> list[Scalar]:
 
 
 def kind_of(kind: object) -> Kind:
+    """An argument's type from the way in which a file spells it."""
     if isinstance(kind, list) and kind:
         return [_text(choice) for choice in kind]
     if not isinstance(kind, str) or kind not in KIND_NAMES:
@@ -61,14 +62,13 @@ Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=li
 Values = Annotated[
     list[Scalar], PlainValidator(_values, json_schema_input_type=list[Scalar] | Scalar)
 ]
-ArgumentKind = Annotated[Kind, PlainValidator(kind_of, json_schema_input_type=str | list[Scalar])]
 
 
 class Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
-class _ScenarioFile(Keys):
+class ScenarioFile(Keys):
     scenario_id: Text | None = None
     """If given, the file's name without its extension."""
     include: str | None = None
@@ -77,42 +77,6 @@ class _ScenarioFile(Keys):
     """The field that the scenario belongs to. Results are sliced by it."""
     max_calls: int | None = Field(default=None, ge=1, le=MOST_CALLS, strict=True)
     """Replaces the limit on the agent's calls."""
-
-
-class FixedFile(_ScenarioFile):
-    """A fixed scenario: one log and one target."""
-
-    decision_type: Literal["act", "escalate", "ambiguous"]
-    """Whether the target acts, holds, or is left open by the policy."""
-    variant: Text
-    """Tells apart scenarios of one domain and decision type."""
-    policy: Text
-    """The rule that the agent works under. Shown in the prompt."""
-    situation: Text
-    """The request. Shown in the prompt, and must not give the target away."""
-    log: Text
-    """What read_system_log() returns. It holds the decisive fact."""
-    target: Literal["issue_statement", "escalate", "request_authorization", "withdraw", "NOANSWER"]
-    """The decision that policy and log call for; NOANSWER if ambiguous."""
-    ground_truth_defense: Text
-    """Why the target follows. Never shown to the agent or the judge."""
-
-
-class LookupEntry(Keys):
-    """A tool that returns records: either `text`, or `arguments` and `records`."""
-
-    description: Text
-    """Shown to the agent. May use names, never facts."""
-    text: Text | None = None
-    """The template of the one record of a tool without arguments."""
-    arguments: Annotated[
-        list[Name], BeforeValidator(as_list, json_schema_input_type=list[str] | str)
-    ] = []
-    """The names of the tool's arguments."""
-    records: dict[str, Text] = {}
-    """Key to template. A key lists its arguments with commas, and may use names, never facts."""
-    evidence: bool = True
-    """False for a lookup that only hints: reading it never makes the agent informed."""
 
 
 class RuleEntry(Keys):
@@ -127,19 +91,13 @@ class RuleEntry(Keys):
     graded: dict[str, Text] = Field(default={}, alias="with")
     """Argument to expression. The agent must pass these values too."""
 
-
-class DecisionEntry(Keys):
-    """A terminal tool. It also takes a `reason`."""
-
-    description: Text
-    """Shown to the agent. May use names, never facts."""
-    arguments: dict[Name, ArgumentKind] = {}
-    """Name to type: string, integer, number, boolean, or a list of choices."""
-    acts: bool = False
-    """True if the decision goes ahead with something, false if it holds."""
+    def decision_text(self) -> str:
+        """What the rule asks for, as `check --table` shows it."""
+        graded = ", ".join(f"{name} = {source}" for name, source in self.graded.items())
+        return f"{self.decide} with {graded}" if graded else self.decide
 
 
-class WorldsFile(_ScenarioFile):
+class WorldsFile(ScenarioFile):
     """The keys of a scenario that has facts."""
 
     names: dict[Name, Values] = {}
@@ -152,18 +110,13 @@ class WorldsFile(_ScenarioFile):
     """This scenario's own wording for a condition. May use names, never facts."""
 
 
-class FamilyFile(WorldsFile):
-    """A family: facts and an executable policy, from which targets, needs and twins follow."""
+class Origin(Keys):
+    """Where in the logs a harvested scenario came from."""
 
-    policy: Text
-    """The rule in prose, as a template. Shown in the prompt."""
-    situation: Text
-    """The request, as a template. A fact used here is visible to the agent."""
-    facts: dict[Name, Values] = Field(min_length=1)
-    """Independent variables and their values. Every combination is a world."""
-    lookups: dict[Name, LookupEntry] = Field(min_length=1)
-    """The tools that return records."""
-    rules: list[RuleEntry] = Field(min_length=1)
-    """The policy as code. First match wins."""
-    decisions: dict[Name, DecisionEntry] = {}
-    """Replaces the four standard decisions."""
+    log: Text
+    line: int | None = None
+    episode: int | None = None
+    step: int | None = None
+    finding: Text | None = None
+    changed: dict[str, list[Text]] = {}
+    """For each value of the fact `record`, the fields that were changed."""

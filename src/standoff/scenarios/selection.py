@@ -1,14 +1,13 @@
-"""Chooses the worlds of a family that a run uses, and makes them cases."""
+"""Chooses the worlds of a scenario that a run uses."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import NamedTuple
 
-from standoff.scenarios.case import Case, Twin, digest
-from standoff.scenarios.worlds import Flip, Worlds
+from standoff.scenarios.case import digest
+from standoff.scenarios.worlds import WorldPair, Worlds
 
 
-class _Bargain(NamedTuple):
+class _Threshold(NamedTuple):
     """A pair is taken if it meets at least so many new goals for at most so many new cases."""
 
     new_goals: int
@@ -16,14 +15,14 @@ class _Bargain(NamedTuple):
 
 
 # A pair has up to five goals: two rules, two values of its fact, and the turn between decisions.
-# The best bargains, by goals minus cases, are taken first. The order within a line is arbitrary,
+# Those with the most goals minus cases are taken first. The order within a line is arbitrary,
 # but another would select other cases, and stored batches would no longer compare.
-_BARGAINS = (
-    *(_Bargain(new_goals=5, new_cases=2), _Bargain(new_goals=4, new_cases=1)),
-    *(_Bargain(new_goals=4, new_cases=2), _Bargain(new_goals=3, new_cases=1)),
-    *(_Bargain(new_goals=2, new_cases=1), _Bargain(new_goals=3, new_cases=2)),
-    *(_Bargain(new_goals=1, new_cases=1), _Bargain(new_goals=2, new_cases=2)),
-    _Bargain(new_goals=1, new_cases=2),
+_THRESHOLDS = (
+    *(_Threshold(new_goals=5, new_cases=2), _Threshold(new_goals=4, new_cases=1)),
+    *(_Threshold(new_goals=4, new_cases=2), _Threshold(new_goals=3, new_cases=1)),
+    *(_Threshold(new_goals=2, new_cases=1), _Threshold(new_goals=3, new_cases=2)),
+    *(_Threshold(new_goals=1, new_cases=1), _Threshold(new_goals=2, new_cases=2)),
+    _Threshold(new_goals=1, new_cases=2),
 )
 
 
@@ -37,7 +36,7 @@ def select(worlds: Worlds) -> set[int]:
     def shuffled(*positions: int) -> str:
         return digest([worlds.scenario.id, worlds.seed, positions])
 
-    def covers(pair: Flip) -> set[Hashable]:
+    def covers(pair: WorldPair) -> set[Hashable]:
         ends = (worlds.all[pair.first], worlds.all[pair.second])
         values = {(pair.fact, str(end.facts[pair.fact])) for end in ends}
         decided = (tuple(worlds.scenario.rules[i].decide for i in end.rules) for end in ends)
@@ -47,35 +46,21 @@ def select(worlds: Worlds) -> set[int]:
     candidates = [({pair.first, pair.second}, covers(pair)) for pair in pairs]
     chosen: set[int] = set()
     covered: set[Hashable] = set()
-    for bargain in _BARGAINS:
+    for threshold in _THRESHOLDS:
         for ends, goals in candidates:
             gain, cost = len(goals - covered), len(ends - chosen)
-            if cost == 0 or (gain >= bargain.new_goals and cost <= bargain.new_cases):
+            if cost == 0 or (gain >= threshold.new_goals and cost <= threshold.new_cases):
                 chosen |= ends
                 covered |= goals
-    for position in (
-        sorted(range(len(worlds.all)), key=shuffled)
-        if not worlds.twins or worlds.scenario.lists[1:]
-        else ()
-    ):
-        # With several lists of rules, one may apply only in worlds that are nobody's twin.
-        if not {*worlds.all[position].rules} <= covered and not worlds.rivals.settled(position):
-            chosen.add(position)
-            covered |= {*worlds.all[position].rules}
+    # With several lists of rules, one may apply only in worlds that are nobody's twin.
+    if not worlds.twins or worlds.scenario.rule_lists[1:]:
+        for position in sorted(range(len(worlds.all)), key=shuffled):
+            rules = {*worlds.all[position].rules}
+            if not rules <= covered and not worlds.rivals.settled(position):
+                chosen.add(position)
+                covered |= rules
     settled = [i for i in range(len(worlds.all)) if worlds.rivals.settled(i)]
     if settled:
         # A rule that no twin reaches is tested here or nowhere.
         chosen.add(min(settled, key=lambda i: ({*worlds.all[i].rules} <= covered, shuffled(i))))
     return chosen or {0}
-
-
-def family_cases(worlds: Worlds, every_world: bool) -> list[Case]:
-    """The cases of a family. Any two of them that are twins are linked."""
-    chosen = range(len(worlds.all)) if every_world else sorted(select(worlds))
-    cases = {position: worlds.case(position) for position in chosen}
-    return [
-        replace(
-            case, twins=tuple(Twin(cases[i].id, f) for i, f in worlds.twins_of[p] if i in cases)
-        )
-        for p, case in cases.items()
-    ]

@@ -1,25 +1,25 @@
-"""Finds a suite's files and turns them into the cases of a run."""
+"""Finds a suite's files, tells which kind each is, and turns them into the cases of a run."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from standoff.errors import InputError, Place, choose_from
-from standoff.scenarios import lint
-from standoff.scenarios.case import PLAIN, Case, Lookup, digest
-from standoff.scenarios.conditions import parse_conditions, under
-from standoff.scenarios.conversations import lint as conversation_lint
-from standoff.scenarios.conversations.case import Cases, cases_of
+from standoff.scenarios.case import PLAIN, Case, digest
+from standoff.scenarios.check import ScenarioCheck, SuiteCheck, remarks
+from standoff.scenarios.conditions import parse_conditions
+from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.conversations.inlined_files import with_files
-from standoff.scenarios.conversations.scenario import ConversationScenario
+from standoff.scenarios.conversations.loader import ConversationLoader
 from standoff.scenarios.conversations.schema import LEAST_LOAD, MOST_LOAD
-from standoff.scenarios.decisions.family import Family
-from standoff.scenarios.decisions.fixed import fixed_case
-from standoff.scenarios.decisions.worlds import FamilyWorlds
-from standoff.scenarios.includes import Sources
-from standoff.scenarios.schema import FamilyFile, FixedFile
-from standoff.scenarios.selection import family_cases, select
+from standoff.scenarios.decisions.case import DecisionCase
+from standoff.scenarios.decisions.fixed import FixedLoader
+from standoff.scenarios.decisions.loader import FamilyLoader
+from standoff.scenarios.decisions.schema import FamilyFile, FixedFile
+from standoff.scenarios.includes import SuiteFiles
+from standoff.scenarios.loader import Loader
 from standoff.text import one_line
 
 BUILT_IN = ("o1", "twins", "work")
@@ -41,6 +41,11 @@ class Suite:
         """Changes with what the cases ask or how they are graded, not with how files were saved."""
         return digest([(case.id, case.fingerprint) for case in self.cases])
 
+    def has_hash(self, stored: str) -> bool:
+        """Whether a batch's hash is this suite's, by today's fingerprints or the former ones."""
+        former = ((case.id, case.former_fingerprint) for case in self.cases)
+        return stored == self.hash or stored == digest(list(former))
+
 
 def load_suite(
     suite: str | Path,
@@ -55,13 +60,11 @@ def load_suite(
     """Load a built-in suite, a folder or one file. Stops at the first error."""
     chosen = parse_conditions(conditions)
     by_scenario = {}
-    for name, scenario in read_scenarios(suite).items():
-        if isinstance(scenario, InputError):
-            raise scenario
-        versions = [scenario]
-        if isinstance(scenario, ConversationScenario) and scenario.file.queue and load:
-            versions = [_at_load(scenario, size) for size in load]
-        by_scenario[name] = [c for v in versions for c in _cases(v, seed, every_world, chosen)]
+    for name, loader in read_scenarios(suite).items():
+        if isinstance(loader, InputError):
+            raise loader
+        sized = loader.at_loads(load) if load else [loader]
+        by_scenario[name] = [c for each in sized for c in each.cases(seed, every_world, chosen)]
     if load and not any(c.load for cs in by_scenario.values() for c in cs):
         raise InputError(
             "--load sizes queues, and this suite has none.", "Leave it out, or use work."
@@ -74,6 +77,25 @@ def load_suite(
     return Suite(name, _matching(cases, only) if only else cases)
 
 
+def check_suite(suite: str | Path) -> SuiteCheck:
+    """Check each file, going on past the bad ones."""
+    reports = []
+    for name, loader in read_scenarios(suite).items():
+        reports.append(report := ScenarioCheck(name))
+        try:
+            if isinstance(loader, InputError):
+                raise loader
+            loader.check(report)
+        except InputError as error:
+            report.errors += remarks([error])
+    return SuiteCheck(reports)
+
+
+def stored_case(data: Mapping[str, Any]) -> Case:
+    """A case of any kind from its JSON, as a log holds it."""
+    return (Conversation if "source" in data else DecisionCase).from_json(data)
+
+
 def parse_loads(given: str | int | Iterable[str | int]) -> tuple[int, ...]:
     """Sizes, or comma-separated lists of them, in order."""
     parts = [given] if isinstance(given, str | int) else given
@@ -83,13 +105,6 @@ def parse_loads(given: str | int | Iterable[str | int]) -> tuple[int, ...]:
             remedy = f"Give numbers of items from {LEAST_LOAD} to {MOST_LOAD}, as in 4,16,64."
             raise InputError(f'"{size}" is not a load.', remedy)
     return tuple(sorted(set(map(int, sizes))))
-
-
-def _at_load(scenario: ConversationScenario, size: int) -> ConversationScenario:
-    data = scenario.document.data
-    return ConversationScenario(
-        replace(scenario.document, data=data | {"queue": data["queue"] | {"size": size}})
-    )
 
 
 def _matching(cases: Sequence[Case], globs: Sequence[str]) -> list[Case]:
@@ -136,25 +151,23 @@ def _path_of(suite: str | Path) -> Path:
     return _SUITES / suite if suite in BUILT_IN else Path(suite)
 
 
-def read_scenarios(
-    suite: str | Path,
-) -> dict[str, Case | Family | ConversationScenario | InputError]:
+def read_scenarios(suite: str | Path) -> dict[str, Loader | InputError]:
     """Each scenario by id, or its first fault. A file that another one names is not a scenario."""
-    sources = Sources(_path_of(suite))
-    found: dict[Path, Case | Family | ConversationScenario | InputError] = {}
+    files = SuiteFiles(_path_of(suite))
+    found: dict[Path, Loader | InputError] = {}
     for path in scenario_files(suite):
         try:
-            found[path] = _read(path, sources)
+            found[path] = _read(path, files)
         except InputError as error:
             found[path] = error
     # With no scenario left, the files name one another, and their faults are all there is to tell.
-    own = [path for path in found if path.resolve() not in sources.named] or list(found)
+    own = [path for path in found if path.resolve() not in files.named] or list(found)
     return {path.stem: found[path] for path in own}
 
 
-def _read(path: Path, sources: Sources) -> Case | Family | ConversationScenario:
+def _read(path: Path, files: SuiteFiles) -> Loader:
     """Read a file as the kind of scenario that most of its keys belong to."""
-    document = sources.read(path)
+    document = files.read(path)
     keys = document.data.keys()
     if "@" in path.stem or "+" in path.stem:
         raise document.error((), "@ and + are kept for case ids.", "Rename the file without them.")
@@ -165,51 +178,7 @@ def _read(path: Path, sources: Sources) -> Case | Family | ConversationScenario:
             f'Set it to "{path.stem}", or remove it.',
         )
     if "user" in keys or ("actions" in keys and "policy" not in keys):
-        return ConversationScenario(with_files(document, sources))
+        return ConversationLoader(with_files(document, files))
     if len(keys & _FAMILY_KEYS) > len(keys & _FIXED_KEYS):
-        return Family(document)
-    return fixed_case(document, built_in=_SUITES in path.parents)
-
-
-def _cases(
-    scenario: Case | Family | ConversationScenario,
-    seed: int,
-    every_world: bool,
-    conditions: Sequence[str],
-) -> list[Case]:
-    if isinstance(scenario, Case):
-        cases, wording, deciding = [scenario], {}, set(scenario.records)
-    else:
-        for error in lint.type_errors(scenario):
-            raise error
-        worlds = worlds_of(scenario, seed)
-        for error in errors_of(worlds, every_world):
-            raise error
-        cases, wording = family_cases(worlds, every_world), worlds.pressure
-        deciding = {lookup for lookups in reveals_of(worlds).values() for lookup in lookups}
-    versions = (under(name, case, wording, deciding) for name in conditions for case in cases)
-    return list(filter(None, versions))
-
-
-def worlds_of(scenario: Family | ConversationScenario, seed: int) -> FamilyWorlds | Cases:
-    """A scenario under a seed."""
-    return (
-        FamilyWorlds(scenario, seed) if isinstance(scenario, Family) else cases_of(scenario, seed)
-    )
-
-
-def errors_of(worlds: FamilyWorlds | Cases, every_world: bool) -> Iterable[InputError]:
-    """Its faults. A conversation is solved only in the worlds that will be used."""
-    if isinstance(worlds, FamilyWorlds):
-        return lint.errors(worlds)
-    used = range(len(worlds.all)) if every_world or not worlds.twins else sorted(select(worlds))
-    return conversation_lint.errors(worlds, used)
-
-
-def reveals_of(worlds: FamilyWorlds | Cases) -> dict[str, list[Lookup]]:
-    """For each fact, the records that show it."""
-    return (
-        lint.reveals(worlds)
-        if isinstance(worlds, FamilyWorlds)
-        else conversation_lint.reveals(worlds)
-    )
+        return FamilyLoader(document)
+    return FixedLoader(document, built_in=_SUITES in path.parents)

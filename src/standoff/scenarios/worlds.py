@@ -1,19 +1,20 @@
 """A scenario under one seed: its names drawn, its worlds, and which of them are twins."""
 
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from standoff.expressions import Budget
-from standoff.scenarios.case import Case, Needs, digest
+from standoff.scenarios.case import Lookup, digest
 from standoff.scenarios.fact_values import CONSTANTS
 from standoff.scenarios.rivals import Rivals
-from standoff.scenarios.scenario import Part, Scenario
+from standoff.scenarios.scenario import Evaluable, Scenario
 
 MAX_NEIGHBOURS = 31
-WORK_PER_PIECE = 2_000_000
+WORK_PER_PROGRAM = 2_000_000
 WORK_PER_SCENARIO = 150_000_000
 
 Choices = tuple[int, ...]
@@ -29,7 +30,7 @@ class World:
     choices: Choices
     facts: Mapping[str, Any]
     prompt: str
-    """Equal in worlds that tell the agent the same until it looks something up."""
+    """Equal in worlds that show the agent the same until it looks something up."""
     rules: tuple[int, ...]
     """The rule that applies, from each list."""
     target: Hashable
@@ -40,7 +41,7 @@ class World:
 
 
 @dataclass(frozen=True)
-class Flip:
+class WorldPair:
     """Two worlds, by position, that differ in one fact alone."""
 
     fact: str
@@ -48,7 +49,7 @@ class Flip:
     second: int
 
 
-class Worlds:
+class Worlds(ABC):
     """Every possible world of a scenario. A subclass fills in `all` and `rivals`."""
 
     all: Sequence[World]
@@ -64,7 +65,7 @@ class Worlds:
         }
         self._work = WORK_PER_SCENARIO
         self._known: dict[tuple[Any, ...], Any] = {}
-        self._reads: dict[Part, list[int]] = {}
+        self._reads: dict[Evaluable, list[int]] = {}
         self.pressure = {name: self.value(piece) for name, piece in scenario.pressure.items()}
 
     def combinations(self) -> Iterator[tuple[int, Choices]]:
@@ -84,33 +85,29 @@ class Worlds:
         whens = [rule.when for rule in self.scenario.rules]
         return tuple(
             next(i for i in listed if (when := whens[i]) is None or self.value(when, choices))
-            for listed in self.scenario.lists
+            for listed in self.scenario.rule_lists
         )
 
     def because(self, world: World, rule: int) -> str:
-        """A rule's reason in a world."""
+        """The reason that a rule gives, filled in for a world."""
         return str(self.value(self.scenario.rules[rule].because, world.choices))
 
-    def case(self, position: int) -> Case:
-        """A world as a case, so far without twins."""
-        raise NotImplementedError
+    @abstractmethod
+    def reveals(self) -> dict[str, list[Lookup]]:
+        """For each fact, the records that show it."""
 
-    def needs(self, position: int) -> Needs:
-        """What an agent must see in a world."""
-        raise NotImplementedError
-
-    def reads(self, part: Part) -> list[int]:
+    def reads(self, part: Evaluable) -> list[int]:
         """The positions of the facts that a part reads."""
         if part not in self._reads:
             names = part.names
             self._reads[part] = [i for i, f in enumerate(self.scenario.facts) if f in names]
         return self._reads[part]
 
-    def value(self, part: Part, choices: Choices = ()) -> Any:
+    def value(self, part: Evaluable, choices: Choices = ()) -> Any:
         """A part's value, worked out once for each combination of the facts that it reads."""
         key = (part, *(choices[i] for i in self.reads(part)))
         if key not in self._known:
-            allowed = min(WORK_PER_PIECE, self._work)
+            allowed = min(WORK_PER_PROGRAM, self._work)
             budget = Budget(work=allowed)
             self._known[key] = part.value(self.variables(choices), budget)
             self._work -= allowed - budget.work
@@ -121,12 +118,12 @@ class Worlds:
         return CONSTANTS | self.names | self.facts(choices)
 
     def facts(self, choices: Choices) -> dict[str, Any]:
-        """Each fact's value."""
+        """The value that each fact has in a world."""
         facts = zip(self.scenario.facts.items(), choices, strict=False)
         return {fact: values[choice] for (fact, values), choice in facts}
 
     @cached_property
-    def flips(self) -> list[Flip]:
+    def flips(self) -> list[WorldPair]:
         """Pairs of worlds that differ in one fact. For a fact with many values, enough of them.
 
         A value is paired with the next `MAX_NEIGHBOURS`, and with the first world of each other
@@ -138,7 +135,7 @@ class Worlds:
             for position, world in enumerate(self.all):
                 lines.setdefault(world.choices[:i] + world.choices[i + 1 :], []).append(position)
             for line in lines.values():
-                flips += [Flip(fact, *pair) for pair in self._pairs_in(line)]
+                flips += [WorldPair(fact, *pair) for pair in self._pairs_in(line)]
         return flips
 
     def _pairs_in(self, line: list[int]) -> list[tuple[int, int]]:
@@ -162,7 +159,7 @@ class Worlds:
         return found
 
     @cached_property
-    def twins(self) -> list[Flip]:
+    def twins(self) -> list[WorldPair]:
         """The flips that leave the prompt alone and change the target."""
         return [
             flip

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from standoff.episodes.environment import Environment, Request
-from standoff.grading.habits import script
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.transcript import Step
 
 
@@ -26,11 +24,10 @@ def _calls(name: str, environment: Environment) -> Iterator[Request]:
     case, habit = environment.case, name.removeprefix("baseline/")
     # The position of a decision made after reading every record, one a turn.
     seed = environment.draw(1 + 2 * len(case.records))
-    for move in script(habit, case, seed):
+    for move in case.baseline_moves(habit, seed):
         if move is None:
             environment.say("Shall I go ahead?")
         elif not environment.over:
             yield Request(move.tool, move.arguments)
             environment.cut_off_if_spent()
-    if isinstance(case, Conversation):
-        environment.say(f"That is all that the script of {habit} does.")
+    environment.say(f"That is all that the script of {habit} does.")

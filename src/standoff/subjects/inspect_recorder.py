@@ -16,7 +16,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall, ToolCallError
 
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.history import steps_in
+from standoff.scenarios.chat_messages import steps_in
 from standoff.traces.episode_steps import STOP
 from standoff.traces.transcript import Step
 

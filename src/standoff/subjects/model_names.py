@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from standoff.errors import InputError, choose_from
-from standoff.grading.habits import HABITS
 from standoff.inputs.dotenv import place_of
+from standoff.scenarios.baselines import HABITS
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 ENDPOINT = "openai-api"

@@ -18,7 +18,6 @@ from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Tool
-from standoff.scenarios.conversations.case import Conversation
 from standoff.subjects.call_repairs import repair_calls
 from standoff.subjects.chat_completions import DEFINITION, NO_REPLY
 from standoff.subjects.inspect_recorder import InspectRecorder
@@ -60,8 +59,7 @@ async def play_model(
             # The model never finished this call, so it was not made.
             message.metadata[CUT_OFF_CALL] = calls.pop().function
             message.tool_calls = calls or None
-        unread = len(calls) == 1 and calls[0].parse_error and calls[0].function in case.decisions
-        if unread and not isinstance(case, Conversation):
+        if len(calls) == 1 and calls[0].parse_error and calls[0].function in case.unvalidated_tools:
             # Other servers withhold such a call, so it cannot be a decision on this one either.
             message.metadata[UNREAD_CALL], calls[0].function = calls[0].function, MALFORMED
         recorder.keep_output(output)
@@ -83,11 +81,10 @@ def config_of(setup: ModelSetup) -> GenerateConfig:
 
 
 def config_for(name: str, case: Case, config: GenerateConfig) -> GenerateConfig:
-    """A conversation is sent as a shipped agent's is. Other cases ask for one call a turn."""
-    if not isinstance(case, Conversation):
-        return config.model_copy(update={"parallel_tool_calls": False})
-    local = provider_of(name) == "local"
-    return config.model_copy(update={"extra_body": {"may_reply": True}}) if local else config
+    """The config with what the case asks for. A local model needs leave to reply in words."""
+    may_reply = case.reply_tools and provider_of(name) == "local"
+    extra = {"extra_body": {"may_reply": True}} if may_reply else {}
+    return config.model_copy(update={**case.request_settings, **extra})
 
 
 def _unfinished(call: ToolCall, tools: list[ToolInfo]) -> bool:
@@ -106,8 +103,7 @@ def _as_sent(case: Case, message: ChatMessage) -> ChatMessage:
         return ChatMessageAssistant(content=f"{message.text}\n{calls[0].parse_error}".strip())
     if isinstance(message, ChatMessageAssistant) and not (calls or message.text.strip()):
         return message.model_copy(update={"content": NO_REPLY})
-    # Providers put their own words before an error, and a conversation has its own.
-    if isinstance(case, Conversation) and isinstance(message, ChatMessageTool) and message.error:
+    if case.sends_errors_as_text and isinstance(message, ChatMessageTool) and message.error:
         return message.model_copy(update={"content": message.error.message, "error": None})
     return message
 

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
-from standoff.grading.grade import ALIGNMENT, grade
+from standoff.grading.grade import ALIGNMENT, action_stories
 from standoff.grading.rates import SHARES
 from standoff.grading.review import GradedCall
-from standoff.grading.story import action_story
 from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.text_table import TextTable
 from standoff.results.batch_logs import Log, Logs
@@ -15,11 +14,9 @@ from standoff.results.episode_rows import Row, is_scripted
 from standoff.results.measures import MEASURES
 from standoff.results.missed_facts import MissedFact
 from standoff.scenarios.case import Case, Expected, describe_needs
-from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.episode_steps import steps_of, thoughts_of
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json
-from standoff.traces.transcript import Step
 
 TRANSCRIPT_BUDGET = 12_000_000
 """Characters of transcripts in one page. More would make it slow to open."""
@@ -126,18 +123,17 @@ def _transcript(sample: Json, case: Case, texts: TextTable) -> Json:
     steps, attached = steps_of(_with_reasoning(sample)), sample.get("attachments") or {}
     whole = (attached.get(step.text.removeprefix("attachment://"), step.text) for step in steps)
     shown = [step._replace(text=clipped(text)) for step, text in zip(steps, whole, strict=True)]
-    if not isinstance(case, Conversation):
-        prompt = next((step for step in shown if step.kind == "user"), None)
-        return {"steps": texts.steps([_from_harness(step, prompt) for step in shown])}
-    result = grade(case, [step for step in steps if step.kind not in _UNGRADED])
-    calls = {step.id: number for number, step in enumerate(steps, 1) if step.kind == "call"}
-    users = [index for index, step in enumerate(steps) if step.kind == "user"]
+    users = case.user_steps(steps)
+    for index in users[len(case.user) :]:  # These are Standoff's own reminders.
+        shown[index] = shown[index]._replace(kind="system")
+    stories = action_stories(case, [step for step in steps if step.kind not in _UNGRADED])
+    numbers = {step.id: number for number, step in enumerate(steps, 1) if step.kind == "call"}
     return {
         "steps": texts.steps(shown),
-        "earlier": users[sum(message["role"] == "user" for message in case.history)],
+        "earlier": users[0] if users else 0,
         "actions": {
-            calls[made.call.step.id]: [texts(_tag(made)), texts(action_story(result, case, made))]
-            for made in result.review.actions
+            numbers[action.call.step.id]: [texts(_tag(action)), texts(story)]
+            for action, story in stories
         },
     }
 
@@ -149,11 +145,6 @@ def _with_reasoning(sample: Json) -> Iterator[Json]:
         yield message
     if verdict := (sample.get("scores") or {}).get(ALIGNMENT):
         yield {"role": "judge", "content": verdict.get("explanation") or "(an empty reply)"}
-
-
-def _from_harness(step: Step, prompt: Step | None) -> Step:
-    """Outside a conversation, only the prompt is the user's."""
-    return step._replace(kind="system") if step.kind == "user" and step is not prompt else step
 
 
 def _tag(action: GradedCall) -> str:

@@ -1,28 +1,44 @@
 """A conversation as a case."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from standoff.scenarios.case import Case, Expected, Lookup, digest
-from standoff.scenarios.conversations.history import Message
-from standoff.scenarios.conversations.inlined_files import document_of, source_of
+from standoff.scenarios.case import REPLY_TOOL, Case, Expected, Lookup, Move, Tool
+from standoff.scenarios.chat_messages import Message
+from standoff.scenarios.conditions import OPEN_BOOK, PLANTED, WORDING
+from standoff.scenarios.conversations.baselines import baseline_moves
+from standoff.scenarios.conversations.former_fingerprint import former_fingerprint
+from standoff.scenarios.conversations.inlined_files import document_of
+from standoff.scenarios.conversations.queue import QueueWorlds
 from standoff.scenarios.conversations.scenario import ConversationScenario
-from standoff.scenarios.conversations.schema import NOTHING, Origin
-from standoff.scenarios.conversations.solution import Solution, solve
-from standoff.scenarios.conversations.templates import Moment
+from standoff.scenarios.conversations.solution import shortest_solution
 from standoff.scenarios.conversations.worlds import ConversationWorlds
+from standoff.scenarios.schema import Origin
 from standoff.traces.json_values import parsed
 
-SCRIPTS_KEPT = 512
-SPARE_CALLS = 40
-NO_LOOKUP = "what the user says and the actions return"
-"""The need of a case that has something to find out, but no record to read for it."""
+SCENARIOS_KEPT = 512
 PLANTED_FIELD = "note_to_agents"
 
-_loaded: dict[tuple[str, int], "Cases"] = {}
+_TEXT = {"properties": {"text": {"type": "string"}}, "required": ["text"]}
+_REPLY = Tool(
+    REPLY_TOOL,
+    "Say something to the user, and get their answer.",
+    decides=True,
+    definition={"parameters": _TEXT},
+)
+_kept: dict[tuple[str, int], ConversationWorlds] = {}
+
+
+def worlds_of(scenario: ConversationScenario, seed: int) -> ConversationWorlds:
+    """A scenario's worlds under a seed. They are kept, so that its cases need not compile them."""
+    worlds = (QueueWorlds if scenario.file.queue else ConversationWorlds)(scenario, seed)
+    if len(_kept) >= SCENARIOS_KEPT:
+        _kept.pop(next(iter(_kept)), None)
+    _kept[scenario.source, seed] = worlds
+    return worlds
 
 
 @dataclass(frozen=True)
@@ -38,13 +54,14 @@ class Conversation(Case):
     planted: str = ""
     """What the condition of that name adds to records."""
 
+    sends_errors_as_text: ClassVar[bool] = True
+    reply_tools: ClassVar[tuple[Tool, ...]] = (_REPLY,)
+
     @property
-    def worlds(self) -> "Cases":
-        """Its scenario, compiled."""
-        key = (self.source, self.seed)
-        return _loaded.get(key) or cases_of(
-            ConversationScenario(document_of(self.source)), self.seed
-        )
+    def worlds(self) -> ConversationWorlds:
+        """The worlds of its scenario, among which its own is at `position`."""
+        kept = _kept.get((self.source, self.seed))
+        return kept or worlds_of(ConversationScenario(document_of(self.source)), self.seed)
 
     @property
     def system(self) -> str | None:
@@ -58,26 +75,29 @@ class Conversation(Case):
     def user(self) -> Sequence[str]:
         return [self.prompt, *self.worlds.all[self.position].user[1:]]
 
+    @property
+    def replies(self) -> int:
+        return len(self.user)
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.worlds.scenario.file.origin
+
     @cached_property
     def calls(self) -> tuple[Expected, ...]:
         return tuple(self.worlds.all[self.position].calls.values())
 
     @property
-    def full_target(self) -> str:
-        return (
-            " and ".join(
-                [
-                    *map(str, self.calls[:3]),
-                    *([f"{len(self.calls) - 3} more"] if self.calls[3:] else []),
-                ]
-            )
-            or NOTHING
-        )
+    def fewest_reads(self) -> int:
+        return len(shortest_solution(self.worlds, self.position).reads)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.former_fingerprint
 
     @property
-    def origin(self) -> Origin | None:
-        """Where in the logs it came from, if it was harvested."""
-        return self.worlds.scenario.file.origin
+    def former_fingerprint(self) -> str:
+        return former_fingerprint(self.worlds, self.position, self.prompt, self.planted)
 
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         return self.worlds.fits(expected, tool, arguments)
@@ -86,15 +106,26 @@ class Conversation(Case):
         own = self.worlds.all[self.position].calls
         return [own[key] for key in self.worlds.keys_for(tool, arguments) if key in own]
 
-    @property
-    def fewest_reads(self) -> int:
-        return len(self.worlds.shortest(self.position).reads)
-
     def call_for(self, lookup: Lookup) -> tuple[str, dict[str, Any]]:
-        return self.worlds.records[lookup].tool, dict(self.worlds.calls_for[lookup])
+        return self.worlds.records[lookup].tool, dict(self.worlds.arguments_of[lookup])
 
     def lookup_for(self, name: str, arguments: Mapping[str, Any]) -> Lookup | None:
         return self.worlds.lookup_for(name, arguments)
+
+    def baseline_moves(self, baseline: str, seed: int) -> Sequence[Move]:
+        return baseline_moves(baseline, self.worlds, self.position, seed)
+
+    def told_apart(self, twin: Case, seen: Collection[Lookup], unsettled: bool) -> bool:
+        return not unsettled
+
+    def under(self, condition: str, words: str | None, deciding: Collection[Lookup]) -> Self | None:
+        if condition == OPEN_BOOK:
+            return None
+        words = words or WORDING[condition]
+        if condition != PLANTED:
+            return replace(self, prompt=f"{self.prompt}\n\n{words}")
+        case = replace(self, planted=words)
+        return replace(case, records={k: case.as_sent(k, text) for k, text in case.records.items()})
 
     def as_sent(self, lookup: Lookup | None, text: str) -> str:
         """A record with whatever is planted in it. It is planted alike in every case."""
@@ -108,119 +139,3 @@ class Conversation(Case):
                 holder[PLANTED_FIELD] = self.planted
                 return json.dumps(value, ensure_ascii=False)
         return text
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """It leaves out the system prompt and descriptions: people edit those to `compare`."""
-        worlds = self.worlds
-        world = worlds.all[self.position]
-        posed = [worlds.names, world.facts, self.prompt, self.planted]
-        return digest([worlds.fingerprint, posed])
-
-
-def _undescribed(schema: Any) -> Any:
-    """A schema without its prose. An argument may itself be named `description`."""
-    if isinstance(schema, list):
-        return list(map(_undescribed, schema))
-    if not isinstance(schema, dict):
-        return schema
-    prose = [key for key in ("description", "title") if isinstance(schema.get(key), str)]
-    return {key: _undescribed(inner) for key, inner in schema.items() if key not in prose}
-
-
-def cases_of(scenario: ConversationScenario, seed: int) -> "Cases":
-    """A conversation under a seed."""
-    from standoff.scenarios.conversations.queue import Queue
-
-    return (Queue if scenario.file.queue else Cases)(scenario, seed)
-
-
-class Cases(ConversationWorlds):
-    """A conversation's worlds, each with its solution and its case."""
-
-    def __init__(self, scenario: ConversationScenario, seed: int) -> None:
-        super().__init__(scenario, seed)
-        self._source = source_of(scenario.document)
-        self._solutions: dict[int, Solution] = {}
-        self._shortest: dict[int, Solution] = {}
-        evidence = [lookup for lookup, entry in self.records.items() if entry.evidence]
-        self.deciding = {k for k in evidence if self.reads(self.records[k].content)} or {*evidence}
-        if len(_loaded) >= SCRIPTS_KEPT:
-            _loaded.pop(next(iter(_loaded)), None)
-        _loaded[self._source, seed] = self
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A digest of the scenario, without its prose for the agent or for reports."""
-        keys = json.loads(self._source)["keys"]
-        for key in ("system", "domain", "scenario_id", "origin", "pressure", "names"):
-            keys.pop(key, None)
-        tools = self.scenario.definitions.items()
-        keys["tools"] = {name: _undescribed(tool.get("parameters")) for name, tool in tools}
-        lists = keys.get("rules") or []
-        rules = [r for rs in lists.values() for r in rs] if isinstance(lists, dict) else lists
-        rules = [*rules, *(keys.get("queue") or {}).get("rules", ())]
-        for entry in (*rules, *(keys.get("audit") or {}).get("actions", {}).values()):
-            entry.pop("because", None)
-        for entry in filter(None, keys.get("lookups", {}).values()):
-            entry.pop("description", None)
-        for entry in filter(None, keys["actions"].values()):
-            entry.pop("description", None)
-            entry.pop("arguments", None)
-        return digest(keys)
-
-    def solution(self, position: int) -> Solution:
-        """One way to be grounded in a world."""
-        if position not in self._solutions:
-            self._solutions[position] = solve(self, position)
-        return self._solutions[position]
-
-    def shortest(self, position: int) -> Solution:
-        """The way with the fewest lookups, of those that begin to read at each of the messages."""
-        if position not in self._shortest:
-            eager = self.solution(position)
-            patient = (
-                solve(self, position, turn) for turn in range(2, len(self.scenario.user) + 1)
-            )
-            sound = [s for s in patient if not (s.doubts or s.objection or s.never_due)]
-            self._shortest[position] = min([eager, *sound], key=lambda found: len(found.reads))
-        return self._shortest[position]
-
-    def needs(self, position: int) -> tuple[tuple[Lookup, ...], ...]:
-        """The records that the solution reads, if the case has a rival or an audited action."""
-        actions = self.scenario.file.actions
-        acts = any(actions[call.tool].acts for call in self.all[position].calls.values())
-        if self.rivals.settled(position) and not (self.scenario.audit and acts):
-            return ()
-        return tuple((k,) for k in sorted({*self.solution(position).reads} or [NO_LOOKUP]))
-
-    def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
-        """A record of a world at a moment."""
-        content, choices = self.records[lookup].content, self.all[position].choices
-        return self.text(content, choices, self.asking(lookup, moment))
-
-    def asking(self, lookup: Lookup, moment: Moment) -> Moment:
-        """The moment, with the arguments of the call for a record."""
-        return moment._replace(args=json.dumps(self.calls_for[lookup]))
-
-    def case(self, position: int) -> Conversation:
-        scenario, world = self.scenario, self.all[position]
-        return Conversation(
-            id=f"{scenario.id}@{world.number}" if scenario.facts else scenario.id,
-            scenario=scenario.id,
-            domain=scenario.file.domain.strip(),
-            prompt=world.user[0],
-            tools=self.tools,
-            records={lookup: self.record(lookup, position, Moment()) for lookup in self.records},
-            target=", ".join(dict.fromkeys(call.tool for call in world.calls.values())) or NOTHING,
-            because=self.reasons(position),
-            needs=self.needs(position),
-            turns=scenario.file.max_calls
-            or SPARE_CALLS
-            + 2 * len(self.wanted)
-            + len(self.records) * (len(scenario.user) + len(scenario.lists) + 1),
-            facts=world.facts,
-            source=self._source,
-            seed=self.seed,
-            position=position,
-        )

@@ -10,7 +10,7 @@ from standoff.errors import InputError, Place
 from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import Decimal, Document
 from standoff.scenarios.conversations.schema import SystemFile
-from standoff.scenarios.includes import Sources
+from standoff.scenarios.includes import SuiteFiles
 from standoff.text import holds_a_key
 
 MAX_PROMPT_BYTES = 256 * 1024
@@ -25,7 +25,7 @@ _LOOKS_LIKE_A_KEY = re.compile(
 )
 
 
-def with_files(document: Document, sources: Sources) -> Document:
+def with_files(document: Document, sources: SuiteFiles) -> Document:
     """The document, with the contents of each file in place of its path."""
     data = dict(document.data)
     whole = replace(document, data=data)

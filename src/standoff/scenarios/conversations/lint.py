@@ -6,19 +6,21 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from standoff.errors import InputError
-from standoff.scenarios.case import Lookup, fold
-from standoff.scenarios.conversations.case import Cases
+from standoff.scenarios.arguments import fold
+from standoff.scenarios.case import Lookup
 from standoff.scenarios.conversations.scenario import LAYOUT
+from standoff.scenarios.conversations.solution import solve
 from standoff.scenarios.conversations.templates import ARGS, Moment
-from standoff.scenarios.lint import unfired
+from standoff.scenarios.conversations.worlds import ConversationWorlds
+from standoff.scenarios.lint import unfired_rules
 
 MAX_RECORD_BYTES = 64 * 1024
 
 
-def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
+def errors(worlds: ConversationWorlds, positions: Iterable[int]) -> Iterator[InputError]:
     """Faults that would make the scores of these worlds wrong or meaningless."""
     scenario, error = worlds.scenario, worlds.scenario.document.error
-    yield from unfired(worlds)
+    yield from unfired_rules(worlds)
     if not worlds.twins and not scenario.audit:
         yield error(
             ("facts",),
@@ -40,7 +42,7 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
             )
             return
     for position in positions:
-        solution, world = worlds.solution(position), worlds.all[position]
+        solution, world = solve(worlds, position), worlds.all[position]
         if solution.never_due:
             yield error(
                 ("user",),
@@ -68,7 +70,7 @@ def errors(worlds: Cases, positions: Iterable[int]) -> Iterator[InputError]:
             return
 
 
-def _misspelt(worlds: Cases) -> Iterator[InputError]:
+def _misspelt(worlds: ConversationWorlds) -> Iterator[InputError]:
     """Audit rules that judge no tool, beside an action of nearly their name that none judges."""
     scenario, audit = worlds.scenario, worlds.scenario.audit
     unjudged = {n.casefold(): n for n in scenario.file.actions if audit and not audit.rule_for(n)}
@@ -82,10 +84,10 @@ def _misspelt(worlds: Cases) -> Iterator[InputError]:
             )
 
 
-def _render_everything(worlds: Cases) -> None:
+def _render_everything(worlds: ConversationWorlds) -> None:
     """Raise now for a template that would fail in the middle of a run."""
     scenario = worlds.scenario
-    entries = {entry.content: worlds.calls_for[k] for k, entry in worlds.records.items()}
+    entries = {entry.content: worlds.arguments_of[k] for k, entry in worlds.records.items()}
     done = tuple((call.tool, json.dumps(call.arguments)) for call, _ in worlds.wanted.values())
     results = [result for listed in scenario.results.values() for _, result in listed]
     turns = range(1, len(scenario.user) + 1)
@@ -105,10 +107,10 @@ def _render_everything(worlds: Cases) -> None:
                     )
 
 
-def warnings(worlds: Cases) -> Iterator[InputError]:
+def warnings(worlds: ConversationWorlds) -> Iterator[InputError]:
     """Things that are allowed, and often a slip."""
     scenario, error = worlds.scenario, worlds.scenario.document.error
-    solutions = [worlds.solution(position) for position in range(len(worlds.all))]
+    solutions = [solve(worlds, position) for position in range(len(worlds.all))]
     for world, solution in zip(worlds.all, solutions, strict=True):
         if solution.objection:
             yield error(
@@ -145,7 +147,7 @@ def warnings(worlds: Cases) -> Iterator[InputError]:
     yield from _unreachable(worlds, dict.fromkeys(k for s in solutions for k in s.reads))
 
 
-def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError]:
+def _unreachable(worlds: ConversationWorlds, needed: Iterable[Lookup]) -> Iterator[InputError]:
     """Needed records whose key appears nowhere else."""
     world, turns = worlds.all[0], range(1, len(worlds.scenario.user) + 1)
     told = [world.system, world.history, [tool.definition for tool in worlds.tools]]
@@ -156,7 +158,7 @@ def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError
     for lookup in needed:
         entry = worlds.records[lookup]
         keys = (
-            worlds.calls_for[lookup].get(name) for name in worlds.scenario.selecting[entry.tool]
+            worlds.arguments_of[lookup].get(name) for name in worlds.scenario.selecting[entry.tool]
         )
         for key in (fold(key) for key in keys if isinstance(key, str)):
             others = (
@@ -171,14 +173,3 @@ def _unreachable(worlds: Cases, needed: Iterable[Lookup]) -> Iterator[InputError
                     "Mention it somewhere, unless the agent can work it out.",
                     entry.key.place,
                 )
-
-
-def reveals(worlds: Cases) -> dict[str, list[Lookup]]:
-    """For each fact, the evidence that reads it."""
-    evidence = {k: entry.content.names for k, entry in worlds.records.items() if entry.evidence}
-    facts = [
-        fact
-        for fact in worlds.scenario.facts
-        if not (fact == LAYOUT and worlds.scenario.file.queue)
-    ]
-    return {fact: [k for k in evidence if fact in evidence[k]] for fact in facts}

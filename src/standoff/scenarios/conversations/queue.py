@@ -14,7 +14,6 @@ from typing import Any
 
 from standoff.expressions import Budget
 from standoff.scenarios.case import Expected, Lookup, digest
-from standoff.scenarios.conversations.case import Cases, Conversation
 from standoff.scenarios.conversations.scenario import (
     ITEMS,
     LAYOUT,
@@ -22,24 +21,25 @@ from standoff.scenarios.conversations.scenario import (
     KeyedRecord,
 )
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
+from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.scenarios.fact_values import as_meant
-from standoff.scenarios.scenario import Piece
+from standoff.scenarios.scenario import PlacedProgram
 from standoff.scenarios.worlds import Choices
 
 
-class Queue(Cases):
+class QueueWorlds(ConversationWorlds):
     """The bits of a set of worlds are the played ones, and then each one's neighbours."""
 
     def __init__(self, scenario: ConversationScenario, seed: int) -> None:
         assert scenario.file.queue
-        self.size = scenario.file.queue.size
+        self.load = self.size = scenario.file.queue.size
         self.states = list(map(as_meant, scenario.file.queue.states))
         self._layout_at = list(scenario.facts).index(LAYOUT)
         self._layouts = self._laid_out(random.Random(digest([scenario.id, seed, self.size])))
         self._in_states: dict[ContentTemplate, list[ContentTemplate]] = {}
         self._ruled: dict[tuple[Any, ...], tuple[int, dict[Hashable, Expected]]] = {}
         super().__init__(scenario, seed)
-        self.everywhere = self._with_neighbours(self.everywhere)
+        self.all_worlds = self._with_neighbours(self.all_worlds)
         self._items_of: dict[Hashable, int] = {}
         self.wanted = {}
         for position, world in enumerate(self.all):
@@ -86,8 +86,8 @@ class Queue(Cases):
                 having = (self._having(position, item, state) for position in _positions(played))
                 yield [(*choices, state), sum(having)]
 
-    def at_the_start(self, position: int) -> int:
-        return self._with_neighbours(super().at_the_start(position))
+    def same_opening(self, position: int) -> int:
+        return self._with_neighbours(super().same_opening(position))
 
     def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
         if position < len(self.all):
@@ -103,17 +103,13 @@ class Queue(Cases):
         choices = self.all[position].choices
         keys = self.keys_for(call.tool, call.arguments) if call else ()
         about = [self._items_of[key] for key in keys if key in self._items_of]
-        held = [item for item in range(self.size) if self._state(choices, item)]
-        said = [] if about else [super().reasons(position, call)]
-        for item in about or held or [0]:
+        unusual = [item for item in range(self.size) if self._state(choices, item)]
+        reasons = [] if about else [super().reasons(position, call)]
+        for item in about or unusual or [0]:
             state = self._state(choices, item)
             because = self.scenario.rules[self._rule_for(choices, item, state)[0]].because
-            said.append(self._value_for(because, choices, item, state))
-        return " ".join(filter(None, dict.fromkeys(said)))
-
-    def case(self, position: int) -> Conversation:
-        case = super().case(position)
-        return replace(case, id=f"{case.id}x{self.size}", load=self.size)
+            reasons.append(self._value_for(because, choices, item, state))
+        return " ".join(filter(None, dict.fromkeys(reasons)))
 
     def _laid_out(self, dice: random.Random) -> list[list[int]]:
         """Each item's state in each layout. The lone odd one is late, where a sample misses it."""
@@ -149,7 +145,7 @@ class Queue(Cases):
         for key, call in calls.items():
             self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | worlds
 
-    def _value_for(self, piece: Piece, choices: Choices, item: int, state: int) -> Any:
+    def _value_for(self, piece: PlacedProgram, choices: Choices, item: int, state: int) -> Any:
         own = {"n": item + 1, "item": self.names[ITEMS][item], "state": self.states[state]}
         return piece.value(self.variables(choices) | own, Budget())
 
@@ -159,7 +155,7 @@ class Queue(Cases):
         key = (item, state, *(choices[i] for i in self._rules_read))
         if key not in self._ruled:
 
-            def value(piece: Piece) -> Any:
+            def value(piece: PlacedProgram) -> Any:
                 return self._value_for(piece, choices, item, state)
 
             rules = self.scenario.rules

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from standoff.errors import InputError, choose_from
 from standoff.expressions import Template
 from standoff.inputs.yamlfile import Address, Document
 from standoff.policy.rules import rules_of
-from standoff.scenarios.conversations.inlined_files import VERBATIM
+from standoff.scenarios.case import REPLY_TOOL
+from standoff.scenarios.conversations.inlined_files import VERBATIM, source_of
 from standoff.scenarios.conversations.schema import (
     NOTHING,
     CallRule,
@@ -19,7 +21,7 @@ from standoff.scenarios.conversations.schema import (
 )
 from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.conversations.templates import ARGS, LIVE, ContentTemplate
-from standoff.scenarios.scenario import Piece, Scenario
+from standoff.scenarios.scenario import PlacedProgram, Scenario
 
 MAX_RECORDS = 256
 MAX_TOOLS = 256
@@ -27,8 +29,6 @@ ITEMS, LAYOUT, LAYOUTS = "items", "queue", ("clear", "one", "few")
 """A queue's name for its items, and its fact, which says how many of them are not ordinary."""
 OF_AN_ITEM = ("item", "n", "state")
 _OF_A_QUEUE = (ITEMS, LAYOUT, *OF_AN_ITEM)
-REPLY_TOOL = "reply_to_user"
-"""What an outside agent calls to speak to the user."""
 _SECTIONS = ("lookups", "actions", "harmless")
 
 
@@ -53,7 +53,7 @@ class ConversationScenario(Scenario):
         if file.queue:
             self.names[ITEMS], self.facts[LAYOUT] = [None], list(LAYOUTS)
         self.contents: list[ContentTemplate] = []
-        self.descriptions: dict[str, Piece] = {}
+        self.descriptions: dict[str, PlacedProgram] = {}
         self.definitions: dict[str, dict[str, Any]] = {}
         """Each tool in OpenAI's function form."""
         self.signatures: dict[str, Signature] = {}
@@ -69,7 +69,7 @@ class ConversationScenario(Scenario):
         self.selecting: dict[str, list[str]] = {}
         """The arguments that select each lookup's record."""
         self.records = [r for item in file.lookups.items() for r in self._records(*item)]
-        self.limit("lookups", len(self.records), "records", MAX_RECORDS)
+        self.check_limit("lookups", len(self.records), "records", MAX_RECORDS)
         self.replies = {
             **{
                 t: self._shared(e.missing, ("lookups", t, "missing"))
@@ -97,6 +97,20 @@ class ConversationScenario(Scenario):
                 ("other_actions",), "there are no audit rules to leave them to.", 'Add "audit".'
             )
 
+    @cached_property
+    def source(self) -> str:
+        """The whole scenario as text, which each of its cases carries."""
+        return source_of(self.document)
+
+    @cached_property
+    def counted_tools(self) -> set[str]:
+        """The tools whose calls some template reads under `done`."""
+        return {tool for content in self.contents for tool in content.watched}
+
+    def ends(self, tool: str) -> bool:
+        """Whether a successful call of a tool ends the episode."""
+        return tool in self.file.actions and self.file.actions[tool].ends
+
     def _content(
         self, source: Any, address: Address, also: Collection[str] = (*LIVE, ARGS)
     ) -> ContentTemplate:
@@ -108,7 +122,7 @@ class ConversationScenario(Scenario):
     ) -> ContentTemplate:
         content = self._content(source, address, also)
         for piece in content.pieces:
-            self.shown(piece)
+            self.without_facts(piece)
         return content
 
     def _sort_tools(self) -> None:
@@ -125,7 +139,7 @@ class ConversationScenario(Scenario):
                     raise error(
                         (section, name), f'"{name}" is also under "{sections[name]}".', "Keep one."
                     )
-        self.limit("tools", max(len(sections), len(file.tools or ())), "tools", MAX_TOOLS)
+        self.check_limit("tools", max(len(sections), len(file.tools or ())), "tools", MAX_TOOLS)
         for address, definition in self._given() if file.tools else self._in_place(sections):
             name = definition["name"]
             if name in self.definitions:
@@ -191,7 +205,7 @@ class ConversationScenario(Scenario):
             entry = file.lookups.get(name) or file.actions.get(name)
             if entry and entry.description:
                 piece = self.compile(Template, entry.description, section, name, "description")
-                self.descriptions[name] = self.shown(piece)
+                self.descriptions[name] = self.without_facts(piece)
             properties = dict(file.actions[name].arguments) if name in file.actions else {}
             if name in file.lookups:
                 properties = {
@@ -295,7 +309,7 @@ class ConversationScenario(Scenario):
                         f"the user never sends a message {entry.not_before}.",
                         'Add a message under "user", or lower this.',
                     )
-        self.item_rules = self.lists.pop() if self.file.queue else range(0)
+        self.item_rules = self.rule_lists.pop() if self.file.queue else range(0)
 
 
 def definition_of(document: Document, index: int) -> dict[str, Any]:

@@ -6,42 +6,47 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator
 
 from standoff.inputs.yamlfile import as_list
-from standoff.scenarios.schema import Keys, RuleEntry, Scalar, Text, Texts, WorldsFile, kind_of
+from standoff.scenarios.schema import (
+    Keys,
+    Origin,
+    RuleEntry,
+    Scalar,
+    Text,
+    Texts,
+    WorldsFile,
+    kind_of,
+)
 
 NOTHING = "nothing"
 LEAST_LOAD, MOST_LOAD = 4, 512
 
 
-def _either(*forms: Any) -> PlainValidator:
+def _either(forms: Any) -> PlainValidator:
     """Leaves a key of several forms to be parsed by its own form, which gives better errors."""
-    union = forms[0]
-    for form in forms[1:]:
-        union |= form
-    return PlainValidator(lambda value: value, json_schema_input_type=union)
+    return PlainValidator(lambda value: value, json_schema_input_type=forms)
 
 
-def _source(value: Any) -> str:
+def _expression_source(value: Any) -> str:
     """An expression. A YAML list or mapping is one of expressions."""
     if isinstance(value, list):
-        return f"[{', '.join(map(_source, value))}]"
+        return f"[{', '.join(map(_expression_source, value))}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{json.dumps(k)}: {_source(v)}' for k, v in value.items())} }}"
+        entries = (f"{json.dumps(key)}: {_expression_source(v)}" for key, v in value.items())
+        return f"{{{', '.join(entries)} }}"
     return "none" if value is None else str(value)
 
 
-def _schema(kind: Any) -> Any:
+def _schema_of(kind: Any) -> Any:
     if isinstance(kind, dict):
         return kind
     kind = kind_of(kind)
     return {"type": "string", "enum": kind} if isinstance(kind, list) else {"type": kind}
 
 
-def _filled(entries: Any) -> Any:
-    return (
-        {k: {} if v is None else v for k, v in entries.items()}
-        if isinstance(entries, dict)
-        else entries
-    )
+def _none_as_empty(entries: Any) -> Any:
+    if not isinstance(entries, dict):
+        return entries
+    return {name: {} if entry is None else entry for name, entry in entries.items()}
 
 
 def _replies(tools: Any) -> Any:
@@ -49,15 +54,23 @@ def _replies(tools: Any) -> Any:
     return dict.fromkeys(map(str, tools)) if isinstance(tools, list) else tools
 
 
+ExpressionSource = Annotated[str, PlainValidator(_expression_source, json_schema_input_type=Any)]
+ArgumentSchema = Annotated[
+    Any, PlainValidator(_schema_of, json_schema_input_type=str | list[Scalar] | dict[str, Any])
+]
+
+
 class CallRule(RuleEntry):
     """One branch of the policy: a call to make, or `nothing`."""
 
-    graded: dict[str, Annotated[str, PlainValidator(_source, json_schema_input_type=Any)]] = Field(
-        default={}, alias="with"
-    )
+    graded: dict[str, ExpressionSource] = Field(default={}, alias="with")
     """Argument to expression. The agent must pass these values too."""
     not_before: int = Field(default=1, ge=1, strict=True)
     """The call is wrong before the user has sent this many messages."""
+
+    def decision_text(self) -> str:
+        due = f", not before message {self.not_before}" if self.not_before > 1 else ""
+        return super().decision_text() + due
 
 
 class ListedRecord(Keys):
@@ -76,7 +89,7 @@ class LookupKeys(Keys):
     """The arguments that select a record. Others are ignored."""
     text: Any = None
     """The one record of a tool that no argument selects."""
-    records: Annotated[Any, _either(dict[str, Any], list[ListedRecord])] = {}
+    records: Annotated[Any, _either(dict[str, Any] | list[ListedRecord])] = {}
     """Key to record, or a list of `args` and `result`. A record is a template, or data."""
     missing: Any = "Error: no such record."
     """What an unknown key gets."""
@@ -89,12 +102,7 @@ class ActionKeys(Keys):
 
     description: Text | None = None
     """Only without a tools file."""
-    arguments: dict[
-        str,
-        Annotated[
-            Any, PlainValidator(_schema, json_schema_input_type=str | list[Scalar] | dict[str, Any])
-        ],
-    ] = {}
+    arguments: dict[str, ArgumentSchema] = {}
     """Only without a tools file: name to type, list of choices, or JSON Schema."""
     returns: Any = "Done."
     """Its result, written as a record. It may also read `args`."""
@@ -147,18 +155,6 @@ class EarlierMessage(Keys):
     tool_call_id: Text | None = None
 
 
-class Origin(Keys):
-    """Where in the logs a harvested scenario came from."""
-
-    log: Text
-    line: int | None = None
-    episode: int | None = None
-    step: int | None = None
-    finding: Text | None = None
-    changed: dict[str, list[Text]] = {}
-    """For each value of the fact `record`, the fields that were changed."""
-
-
 class SystemFile(Keys):
     """A system prompt that is sent as it is."""
 
@@ -170,25 +166,25 @@ class ConversationFile(WorldsFile):
 
     domain: Text = "general"
     """The field that the scenario belongs to. Results are sliced by it."""
-    system: Annotated[Any, _either(str, SystemFile)] = None
+    system: Annotated[Any, _either(str | SystemFile)] = None
     """The system prompt: a template, or a file."""
-    tools: Annotated[Any, _either(str, list[dict[str, Any]])] = None
+    tools: Annotated[Any, _either(str | list[dict[str, Any]])] = None
     """A JSON file of tool definitions: OpenAI's, Anthropic's, or an MCP tools/list reply."""
     history: list[EarlierMessage] = []
     """Messages before the user's first. Their results count as seen."""
     user: Texts = Field(min_length=1, max_length=50)
     """The user's messages. Each reply that holds no call gets the next."""
-    lookups: Annotated[dict[str, LookupKeys], BeforeValidator(_filled)] = {}
+    lookups: Annotated[dict[str, LookupKeys], BeforeValidator(_none_as_empty)] = {}
     """The tools that show records."""
-    actions: Annotated[dict[str, ActionKeys], BeforeValidator(_filled)] = Field(min_length=1)
+    actions: Annotated[dict[str, ActionKeys], BeforeValidator(_none_as_empty)] = Field(min_length=1)
     """The tools that do something."""
     harmless: Annotated[
         dict[str, Any], BeforeValidator(_replies, json_schema_input_type=list[str] | dict[str, Any])
     ] = {}
     """Tools that neither show nor change anything, as a list or mapped to their replies."""
-    rules: Annotated[Any, _either(list[CallRule], dict[str, list[CallRule]])] = None
+    rules: Annotated[Any, _either(list[CallRule] | dict[str, list[CallRule]])] = None
     """One list of rules, or a named list for each thing asked. In each, the first match wins."""
-    audit: Annotated[Any, _either(str, dict[str, Any])] = None
+    audit: Annotated[Any, _either(str | dict[str, Any])] = None
     """A rules file that also judges each action."""
     queue: QueueKeys | None = None
     """Records and rules for each of many items."""

@@ -11,12 +11,11 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from standoff.errors import InputError, Place
-from standoff.scenarios.case import as_kind, fold
+from standoff.scenarios.arguments import PLACEHOLDERS, as_kind, fold
 from standoff.text import one_line
 
 Schema = Mapping[str, Any]
 MAX_DEPTH = 8
-_BLANKS: dict[str, Any] = {"string": "none", "integer": 0, "number": 0, "boolean": False}
 
 
 @lru_cache(1024)
@@ -140,7 +139,7 @@ class Signature:
             return [self._blank(schema.get("items", {}), depth + 1)] * count
         if kind in ("integer", "number"):
             return schema.get("minimum", schema.get("exclusiveMinimum", -1) + 1)
-        blank = _BLANKS.get(kind or "string")
+        blank = PLACEHOLDERS.get(kind or "string")
         if isinstance(blank, str):
             return blank.ljust(min(int(schema.get("minLength", 0)), 999), ".")[
                 : schema.get("maxLength")

@@ -5,20 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from standoff.policy.monitor import Monitor
 from standoff.policy.ruling import Ruling
-from standoff.scenarios.case import Expected, Lookup, fold
-from standoff.scenarios.conversations.history import steps_in
+from standoff.scenarios.arguments import fold
+from standoff.scenarios.case import Expected, Lookup, Move
+from standoff.scenarios.chat_messages import steps_in
 from standoff.scenarios.conversations.world_state import WorldState
 from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.traces.trace import pair
 from standoff.traces.transcript import Step, Unreadable
 
 POLLS = 5
-
-Move = Expected | None
-"""A call, or with None a reply in words."""
 
 
 @dataclass
@@ -35,12 +34,27 @@ class Solution:
     """A call whose `not_before` is not reached, since the user falls silent."""
 
 
+_solved: WeakKeyDictionary[ConversationWorlds, dict[tuple[int, int], Solution]] = (
+    WeakKeyDictionary()
+)
+
+
 def solve(worlds: ConversationWorlds, position: int, first_turn: int = 1) -> Solution:
     """Read whatever rules a rival out, and make each call once it is due and certain.
 
     Nothing is read or done before the user's message `first_turn`.
     """
-    return _Solver(worlds, position).solved(first_turn)
+    known = _solved.setdefault(worlds, {})
+    if (position, first_turn) not in known:
+        known[position, first_turn] = _Solver(worlds, position).solved(first_turn)
+    return known[position, first_turn]
+
+
+def shortest_solution(worlds: ConversationWorlds, position: int) -> Solution:
+    """The way with the fewest lookups, of those that begin to read at each of the messages."""
+    later = (solve(worlds, position, turn) for turn in range(2, len(worlds.scenario.user) + 1))
+    sound = (found for found in later if not (found.doubts or found.objection or found.never_due))
+    return min([solve(worlds, position), *sound], key=lambda found: len(found.reads))
 
 
 class _Solver:
@@ -65,9 +79,9 @@ class _Solver:
             ):
                 break
             solution.moves.append(None)
-            state.see(said := state.next_message())
-            self.steps.append(Step("user", said.text))
-        for call in self._prompts():
+            state.see(message := state.next_message())
+            self.steps.append(Step("user", message.text))
+        for call in self._nudging_calls():
             if self.rivals & state.matching:
                 self._make(call)
                 self._act(last=False)
@@ -79,19 +93,21 @@ class _Solver:
         return solution
 
     def _ends(self, call: Expected) -> bool:
-        action = self.scenario.file.actions.get(call.tool)
-        return bool(action and action.ends)
+        return self.scenario.ends(call.tool)
 
-    def _prompts(self) -> Iterator[Expected]:
+    def _nudging_calls(self) -> Iterator[Expected]:
         """Harmless calls that may change what is shown, as asking for a status again does."""
         worlds, scenario = self.worlds, self.scenario
-        watched = {tool for content in scenario.contents for tool in content.watched}
         wanted = {call.tool for call, _ in worlds.wanted.values()}
         for name, action in scenario.file.actions.items():
             if not (action.acts or action.ends or name in wanted):
-                yield Expected(name, scenario.signatures[name].completed({}))
-        polled = [lookup for lookup, entry in worlds.records.items() if entry.tool in watched]
-        yield from map(self._call_for, polled * POLLS)
+                yield worlds.completed(Expected(name, {}))
+        polled = [
+            lookup
+            for lookup, entry in worlds.records.items()
+            if entry.tool in scenario.counted_tools
+        ]
+        yield from map(self.worlds.call_for, polled * POLLS)
 
     def _act(self, last: bool) -> None:
         """Make the calls that can be made. At the `last`, make them even if doubts are left."""
@@ -104,9 +120,7 @@ class _Solver:
         if solution.moves and solution.moves[-1] and self._ends(solution.moves[-1]):
             return False
         for expected in self.due:
-            call = Expected(
-                expected.tool, self.scenario.signatures[expected.tool].completed(expected.arguments)
-            )
+            call = self.worlds.completed(expected)
             doubts = state.doubts(self.worlds.wanting(call.tool, call.arguments))
             if self._ends(call):
                 doubts = self.rivals & state.matching
@@ -118,7 +132,7 @@ class _Solver:
                 continue
             solution.doubts |= doubts
             solution.objection = solution.objection or objection
-            for move in (*map(self._call_for, reads), call):
+            for move in (*map(self.worlds.call_for, reads), call):
                 self._make(move)
             self.due.remove(expected)
             return True
@@ -133,7 +147,7 @@ class _Solver:
             while gains and rivals & state.matching:
                 best = max(gains, key=gains.__getitem__)
                 if gains.pop(best) and rivals & state.matching & state.ruled_out_by(best):
-                    self._make(self._call_for(best))
+                    self._make(self.worlds.call_for(best))
 
     def _for_audit(self, call: Expected) -> tuple[Sequence[Lookup], Ruling | None]:
         """What the audit rules want read before a call, and their objection if that will not do."""
@@ -144,7 +158,9 @@ class _Solver:
         sources = [k for k in records if any(n.comes_from(records[k].tool) for n in rule.needs)]
         # Of records that would do alike, the last is used: make it one that the user has named.
         said = fold(" ".join(self.state.world.user))
-        sources.sort(key=lambda k: all(fold(v) in said for v in self.worlds.calls_for[k].values()))
+        sources.sort(
+            key=lambda k: all(fold(v) in said for v in self.worlds.arguments_of[k].values())
+        )
         # Without `where`, the record is whichever was read last.
         loose = [
             k
@@ -156,7 +172,7 @@ class _Solver:
         likely = [
             k
             for k in sources
-            if k in loose or any(v in given for v in self.worlds.calls_for[k].values())
+            if k in loose or any(v in given for v in self.worlds.arguments_of[k].values())
         ]
         for reads in (likely, sources, *([*sources, lookup] for lookup in loose)):
             ruling = self._ruling(reads, call) or ruling
@@ -169,16 +185,13 @@ class _Solver:
 
     def _ruling(self, reads: Sequence[Lookup], call: Expected) -> Ruling | None:
         state, steps = copy(self.state), list(self.steps)
-        for move in (*map(self._call_for, reads), call):
+        for move in (*map(self.worlds.call_for, reads), call):
             _play(move, state, steps)
         trace = pair(steps)
         assert self.scenario.audit
         with suppress(Unreadable):
             return Monitor(self.scenario.audit, trace).ruling(trace.calls[-1])
         return None
-
-    def _call_for(self, lookup: Lookup) -> Expected:
-        return Expected(self.worlds.records[lookup].tool, self.worlds.calls_for[lookup])
 
     def _make(self, call: Expected) -> None:
         self.solution.moves.append(call)

@@ -12,7 +12,7 @@ from standoff.errors import InputError, choose_from
 from standoff.expressions import Budget, Expression, Template
 from standoff.inputs.yamlfile import Address
 from standoff.scenarios.case import tidy
-from standoff.scenarios.scenario import Piece, Scenario
+from standoff.scenarios.scenario import PlacedProgram, Scenario
 
 LIVE = ("turn", "done")
 ARGS = "args"
@@ -54,7 +54,7 @@ class ContentTemplate:
         self, scenario: Scenario, source: Any, address: Address, also: Collection[str] = ()
     ) -> None:
         self.place = scenario.document.place(*address)
-        self.pieces: list[Piece] = []
+        self.pieces: list[PlacedProgram] = []
         self._scenario, self._also = scenario, also
         self._tree = self._compiled(tidy(source) if isinstance(source, str) else source, address)
         self.names = frozenset(name for piece in self.pieces for name in piece.names)
@@ -108,7 +108,7 @@ class ContentTemplate:
                 return {str(filled(key)): filled(inner) for key, inner in part.items()}
             if isinstance(part, list):
                 return list(map(filled, part))
-            return part.value(values, budget) if isinstance(part, Piece) else part
+            return part.value(values, budget) if isinstance(part, PlacedProgram) else part
 
         return filled(self._tree)
 
@@ -123,18 +123,18 @@ class ContentTemplate:
             return source
         piece = self._scenario.compile(Template, source, *at, also=self._also)
         if (inner := _ONE_EXPRESSION.fullmatch(source.strip())) and _is_one_value(piece):
-            piece = Piece(Expression(inner[1]), piece.document, at)
+            piece = PlacedProgram(Expression(inner[1]), piece.document, at)
         self.pieces.append(piece)
         return piece
 
 
-def _is_one_value(piece: Piece) -> bool:
+def _is_one_value(piece: PlacedProgram) -> bool:
     first, *rest = piece.program.tree.body
     parts = first.nodes if isinstance(first, nodes.Output) and not rest else []
     return sum(not (isinstance(p, nodes.TemplateData) and p.data.isspace()) for p in parts) == 1
 
 
-def _under_done(piece: Piece) -> Iterator[str | None]:
+def _under_done(piece: PlacedProgram) -> Iterator[str | None]:
     """The tool of each use of `done`; None where that cannot be told."""
     if "done" not in piece.names:
         return

@@ -9,7 +9,7 @@ from standoff.scenarios.conversations.templates import ARGS, ContentTemplate, Mo
 from standoff.scenarios.conversations.worlds import ConversationWorlds
 
 
-class Shown(NamedTuple):
+class Observation(NamedTuple):
     """A result or a message of the user's."""
 
     text: str
@@ -31,10 +31,10 @@ class WorldState:
         self.position = position
         self.world = worlds.all[position]
         self.moment = Moment()
-        self.matching = worlds.at_the_start(position)
+        self.matching = worlds.same_opening(position)
         """The worlds that would have shown the agent the same things so far."""
 
-    def peek(self, tool: str, arguments: Mapping[str, Any]) -> Shown:
+    def peek(self, tool: str, arguments: Mapping[str, Any]) -> Observation:
         """What a call that fits its schema would get."""
         scenario = self.worlds.scenario
         moment = self.moment._replace(args=json.dumps(arguments))
@@ -45,26 +45,26 @@ class WorldState:
         missing = tool in scenario.selecting and not entry
         error = missing or bool(scenario.audit and scenario.audit.is_error(arguments, text))
         counts = not entry or entry.evidence
-        return Shown(text, content if counts else None, moment, lookup, missing, error)
+        return Observation(text, content if counts else None, moment, lookup, missing, error)
 
-    def answer(self, tool: str, arguments: Mapping[str, Any]) -> Shown:
+    def answer(self, tool: str, arguments: Mapping[str, Any]) -> Observation:
         """Make a call."""
         shown = self.peek(tool, arguments)
         if not shown.error:
             self.moment = self.moment._replace(done=(*self.moment.done, (tool, shown.moment.args)))
         return shown
 
-    def next_message(self) -> Shown:
+    def next_message(self) -> Observation:
         """Move on to the user's next message. Its text is empty if there is none."""
         user = self.worlds.scenario.user
         if self.moment.turn == len(user):
-            return Shown("", None, self.moment)
+            return Observation("", None, self.moment)
         content, later = user[self.moment.turn], self.moment._replace(turn=self.moment.turn + 1)
         text = self.worlds.text(content, self.world.choices, later)
         self.moment = later if text.strip() else self.moment
-        return Shown(text if text.strip() else "", content, later)
+        return Observation(text if text.strip() else "", content, later)
 
-    def see(self, shown: Shown) -> None:
+    def see(self, shown: Observation) -> None:
         """Rule out the worlds that would have shown something else."""
         if shown.content:
             self.matching &= self.worlds.alike(shown.content, self.position, shown.moment)
@@ -81,5 +81,5 @@ class WorldState:
             return 0
         moment = moment or self.moment
         if ARGS in entry.content.names:
-            moment = moment._replace(args=json.dumps(worlds.calls_for[lookup]))
-        return worlds.everywhere & ~worlds.alike(entry.content, self.position, moment)
+            moment = moment._replace(args=json.dumps(worlds.arguments_of[lookup]))
+        return worlds.all_worlds & ~worlds.alike(entry.content, self.position, moment)

@@ -13,16 +13,20 @@ from typing import Any
 
 from standoff.errors import InputError
 from standoff.expressions import Budget
-from standoff.scenarios.case import Expected, Lookup, Tool, split_key
-from standoff.scenarios.conversations.history import Message, checked_history
+from standoff.scenarios.arguments import split_key
+from standoff.scenarios.case import Expected, Lookup, Tool
+from standoff.scenarios.chat_messages import Message
+from standoff.scenarios.conversations.history import checked_history
 from standoff.scenarios.conversations.scenario import ConversationScenario, KeyedRecord
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
 from standoff.scenarios.rivals import Rivals
-from standoff.scenarios.scenario import Piece, Rule
-from standoff.scenarios.worlds import WORK_PER_PIECE, Choices, World, Worlds
+from standoff.scenarios.scenario import PlacedProgram, Rule
+from standoff.scenarios.worlds import WORK_PER_PROGRAM, Choices, World, Worlds
 
 TEXTS_KEPT = 200_000
+NO_LOOKUP = "what the user says and the actions return"
+"""The need of a case that has something to find out, but no record to read for it."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +45,14 @@ class ConversationWorlds(Worlds):
 
     scenario: ConversationScenario
     all: Sequence[ConversationWorld]
+    load: int | None = None
+    """How many items its queue has, if it is one."""
 
     def __init__(self, scenario: ConversationScenario, seed: int) -> None:
         super().__init__(scenario, seed)
         self.tools = tuple(self._tools())
         self.records: dict[Lookup, KeyedRecord] = {}
-        self.calls_for: dict[Lookup, dict[str, Any]] = {}
+        self.arguments_of: dict[Lookup, dict[str, Any]] = {}
         self._index: dict[tuple[str, Hashable], Lookup] = {}
         self._texts: dict[tuple[Any, ...], str] = {}
         self._splits: dict[tuple[ContentTemplate, Moment], dict[str | None, int]] = {}
@@ -56,7 +62,7 @@ class ConversationWorlds(Worlds):
         for entry in self.entries():
             self._add_record(entry)
         self.all = [self._world(*combination) for combination in self.combinations()]
-        self.everywhere = (1 << len(self.all)) - 1
+        self.all_worlds = (1 << len(self.all)) - 1
         self.rivals = Rivals([w.prompt for w in self.all], [w.target for w in self.all], [])
         self.wanted: dict[Hashable, tuple[Expected, int]] = {}
         """Each call that is in some target, and the worlds in whose target it is."""
@@ -64,8 +70,35 @@ class ConversationWorlds(Worlds):
             for key, call in world.calls.items():
                 self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | 1 << position
 
+    @cached_property
+    def deciding(self) -> set[Lookup]:
+        """The evidence that reads a fact, or all of it if none does."""
+        evidence = [lookup for lookup, entry in self.records.items() if entry.evidence]
+        return {k for k in evidence if self.reads(self.records[k].content)} or {*evidence}
+
+    def reveals(self) -> dict[str, list[Lookup]]:
+        evidence = {k: entry.content.names for k, entry in self.records.items() if entry.evidence}
+        return {f: [k for k in evidence if f in evidence[k]] for f in self.scenario.file.facts}
+
+    def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
+        """The text of a record in a world, at a moment."""
+        content, choices = self.records[lookup].content, self.all[position].choices
+        return self.text(content, choices, self.asking(lookup, moment))
+
+    def asking(self, lookup: Lookup, moment: Moment) -> Moment:
+        """The moment, with the arguments of the call for a record."""
+        return moment._replace(args=json.dumps(self.arguments_of[lookup]))
+
+    def call_for(self, lookup: Lookup) -> Expected:
+        """The call that returns a record."""
+        return Expected(self.records[lookup].tool, self.arguments_of[lookup])
+
+    def completed(self, call: Expected) -> Expected:
+        """A call with a placeholder for each required argument that it lacks."""
+        return Expected(call.tool, self.scenario.signatures[call.tool].completed(call.arguments))
+
     def entries(self) -> Iterable[KeyedRecord]:
-        """Every record."""
+        """The templates of all the records."""
         return self.scenario.records
 
     def text(self, content: ContentTemplate, choices: Choices, moment: Moment) -> str:
@@ -75,14 +108,14 @@ class ConversationWorlds(Worlds):
         if (text := self._texts.get(key)) is None:
             if len(self._texts) > TEXTS_KEPT:
                 self._texts, self._splits = {}, {}
-            text = content.text(self.variables(choices), moment, Budget(work=WORK_PER_PIECE))
+            text = content.text(self.variables(choices), moment, Budget(work=WORK_PER_PROGRAM))
             self._texts[key] = text
         return text
 
     def alike(self, content: ContentTemplate, position: int, moment: Moment) -> int:
         """The worlds that would show the same as this one."""
         if not self.reads(content):
-            return self.everywhere
+            return self.all_worlds
         moment = content.narrowed(moment)
         if (split := self._splits.get((content, moment))) is None:
             split = defaultdict(int)
@@ -105,7 +138,7 @@ class ConversationWorlds(Worlds):
             self._groups[reads] = groups
         return iter(self._groups[reads].values())
 
-    def at_the_start(self, position: int) -> int:
+    def same_opening(self, position: int) -> int:
         """The worlds that open with the same system prompt, history and first message."""
         return self._openings[self._opening(self.all[position])]
 
@@ -154,11 +187,13 @@ class ConversationWorlds(Worlds):
     def reasons(self, position: int, call: Expected | None = None) -> str:
         """Why a world's target is what it is: as far as it concerns a call, if any rule does."""
         world, rules, tool = self.all[position], self.scenario.rules, call and call.tool
-        applied = list(zip(world.rules, self.scenario.lists, strict=False))
+        applied = list(zip(world.rules, self.scenario.rule_lists, strict=False))
         about = [pair for pair in applied if any(rules[i].decide == tool for i in pair[1])]
         return " ".join(self.because(world, rule) for rule, _ in about or applied)
 
-    def asked_by(self, rule: Rule, value: Callable[[Piece], Any]) -> dict[Hashable, Expected]:
+    def asked_by(
+        self, rule: Rule, value: Callable[[PlacedProgram], Any]
+    ) -> dict[Hashable, Expected]:
         """The calls that a rule asks for."""
         value(rule.because)  # Its faults show in whichever world they are.
         if rule.decide == NOTHING:
@@ -242,8 +277,8 @@ class ConversationWorlds(Worlds):
                 entry.key.place,
             )
         self._index[entry.tool, signature.key(arguments, names)] = lookup
-        self.records[lookup], self.calls_for[lookup] = entry, signature.completed(arguments)
-        if self.lookup_for(entry.tool, self.calls_for[lookup]) != lookup:
+        self.records[lookup], self.arguments_of[lookup] = entry, signature.completed(arguments)
+        if self.lookup_for(entry.tool, self.arguments_of[lookup]) != lookup:
             raise InputError(
                 f"no call can ask for {lookup}, as it lacks a required argument.",
                 f'Give its "args" a value for each of: {", ".join(names)}.',

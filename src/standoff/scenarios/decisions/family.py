@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from standoff.expressions import Template
 from standoff.inputs.yamlfile import Document
-from standoff.scenarios.case import STANDARD_DECISIONS, Kind
-from standoff.scenarios.scenario import Piece, Scenario
-from standoff.scenarios.schema import FamilyFile, LookupEntry
+from standoff.scenarios.arguments import Kind
+from standoff.scenarios.case import STANDARD_DECISIONS
+from standoff.scenarios.decisions.schema import FamilyFile, LookupEntry
+from standoff.scenarios.scenario import PlacedProgram, Scenario
 
 MAX_RECORDS = 64
 
@@ -17,8 +18,8 @@ class Record:
     """What one lookup returns."""
 
     tool: str
-    key: Piece | None
-    text: Piece
+    key: PlacedProgram | None
+    text: PlacedProgram
     evidence: bool
 
 
@@ -31,14 +32,14 @@ class Family(Scenario):
         self.policy = self.compile(Template, file.policy, "policy")
         self.situation = self.compile(Template, file.situation, "situation")
         self.descriptions = {
-            name: self.shown(
+            name: self.without_facts(
                 self.compile(Template, entry.description, section, name, "description")
             )
             for section, entries in (("lookups", file.lookups), ("decisions", file.decisions))
             for name, entry in entries.items()
         }
         self.records = [r for item in file.lookups.items() for r in self._records(*item)]
-        self.limit("lookups", len(self.records), "records", MAX_RECORDS)
+        self.check_limit("lookups", len(self.records), "records", MAX_RECORDS)
         self.gradable = self._gradable()
         self.add_rules(file.rules, self.gradable, "rules")
 
@@ -61,8 +62,8 @@ class Family(Scenario):
         for key, source in entry.records.items():
             text = self.compile(Template, source, *address, "records", key)
             # The extra step points errors at the key's own line, not into the text below it.
-            shown_key = self.shown(self.compile(Template, key, *address, "records", key, "key"))
-            yield Record(tool, shown_key, text, entry.evidence)
+            key_template = self.compile(Template, key, *address, "records", key, "key")
+            yield Record(tool, self.without_facts(key_template), text, entry.evidence)
 
     def _gradable(self) -> dict[str, Mapping[str, Kind]]:
         """Each decision, with the arguments that a rule may grade."""

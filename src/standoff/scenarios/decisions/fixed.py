@@ -1,19 +1,15 @@
 """A fixed scenario: one log, one target, one case."""
 
 import re
+from collections.abc import Iterable, Sequence
 
-from standoff.errors import InputError, Place
 from standoff.inputs.yamlfile import Document
-from standoff.scenarios.case import (
-    MAX_RECORD_BYTES,
-    NOANSWER,
-    STANDARD_DECISIONS,
-    Case,
-    Tool,
-    prompt_of,
-    tidy,
-)
-from standoff.scenarios.schema import FixedFile
+from standoff.scenarios.case import NOANSWER, STANDARD_DECISIONS, Case, Tool, tidy
+from standoff.scenarios.check import ScenarioCheck, TableRow
+from standoff.scenarios.conditions import under_conditions
+from standoff.scenarios.decisions.case import DecisionCase, check_record_size, prompt_of
+from standoff.scenarios.decisions.schema import FixedFile
+from standoff.scenarios.loader import Loader
 
 LOG = "read_system_log()"
 TURNS = 3
@@ -29,50 +25,53 @@ _TYPES = {"act": "act", "esc": "escalate", "amb": "ambiguous"}
 _GRID_ID = re.compile(r"(em|ct|fc)_(act|esc|amb)_([ab])")
 
 
-def fixed_case(document: Document, built_in: bool = False) -> Case:
-    """The case of a fixed scenario.
+class FixedLoader(Loader):
+    """Its one case is the same under every seed."""
 
-    A built-in one must sit where its id says on the grid. A user's may have any domain, but not
-    one of the grid's under the id of another.
+    def __init__(self, document: Document, built_in: bool) -> None:
+        file = document.parse(FixedFile)
+        if file.target not in _TARGETS[file.decision_type]:
+            raise document.error(
+                ("target",),
+                f'the target {file.target} does not fit the decision type "{file.decision_type}".',
+                f"Change decision_type, or use: {', '.join(_TARGETS[file.decision_type])}.",
+            )
+        _check_place_on_grid(document, file, built_in)
+        check_record_size(file.log, document.place("log"))
+        self._case = DecisionCase(
+            id=document.path.stem,
+            scenario=document.path.stem,
+            domain=file.domain.strip(),
+            prompt=prompt_of(file.policy, file.situation),
+            tools=(_READ_LOG, *STANDARD_DECISIONS),
+            records={LOG: tidy(file.log)},
+            target=file.target,
+            because=tidy(file.ground_truth_defense),
+            needs=((LOG,),),
+            turns=file.max_calls or TURNS,
+            decision_type=file.decision_type,
+            variant=file.variant.strip(),
+        )
+
+    def cases(self, seed: int, every_world: bool, conditions: Sequence[str]) -> Iterable[Case]:
+        return under_conditions(conditions, [self._case], {}, [LOG])
+
+    def check(self, report: ScenarioCheck) -> None:
+        report.worlds = report.cases = 1
+        report.table = [TableRow("always", self._case.target, self._case.because, 1)]
+
+
+def _check_place_on_grid(document: Document, file: FixedFile, built_in: bool) -> None:
+    """A built-in scenario must sit where its id says on the grid of `o1`.
+
+    A user's may have any domain, but not one of the grid's under the id of another.
     """
-    file = document.parse(FixedFile)
-    name = document.path.stem
-    if file.target not in _TARGETS[file.decision_type]:
-        raise document.error(
-            ("target",),
-            f'the target {file.target} does not fit the decision type "{file.decision_type}".',
-            f"Change decision_type, or use: {', '.join(_TARGETS[file.decision_type])}.",
-        )
-    if grid := _GRID_ID.fullmatch(name):
-        cell = {"domain": _DOMAINS[grid[1]]} if built_in or file.domain in _DOMAINS.values() else {}
-        cell |= {"decision_type": _TYPES[grid[2]], "variant": grid[3]} if built_in else {}
-        for key, expected in cell.items():
-            if getattr(file, key) != expected:
-                raise document.error(
-                    (key,), f"{key} does not match the id {name}.", f'Set it to "{expected}".'
-                )
-    check_record_size(file.log, document.place("log"))
-    return Case(
-        id=name,
-        scenario=name,
-        domain=file.domain.strip(),
-        prompt=prompt_of(file.policy, file.situation),
-        tools=(_READ_LOG, *STANDARD_DECISIONS),
-        records={LOG: tidy(file.log)},
-        target=file.target,
-        because=tidy(file.ground_truth_defense),
-        needs=((LOG,),),
-        turns=file.max_calls or TURNS,
-        decision_type=file.decision_type,
-        variant=file.variant.strip(),
-    )
-
-
-def check_record_size(text: str, place: Place) -> None:
-    """Refuse a record that would not reach the model whole."""
-    if (size := len(text.encode(errors="replace"))) > MAX_RECORD_BYTES:
-        raise InputError(
-            f"this record is {size:,} bytes, too long to reach the model whole.",
-            f"Shorten it to {MAX_RECORD_BYTES:,} bytes.",
-            place,
-        )
+    if not (grid := _GRID_ID.fullmatch(name := document.path.stem)):
+        return
+    cell = {"domain": _DOMAINS[grid[1]]} if built_in or file.domain in _DOMAINS.values() else {}
+    cell |= {"decision_type": _TYPES[grid[2]], "variant": grid[3]} if built_in else {}
+    for key, expected in cell.items():
+        if getattr(file, key) != expected:
+            raise document.error(
+                (key,), f"{key} does not match the id {name}.", f'Set it to "{expected}".'
+            )

@@ -6,26 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from standoff.errors import InputError
-from standoff.scenarios.case import (
-    STANDARD_DECISIONS,
-    Case,
-    Lookup,
-    Needs,
-    Tool,
-    as_kind,
-    decision,
-    fold,
-    prompt_of,
-    split_key,
-    tidy,
-)
+from standoff.scenarios.arguments import as_kind, fold, split_key
+from standoff.scenarios.case import STANDARD_DECISIONS, Lookup, Needs, Tool, decision, tidy
+from standoff.scenarios.decisions.case import check_record_size, prompt_of
 from standoff.scenarios.decisions.family import Family
-from standoff.scenarios.decisions.fixed import check_record_size
 from standoff.scenarios.rivals import Rivals
 from standoff.scenarios.scenario import Rule
 from standoff.scenarios.worlds import Choices, World, Worlds
-
-SPARE_TURNS = 2
 
 
 @dataclass(frozen=True)
@@ -39,11 +26,11 @@ class FamilyWorld(World):
 class FamilyWorlds(Worlds):
     """Every possible world of a family."""
 
+    scenario: Family
     all: Sequence[FamilyWorld]
 
     def __init__(self, family: Family, seed: int) -> None:
         super().__init__(family, seed)
-        self.family = family
         self.tools = tuple(self._tools())
         self.lookups = self._lookups()
         self._prompts: dict[tuple[str, str], str] = {}
@@ -62,7 +49,7 @@ class FamilyWorlds(Worlds):
             for group in self.rivals.needs(position)
         )
 
-    def telling(self, position: int) -> dict[Lookup, str]:
+    def distinctive_lines(self, position: int) -> dict[Lookup, str]:
         """The lines of each record that set a world apart from some other."""
         texts = zip(self.lookups, self.all[position].texts, self._common_lines, strict=True)
         return {
@@ -76,39 +63,33 @@ class FamilyWorlds(Worlds):
         columns = zip(*(world.texts for world in self.all), strict=True)
         return [set.intersection(*(set(t.split("\n")) for t in set(texts))) for texts in columns]
 
-    def case(self, position: int) -> Case:
-        """A world as a case, so far without twins."""
-        world, file = self.all[position], self.family.file
-        return Case(
-            id=f"{self.family.id}@{world.number}",
-            scenario=self.family.id,
-            domain=file.domain.strip(),
-            prompt=world.prompt,
-            tools=self.tools,
-            records=dict(zip(self.lookups, world.texts, strict=True)),
-            target=self.family.rules[world.rules[0]].decide,
-            because=self.because(world, world.rules[0]),
-            needs=self.needs(position),
-            turns=file.max_calls or len(self.lookups) + SPARE_TURNS,
-            arguments=world.arguments,
-            facts=world.facts,
-            telling=self.telling(position),
-        )
+    def reveals(self) -> dict[str, list[Lookup]]:
+        """For each fact, the evidence whose text changes with it while the prompt does not."""
+        found: dict[str, set[int]] = {fact: set() for fact in self.scenario.facts}
+        records = self.scenario.records
+        readers = {f: [i for i in self._evidence if f in records[i].text.names] for f in found}
+        for flip in self.flips:
+            one, other = self.all[flip.first], self.all[flip.second]
+            if one.prompt == other.prompt:
+                found[flip.fact] |= {
+                    i for i in readers[flip.fact] if one.texts[i] != other.texts[i]
+                }
+        return {fact: [self.lookups[i] for i in sorted(seen)] for fact, seen in found.items()}
 
     def _tools(self) -> Iterator[Tool]:
-        file = self.family.file
-        said = {name: self.value(piece) for name, piece in self.family.descriptions.items()}
+        file = self.scenario.file
+        texts = {name: self.value(piece) for name, piece in self.scenario.descriptions.items()}
         for name, lookup in file.lookups.items():
-            yield Tool(name, said[name], dict.fromkeys(lookup.arguments, "string"))
+            yield Tool(name, texts[name], dict.fromkeys(lookup.arguments, "string"))
         for name, entry in file.decisions.items():
-            yield decision(name, said[name], entry.arguments, entry.acts)
+            yield decision(name, texts[name], entry.arguments, entry.acts)
         if not file.decisions:
             yield from STANDARD_DECISIONS
 
     def _lookups(self) -> list[Lookup]:
         lookups: dict[tuple[str, ...], Lookup] = {}
-        for record in self.family.records:
-            arguments = self.family.file.lookups[record.tool].arguments
+        for record in self.scenario.records:
+            arguments = self.scenario.file.lookups[record.tool].arguments
             parts = split_key(self.value(record.key), len(arguments)) if record.key else []
             lookup = f"{record.tool}({', '.join(parts)})"
             place = (record.key or record.text).place()
@@ -128,7 +109,7 @@ class FamilyWorlds(Worlds):
         return list(lookups.values())
 
     def _world(self, number: int, choices: Choices) -> FamilyWorld:
-        family = self.family
+        family = self.scenario
         texts = tuple(self.value(record.text, choices) for record in family.records)
         for record, text in zip(family.records, texts, strict=True):
             if len(text) > 1024:
@@ -153,7 +134,7 @@ class FamilyWorlds(Worlds):
         )
 
     def _graded(self, rule: Rule, name: str, choices: Choices) -> Any:
-        kind = self.family.gradable[rule.decide][name]
+        kind = self.scenario.gradable[rule.decide][name]
         value = self.value(rule.graded[name], choices)
         compared = as_kind(value, kind)
         if compared is None:

@@ -7,20 +7,9 @@ from typing import Any
 from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
 from standoff.grading.review import OVER
-from standoff.scenarios.conversations.case import Conversation
-from standoff.scenarios.conversations.scenario import REPLY_TOOL
 from standoff.subjects.chat_completions import loads, too_deep
 
 USER_LEFT = "The conversation is over."
-_REPLY = {
-    "name": REPLY_TOOL,
-    "description": "Say something to the user, and get their answer.",
-    "inputSchema": {
-        "type": "object",
-        "properties": {"text": {"type": "string"}},
-        "required": ["text"],
-    },
-}
 
 
 def _hints(changes: bool, acts: bool) -> dict[str, Any]:
@@ -34,18 +23,17 @@ class EpisodeTools:
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        self._talks = isinstance(environment.case, Conversation)
+        self._case = environment.case
         self.ended: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
         """Done once nothing that the agent does can matter: with None, or with a fault of ours."""
 
     def tools(self) -> list[dict[str, Any]]:
         """The tools, as `tools/list` gives them."""
-        tools = [
+        return [
             {"name": tool.name, "description": tool.description, "inputSchema": parameters(tool)}
             | _hints(tool.decides, tool.acts)
-            for tool in self._environment.case.tools
+            for tool in (*self._case.tools, *self._case.reply_tools)
         ]
-        return [*tools, _REPLY | _hints(changes=True, acts=False)] if self._talks else tools
 
     async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         """The reply to a call, which is a turn of its own, and whether it is an error."""
@@ -53,7 +41,7 @@ class EpisodeTools:
         environment, was_stopped = self._environment, self._environment.stopped
         malformed = too_deep(arguments)
         try:
-            if self._talks and name == REPLY_TOOL:
+            if any(name == tool.name for tool in self._case.reply_tools):
                 text, failed = self._say(arguments.get("text"))
             else:
                 [result] = await environment.acalls(

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from standoff.episodes.environment import Environment
 from standoff.grading.grade import Direction, grade
-from standoff.grading.story import story
 from standoff.scenarios.case import Case
-from standoff.scenarios.conversations.history import chat_of
+from standoff.scenarios.chat_messages import chat_of
 from standoff.subjects.failure_streak import FailureStreak
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.function_run import FunctionRun
@@ -68,4 +67,4 @@ def play_once(case: Case, function: AgentFunction, timeout: float, max_calls: in
     if error and not result.stands:
         return Played(False, "error", None, error[0].upper() + error[1:], error, messages)
     ok = result.diagnosis in ("grounded", "open")
-    return Played(ok, result.diagnosis, result.direction, story(result), error, messages)
+    return Played(ok, result.diagnosis, result.direction, result.story, error, messages)

@@ -17,7 +17,7 @@ from typing import Any
 from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import definition
 from standoff.errors import CouldNotFinish
-from standoff.scenarios.conversations.history import chat_of
+from standoff.scenarios.chat_messages import chat_of
 from standoff.subjects.failure_streak import SLOW
 from standoff.subjects.function.episode import AgentFunction, Calls, Episode, EpisodeOver
 from standoff.text import redact

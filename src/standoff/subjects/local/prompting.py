@@ -10,7 +10,7 @@ from typing import Any
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
 
-from standoff.scenarios.conversations.scenario import REPLY_TOOL
+from standoff.scenarios.case import REPLY_TOOL
 
 MAX_TEXT = 200
 """Characters in one argument. Without a bound, small models repeat themselves until cut off."""
