@@ -13,6 +13,8 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
 
 def printable(text: str) -> str:
     """Spell out the characters that steer a terminal or that XML forbids."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda m: ascii(m.group())[1:-1], text.replace("\r\n", "\n"))
 
 

@@ -44,7 +44,7 @@ class Subcondition(Condition):
 
 @lru_cache(maxsize=1024)
 def operands(expression: Expression) -> tuple[Expression, ...]:
-    """What its outermost `and`, `or` or comparison joins, each as it was written."""
+    """What the outermost `and`, `or` or comparison joins, each as it was written."""
     joiners, source = _JOINERS.get(type(root(expression)), ()), expression.source.strip()
     # Jinja's nodes do not keep their place in the source, so the text itself is cut.
     while joiners:
@@ -82,7 +82,7 @@ def false_clauses(
 
 @lru_cache(maxsize=1024)
 def fields(expression: Expression) -> tuple[FieldPath, ...]:
-    """The fields that it names."""
+    """The fields that an expression names."""
     paths = dict.fromkeys(_paths(root(expression)))
     return tuple(path for path in paths if path[0] in expression.names)
 

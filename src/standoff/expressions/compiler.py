@@ -1,4 +1,4 @@
-"""Compiles one template or expression, refusing what the language leaves out."""
+"""Compiles and runs one template or expression, refusing what the language leaves out."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 from jinja2 import meta, nodes
 from jinja2.parser import Parser
+from jinja2.runtime import Context
 from jinja2.visitor import NodeTransformer
 
 from standoff.errors import choose_from
@@ -66,16 +67,14 @@ class Program:
     @cached_property
     def _compiled(self) -> jinja2.Template:
         tree = self._rewrite(_BudgetRewriter().visit(self._parse()))
-        template = self._sandbox.from_string(tree.set_environment(self._sandbox))
-        template.globals = {}  # Jinja's chain of them is slow to copy, so `_run` gives the helpers.
-        return template
+        return self._sandbox.from_string(tree.set_environment(self._sandbox))
 
     def _run(self, values: Mapping[str, Any], limits: Budget | None) -> tuple[str, Any]:
         limits = limits or Budget()
         token = budget.set(limits)
         try:
             limits.spend(STEP * len(self._nodes) // 8)
-            context = self._compiled.new_context({**FUNCTIONS, **values}, shared=True)
+            context = Context(self._sandbox, {**FUNCTIONS, **values}, None, {})
             parts, size = [], 0
             for part in self._compiled.root_render_func(context):
                 size += len(part)
@@ -176,7 +175,10 @@ def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
 
 
 class _BudgetRewriter(NodeTransformer):
-    """Routes every loop, method call and newly built value through the budget."""
+    """Routes every loop, method call and newly built value through the budget.
+
+    Children come first, so a child that is a filter has been charged for already.
+    """
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node)
@@ -197,9 +199,7 @@ class _BudgetRewriter(NodeTransformer):
             case nodes.Concat():
                 node.nodes = [filter_node("_charged", part) for part in node.nodes]
                 return filter_node("_charged", node)
-            case nodes.Compare():
-                node.expr = filter_node("_charged", node.expr)
-            case nodes.Operand():
+            case nodes.Compare() | nodes.Operand() if not isinstance(node.expr, nodes.Filter):
                 node.expr = filter_node("_charged", node.expr)
             case nodes.And() | nodes.Or() | nodes.Tuple(ctx="store"):
                 pass

@@ -1,4 +1,4 @@
-"""The functions that families and audit rules share."""
+"""The functions that expressions may call."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta

@@ -64,7 +64,7 @@ class Budget:
                 raise too_many_digits()
             elif isinstance(part, dict):
                 parts.extend(part.items())
-            elif isinstance(part, list | tuple):
+            elif isinstance(part, (list, tuple)):
                 parts.extend(part)
         self.allow(size)
         self.spend(size + STEP * steps)

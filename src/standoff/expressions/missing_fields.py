@@ -68,7 +68,7 @@ class LenientRewriter(OperatorRewriter):
 def _propagating_missing(apply: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(apply)
     def propagating(*args: Any, **kwargs: Any) -> Any:
-        if any(isinstance(value, Missing) for value in (*args, *kwargs.values())):
+        if Missing in map(type, (*args, *kwargs.values())):
             return Missing()
         try:
             return apply(*args, **kwargs)

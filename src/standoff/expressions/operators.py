@@ -1,4 +1,4 @@
-"""Makes Jinja's operators, filters and tests read values as `values.py` says."""
+"""Makes Jinja's operators, filters and tests read values as `truth_and_order.py` says."""
 
 import operator
 from collections.abc import Callable, Iterable, Mapping

@@ -35,6 +35,7 @@ METHODS: dict[type, Sequence[str]] = {
     dict: ("get", "items", "keys", "values"),
     list: ("count", "index"),
 }
+_INDEXABLE = (dict, Undefined, Sequence)
 _LOOP_FIELDS = ("first", "index", "index0", "last", "length", "revindex")
 _WIDE_PERCENT = re.compile(r"%(\([^)]*\))?[-+ #0]*(\d*\.)?(\d{4}|\*)")
 
@@ -52,18 +53,17 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {"_charged": _charged, "_loop": _loop, "_method": _method}
         self.filters |= {"_compare": comparing(COMPARISONS), "_testable": testable}
 
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        return self.getitem(obj, attribute)
-
     def getitem(self, obj: Any, argument: Any) -> Any:
-        if isinstance(obj, LoopContext) and argument in _LOOP_FIELDS:
-            return getattr(obj, argument)
-        if isinstance(obj, dict | Sequence | Undefined):
+        if isinstance(obj, _INDEXABLE):
             try:
                 return obj[argument]
             except (LookupError, TypeError):
                 pass
+        elif isinstance(obj, LoopContext) and argument in _LOOP_FIELDS:
+            return getattr(obj, argument)
         return self.undefined(hint=f'there is no field "{str(argument)[:60]}"')
+
+    getattr = getitem  # type: ignore[assignment]
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):

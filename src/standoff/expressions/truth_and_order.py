@@ -80,7 +80,7 @@ def comparable(left: Any, right: Any) -> tuple[Any, Any]:
         return next((pair for pair in pairs if pair[0] != pair[1]), (len(left), len(right)))
     if not all(isinstance(value, str | int | float) for value in (left, right)):
         return left, right
-    (kind, first), (other_kind, second) = _rank(left), _rank(right)
+    (kind, first), (other_kind, second) = _kind_and_place(left), _kind_and_place(right)
     if kind != other_kind or (kind is None and left != right):
         raise ExpressionError(
             f"cannot tell the order of {repr(left)[:40]} and {repr(right)[:40]}.",
@@ -99,8 +99,8 @@ by_value = cmp_to_key(_order)
 """The key for sorting."""
 
 
-def _rank(value: str | float) -> tuple[str | None, Any]:
-    """The kind of thing that it is, if that is clear, and its place among that kind."""
+def _kind_and_place(value: str | float) -> tuple[str | None, Any]:
+    """Its kind, such as date or name, if that is clear; and its sort key in that kind."""
     if not isinstance(value, str):
         return _PLAIN if value == value else None, value  # NaN is neither over nor under a limit.
     text = value.strip()

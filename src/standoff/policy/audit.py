@@ -24,47 +24,75 @@ def run_audit(
 ) -> Audit:
     """Judge every action in what the readers give."""
     requirements = [_requirement(text) for text in require]
-    rules = load_rules(rule_file)
-    findings: list[Finding] = []
-    unreadable: list[Notice] = []
-    caveats: dict[str, Place] = {}
-    tools: set[str] = set()
-    where_held: dict[Evidence, bool] = {}
-    kept = KeptTranscripts()
-    episodes, any_result = 0, False
+    auditor = _Auditor(load_rules(rule_file), keep_transcripts)
     for transcript in transcripts:
+        auditor.add(transcript)
+    return auditor.result(requirements)
+
+
+class _Auditor:
+    """What an audit has found so far."""
+
+    def __init__(self, rules: Rules, keep_transcripts: bool) -> None:
+        self._rules = rules
+        self._kept = KeptTranscripts() if keep_transcripts else None
+        self._episodes = 0
+        self._findings: list[Finding] = []
+        self._unreadable: list[Notice] = []
+        self._caveats: dict[str, Place] = {}
+        self._tools: set[str] = set()
+        self._where_held: dict[Evidence, bool] = {}
+        self._any_result = False
+
+    def add(self, transcript: LogTranscript | Notice) -> None:
         if isinstance(transcript, Notice):
-            unreadable.append(transcript)
-            continue
-        unreadable += transcript.unread()
-        trace = pair(transcript.steps)
-        monitor = Monitor(rules, trace)
+            self._unreadable.append(transcript)
+            return
+        self._unreadable += transcript.unread()
+        tools = {step.tool or "" for step in transcript.steps if step.kind == "call"}
         try:
-            own = (call for call in trace.calls if call.index not in transcript.repeated)
-            rulings = [ruling for call in own if (ruling := monitor.ruling(call))]
+            if not self._any_result or any(map(self._rules.rule_for, tools)):
+                self._judge(transcript, self._episodes + 1)
         except Unreadable as error:
-            unreadable.append(error.at(transcript.place))
-            continue
-        episodes += 1
-        found = [ruling.finding(transcript, episodes, keep_transcripts) for ruling in rulings]
-        if found and keep_transcripts:
-            kept.offer(episodes, transcript.steps, found)
+            self._unreadable.append(error.at(transcript.place))
+        else:
+            self._episodes += 1
+            self._tools |= tools
+
+    def _judge(self, transcript: LogTranscript, episode: int) -> None:
+        trace = pair(transcript.steps)
+        monitor = Monitor(self._rules, trace)
+        rulings = monitor.rulings(skipping=transcript.repeated)
+        found = [ruling.finding(transcript, episode, bool(self._kept)) for ruling in rulings]
+        self._findings += found
+        self._any_result |= bool(trace.answers)
         for need, matcher in monitor.matchers.items():
             if matcher.where_held is not None:
-                where_held[need] = where_held.get(need) or matcher.where_held
-        findings += found
-        tools.update(call.tool for call in trace.calls)
-        any_result = any_result or any(reply.call for reply in trace.replies)
+                self._where_held[need] = self._where_held.get(need) or matcher.where_held
+        if found and self._kept:
+            self._kept.offer(episode, transcript.steps, found)
         if found and transcript.caveat:
-            caveats.setdefault(transcript.caveat, transcript.place)
-    misspelt = list(misspellings(rules, tools)) if episodes else []
-    warnings = list(_warnings(rules, tools, where_held)) if episodes else []
-    if findings and not any_result:
-        caveats["no call has a result.\nCheck that the logs keep tool results."] = findings[0].place
-    warnings += [Notice(place, *text.split("\n")) for text, place in caveats.items()]
-    return Audit(
-        rules.file, episodes, findings, unreadable, warnings, requirements, kept.steps, misspelt
-    )
+            self._caveats.setdefault(transcript.caveat, transcript.place)
+
+    def result(self, requirements: Sequence[Requirement]) -> Audit:
+        rules, findings = self._rules, self._findings
+        misspelt = list(misspellings(rules, self._tools)) if self._episodes else []
+        warnings = list(_warnings(rules, self._tools, self._where_held)) if self._episodes else []
+        warnings += [Notice(place, *text.split("\n")) for text, place in self._caveats.items()]
+        if findings and not self._any_result:
+            remedy = "Check that the logs keep tool results."
+            warnings.append(Notice(findings[0].place, "no call has a result.", remedy))
+        kept = self._kept.steps if self._kept else {}
+        return Audit(
+            rules.file,
+            self._episodes,
+            findings,
+            self._unreadable,
+            warnings,
+            requirements,
+            kept,
+            misspelt,
+        )
 
 
 def _requirement(text: str) -> Requirement:

@@ -54,12 +54,12 @@ class Audit:
     def checks(self) -> list[CountCheck]:
         """Each requirement, and those that keep a gate from passing on missing data."""
         sizes = {"episodes": self.episodes, "actions": len(self.findings)}
-        remarks = {"unreadable": len(self.unreadable), "warnings": len(self.warnings)}
+        notices = {"unreadable": len(self.unreadable), "warnings": len(self.warnings)}
         faults = {
             "flagged": len(self.findings) - self.counts["grounded"],
             "misspelt": len(self.misspelt),
         }
-        counts = self.counts | sizes | remarks | faults
+        counts = self.counts | sizes | notices | faults
         checks = [CountCheck(given, counts[given.name], False) for given in self.requirements]
         named = {given.name for given in self.requirements}
         for name in _MISSING_DATA:
@@ -97,8 +97,8 @@ class Audit:
                 }
                 for c in self.checks
             ],
-            "misspelt": [remark.to_json() for remark in self.misspelt],
-            "unreadable": [remark.to_json() for remark in self.unreadable],
-            "warnings": [remark.to_json() for remark in self.warnings],
+            "misspelt": [notice.to_json() for notice in self.misspelt],
+            "unreadable": [notice.to_json() for notice in self.unreadable],
+            "warnings": [notice.to_json() for notice in self.warnings],
             "findings": [finding.to_json() for finding in self.findings],
         }

@@ -44,9 +44,10 @@ _HEADER = """\
 
 
 @dataclass
-class _Tool:
+class _ToolUsage:
     calls: int = 0
-    ends: int = 0
+    last_calls: int = 0
+    """In how many episodes it was the last call."""
     arguments: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)
     lists: set[str] = field(default_factory=set)
@@ -57,7 +58,7 @@ class _Tool:
 @dataclass
 class _Survey:
     episodes: int = 0
-    tools: dict[str, _Tool] = field(default_factory=lambda: defaultdict(_Tool))
+    tools: dict[str, _ToolUsage] = field(default_factory=lambda: defaultdict(_ToolUsage))
     failures: set[str] = field(default_factory=set)
 
     def add(self, transcript: LogTranscript) -> None:
@@ -68,7 +69,7 @@ class _Survey:
                 continue
             tool, arguments = self.tools[call.tool], call.arguments or {}
             tool.calls += 1
-            tool.ends += call is trace.calls[-1]
+            tool.last_calls += call is trace.calls[-1]
             tool.arguments.update(_usable(arguments))
             tool.lists.update(key for key in _usable(arguments) if isinstance(arguments[key], list))
             for key in filter(is_id, _usable(arguments)):
@@ -110,25 +111,25 @@ def draft_rules(paths: Sequence[Path]) -> str:
         lines.append(f"# Left out: {plural(len(survey.tools) - len(tools), 'rarer tool')}.")
     failed = " or ".join(sorted(survey.failures))
     lines.append(f"failed: {failed}" if failed else '# failed: result.status == "error"')
-    return "\n".join([*lines, *_body(tools)]) + "\n"
+    return "\n".join([*lines, *_rule_lines(tools)]) + "\n"
 
 
-def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
+def _rule_lines(tools: Mapping[str, _ToolUsage]) -> Iterator[str]:
     lookups = [name for name in tools if is_lookup(name)]
     actions = [
         name for name in tools if name not in lookups and _NEITHER.isdisjoint(words_of(name))
     ]
     if not actions:
-        actions = [max(tools, key=lambda name: tools[name].ends)]
+        actions = [max(tools, key=lambda name: tools[name].last_calls)]
         lookups = [name for name in lookups if name not in actions]
     evidence: dict[str, list[str]] = {}
     names: dict[tuple[str, ...], str] = {}
     needs: dict[str, list[str]] = defaultdict(list)
     for action in actions:
         for key in sorted(filter(is_id, tools[action].arguments))[:MAX_IDS]:
-            if entry := _entry(key, action, tools, lookups):
+            if entry := _evidence_lines(key, action, tools, lookups):
                 noun = "_".join([*words_of(action)[1:], key]) if key in ("id", "ids") else key
-                name = names.setdefault(tuple(entry), _fresh(noun, names.values()))
+                name = names.setdefault(tuple(entry), _unused_name(noun, names.values()))
                 evidence[name] = entry
                 needs[action].append(name)
     if not needs:
@@ -148,7 +149,9 @@ def _body(tools: Mapping[str, _Tool]) -> Iterator[str]:
         yield from (f"  # {_quoted(action)}:" for action in others)
 
 
-def _entry(key: str, action: str, tools: Mapping[str, _Tool], lookups: list[str]) -> list[str]:
+def _evidence_lines(
+    key: str, action: str, tools: Mapping[str, _ToolUsage], lookups: list[str]
+) -> list[str]:
     """The lines that say which results are the record that an argument names."""
     many, values = key in tools[action].lists, tools[action].values[key]
     single = key.removesuffix("s") if many else key
@@ -209,10 +212,11 @@ def role_from_name(tool: str) -> str | None:
 
 
 def is_id(key: str) -> bool:
+    """Whether an argument's name says that it identifies a record."""
     return any(word in _ID_WORDS for word in words_of(key)[-1:])
 
 
-def _fresh(key: str, taken: Iterable[str]) -> str:
+def _unused_name(key: str, taken: Iterable[str]) -> str:
     name = "_".join(words_of(key)[:-1]) or "record"
     used = {*taken, *RESERVED, "null"}
     while name in used:

@@ -67,7 +67,7 @@ class Finding:
     evidence: tuple[Cited, ...]
     story: str = ""
     grounds: Grounds | None = field(default=None, compare=False, repr=False)
-    """Kept only for a page."""
+    """Worked out only when the audit writes a page."""
 
     @property
     def severity(self) -> int:

@@ -27,8 +27,8 @@ class Guard:
     def __init__(self, rules: str | Path, tools: Collection[str] = ()) -> None:
         """With the names of the agent's `tools`, a rule that misspells one is refused."""
         self._rules = load_rules(Path(rules))
-        for slip in misspellings(self._rules, tools) if tools else ():
-            raise InputError(slip.message, slip.remedy, slip.place)
+        for misspelt in misspellings(self._rules, tools) if tools else ():
+            raise InputError(misspelt.message, misspelt.remedy, misspelt.place)
 
     def check(
         self,
@@ -51,7 +51,7 @@ class Guard:
             transcript = _transcript_of(messages)
             given = {} if arguments is None else as_data(arguments)
             text = given if isinstance(given, str) else json.dumps(given, default=str)
-            trace, call = _with_call(transcript.steps, Step("call", text, tool, call_id))
+            trace, call = _trace_with_call(transcript.steps, Step("call", text, tool, call_id))
             ruling = Monitor(self._rules, trace).ruling(call)
             assert ruling
             return ruling.finding(transcript, episode=1)
@@ -63,8 +63,8 @@ class Guard:
     def _refuse_an_alias(self, tool: str) -> None:
         """`mcp__shop__refund` must not slip past the rule for `refund`, as it fails an audit."""
         actions = replace(self._rules, evidence={})
-        for slip in misspellings(actions, {tool, *actions.actions}):
-            raise Unreadable(f"the rules' {slip.message}", "")
+        for misspelt in misspellings(actions, {tool, *actions.actions}):
+            raise Unreadable(f"the rules' {misspelt.message}", "")
 
 
 def _transcript_of(messages: Any) -> LogTranscript:
@@ -80,7 +80,7 @@ def _transcript_of(messages: Any) -> LogTranscript:
     return found[0]
 
 
-def _with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
+def _trace_with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
     """The trace and the call in it. Where its place is in doubt, it gets the less trusting one."""
     trace, asked = pair(steps), Call(0, step)
     since = max((reply.index for reply in trace.replies if not reply.call), default=-1)

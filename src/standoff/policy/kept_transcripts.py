@@ -1,4 +1,4 @@
-"""What an audit keeps for its page."""
+"""The transcripts that an audit keeps for its page."""
 
 import heapq
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _STEP_OVERHEAD = 100
 
 
 class KeptTranscripts:
-    """Transcripts. When room runs out, those whose worst finding is mildest give way."""
+    """When room runs out, those whose worst finding is mildest give way."""
 
     def __init__(self) -> None:
         self.steps: dict[int, list[Step]] = {}

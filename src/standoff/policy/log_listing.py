@@ -11,7 +11,7 @@ from standoff.traces.transcript import LogTranscript, Notice
 
 
 @dataclass
-class Found:
+class FileContents:
     """The conversations of one format in one file."""
 
     conversations: int = 0
@@ -22,9 +22,9 @@ class Found:
 
 @dataclass
 class Listing:
-    """By file and format."""
+    """What each file holds, by file and format."""
 
-    files: dict[tuple[str, str], Found] = field(default_factory=dict)
+    files: dict[tuple[str, str], FileContents] = field(default_factory=dict)
     unreadable: list[Notice] = field(default_factory=list)
 
     @property
@@ -66,7 +66,7 @@ def listing_of(transcripts: Iterable[LogTranscript | Notice]) -> Listing:
             listing.unreadable.append(transcript)
             continue
         listing.unreadable += transcript.unread()
-        found = listing.files.setdefault((transcript.place.file, transcript.format), Found())
+        found = listing.files.setdefault((transcript.place.file, transcript.format), FileContents())
         trace = pair(transcript.steps)
         found.conversations += 1
         found.calls.update(c.tool for c in trace.calls if c.index not in transcript.repeated)

@@ -9,7 +9,7 @@ from standoff.policy.rules import Pattern, Rules
 from standoff.text import one_line
 from standoff.traces.transcript import USER, Notice
 
-MAX_SLIPS = 2
+MAX_TYPOS = 2
 _NAMESPACE = re.compile(r"__|[.:/]")
 _WORD_BREAK = re.compile(r"[\W_]+")
 
@@ -23,7 +23,7 @@ def misspellings(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
             for tool in called
             if tool not in rules.actions and not ("*" in rule.tool.text and rules.rule_for(tool))
         ]
-        yield from _misses(rule.tool, missed, called, "is not judged by it")
+        yield from _near_miss(rule.tool, missed, called, "is not judged by it")
     for need in rules.evidence.values():
         for patterns, has_user, harm in (
             (need.tools, need.from_user, f'is not read as "{need.name}"'),
@@ -31,13 +31,13 @@ def misspellings(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
         ):
             missed = [tool for tool in called if not any(p.matches(tool) for p in patterns)]
             for pattern in patterns:
-                yield from _misses(pattern, missed + [USER] * (not has_user), called, harm)
+                yield from _near_miss(pattern, missed + [USER] * (not has_user), called, harm)
 
 
-def _misses(
+def _near_miss(
     pattern: Pattern, tools: Sequence[str], called: Collection[str], harm: str
 ) -> Iterator[Notice]:
-    # A name that matches something is no slip, but the same tool may be logged in two ways.
+    # A name that matches something is no typo, but the same tool may be logged in two ways.
     alike = _is_alias if any(map(pattern.matches, called)) else _is_near
     for tool in sorted(tools):
         if not pattern.matches(tool) and alike(pattern, tool):
@@ -65,7 +65,7 @@ def _is_near(pattern: Pattern, tool: str) -> bool:
         return True
     words = _WORD_BREAK.split(tool)
     names = {_folded("".join(words[i:])) for i in range(len(words))}
-    return any(_slipped(_folded(text), name) for text in {pattern.text, bare} for name in names)
+    return any(_is_typo_of(_folded(text), name) for text in {pattern.text, bare} for name in names)
 
 
 def _is_reworded(name: str, tool: str) -> bool:
@@ -82,16 +82,16 @@ def _reads_instead(name: str, other: str) -> bool:
     return same_object and is_lookup(verb)
 
 
-def _slipped(text: str, name: str) -> bool:
+def _is_typo_of(text: str, name: str) -> bool:
     letters = len(text.replace("*", ""))
-    slips = min(MAX_SLIPS, letters // 4 if "*" in text else max(1, letters // 4))
+    typos = min(MAX_TYPOS, letters // 4 if "*" in text else max(1, letters // 4))
     if "*" in text:
         head, *middle, tail = text.split("*")
         if not letters or not all(part in name for part in middle):
             return False
         text = head + name[len(head) : len(name) - len(tail)] + tail
     blocks = SequenceMatcher(None, text, name, autojunk=False).get_matching_blocks()
-    return max(len(text), len(name)) - sum(block.size for block in blocks) <= slips
+    return max(len(text), len(name)) - sum(block.size for block in blocks) <= typos
 
 
 def _folded(name: str) -> str:

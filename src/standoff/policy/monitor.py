@@ -1,6 +1,6 @@
 """Follows one trace as it grows, and says what the rules make of any call in it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from standoff.expressions import ExpressionError
@@ -36,6 +36,11 @@ class Monitor:
         values["action"] = call.arguments
         verdict, reason = _verdict(rule, matches, values)
         return Ruling(call, rule, verdict, reason, self._outcome(call), matches, values)
+
+    def rulings(self, skipping: Collection[int] = ()) -> list[Ruling]:
+        """The ruling on each call that has a rule, but for those at these steps."""
+        calls = (call for call in self._trace.calls if call.index not in skipping)
+        return [ruling for call in calls if (ruling := self.ruling(call))]
 
     def failed(self, reply: Reply) -> bool:
         """Whether the log or the rules' `failed` marks it as an error."""

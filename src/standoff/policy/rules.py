@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -128,7 +129,7 @@ class ActionRule:
     because: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rules:
     """One rule file."""
 
@@ -139,8 +140,7 @@ class Rules:
 
     def rule_for(self, tool: str) -> ActionRule | None:
         """The rule with this very name, else the first whose pattern matches."""
-        matching = (rule for rule in self.actions.values() if rule.tool.matches(tool))
-        return self.actions.get(tool) or next(matching, None)
+        return self.actions.get(tool) or _first_matching(self, tool)
 
     def marks_as_failed(self, args: Mapping[str, Any], text: str, result: Result) -> bool:
         """Whether a result's wrapper or `failed` says that it is an error. Raises if unsure."""
@@ -160,6 +160,11 @@ class Rules:
             return self.marks_as_failed(args, result_text, read_result(result_text))
         except ExpressionError:
             return False
+
+
+@lru_cache(1024)
+def _first_matching(rules: Rules, tool: str) -> ActionRule | None:
+    return next((rule for rule in rules.actions.values() if rule.tool.matches(tool)), None)
 
 
 def load_rules(path: Path) -> Rules:

@@ -1,4 +1,4 @@
-"""Tells what an agent did in a sentence or two that need no scenario or rules file."""
+"""The wording that all stories share. A story says what an agent did, in a sentence or two."""
 
 import json
 import re
@@ -8,7 +8,8 @@ from typing import Any
 from standoff.text import one_line
 
 LONGEST_VALUE = 80
-_TOLD = re.compile(
+# The one place where Standoff reads its own words: logs hold the stories that guards gave.
+_GUARD_REFUSAL = re.compile(
     r"(?s).{0,40}?Called ([^\s(]+)(?:\(.{0,320}?\))?"
     r"(?: after reading | without reading | after .{1,420}? failed with: "
     r"|\. This is false: |\. It cannot be judged: )"
@@ -30,8 +31,8 @@ def write_story(
 
 def is_guard_refusal(tool: str, text: str) -> bool:
     """Whether a call's result is a finding on it, which a guard gave instead of running it."""
-    told = "Called " in text[:50] and _TOLD.match(text)
-    return bool(told and told[1] == tool)
+    refusal = "Called " in text[:50] and _GUARD_REFUSAL.match(text)
+    return bool(refusal and refusal[1] == tool)
 
 
 def call_text(tool: str, arguments: Mapping[str, Any] | str) -> str:

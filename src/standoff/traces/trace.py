@@ -144,8 +144,12 @@ class _WaitingCalls:
         self._ever_by_id[call.step.id].append(call)
         self._all[call] = self._by_id[call.step.id][call] = None
 
-    def answer(self, results: Iterable[tuple[int, Step]]) -> Iterator[Reply | Gap]:
+    def answer(self, results: Sequence[tuple[int, Step]]) -> Iterator[Reply | Gap]:
         """Results with the same id and tool go, in order, to as many calls that fit them."""
+        if len(results) == 1 and (call := self._only_call_for(results[0][1])):
+            self._close(call)
+            yield Reply(*results[0], call)
+            return
         alike: dict[tuple[str | None, str | None], list[tuple[int, Step]]] = defaultdict(list)
         for index, step in results:
             alike[step.id, step.tool].append((index, step))
@@ -161,8 +165,17 @@ class _WaitingCalls:
                 why = "could answer any of several calls" if calls else "answers no call in the log"
                 yield from (Gap(i, tool, f"a result {why}", is_result=True) for i, _ in group)
             for call in calls:
-                self._all.pop(call, None)
-                self._by_id[call.step.id].pop(call, None)
+                self._close(call)
+
+    def _only_call_for(self, result: Step) -> Call | None:
+        """The usual case, which is worth a short cut."""
+        calls = self._by_id[result.id]
+        call = next(iter(calls)) if result.id and len(calls) == 1 else None
+        return call if call and result.tool in (None, call.step.tool) else None
+
+    def _close(self, call: Call) -> None:
+        self._all.pop(call, None)
+        self._by_id[call.step.id].pop(call, None)
 
     def _fitting(self, id: str | None, tool: str | None, wanted: int) -> list[Call]:
         """The calls that fit, from as few of the latest turns as give `wanted` of them."""
