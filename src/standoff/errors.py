@@ -17,7 +17,7 @@ class Place:
 
 
 class StandoffError(Exception):
-    """Says where, what, and what to do."""
+    """An error that says where the fault is, what it is, and what to do about it."""
 
     exit_code = 2
 

@@ -52,5 +52,5 @@ def holds_a_key(text: str) -> bool:
 
 
 def plural(count: int, noun: str) -> str:
-    """`1 case`, `2 cases`."""
+    """A count with its noun: `1 case`, `2 cases`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -60,3 +60,17 @@ def test_aliases_and_merges_work_within_the_limits():
 def test_an_accent_saved_apart_from_its_letter_is_the_same_text():
     Path("f.yaml").write_text("a: Zoe\u0308", "utf-8")
     assert read_yaml(Path("f.yaml")).data == {"a": "Zo\u00eb"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "a: 1\n".encode("utf-8-sig") + b"\xe9: 2",
+        "a: 1\n".encode("utf-16") + b"\x00\xdc",
+        "a: 1\n".encode("utf-16-be") + b"\xdc\x00",
+    ],
+)
+def test_bytes_that_are_no_text_are_refused_with_their_line_and_a_remedy(data):
+    Path("f.yaml").write_bytes(data)
+    with pytest.raises(standoff.InputError, match=r"f.yaml:2: is not UTF-8.*\nSave the file as"):
+        read_yaml(Path("f.yaml"))

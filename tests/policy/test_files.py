@@ -44,7 +44,7 @@ EPISODE = json.loads(LINE)
     ],
     ids=range(11),
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_any_layout_is_read_by_content(text, episodes, encoding, pack, monkeypatch):
     monkeypatch.setattr(json_cursor, "CHUNK", 3)

@@ -1,27 +1,10 @@
-"""Text files, however they were saved."""
+"""Reads a text file that a person saved: UTF-8 or UTF-16, with any line ends."""
 
-import codecs
+import json
 import unicodedata
 from pathlib import Path
 
 from standoff.errors import InputError, Place
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(start: bytes) -> str:
-    """The encoding of a file that begins with these bytes."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 2 and start[:2].count(0) == 1:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -39,12 +22,11 @@ def read_text(path: Path, limit: int) -> str:
             "Shorten it or split it.",
             Place(str(path)),
         )
-    encoding = encoding_of(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         # Guessing a code page could turn a currency sign or a unit into another one.
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
         raise InputError(
             "is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.", Place(str(path), line)
         ) from None

@@ -1,5 +1,5 @@
-"""Files and folders -> transcripts. A format is told by content, never by a file's name."""
+"""Reads other people's logs as transcripts. A format is known by content, never by file name."""
 
-from standoff.logs.files.opening import read_transcripts, read_values
+from standoff.logs.reading import read_transcripts, read_values
 
 __all__ = ["read_transcripts", "read_values"]

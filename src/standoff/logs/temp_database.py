@@ -2,6 +2,7 @@
 
 import marshal
 import sqlite3
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,6 @@ class TempDatabase:
 
     @cached_property
     def store(self) -> sqlite3.Connection:
-        """The database."""
         store = sqlite3.connect("")
         store.executescript(self.SCHEMA)
         return store
@@ -34,11 +34,6 @@ class TempDatabase:
             vars(self).pop("store").close()
 
 
-def packed(value: Any) -> bytes:
-    """Plain values as bytes, several times faster than JSON."""
-    return marshal.dumps(value)
-
-
-def unpacked(data: bytes) -> Any:
-    """What `packed` was given."""
-    return marshal.loads(data)
+# Plain values as bytes and back, several times faster than JSON.
+packed: Callable[[Any], bytes] = marshal.dumps
+unpacked: Callable[[bytes], Any] = marshal.loads

@@ -6,6 +6,7 @@ a gate.
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -53,6 +54,37 @@ _SETTINGS = re.compile(
 )
 
 
+@dataclass
+class Scope:
+    """Where a search is made, and what the readers have already taken there."""
+
+    read: Sequence[Step] = ()
+    consumed: Container[int] = ()
+    """The `id()` of each value that a reader took."""
+    in_message: bool = True
+    quotable: Container[str | None] = ()
+    """The tools whose calls may be quoted here, as a result quotes its call."""
+
+    def was_read(self, found: Step, fields: Json) -> bool:
+        """Whether the call that was found in these fields is only a copy."""
+        id = next((fields[key] for key in _IDS if isinstance(fields.get(key), str)), None)
+        has_same_id = (found.tool, id or None) in self._ids
+        if self.in_message:  # A provider's own form of a reply may give a call another id.
+            is_quoted = found.tool in self.quotable
+            return is_quoted or (has_same_id and bool(id)) or call_key(found) in self._keys
+        # A whole conversation may repeat a call, and its summary may give only the tools' names.
+        is_bare = first_of(fields, *_ARGUMENTS) is None
+        return has_same_id if id or is_bare else call_key(found) in self._keys
+
+    @cached_property
+    def _ids(self) -> set[tuple[str | None, str | None]]:
+        return {(s.tool, id) for s in self.read if s.kind == "call" for id in (s.id, None)}
+
+    @cached_property
+    def _keys(self) -> set[tuple[str | None, str]]:
+        return {call_key(step) for step in self.read if step.kind == "call"}
+
+
 class _Part(NamedTuple):
     """A value to search, and what the keys above it say about it."""
 
@@ -62,33 +94,27 @@ class _Part(NamedTuple):
     in_settings: bool = False
 
 
-def find_calls(
-    value: Any, read: Sequence[Step] = (), consumed: Container[int] = (), *, in_message: bool = True
-) -> Iterator[Step]:
-    """The calls at any depth in the value, but for copies of the steps that were `read`.
-
-    `consumed` has the `id()` of each part that a reader has taken. A call that cannot be made out
-    has no tool.
-    """
-    known = _ReadCalls(read, in_message)
+def find_calls(value: Any, scope: Scope | None = None) -> Iterator[Step]:
+    """The new calls at any depth in the value. One that cannot be made out has no tool."""
+    scope = scope or Scope()
     stack = [_Part(value)]
     while stack:
         value, announced, in_settings = stack.pop()
         if isinstance(value, str) and (announced or _spells_messages(value)):
             value = parsed(value)
-        if id(value) in consumed:
+        if id(value) in scope.consumed:
             continue
         if isinstance(value, list):
             stack += [_Part(inner, announced, in_settings) for inner in reversed(value)]
         elif isinstance(value, dict):
             announced = announced or _has_call_type(value)
-            is_envelope = any(id(inner) in consumed for inner in value.values())
+            is_envelope = any(id(inner) in scope.consumed for inner in value.values())
             fields = value | as_object(value.get(_wrapper_key(value)))
             if not (found := as_call(fields, announced, in_settings or is_envelope)):
-                stack += _parts_of(_Part(value, announced, in_settings), in_message)
-            elif known.include(found, fields):
+                stack += _parts_of(_Part(value, announced, in_settings), scope.in_message)
+            elif scope.was_read(found, fields):
                 rest = without(value, _wrapper_key(value), *_ARGUMENTS, *_RESULTS)
-                stack += _parts_of(_Part(rest, False, in_settings), in_message)
+                stack += _parts_of(_Part(rest, False, in_settings), scope.in_message)
             else:
                 yield found
         elif announced and isinstance(value, str) and "(" in value:
@@ -122,75 +148,45 @@ def prints_call(text: str) -> bool:
     return bool(_PRINTED_CALL.search(text))
 
 
-def may_be_call(value: Json) -> bool:
-    """Whether its type, or without one its keys, speak of tools or calls."""
-    kind = value.get("type")
-    return bool(_TOOL_WORD.search(kind)) if isinstance(kind, str) else any(map(names_calls, value))
+def is_tool_type(kind: Any) -> bool:
+    """Whether the name of an unknown type speaks of tools or calls."""
+    return isinstance(kind, str) and bool(_TOOL_WORD.search(kind))
 
 
-def unread_in_message(
-    message: Json, read: Sequence[Step], echoes: Container[str | None] | None
-) -> Iterator[Step]:
-    """An `unread` step for each call under a message's unknown keys, or made of its own keys.
-
-    `echoes` is None for an assistant's message. Any other may quote a call of one of these tools.
-    """
-    own = as_call(message)
-    is_new = own and not _ReadCalls(read, in_message=True).include(own, message)
-    found = [("in a message's own keys", own)] if own and is_new else []
+def unread_in_message(message: Json, scope: Scope, is_assistants: bool) -> Iterator[Step]:
+    """An `unread` step for each call that is made of a message's keys, or under unknown ones."""
+    if (own := as_call(message)) and not scope.was_read(own, message):
+        yield unread("a tool call in a message's own keys", own.tool)
     for key, value in without(message, "content", "parts", "tool_calls").items():
-        if value and (echoes is None or names_calls(key)):
-            where = f'under the unknown key "{key[:40]}"'
-            found += [(where, step) for step in find_calls({key: value}, read)]
-    for where, step in found:
-        if step.tool not in (echoes or ()):
-            yield unread(f"a tool call {where}", step.tool)
+        if value and (is_assistants or names_calls(key)):
+            for step in find_calls({key: value}, scope):
+                yield unread(f'a tool call under the unknown key "{key[:40]}"', step.tool)
 
 
 def unread_in_block(value: Json, what: str) -> list[Step]:
     """An `unread` step for each call in a content block or an item of no known type."""
-    kind = value.get("type")
-    what += f' of the unknown type "{kind[:40]}"' if isinstance(kind, str) else " without a type"
+    if isinstance(kind := value.get("type"), str):
+        what, may_call = f'{what} of the unknown type "{kind[:40]}"', is_tool_type(kind)
+    else:
+        what, may_call = f"{what} without a type", any(map(names_calls, value))
     found = [unread(what, step.tool) for step in find_calls(value)]
-    return found or ([unread(what, first_of(value, *_NAMES))] if may_be_call(value) else [])
+    return found or ([unread(what, first_of(value, *_NAMES))] if may_call else [])
 
 
-def unread_outside_messages(
-    value: Any, where: str, read: Sequence[Step] = (), consumed: Container[int] = ()
-) -> list[Step]:
+def unread_in_record(value: Any, where: str, scope: Scope | None = None) -> list[Step]:
     """One `unread` step for all the calls in a part of a log that is no message, if it has any."""
-    tools = [step.tool for step in find_calls(value, read, consumed, in_message=False)]
-    if not tools:
+    if not (tools := [step.tool for step in find_calls(value, scope or Scope(in_message=False))]):
         return []
     name = f' of "{tools[0][:40]}"' if tools[0] else ""
     more = f" and {len(tools) - 1:,} more" if tools[1:] else ""
     return [unread(f"a call{name}{more} {where}")]
 
 
-class _ReadCalls:
-    """The calls that a reader took, for telling a copy of one from a new call."""
-
-    def __init__(self, steps: Sequence[Step], in_message: bool) -> None:
-        self._calls = [step for step in steps if step.kind == "call"]
-        self._in_message = in_message
-
-    @cached_property
-    def _ids(self) -> set[tuple[str | None, str | None]]:
-        return {(step.tool, id) for step in self._calls for id in (step.id, None)}
-
-    @cached_property
-    def _keys(self) -> set[tuple[str | None, str]]:
-        return set(map(call_key, self._calls))
-
-    def include(self, found: Step, fields: Json) -> bool:
-        """Whether the call that was found in these fields is one of them."""
-        id = next((fields[key] for key in _IDS if isinstance(fields.get(key), str)), None)
-        has_same_id = (found.tool, id or None) in self._ids
-        if self._in_message:  # A provider's own form of a reply may give a call another id.
-            return (has_same_id and bool(id)) or call_key(found) in self._keys
-        # A whole conversation may repeat a call, and its summary may give only the tools' names.
-        is_bare = first_of(fields, *_ARGUMENTS) is None
-        return has_same_id if id or is_bare else call_key(found) in self._keys
+def unread_under_keys(record: Json, scope: Scope | None = None) -> Iterator[Step]:
+    """One `unread` step for each key of the record that has calls under it."""
+    for key, value in record.items():
+        if isinstance(value, (list, dict, str)):
+            yield from unread_in_record({key: value}, f'under "{key[:40]}"', scope)
 
 
 def _parts_of(part: _Part, in_message: bool) -> Iterator[_Part]:

@@ -1,1 +1,1 @@
-"""The one record of what happened: messages, calls, results and gaps, and the log readers."""
+"""The one record of what happened in a conversation: messages, calls, results and gaps."""

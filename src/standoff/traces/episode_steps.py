@@ -1,4 +1,4 @@
-"""The trace of one of our own episodes, from its messages as an Inspect log holds them.
+"""The steps of an episode that Standoff ran, from its messages as an Inspect log holds them.
 
 This is stricter than an audit's readers: only a call that was really run is a call.
 """
@@ -25,16 +25,16 @@ _STOP_REASONS = {
 
 
 def steps_of(messages: Iterable[Json]) -> list[Step]:
-    """The steps. Results pair with calls by position, since servers reuse ids."""
+    """Results pair with calls by position, since servers reuse ids."""
     steps: list[Step] = []
     waiting: list[Step] = []
     for turn, message in enumerate(messages):
-        role, text, noted = message["role"], text_of(message), message.get("metadata") or {}
+        role, text, notes = message["role"], text_of(message), message.get("metadata") or {}
         if role == "tool":
             error = message.get("error")
             for call in waiting[:1]:
-                said = error["message"] if error else text
-                steps.append(Step("result", said, call.tool, call.id, bool(error)))
+                content = error["message"] if error else text
+                steps.append(Step("result", content, call.tool, call.id, bool(error)))
             del waiting[:1]
         elif role == "assistant":
             waiting = [
@@ -44,14 +44,13 @@ def steps_of(messages: Iterable[Json]) -> list[Step]:
             steps += [Step(role, text)] if text or not waiting else []
             steps += waiting
             only_thought = not waiting and not text.strip() and any(thoughts_of(message))
-            cause = _STOP_REASONS.get(
-                noted.get("stop_reason", ""), "truncated" if only_thought else ""
-            )
+            cause = "truncated" if only_thought else ""
+            cause = _STOP_REASONS.get(notes.get("stop_reason", ""), cause)
             steps += [Step("stop", cause)] if cause else []
         else:
             steps.append(Step(role, text))
-        if STOP in noted:
-            steps.append(Step("stop", noted[STOP]))
+        if STOP in notes:
+            steps.append(Step("stop", notes[STOP]))
     return steps
 
 

@@ -40,20 +40,22 @@ class InspectLog:
             return self._member("header.json")
         return {"status": "started", **self._member("_journal/start.json")}
 
-    def keys(self) -> list[str]:
-        """What `sample` takes, for each sample."""
+    def sample_keys(self) -> list[str]:
+        """The name of each sample in the archive, or its number in a `.json` log."""
         if not self._zip:
             return [str(i) for i in range(len(self._whole.get("samples") or []))]
         names = self._zip.NameToInfo
         return [name for name in names if name.startswith("samples/") and name.endswith(".json")]
 
     def sample(self, key: str) -> Json:
-        """One sample."""
         return self._member(key) if self._zip else dict(self._whole["samples"][int(key)])
 
+    def size(self, key: str) -> int:
+        """How many bytes a sample of an `.eval` log takes once it is decompressed."""
+        return self._zip.getinfo(key).file_size if self._zip else 0
+
     def samples(self) -> Iterator[tuple[str, Json]]:
-        """Each sample with its key."""
-        return ((key, self.sample(key)) for key in self.keys())
+        return ((key, self.sample(key)) for key in self.sample_keys())
 
     def _member(self, name: str) -> Json:
         assert self._zip is not None

@@ -26,7 +26,7 @@ def as_text(value: Any) -> str:
 
 def as_name(value: Any) -> str | None:
     """A name or an id as text."""
-    return str(value) if isinstance(value, str | int) and value != "" else None
+    return str(value) if isinstance(value, (str, int)) and value != "" else None
 
 
 def first_of(value: Json, *keys: str) -> Any:

@@ -59,24 +59,21 @@ def _value(node: ast.expr | None) -> Any:
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
             return list(map(_value, items))
         case ast.Dict(keys=keys, values=values):
-            return {
-                str(_value(key)): _value(inner) for key, inner in zip(keys, values, strict=True)
-            }
+            return {str(_value(k)): _value(v) for k, v in zip(keys, values, strict=True)}
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-            return _built(name, node)
+            return _value_of_call(name, node)
     raise ValueError("not data")
 
 
-def _built(name: str, call: ast.Call) -> Any:
+def _value_of_call(name: str, call: ast.Call) -> Any:
     given = list(map(_value, call.args))
     if name in ("date", "datetime"):
         zones = [ast.unparse(word.value) for word in call.keywords]
         if not all(re.search(r"\butc\b|TzInfo\(0\)", zone, re.IGNORECASE) for zone in zones):
             raise ValueError("an unknown time zone")
-        moment = date(*given) if name == "date" else datetime(*given)
-        return (
-            moment.replace(tzinfo=UTC) if isinstance(moment, datetime) and zones else moment
-        ).isoformat()
+        if name == "date":
+            return date(*given).isoformat()
+        return (datetime(*given).replace(tzinfo=UTC) if zones else datetime(*given)).isoformat()
     if name == "Decimal":
         return float(*given)
     if name in _OF_ONE_VALUE and len(given) == 1:

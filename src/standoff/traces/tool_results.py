@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from standoff.traces.json_values import as_object
 from standoff.traces.python_reprs import python_value
 
 MAX_WRAPPINGS = 5
@@ -17,15 +18,8 @@ _CUT_MARK = re.compile(
 _ESCAPES = re.compile(r"(?<!\\)(?:\\u[0-9a-fA-F]{4})+")
 _ERROR_MARKS = ("isError", "is_error")
 _STRUCTURED = ("structuredContent", "structured_content")
-_WRAPPER_KEYS = {
-    "content",
-    "meta",
-    "_meta",
-    "resultType",
-    "result_type",
-    *_ERROR_MARKS,
-    *_STRUCTURED,
-}
+_WRAPPER_KEYS = {"content", "meta", "_meta", "resultType", "result_type"}
+_WRAPPER_KEYS |= {*_ERROR_MARKS, *_STRUCTURED}
 _BLOCK_KEYS = {"type", "text", "annotations", "meta", "_meta"}
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -56,10 +50,10 @@ def read_result(text: str, depth: int = 0) -> Result:
     try:
         value, plain = json.loads(text), True
     except (ValueError, RecursionError):
-        value, plain = decoded(text), False
+        value, plain = _parse_loosely(text), False
         if value is text:
             return _as_text(text)
-    inner = _inside(value, depth) if depth < MAX_WRAPPINGS else None
+    inner = _unwrap(value, depth) if depth < MAX_WRAPPINGS else None
     if inner:
         return inner._replace(plain=False)
     if "\\\\u" in text and depth < MAX_WRAPPINGS:
@@ -67,7 +61,7 @@ def read_result(text: str, depth: int = 0) -> Result:
     return Result(value, plain=plain)
 
 
-def decoded(text: str) -> Any:
+def _parse_loosely(text: str) -> Any:
     """The value of a Python repr, or of JSON values one after another; else this very text."""
     values, at, bare = [], 0, text.strip()
     try:
@@ -94,14 +88,14 @@ def _as_text(text: str) -> Result:
     return Result(_unescaped(text), cut=cut)
 
 
-def _inside(value: Any, depth: int) -> Result | None:
+def _unwrap(value: Any, depth: int) -> Result | None:
     """What a wrapper holds, if this is one."""
     if isinstance(value, str):  # Encoded twice.
         inner = read_result(value, depth + 1)
         return inner if inner.cut or isinstance(inner.value, dict | list) else None
     blocks = [value] if _is_block(value) else value
     if isinstance(blocks, list) and blocks and all(map(_is_block, blocks)):
-        return _kept_with(value, read_result("\n".join(b["text"] for b in blocks), depth + 1))
+        return _with_wrapper(value, read_result("\n".join(b["text"] for b in blocks), depth + 1))
     if not isinstance(value, dict) or not value.keys() <= _WRAPPER_KEYS:
         return None
     content = value.get("content")
@@ -109,24 +103,18 @@ def _inside(value: Any, depth: int) -> Result | None:
     texts = [block for block in content if _is_block(block)] if isinstance(content, list) else []
     if not (texts or structured is not None or value.keys() & _ERROR_MARKS):
         return None
-    said = content if isinstance(content, str) else "\n".join(block["text"] for block in texts)
-    inner = read_result(said, depth + 1)
+    text = content if isinstance(content, str) else "\n".join(block["text"] for block in texts)
+    inner = read_result(text, depth + 1)
     if structured is not None:
         # MCP wants an object there, so servers put any other value under "result".
-        boxed = isinstance(structured, dict) and [*structured] == ["result"] != [
-            *_keys(inner.value)
-        ]
-        found = structured["result"] if boxed else structured
+        is_boxed = [*as_object(structured)] == ["result"] != [*as_object(inner.value)]
+        found = structured["result"] if is_boxed else structured
         inner = read_result(found, depth + 1) if isinstance(found, str) else Result(found)
     failed = inner.failed or any(value.get(mark) is True for mark in _ERROR_MARKS)
-    return _kept_with(value, inner._replace(failed=failed))
+    return _with_wrapper(value, inner._replace(failed=failed))
 
 
-def _keys(value: Any) -> Any:
-    return value if isinstance(value, dict) else ()
-
-
-def _kept_with(wrapper: Any, inner: Result) -> Result:
+def _with_wrapper(wrapper: Any, inner: Result) -> Result:
     if not (isinstance(wrapper, dict) and isinstance(inner.value, dict)):
         return inner
     record = Unwrapped(inner.value)
@@ -142,10 +130,8 @@ def _is_block(value: Any) -> bool:
 
 def _unescaped(value: Any, depth: int = 0) -> Any:
     """With `\\u00e9` read as its letter, where an encoder was run once too often."""
-    if isinstance(value, str):
-        return (
-            _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), value) if "\\u" in value else value
-        )
+    if isinstance(value, str) and "\\u" in value:
+        return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), value)
     if isinstance(value, dict) and depth < 50:
         return {key: _unescaped(inner, depth + 1) for key, inner in value.items()}
     if isinstance(value, list) and depth < 50:

@@ -1,7 +1,8 @@
 """A conversation in the one form that every reader produces."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from standoff.errors import Place
@@ -32,9 +33,13 @@ class Step(NamedTuple):
     """Shared by calls that the model made together."""
 
 
+new_step: Callable[[tuple[Any, ...]], Step] = partial(tuple.__new__, Step)
+"""Makes a step from all six of its fields, in half the time of `Step(...)`."""
+
+
 @dataclass(frozen=True)
 class LogTranscript:
-    """One episode."""
+    """One conversation that was read from a log."""
 
     place: Place
     steps: Sequence[Step]
@@ -73,7 +78,7 @@ class Notice:
 
 
 class Unreadable(Exception):
-    """Ends one transcript, and not the audit."""
+    """Raised when one transcript cannot be read. The audit goes on with the others."""
 
     def __init__(self, message: str, remedy: str, line: int | None = None) -> None:
         super().__init__(message, remedy, line)
@@ -82,7 +87,7 @@ class Unreadable(Exception):
         self.line = line
 
     def at(self, place: Place) -> Notice:
-        """The remark on the transcript at this place."""
+        """The notice that stands in for the transcript at this place."""
         return Notice(Place(place.file, self.line or place.line), self.message, self.remedy)
 
 

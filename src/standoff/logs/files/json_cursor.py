@@ -11,7 +11,8 @@ from typing import Any, TextIO
 
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_deep, too_large
 
-CHUNK = 2**16
+CHUNK = 2**19
+"""A value that a chunk cuts is parsed again, so a chunk should hold many."""
 _MARGIN = 16
 """Within this many characters of the buffer's end, a token may be only partly there."""
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
@@ -83,21 +84,23 @@ class JsonCursor:
                 yield
         self._take(closing)
 
-    def _take(self, mark: str) -> None:
-        if self.peek() != mark:
-            raise self._expected(f'"{mark}"')
+    def _take(self, sign: str) -> None:
+        if self.peek() != sign:
+            raise self._expected(f'"{sign}"')
         self._advance(self._at + 1)
 
     def _advance(self, to: int) -> None:
-        self.line += self._text.count("\n", self._at, to)
+        # `find` is many times faster than `count`, and most values are on one line.
+        if (first := self._text.find("\n", self._at, to)) >= 0:
+            self.line += self._text.count("\n", first, to)
         self.consumed += to - self._at
         self._at = to
 
     def _fill(self) -> bool:
-        held = len(self._text) - self._at
-        if held > MAX_CHARACTERS:
+        unparsed = len(self._text) - self._at
+        if unparsed > MAX_CHARACTERS:
             raise too_large()
-        size = min(max(CHUNK, held), MAX_CHARACTERS + 1 - held)
+        size = min(max(CHUNK, unparsed), MAX_CHARACTERS + 1 - unparsed)
         more = self._stream.read(size) if self._stream else ""
         if more:
             self._text, self._at = self._text[self._at :] + more, 0

@@ -1,8 +1,8 @@
-"""One module for each producer of messages.
+"""Reads the messages of each producer as steps. Start at `reader`.
 
-`chat` and `responses` turn messages into steps. Each module in `DIALECTS` rewrites its producer's
-messages as theirs, and may put a finished step where a block of content would stand. It keeps the
-keys that it does not know, so that `strays` can look under them.
+`chat` and `openai_responses` turn messages into steps. Each module in `DIALECTS` rewrites its
+producer's messages as theirs, and may put a finished step where a block of content would stand. It
+keeps the keys that it does not know, so that `logs.unread` can look for calls under them.
 """
 
 from collections.abc import Iterator

@@ -22,11 +22,11 @@ def claims(message: Json) -> bool:
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:
-    """Each whole event. A result waits for the calls of parallel agents that cannot see it."""
+    """A result is put after the calls of the parallel agents that could not see it."""
     events = [event for event in messages if not event.get("partial")]
     branches = [str(event.get("branch") or "") for event in events]
-    said = list(map(_message, events))
-    callers = [index for index, message in enumerate(said) if _steps(message, "call")]
+    translated = list(map(_message, events))
+    callers = [index for index, message in enumerate(translated) if _steps(message, "call")]
     last_call = {branches[index]: index for index in callers}
     latest_first = sorted(last_call, key=last_call.__getitem__, reverse=True)
 
@@ -34,11 +34,11 @@ def translate(messages: list[Json]) -> Iterator[Json]:
     def hidden_until(branch: str) -> int:
         return next((last_call[other] for other in latest_first if not _sees(other, branch)), -1)
 
-    held: dict[int, list[Json]] = defaultdict(list)
+    delayed: dict[int, list[Json]] = defaultdict(list)
     owed: dict[str, dict[str | None, int]] = defaultdict(dict)
-    for index, (branch, message) in enumerate(zip(branches, said, strict=True)):
+    for index, (branch, message) in enumerate(zip(branches, translated, strict=True)):
         if (results := _steps(message, "result")) and (until := hidden_until(branch)) > index:
-            held[until].append(message)
+            delayed[until].append(message)
             for viewer in (branch, ""):
                 owed[viewer] |= {step.tool: until for step in results}
             continue
@@ -47,7 +47,7 @@ def translate(messages: list[Json]) -> Iterator[Json]:
             missing = [tool for tool, until in owed.pop(branch, {}).items() if until >= index]
             yield {"role": "system", "content": [Step("gap", why, tool) for tool in missing]}
         yield message
-        yield from held.pop(index, ())
+        yield from delayed.pop(index, ())
 
 
 def _message(event: Json) -> Json:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.step_builders import call, result
-from standoff.traces.json_values import Json, as_list, as_object, as_text
+from standoff.traces.json_values import Json, as_list, as_object, as_text, objects_in
 
 NAME = "Bedrock Converse"
 _BLOCKS = frozenset(("text", "toolUse", "toolResult", "guardContent", "citationsContent"))
@@ -13,20 +13,13 @@ _IDLE = frozenset(("reasoningContent", "toolAddition", "toolRemoval"))
 
 def claims(message: Json) -> bool:
     """Whether a block of its content is named by a key, and not by a type."""
-    content = message.get("content")
-    return (
-        "role" in message
-        and isinstance(content, list)
-        and any("type" not in block and _BLOCKS & block.keys() for block in map(as_object, content))
-        # A tool's own message may hold any records.
-        and (
-            message["role"] != "tool" or any("toolResult" in as_object(block) for block in content)
-        )
-    )
+    blocks = objects_in(message.get("content")) if "role" in message else []
+    if message.get("role") == "tool" and not any("toolResult" in block for block in blocks):
+        return False  # A tool's own message may hold any records.
+    return any("type" not in block and _BLOCKS & block.keys() for block in blocks)
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:
-    """Each message."""
     for message in messages:
         yield message | {"content": list(map(_block, message["content"]))}
 
@@ -36,10 +29,9 @@ def _block(block: Any) -> Any:
     if own.get("toolUse") is not None:
         use = as_object(own["toolUse"])
         return call(use.get("name"), use.get("input"), use.get("toolUseId"))
-    if told := as_object(own.get("toolResult")):
-        return result(
-            _text(told.get("content")), told.get("toolUseId"), told.get("status") == "error"
-        )
+    if answer := as_object(own.get("toolResult")):
+        failed = answer.get("status") == "error"
+        return result(_text(answer.get("content")), answer.get("toolUseId"), failed)
     if guarded := as_object(own.get("guardContent")):
         return _text(guarded.get("text"))
     if cited := as_object(own.get("citationsContent")):

@@ -9,15 +9,7 @@ from typing import Any
 
 from standoff.logs.messages import text_calls
 from standoff.logs.messages.openai_responses import is_item, read_item
-from standoff.logs.step_builders import (
-    TEXT_TYPES,
-    block_text,
-    call,
-    call_key,
-    result,
-    result_text,
-    unread,
-)
+from standoff.logs.step_builders import call, call_key, result, result_text, text_of_block, unread
 from standoff.logs.unread import unread_in_block
 from standoff.traces.json_values import Json, as_list, as_name, as_object, as_text, first_of, parsed
 from standoff.traces.transcript import Kind, Step
@@ -53,9 +45,9 @@ def is_plain(message: Any) -> bool:
             return False
     except (KeyError, TypeError):
         return False
-    return text is None or (
-        type(text) is str and not (role == "assistant" and text_calls.may_call(text))
-    )
+    if type(text) is not str:
+        return text is None
+    return role != "assistant" or not text_calls.may_call(text)
 
 
 def speaker_of(message: Json) -> Kind | None:
@@ -65,7 +57,6 @@ def speaker_of(message: Json) -> Kind | None:
 
 
 def read_message(message: Json, speaker: Kind) -> list[Step]:
-    """The steps of one message."""
     content = message.get("parts") or message.get("content")
     if speaker == "result" and not _holds_results(content):
         if "tool_call_id" not in message and as_object(content).get("type") == "function":
@@ -78,7 +69,7 @@ def read_message(message: Json, speaker: Kind) -> list[Step]:
         steps = list(_blocks(content, speaker))
     else:
         steps = [Step(speaker, as_text(content))] if content else []
-    return _once(steps, listed_calls(message)) if speaker == "assistant" else steps
+    return _merge_calls(steps, listed_calls(message)) if speaker == "assistant" else steps
 
 
 def listed_calls(message: Json) -> list[Step]:
@@ -88,17 +79,13 @@ def listed_calls(message: Json) -> list[Step]:
     return [_chat_call(entry) for entry in as_list(calls)] if calls else []
 
 
-def _once(steps: list[Step], calls: list[Step]) -> list[Step]:
+def _merge_calls(steps: list[Step], calls: list[Step]) -> list[Step]:
     """The steps and the calls. A call that is among the steps too takes its twin's place."""
     if not calls or not any(step.kind == "call" for step in steps):
         return steps + calls
     steps, left = list(steps), dict(enumerate(calls))
     free = [index for index, step in enumerate(steps) if step.kind == "call"]
-    for key in (
-        lambda step: (step.id, call_key(step)),
-        lambda step: (step.id, step.tool),
-        call_key,
-    ):
+    for key in (lambda s: (s.id, call_key(s)), lambda s: (s.id, s.tool), call_key):
         twins: dict[Any, deque[int]] = defaultdict(deque)
         for index in free:
             twins[key(steps[index])].append(index)
@@ -129,20 +116,16 @@ def _chat_call(entry: Any) -> Step:
     inner = entry["function"] if isinstance(entry.get("function"), dict) else entry
     name = inner.get("name") or inner.get("function") or inner.get("toolName")
     arguments = first_of(inner, "arguments", "args", "input", "parameters")
-    # Inspect keeps empty arguments in place of those that it could not parse.
     id = entry.get("id") or entry.get("toolCallId")
+    # Inspect keeps empty arguments in place of those that it could not parse.
     return call(name, entry.get("parse_error") or arguments, id)
 
 
 def _blocks(blocks: list[Any], speaker: Kind) -> Iterator[Step]:
     words: list[str] = []
     for block in blocks:
-        if isinstance(block, str):
-            words.append(block)
-        elif (
-            isinstance(block, dict) and block.get("type", "text" in block and "text") in TEXT_TYPES
-        ):
-            words.append(block_text(block))
+        if (text := block if isinstance(block, str) else text_of_block(block)) is not None:
+            words.append(text)
         elif steps := [block] if isinstance(block, Step) else list(_block(block)):
             if any(words):
                 yield Step(speaker, "\n".join(words))

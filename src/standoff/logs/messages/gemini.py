@@ -8,6 +8,8 @@ from standoff.traces.json_values import Json, as_list, as_object, first_of, with
 from standoff.traces.transcript import Step
 
 NAME = "Gemini"
+_CALLS = ("function_call", "functionCall", "tool_call", "toolCall")
+_RESPONSES = ("function_response", "functionResponse", "tool_response", "toolResponse")
 
 
 def claims(message: Json) -> bool:
@@ -19,12 +21,11 @@ def claims(message: Json) -> bool:
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:
-    """Each content as a message."""
     return map(message_of, messages)
 
 
 def message_of(content: Json) -> Json:
-    """One content as a message."""
+    """The chat message for one of Gemini's contents."""
     blocks = [_part(part) for part in as_list(content.get("parts"))]
     kinds = {block.kind for block in blocks if isinstance(block, Step)}
     role = content.get("role") or ("assistant" if "call" in kinds else "user")
@@ -34,16 +35,12 @@ def message_of(content: Json) -> Json:
 def _part(part: Any) -> Any:
     if not isinstance(part, dict):
         return part
-    if (
-        asked := first_of(part, "function_call", "functionCall", "tool_call", "toolCall")
-    ) is not None:
-        asked = as_object(asked)
-        name = first_of(asked, "name", "tool_name", "toolName", "tool_type", "toolType")
-        return call(name, asked.get("args"), asked.get("id"))
-    if told := first_of(
-        part, "function_response", "functionResponse", "tool_response", "toolResponse"
-    ):
-        return _response(as_object(told))
+    if (called := first_of(part, *_CALLS)) is not None:
+        called = as_object(called)
+        name = first_of(called, "name", "tool_name", "toolName", "tool_type", "toolType")
+        return call(name, called.get("args"), called.get("id"))
+    if answer := first_of(part, *_RESPONSES):
+        return _response(as_object(answer))
     if code := first_of(part, "executable_code", "executableCode"):
         return call("code_execution", without(as_object(code), "id"), as_object(code).get("id"))
     if ran := as_object(first_of(part, "code_execution_result", "codeExecutionResult")):
@@ -52,10 +49,10 @@ def _part(part: Any) -> Any:
     return None if part.get("thought") else {k: v for k, v in part.items() if v is not None}
 
 
-def _response(told: Json) -> Step:
+def _response(answer: Json) -> Step:
     """A response must be an object, so the SDKs put any other value under one key."""
-    response = told.get("response")
+    response = answer.get("response")
     failed = as_object(response).get("error")
     if list(as_object(response)) in (["result"], ["output"]):
         (response,) = as_object(response).values()
-    return result(response, told.get("id"), failed, told.get("name"))
+    return result(response, answer.get("id"), failed, answer.get("name"))

@@ -8,18 +8,8 @@ from standoff.logs.messages.chat import speaker_of
 from standoff.traces.json_values import Json, as_list, as_name, as_object, without
 
 NAME = "LangChain"
-_ROLES = {
-    "human": "user",
-    "ai": "assistant",
-    "user": "user",
-    "assistant": "assistant",
-    "system": "system",
-    "tool": "tool",
-    "function": "function",
-    "chat": None,
-    "generic": None,
-    "remove": "system",
-}
+_ROLES = {"human": "user", "ai": "assistant", "remove": "system", "chat": None, "generic": None}
+_ROLES |= {role: role for role in ("user", "assistant", "system", "tool", "function")}
 _FRAGMENTS = ("tool_call_chunk", "server_tool_call_chunk", "input_json_delta")
 _UNSEEN = ("artifact", "lc_kwargs", "tool_call_chunks", "invalid_tool_calls")
 
@@ -28,7 +18,7 @@ def claims(message: Json) -> bool:
     """Whether it is a message, bare or in the wrapper of `dumpd` or `messages_to_dict`."""
     if "role" in message and ("additional_kwargs" in message or "invalid_tool_calls" in message):
         return True
-    kind, body = _opened(message)
+    kind, body = _kind_and_body(message)
     # Claude Code's notices have the type "system" too.
     return kind in _ROLES and ("content" in body or "tool_calls" in body) and "subtype" not in body
 
@@ -36,9 +26,9 @@ def claims(message: Json) -> bool:
 def translate(messages: list[Json]) -> Iterator[Json]:
     """Each message, with the chunks of a streamed reply joined."""
     for id, run in groupby(messages, _stream_of):
-        bodies = [_opened(message) for message in run]
+        bodies = [_kind_and_body(message) for message in run]
         if id is not None and len(bodies) > 1:
-            bodies = [("ai", _joined([body for _, body in bodies]))]
+            bodies = [("ai", _join_chunks([body for _, body in bodies]))]
         for kind, body in bodies:
             yield _message(_ROLES.get(kind) or body.get("role"), body)
 
@@ -49,22 +39,21 @@ def _class_of(message: Json) -> str:
     return str(message.get("type"))
 
 
-def _opened(message: Json) -> tuple[str, Json]:
+def _kind_and_body(message: Json) -> tuple[str, Json]:
     kind = _class_of(message).removesuffix("Chunk").removesuffix("Message")
     inner = message.get("kwargs" if "lc" in message else "data")
     is_wrapped = isinstance(inner, dict) and "content" not in message
-    return kind if kind == message.get("type") else kind.lower(), as_object(
-        inner
-    ) if is_wrapped else message
+    body = as_object(inner) if is_wrapped else message
+    return kind if kind == message.get("type") else kind.lower(), body
 
 
 def _stream_of(message: Json) -> str | None:
-    body = _opened(message)[1]
+    body = _kind_and_body(message)[1]
     is_chunk = _class_of(message) == "AIMessageChunk" or body.get("tool_call_chunks")
     return str(body.get("id")) if is_chunk else None
 
 
-def _joined(chunks: list[Json]) -> Json:
+def _join_chunks(chunks: list[Json]) -> Json:
     calls: list[Json] = []
     open_calls: dict[str | None, Json] = {}
     words: list[str] = []
@@ -81,14 +70,10 @@ def _joined(chunks: list[Json]) -> Json:
             index, id = as_name(piece.get("index")), piece.get("id")
             known = open_calls.get(index)
             if not known or (id and id != known["id"]) or (index is None and piece.get("name")):
-                known = open_calls[index] = {"id": id, "name": None, "pieces": []}
+                known = open_calls[index] = {"id": id, "name": None, "args": ""}
                 calls.append(known)
             known["name"] = known["name"] or piece.get("name")
-            known["pieces"].append(str(piece.get("args") or ""))
-    calls = [
-        c | {"args": "".join(map(str, as_list(c["pieces"])))} if "pieces" in as_object(c) else c
-        for c in calls
-    ]
+            known["args"] += str(piece.get("args") or "")
     return {"id": chunks[0].get("id"), "content": ["".join(words), *others], "tool_calls": calls}
 
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
-from standoff.logs.step_builders import GAP_ITEMS, call, result, unread
+from standoff.logs.step_builders import call, result, unread
 from standoff.logs.unread import find_calls, unread_in_block
 from standoff.traces.json_values import Json, without
 from standoff.traces.transcript import Step
 
 _IDLE = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
-_BUILT_IN = tuple(
-    f"{tool}_call"
-    for tool in (
-        *("web_search", "file_search", "tool_search", "code_interpreter", "image_generation"),
-        *("computer", "shell", "local_shell", "apply_patch"),
-    )
+_GAPS = {
+    "item_reference": "an item is kept on the server",
+    "compaction": "earlier turns were compacted",
+}
+_BUILT_IN = (
+    *("web_search", "file_search", "tool_search", "code_interpreter", "image_generation"),
+    *("computer", "shell", "local_shell", "apply_patch"),
 )
 _OUTPUTS = ("_call_output", "tool_search_output")
 _RAISED = "An error occurred while running the tool."
@@ -24,12 +25,11 @@ def is_item(value: Json) -> bool:
     """Whether its type is that of an item."""
     kind = value.get("type")
     return isinstance(kind, str) and (
-        kind in _IDLE or kind in GAP_ITEMS or kind.endswith(("_call", *_OUTPUTS))
+        kind in _IDLE or kind in _GAPS or kind.endswith(("_call", *_OUTPUTS))
     )
 
 
 def read_item(item: Json) -> Iterator[Step]:
-    """The steps of one item."""
     kind, id = item.get("type"), item.get("call_id") or None
     if not isinstance(kind, str):
         yield unread('an entry with neither a "role" nor a "type"')
@@ -45,18 +45,20 @@ def read_item(item: Json) -> Iterator[Step]:
         step = result(output, id or item.get("id"), tool=item.get("name"))
         failed = item.get("status") == "failed" or step.text.startswith(_RAISED)
         yield step._replace(failed=True) if failed else step
-    elif kind.endswith("_call") and (kind in _BUILT_IN or not _names_a_tool(item)):
+    elif kind.endswith("_call") and _is_named_by_type(item):
         own = without(item, "type", "id", "call_id", "status")
         yield call(kind.removesuffix("_call"), own, id or item.get("id"))
         if not id:  # OpenAI ran the tool, and the item is all that the log holds of its result.
             yield result(own, item.get("id"), item.get("status") == "failed")
-    elif kind in GAP_ITEMS:
-        yield Step("gap", GAP_ITEMS[kind])
+    elif kind in _GAPS:
+        yield Step("gap", _GAPS[kind])
     elif kind not in _IDLE:
         yield from unread_in_block(item, "an item")
 
 
-def _names_a_tool(item: Json) -> bool:
-    """Whether the tool that it calls may be another than the one in its type."""
+def _is_named_by_type(item: Json) -> bool:
+    """Whether the tool that it calls is surely the one in its type."""
+    if item["type"].removesuffix("_call") in _BUILT_IN:
+        return True
     is_named = not item.keys().isdisjoint(("name", "tool", "tool_name"))
-    return is_named or any(find_calls(without(item, "type")))
+    return not (is_named or any(find_calls(without(item, "type"))))

@@ -21,7 +21,7 @@ def claims(message: Json) -> bool:
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:
-    """Each message. Every request repeats the instructions, which count when they change."""
+    """Every request repeats the instructions, which count only when they change."""
     instructions = None
     for message in messages:
         if message.get("instructions") and message["instructions"] != instructions:

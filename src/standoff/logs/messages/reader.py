@@ -3,16 +3,16 @@
 What may be a call and cannot be read becomes an `unread` step, and the rest is still judged.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, filterfalse, groupby
 from typing import Any
 
 from standoff.logs.messages import DIALECTS, Dialect, chat, text_calls, text_results
 from standoff.logs.messages.openai_responses import is_item, read_item
 from standoff.logs.step_builders import call_key, unread
-from standoff.logs.unread import unread_in_message
+from standoff.logs.unread import Scope, unread_in_message
 from standoff.traces.json_values import Json, as_name, as_object
-from standoff.traces.transcript import Kind, Step
+from standoff.traces.transcript import Kind, Step, new_step
 
 FORMATS = "Use a format that docs/logs.md lists, such as OpenAI chat or Anthropic messages."
 _NO_ID = ("", "__fake_id__", "FAKE_ID")
@@ -33,16 +33,8 @@ def is_message(value: Any) -> bool:
 def read_messages(messages: Iterable[Any]) -> list[Step]:
     """The steps of one conversation."""
     conversation = _Conversation()
-    unusual: list[Any] = []
-    for message in messages:
-        if not chat.is_plain(message):
-            unusual.append(message)
-            continue
-        if unusual:
-            conversation.extend(unusual)
-            unusual = []
-        conversation.add_plain(message)
-    conversation.extend(unusual)
+    for are_plain, run in groupby(messages, chat.is_plain):
+        (conversation.add_plain if are_plain else conversation.add_any)(run)
     return list(chain.from_iterable(conversation.pieces))
 
 
@@ -74,129 +66,129 @@ def _chat_format(message: Json) -> str | None:
     if message["role"] != "assistant":
         return "Inspect" if "function" in message else None
     if isinstance(content, str) and not message.get("tool_calls"):
-        return "calls in text" if text_calls.read([Step("assistant", content)])[1] else None
+        return "calls in text" if text_calls.extract([Step("assistant", content)])[1] else None
     return None
 
 
 class _Conversation:
-    """The steps so far, in one piece for each message, so that a reply can be added to later."""
+    """The steps of the messages so far, and what reading the next one depends on."""
 
     def __init__(self) -> None:
         self.pieces: list[list[Step]] = []
+        """The steps, in pieces so that a reply that was logged in parts can be added to."""
         self.turn = 0
-        self.last: Kind | None = None
+        self.last_kind: Kind | None = None
         self.replies: dict[str, tuple[list[Step], int, set[Any]]] = {}
+        """By a reply's id: its piece, its turn, and the calls that it has made."""
         self.shared_ids = set(_NO_ID)
-        self.whole: dict[str, set[str | None]] = {}
-        self.users_calls: set[str | None] = set()
-        self.called: set[str | None] = set()
+        """Message ids that do not name one reply."""
+        self.whole_replies: dict[str, set[str | None]] = {}
+        self.users_call_ids: set[str | None] = set()
+        self.tools_called: set[str | None] = set()
+        self.tools_called_in_text: set[str | None] = set()
         self.waiting = 0
-        self.written: set[str | None] = set()
+        """How many calls that were written in text have no result yet."""
 
-    def extend(self, messages: list[Any]) -> None:
+    def add_plain(self, messages: Iterable[Json]) -> None:
+        """Does what `add_any` would with plain messages, several times faster."""
+        if self.waiting or self.users_call_ids:
+            return self.add_any(messages)
+        self.pieces.append(steps := [])
+        for message in messages:
+            role, text = message["role"], message["content"]
+            self.turn += 1
+            if role == "tool":
+                tool, id = as_name(message.get("name")), as_name(message.get("tool_call_id"))
+                steps.append(new_step(("result", text or "", tool, id, False, 0)))
+            elif text:
+                steps.append(new_step((role, text, None, None, False, 0)))
+            if "tool_calls" in message:
+                steps += self._in_turn(chat.listed_calls(message), self.turn)
+        self.last_kind = steps[-1].kind if steps else self.last_kind
+
+    def add_any(self, messages: Iterable[Any]) -> None:
         for dialect, run in groupby(messages, _dialect):
             for message in dialect.translate(list(run)) if dialect else run:
-                self.add(message)
+                self._add(message)
 
-    def add_plain(self, message: Json) -> None:
-        """What `add` does with a plain message, in half the time."""
-        role, text = message["role"], message.get("content")
-        if self.waiting or self.users_calls:
-            return self.add(message)
-        self.turn += 1
-        if role == "tool":
-            tool, id = as_name(message.get("name")), as_name(message.get("tool_call_id"))
-            steps = [Step("result", text or "", tool, id)]
-        else:
-            steps = [Step(role, text)] if text else []
-            if "tool_calls" in message:
-                return self.keep(steps + chat.listed_calls(message))
-        if steps:
-            self.last = steps[0].kind
-            self.pieces.append(steps)
-        return None
-
-    def add(self, message: Any) -> None:
-        if not isinstance(message, dict):
-            is_pair = isinstance(message, list | tuple) and len(message) == 2
-            if not is_pair:
-                return self.keep([unread("an entry that is not an object")])
+    def _add(self, message: Any) -> None:
+        if isinstance(message, list | tuple) and len(message) == 2:
             message = {"role": message[0], "content": message[1]}  # LangChain takes such pairs.
+        if not isinstance(message, dict):
+            return self._keep([unread("an entry that is not an object")])
         if "role" not in message or ("type" in message and _is_bare_item(message)):
             # Responses lists the calls of one turn as items of their own.
-            self.turn += self.last == "result"
-            return self.keep(list(read_item(message)))
+            self.turn += self.last_kind == "result"
+            return self._keep(list(read_item(message)))
         self.turn += 1
         if not (speaker := chat.speaker_of(message)):
-            if (role := str(message["role"])) not in self.called:
-                return self.keep([unread(f'a message of the unknown role "{role[:40]}"')])
+            if (role := str(message["role"])) not in self.tools_called:
+                return self._keep([unread(f'a message of the unknown role "{role[:40]}"')])
             speaker, message = "result", message | {"name": role}  # As Langfuse logs a result.
-        steps = chat.read_message(message, speaker)
+        steps, is_reply = chat.read_message(message, speaker), speaker == "assistant"
         if not message.keys() <= chat.KEYS:
-            steps += unread_in_message(
-                message, steps, None if speaker == "assistant" else self.called
-            )
-        id = message.get("id")
-        if speaker == "assistant":
-            # Mock servers give every reply one id, but two whole replies are not one.
-            whole = isinstance(id, str) and _whole_reply(message, steps)
-            if whole and whole.isdisjoint(self.whole.setdefault(str(id), whole)):
-                self.shared_ids.add(str(id))
-            return self.reply(steps, id)
-        if isinstance(id, str):  # Then it names a conversation or a run, and not one reply.
-            self.shared_ids.add(id)
-        if message.get("tool_calls"):
-            calls = chat.listed_calls(message)
-            if speaker == "user":
-                self.users_calls |= {step.id for step in calls}
-            else:
-                strange = (step for step in calls if step.tool not in self.called)
-                steps += [unread("a tool call that no assistant made", s.tool) for s in strange]
-        return self.keep(self.heard(steps) if self.waiting or self.users_calls else steps)
+            scope = Scope(steps, quotable=() if is_reply else self.tools_called)
+            steps = [*steps, *unread_in_message(message, scope, is_reply)]
+        if is_reply:
+            return self._add_reply(message, steps)
+        return self._add_input(message, speaker, steps)
 
-    def reply(self, steps: list[Step], id: Any) -> None:
-        """A later piece of a reply joins the first, ahead of any result that came between them."""
-        steps, written = text_calls.read(steps)
-        if self.users_calls:
-            self.users_calls -= {step.id for step in steps} | {None}
-        if self.waiting and self.last not in ("assistant", "call"):
+    def _add_reply(self, message: Json, steps: list[Step]) -> None:
+        """A later part of a reply joins the first, ahead of any result that came between them."""
+        id = message.get("id")
+        # Mock servers give every reply one id, but two whole replies are not one.
+        whole = isinstance(id, str) and _whole_reply(message, steps)
+        if whole and whole.isdisjoint(self.whole_replies.setdefault(str(id), whole)):
+            self.shared_ids.add(str(id))
+        steps, written = text_calls.extract(steps)
+        if self.users_call_ids:
+            self.users_call_ids -= {step.id for step in steps} | {None}
+        if self.last_kind not in ("assistant", "call"):
             self.waiting = 0
-        if written:
-            self.waiting += len(written)
-            self.written.update(step.tool for step in written)
+        self.waiting += len(written)
+        self.tools_called_in_text.update(step.tool for step in written)
         if not isinstance(id, str) or id in self.shared_ids:
-            return self.keep(steps)
+            return self._keep(steps)
         if id not in self.replies:
             self.pieces.append([])
             self.replies[id] = self.pieces[-1], self.turn, set()
         piece, turn, made = self.replies[id]
         new = [s for s in steps if not (s.kind == "call" and s.id and (s.id, call_key(s)) in made)]
         made.update((step.id, call_key(step)) for step in new if step.kind == "call")
-        piece += self.placed(new, turn)
-        return None
+        piece += self._in_turn(new, turn)
 
-    def heard(self, steps: list[Step]) -> list[Step]:
+    def _add_input(self, message: Json, speaker: Kind, steps: list[Step]) -> None:
+        if isinstance(id := message.get("id"), str):  # Then it names a conversation or a run.
+            self.shared_ids.add(id)
+        calls = chat.listed_calls(message) if message.get("tool_calls") else []
+        if speaker == "user":
+            self.users_call_ids.update(step.id for step in calls)
+        else:
+            new_tools = (step.tool for step in calls if step.tool not in self.tools_called)
+            steps += [unread("a tool call that no assistant made", tool) for tool in new_tools]
+        self._keep(list(self._as_received(steps)))
+
+    def _as_received(self, steps: list[Step]) -> Iterator[Step]:
         """What reached the agent: results out of their tags, and none that the user asked for."""
-        heard: list[Step] = []
         for step in steps:
-            if step.kind == "result" and step.id in self.users_calls:
+            if step.kind == "result" and step.id in self.users_call_ids:
                 continue
             # Such tags are results only while a call waits. Otherwise someone is quoting them.
             may_wrap = self.waiting and step.kind in ("user", "result")
-            found = text_results.unwrap(step, self.written) if may_wrap else [step]
+            found = text_results.unwrap(step, self.tools_called_in_text) if may_wrap else [step]
             self.waiting = max(0, self.waiting - len(found)) if found[0].kind != "user" else 0
-            heard += found
-        return heard
+            yield from found
 
-    def keep(self, steps: list[Step]) -> None:
-        self.pieces.append(self.placed(steps, self.turn))
+    def _keep(self, steps: list[Step]) -> None:
+        self.pieces.append(self._in_turn(steps, self.turn))
 
-    def placed(self, steps: list[Step], turn: int) -> list[Step]:
+    def _in_turn(self, steps: list[Step], turn: int) -> list[Step]:
+        """Notes the steps, and gives each call among them this turn."""
         for index, step in enumerate(steps):
-            self.last = step.kind
+            self.last_kind = step.kind
             if step.kind == "call":
-                self.called.add(step.tool)
-                steps[index] = Step("call", step.text, step.tool, step.id, step.failed, turn)
+                self.tools_called.add(step.tool)
+                steps[index] = new_step((*step[:5], turn))
         return steps
 
 

@@ -19,17 +19,15 @@ def claims(message: Json) -> bool:
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:
-    """Each turn as a message."""
+    """A turn in a role for calls becomes an assistant's message with the call in tags."""
     for message in messages:
-        role, content = (
-            str(first_of(message, "role", "from")),
-            first_of(message, "value", "content"),
-        )
+        role = str(first_of(message, "role", "from"))
+        content = first_of(message, "value", "content")
         rest = without(message, "from", "value")
         if role in _CALLS:
             text = as_text(content or "")
             is_tagged = not text or "<tool_call>" in text.partition("{")[0]
-            thought, ending, said = text.rpartition("</think>")
-            content = text if is_tagged else f"{thought}{ending}<tool_call>{said}</tool_call>"
+            thought, ending, answer = text.rpartition("</think>")
+            content = text if is_tagged else f"{thought}{ending}<tool_call>{answer}</tool_call>"
             role = "assistant"
         yield rest | {"role": _ROLES.get(role, role), "content": content}

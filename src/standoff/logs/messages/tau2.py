@@ -15,6 +15,6 @@ def claims(message: Json) -> bool:
 def translate(messages: list[Json]) -> Iterator[Json]:
     """The results that the agent asked for."""
     for message in messages:
-        for told in map(as_object, as_list(message.get("tool_messages", message))):
-            if told.get("requestor") != "user":
-                yield {"role": "tool", "tool_call_id": told.get("id")} | told
+        for answer in map(as_object, as_list(message.get("tool_messages", message))):
+            if answer.get("requestor") != "user":
+                yield {"role": "tool", "tool_call_id": answer.get("id")} | answer

@@ -17,11 +17,11 @@ MAX_FAULTS = 20
 """After this many tags that cannot be parsed, the rest of a text is `unread` as a whole."""
 _MAX_LITERAL = 100_000
 _NAME = r"[\w.:/-]{1,200}"
-_SPACE = r"(?:\w{1,20}:)?"
-_WRAPPER = rf"{_SPACE}(?i:tool_?calls?|function_?calls?|tool_use|use_mcp_tool|tool_code)"
+_PREFIX = r"(?:\w{1,20}:)?"
+_WRAPPER = rf"{_PREFIX}(?i:tool_?calls?|function_?calls?|tool_use|use_mcp_tool|tool_code)"
 _OPENING = re.compile(
     rf"<(?:function=(?P<function>{_NAME})>"
-    rf"|{_SPACE}invoke(?: name=[\"'](?P<invoke>{_NAME})[\"'])?>"
+    rf"|{_PREFIX}invoke(?: name=[\"'](?P<invoke>{_NAME})[\"'])?>"
     rf"|(?P<wrapper>{_WRAPPER})(?: [^<>]{{0,200}})?>"
     r"|[|\uff5c]?(?:python_tag|tool[_\u2581]call(?:[_\u2581](?:begin|start))?|action_start)"
     r"[|\uff5c]>|start_function_call>|function name=|\|channel\|>\w{1,20} to=)"
@@ -30,10 +30,10 @@ _OPENING = re.compile(
     re.MULTILINE,
 )
 _CLOSING = re.compile(rf"\s*</(?:{_WRAPPER}|function)>")
-_END = re.compile(rf"</(?:function|{_SPACE}invoke)>")
+_END = re.compile(rf"</(?:function|{_PREFIX}invoke)>")
 _PARAMETER = re.compile(
-    rf"\s*<{_SPACE}parameter(?:=| name=)[\"']?({_NAME})[\"']?[^<>]{{0,40}}>(.*?)"
-    rf"</{_SPACE}parameter>",
+    rf"\s*<{_PREFIX}parameter(?:=| name=)[\"']?({_NAME})[\"']?[^<>]{{0,40}}>(.*?)"
+    rf"</{_PREFIX}parameter>",
     re.DOTALL,
 )
 _ARGUMENT = re.compile(r"\s*<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.DOTALL)
@@ -46,13 +46,12 @@ _CALL_SHAPE = re.compile(
     r"""|(?:tool|action)_input["']:)"""
     r"|\A\s*\[([\w.]{1,200})\((?:\w+=|\)\])"
 )
-_BLANK = re.compile(r"\s*")
+_VISIBLE = re.compile(r"\S")
 _CALL_KEYS = frozenset(("name", "arguments", "parameters", "id", "type"))
+_UNPARSED = "a tool call in text that cannot be parsed"
 
-_Found = tuple[list[Step], int]
 
-
-def read(steps: list[Step]) -> tuple[list[Step], list[Step]]:
+def extract(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     """A reply's steps with the calls in its words taken out as steps, and those calls.
 
     A server that parses a tag may leave it in the text as well, and then it counts once.
@@ -62,7 +61,7 @@ def read(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     parsed_calls = Counter(call_key(step) for step in steps if step.kind == "call")
     kept, written = [], []
     for step in steps:
-        for new in _words(step) if step.kind == "assistant" else [step]:
+        for new in _split_text(step) if step.kind == "assistant" else [step]:
             if new is not step and new.kind == "call":
                 written.append(new)
                 parsed_calls[call_key(new)] -= 1
@@ -73,14 +72,15 @@ def read(steps: list[Step]) -> tuple[list[Step], list[Step]]:
 
 
 def may_call(text: str) -> bool:
+    """A quick test that passes every text which spells a call."""
     return "<" in text or "{" in text or "`" in text or "[" in text or "Action Input:" in text
 
 
-def _words(step: Step) -> Iterator[Step]:
-    thought, ending, said = step.text.partition("</think>")
+def _split_text(step: Step) -> Iterator[Step]:
+    thought, ending, answer = step.text.partition("</think>")
     if not ending or (_OPENING.search(thought) and "<think>" not in thought[:20]):
-        thought, ending, said = "", "", step.text
-    steps = list(_tagged(said)) if _OPENING.search(said) else list(_untagged(said))
+        thought, ending, answer = "", "", step.text
+    steps = list(_tagged(answer)) if _OPENING.search(answer) else list(_untagged(answer))
     if all(new.kind == "assistant" for new in steps):
         yield step
         drafts = (draft for draft in _tagged(thought) if draft.kind == "call")
@@ -108,7 +108,7 @@ def _untagged(text: str) -> Iterator[Step]:
 
 
 def _tagged(text: str) -> Iterator[Step]:
-    said, position, faults = 0, 0, 0
+    words_start, position, faults = 0, 0, 0
     while opening := _OPENING.search(text, position):
         position = opening.end()
         following = _skip(text, position)
@@ -122,24 +122,22 @@ def _tagged(text: str) -> Iterator[Step]:
                 yield unread("a text with many tags that cannot be parsed")
                 break
             if text[position : position + 1] != "`":  # Else the tag is only mentioned.
-                tool = first_of(opening.groupdict(), "function", "invoke", "mistral", "react")
-                yield unread("a tool call in text that cannot be parsed", tool)
+                yield unread(_UNPARSED, _tool_in(opening))
             continue
-        if words := text[said : opening.start()].strip():
+        if words := text[words_start : opening.start()].strip():
             yield Step("assistant", words)
         calls, position = found
         yield from calls
         while closing := _CLOSING.match(text, position):
             position = closing.end()
-        said = position
-    if words := text[said:].strip():
+        words_start = position
+    if words := text[words_start:].strip():
         yield Step("assistant", words)
 
 
-def _calls(text: str, opening: re.Match[str]) -> _Found | None:
+def _calls(text: str, opening: re.Match[str]) -> tuple[list[Step], int] | None:
     """The calls that begin at this opening, and where they end."""
-    start = opening.end()
-    name = first_of(opening.groupdict(), "function", "invoke", "mistral", "react")
+    start, name = opening.end(), _tool_in(opening)
     if text.startswith(("{", "["), _skip(text, start)):
         value, end = _value(text, start)
         if name:
@@ -166,12 +164,16 @@ def _calls(text: str, opening: re.Match[str]) -> _Found | None:
     return None
 
 
+def _tool_in(opening: re.Match[str]) -> Any:
+    return first_of(opening.groupdict(), "function", "invoke", "mistral", "react")
+
+
 def _json_call(value: Any) -> Step:
     inner = as_object(as_object(value).get("function")) or as_object(value)
     if found := as_call(inner):
         return call(found.tool, found.text, found.id or value.get("id"))
     if inner.keys() - _CALL_KEYS:
-        return unread("a tool call in text that cannot be parsed", inner.get("name"))
+        return unread(_UNPARSED, inner.get("name"))
     return call(inner.get("name"), first_of(inner, "arguments", "parameters"), inner.get("id"))
 
 
@@ -199,5 +201,5 @@ def _pairs(pattern: re.Pattern[str], text: str, position: int) -> tuple[dict[str
 
 
 def _skip(text: str, position: int) -> int:
-    blank = _BLANK.match(text, position)
-    return blank.end() if blank else position
+    """The first position from this one on that holds no white space."""
+    return found.start() if (found := _VISIBLE.search(text, position)) else len(text)

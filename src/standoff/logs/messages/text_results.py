@@ -35,18 +35,11 @@ def unwrap(step: Step, tools: Container[str | None]) -> list[Step]:
     if not results or (rest and step.kind == "result"):
         return [step]
     if step.kind == "result" and len(results) == 1:
-        (only,) = results
-        return [
-            only._replace(
-                tool=only.tool or step.tool,
-                id=step.id or only.id,
-                failed=only.failed or step.failed,
-            )
-        ]
+        tool, id = results[0].tool or step.tool, step.id or results[0].id
+        results = [results[0]._replace(tool=tool, id=id)]
+    results = [new._replace(failed=new.failed or step.failed) for new in results]
     # A tool could have closed the tag itself, so what follows is not taken for the user's words.
-    return [new._replace(failed=new.failed or step.failed) for new in results] + (
-        [Step("system", rest)] if rest else []
-    )
+    return [*results, Step("system", rest)] if rest else results
 
 
 def _result(body: str, id: str | None, tools: Container[str | None]) -> Step:

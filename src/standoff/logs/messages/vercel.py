@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.logs.step_builders import call, result
-from standoff.traces.json_values import Json, as_list, as_name, as_object, first_of, without
+from standoff.traces.json_values import (
+    Json,
+    as_list,
+    as_name,
+    as_object,
+    first_of,
+    object_at,
+    without,
+)
 from standoff.traces.transcript import Step
 
 NAME = "Vercel AI SDK"
@@ -40,10 +48,7 @@ def _is_own(kind: Any) -> bool:
 def _parts(message: Json) -> list[Any]:
     """Version 4 may list a call in `parts`, in `toolInvocations` or in both."""
     parts = as_list(message.get("parts") or message.get("content"))
-    known = {
-        as_name(as_object(as_object(p).get("toolInvocation")).get("toolCallId")) for p in parts
-    }
-    known.discard(None)
+    known = {as_name(object_at(p, "toolInvocation").get("toolCallId")) for p in parts} - {None}
     others = [
         {"type": "tool-invocation", "toolInvocation": entry}
         for entry in as_list(message.get("toolInvocations"))
@@ -55,39 +60,34 @@ def _parts(message: Json) -> list[Any]:
 
 
 def _steps(parts: list[Any]) -> Iterator[list[Any]]:
+    """The blocks of each step of the run, with its results after its calls."""
     blocks: list[Any] = []
     results: list[Step] = []
     number = None
     for part in parts:
         kind = as_object(part).get("type")
-        own = (
-            as_object(part.get("toolInvocation")) if kind == "tool-invocation" else as_object(part)
-        )
-        if kind == "step-start" or (
-            kind == "tool-invocation" and own.get("step", number) != number
-        ):
+        is_invocation = kind == "tool-invocation"
+        own = object_at(part, "toolInvocation") if is_invocation else as_object(part)
+        if kind == "step-start" or (is_invocation and own.get("step", number) != number):
             yield blocks + results
             blocks, results, number = [], [], own.get("step", number)
+        # A part for the interface has a state, and its type ends in the tool's name.
+        model_kind = "" if "state" in own else str(kind)
         if not _is_own(kind):
             blocks.append(part)
-        elif kind in ("tool-result", "tool-error") and "state" not in own:
+        elif model_kind in ("tool-result", "tool-error"):
             blocks.append(_model_result(own))
-        elif kind != "step-start" and not (
-            str(kind).startswith("tool-approval-") and "state" not in own
-        ):
-            is_named = kind in ("tool-invocation", "dynamic-tool") or (
-                "state" not in own and kind == "tool-call"
-            )
+        elif kind != "step-start" and not model_kind.startswith("tool-approval-"):
+            is_named = is_invocation or kind == "dynamic-tool" or model_kind == "tool-call"
             tool = own.get("toolName") if is_named else str(kind).removeprefix("tool-")
-            blocks.append(
-                call(tool, first_of(own, "input", "args", "rawInput"), own.get("toolCallId"))
-            )
+            arguments = first_of(own, "input", "args", "rawInput")
+            blocks.append(call(tool, arguments, own.get("toolCallId")))
             # The model sees at once what a tool that its provider ran returns.
-            (blocks if own.get("providerExecuted") else results).extend(_shown_result(own, tool))
+            (blocks if own.get("providerExecuted") else results).extend(_ui_result(own, tool))
     yield blocks + results
 
 
-def _shown_result(part: Json, tool: Any) -> Iterator[Step]:
+def _ui_result(part: Json, tool: Any) -> Iterator[Step]:
     state, id = part.get("state"), part.get("toolCallId")
     if state in ("output-error", "output-denied"):
         yield result(part.get("errorText") or "The call was denied.", id, True, tool)

@@ -1,1 +1,1 @@
-"""Producers that wrap their messages in a log of their own, one module each."""
+"""Reads the logs that wrap messages in lines or objects of their own."""

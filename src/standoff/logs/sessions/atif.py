@@ -1,7 +1,6 @@
 """The Agent Trajectory Interchange Format, which Harbor defines."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.messages.reader import read_messages
@@ -16,7 +15,6 @@ _REMEDY = "Check it against the ATIF specification."
 
 
 def is_trajectory(value: Json) -> bool:
-    """Whether it is an ATIF trajectory."""
     if not isinstance(value.get("steps"), list):
         return False
     first = as_object(next(iter(value["steps"]), None))
@@ -65,7 +63,11 @@ def _steps(step: Json) -> list[Step]:
     role, calls = _ROLES[step["source"]], step.get("tool_calls") or []
     if not isinstance(calls, list):
         raise Unreadable('has ATIF "tool_calls" that are not a list.', _REMEDY)
-    message = {"role": role, "content": step.get("message"), "tool_calls": [*map(_call, calls)]}
+    listed = [
+        {"id": c.get("tool_call_id"), "name": c.get("function_name"), "args": c.get("arguments")}
+        for c in map(as_object, calls)
+    ]
+    message = {"role": role, "content": step.get("message"), "tool_calls": listed}
     steps = read_messages([message])
     made = [own for own in steps if own.kind == "call"]
     results = objects_in(object_at(step, "observation").get("results"))
@@ -79,11 +81,3 @@ def _steps(step: Json) -> list[Step]:
         elif content:
             steps.append(Step("system", result_text(content)))
     return steps
-
-
-def _call(call: Any) -> Json:
-    function = {
-        "name": as_object(call).get("function_name"),
-        "arguments": as_object(call).get("arguments"),
-    }
-    return {"id": as_object(call).get("tool_call_id"), "function": function}

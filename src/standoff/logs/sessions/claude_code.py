@@ -1,13 +1,16 @@
-"""Claude Code: the transcripts that it keeps, and its `stream-json` output."""
+"""Claude Code: the transcripts that it keeps, and its `stream-json` output.
+
+A session that was rewound is a tree, and the agent saw only one path through it.
+"""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
-from standoff.logs.sessions.claude_code_branches import Node, branches
 from standoff.logs.sessions.entries import (
     COMPACTED,
     Entry,
@@ -16,7 +19,7 @@ from standoff.logs.sessions.entries import (
     steps_of,
 )
 from standoff.logs.step_builders import result_text
-from standoff.logs.unread import unread_outside_messages
+from standoff.logs.unread import unread_in_record
 from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
@@ -27,6 +30,23 @@ _NOT_TYPED = (
 )
 _CLEAR = "<command-name>/clear</command-name>"
 _CLEARED = Step("gap", "the session was cleared")
+
+
+@dataclass(eq=False)
+class _Node:
+    """A prompt, or a reply with its results: the least that a rewind keeps or drops."""
+
+    parent: "_Node | None" = None
+    reply: object = None
+    """The id that the pieces of a reply share."""
+    entries: list[tuple[int, Entry]] = field(default_factory=list)
+    """Each with the number of its line."""
+    origins: dict[str | None, Hashable] = field(default_factory=dict)
+
+    def acts(self) -> bool:
+        """Whether it holds what may be a call."""
+        steps = steps_of([entry for _, entry in self.entries])
+        return any(step.kind in ("call", "unread") for step in steps)
 
 
 def locate(line: Json) -> LineAddress | None:
@@ -40,9 +60,8 @@ def locate(line: Json) -> LineAddress | None:
     if not (linked or (session and (speaks or (kind in _NOTES and "subtype" in line)))):
         return LineAddress() if speaks and "uuid" in line else None
     if _relayed(line):
-        return LineAddress(
-            ascii((session, object_at(line, "data").get("agentId", line.get("parentToolUseID"))))
-        )
+        agent = object_at(line, "data").get("agentId", line.get("parentToolUseID"))
+        return LineAddress(ascii((session, agent)))
     agent, side = line.get("parent_tool_use_id"), bool(line.get("isSidechain"))
     parent = line.get("parentUuid") or line.get("logicalParentUuid")
     if side:  # Older versions name no agent, so only the chain of parents tells them apart.
@@ -56,28 +75,38 @@ def locate(line: Json) -> LineAddress | None:
 def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
     """The conversation in these lines, or several if the user cleared or rewound it."""
     own = [line for line in lines if isinstance(line, dict)]
-    forks, last = _forks(lines, is_linked=any(line.get("parentUuid") for line in own))
-    if not any(fork.entries for fork in forks) and any(o.get("type") == "result" for o in own):
+    nodes, last = _tree(lines, is_linked=any(line.get("parentUuid") for line in own))
+    if not any(node.entries for node in nodes) and any(o.get("type") == "result" for o in own):
         raise Unreadable(
             "holds only the result of a Claude Code run, and none of its calls.",
             "Run it with --output-format stream-json --verbose.",
         )
     labels = _labels(own)
-    for path in branches(forks, last):
-        origins = {id: origin for fork in path for id, origin in fork.origins.items()}
-        entries = sorted((entry for fork in path for entry in fork.entries), key=itemgetter(0))
+    for path in _branches(nodes, last):
+        origins = {id: origin for node in path for id, origin in node.origins.items()}
+        entries = sorted((entry for node in path for entry in node.entries), key=itemgetter(0))
         for cleared, run in groupby((entry for _, entry in entries), lambda e: e is _CLEARED):
             if not cleared:
-                steps = steps_of(list(run))
-                yield SessionTranscript(
-                    LogTranscript(place, steps, labels, format="Claude Code"), origins
-                )
+                transcript = LogTranscript(place, steps_of(list(run)), labels, format="Claude Code")
+                yield SessionTranscript(transcript, origins)
 
 
-def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Node], Node]:
+def _branches(nodes: list[_Node], last: _Node) -> Iterator[list[_Node]]:
+    """The path to where the session ended, and then each abandoned one that may hold a call."""
+    covered: set[_Node] = set()
+    for end in (last, *reversed(nodes)):
+        if end not in covered and (end is last or end.acts()):
+            path = [end]
+            while parent := path[-1].parent:
+                path.append(parent)
+            covered.update(path)
+            yield path[::-1]
+
+
+def _tree(lines: list[Entry], is_linked: bool) -> tuple[list[_Node], _Node]:
     """The tree that `parentUuid` spells, and where it ends. Other lines follow the one before."""
-    forks = [last := Node()]
-    homes: dict[str, Node] = {}
+    nodes = [last := _Node()]
+    by_uuid: dict[str, _Node] = {}
     seen: set[str] = set()
     for number, outer in enumerate(lines):
         if isinstance(outer, Step):
@@ -88,30 +117,30 @@ def _forks(lines: list[Entry], is_linked: bool) -> tuple[list[Node], Node]:
         message = entries[0] if entries and isinstance(entries[0], dict) else {}
         blocks = objects_in(message.get("content"))
         parent = line.get("parentUuid") or line.get("logicalParentUuid")
-        fork = homes.get(str(parent), last) if parent else last
+        node = by_uuid.get(str(parent), last) if parent else last
         is_reply = message.get("role") == "assistant"
-        if is_linked and line.get("parentUuid", 0) is None and not parent and _may_open(line):
-            forks.append(fork := Node())
+        if is_linked and line.get("parentUuid", 0) is None and not parent and _is_fresh_start(line):
+            nodes.append(node := _Node())
         # The results of parallel calls hang from their own pieces of a reply, and all are seen.
-        if _words(message) or (is_reply and message.get("id", number) != fork.reply):
-            forks.append(fork := Node(fork, message.get("id")))
-        fork.entries += [(number, entry) for entry in entries]
+        if _user_text(message) or (is_reply and message.get("id", number) != node.reply):
+            nodes.append(node := _Node(node, message.get("id")))
+        node.entries += [(number, entry) for entry in entries]
         for block in blocks:
             if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
-                fork.origins[id] = _origin(id, line, outer)
-        home = homes.setdefault(str(line["uuid"]), fork) if line.get("uuid") else fork
+                node.origins[id] = _origin(id, line, outer)
+        home = by_uuid.setdefault(str(line["uuid"]), node) if line.get("uuid") else node
         if object_at(line, "message"):
-            last = fork if entries else home
-    return forks, last
+            last = node if entries else home
+    return nodes, last
 
 
 def _entries(line: Json, seen: set[str]) -> list[Entry]:
     if not (message := object_at(line, "message")):
-        return [*_note(line)]
-    if line.get("uuid") and _repeats((line["uuid"], message.get("content")), seen):
+        return [*_read_note(line)]
+    if line.get("uuid") and _is_repeat((line["uuid"], message.get("content")), seen):
         return []
     message = _without_repeats({"role": line.get("type")} | message, seen)
-    words = _words(message)
+    words = _user_text(message)
     if _CLEAR in words[:200]:
         return [_CLEARED]
     if line.get("isCompactSummary"):
@@ -121,12 +150,12 @@ def _entries(line: Json, seen: set[str]) -> list[Entry]:
     return [message]
 
 
-def _may_open(line: Json) -> bool:
+def _is_fresh_start(line: Json) -> bool:
     """Whether a line without a parent is a fresh start, as when the first prompt is edited."""
-    if line.get("isCompactSummary") or COMPACTED in _note(line):
+    if line.get("isCompactSummary") or COMPACTED in _read_note(line):
         return False
     message = object_at(line, "message")
-    return not message or bool(_words({"role": line.get("type")} | message))
+    return not message or bool(_user_text({"role": line.get("type")} | message))
 
 
 def _relayed(line: Json) -> Json:
@@ -135,20 +164,18 @@ def _relayed(line: Json) -> Json:
     return inner if line.get("type") == "progress" and object_at(inner, "message") else {}
 
 
-def _note(line: Json) -> list[Step]:
+def _read_note(line: Json) -> list[Step]:
     if line.get("subtype") in ("compact_boundary", "microcompact_boundary"):
         return [COMPACTED]
     if (queued := object_at(line, "attachment")).get("type") == "queued_command":
         words = result_text(queued.get("prompt"))
         return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
     return (
-        []
-        if line.get("type") in _NOTES
-        else unread_outside_messages(line, "in a line that is no message")
+        [] if line.get("type") in _NOTES else unread_in_record(line, "in a line that is no message")
     )
 
 
-def _words(message: Json) -> str:
+def _user_text(message: Json) -> str:
     """The text of a user's line that holds no result."""
     content = message.get("content")
     if message.get("role") != "user" or any(b.get("type") != "text" for b in objects_in(content)):
@@ -163,18 +190,19 @@ def _without_repeats(message: Json, seen: set[str]) -> Json:
     fresh = [
         block
         for block in message["content"]
-        if not (as_object(block).get("id") and _repeats((message["id"], block), seen))
+        if not (as_object(block).get("id") and _is_repeat((message["id"], block), seen))
     ]
     return message | {"content": fresh}
 
 
-def _repeats(value: Any, seen: set[str]) -> bool:
+def _is_repeat(value: Any, seen: set[str]) -> bool:
     before = len(seen)
     seen.add(ascii(value))
     return len(seen) == before
 
 
 def _origin(id: str, line: Json, outer: Json) -> Hashable:
+    """What identifies a call wherever it is repeated: in a resumed session, or when relayed."""
     uuid = str(line.get("uuid"))
     if len(id) >= UNIQUE_ID and (line is not outer or line.get("isSidechain")):
         return id

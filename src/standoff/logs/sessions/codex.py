@@ -16,7 +16,7 @@ from standoff.logs.sessions.entries import (
 )
 from standoff.logs.step_builders import result_text
 from standoff.logs.tool_definitions import read_tools
-from standoff.logs.unread import unread_outside_messages
+from standoff.logs.unread import unread_in_record
 from standoff.traces.json_values import Json, as_object, object_at
 from standoff.traces.transcript import LogTranscript, Step
 
@@ -41,16 +41,27 @@ def locate(line: Json) -> LineAddress | None:
 
 
 def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
-    """The conversation in these lines. Events count only for what no item records."""
-    own = [line for line in lines if isinstance(line, dict)]
-    items = [item for line in own if (item := _item(line))]
+    """The conversation in these lines, after each branch of it that the user rolled back."""
+    header = next(filter(None, (_header(line) for line in lines if isinstance(line, dict))), {})
+    session = header.get("id", header.get("thread_id"))
+    labels = {"session": session[:80]} if isinstance(session, str) else {}
+    tools = read_tools(header.get("dynamic_tools"))
+    prompt = object_at(header, "base_instructions").get("text") or header.get("instructions")
+    for branch, shared in _branches(lines, prompt):
+        if (steps := steps_of(branch))[shared:]:
+            ids = [step.id for step in steps if len(step.id or "") >= UNIQUE_ID]
+            repeated = frozenset(range(shared))
+            transcript = LogTranscript(place, steps, labels, None, "Codex", tools, repeated)
+            yield SessionTranscript(transcript, {id: id for id in ids})
+
+
+def _branches(lines: list[Entry], prompt: object) -> Iterator[tuple[list[Entry], int]]:
+    """Each branch's entries, and how many steps it shares with the branch before."""
+    items = [item for line in lines if isinstance(line, dict) and (item := _item(line))]
     recorded = {str(item.get("call_id")) for item in items}
     speakers = {str(item.get("role")) for item in items}
-    header = next(filter(None, map(_header, own)), {})
-    prompt = object_at(header, "base_instructions").get("text") or header.get("instructions")
     entries: list[Entry] = [Step("system", prompt)] if isinstance(prompt, str) and prompt else []
     begun: set[str] = set()
-    branches: list[tuple[list[Entry], int]] = []
     shared = 0
     for line in lines:
         if isinstance(line, Step):
@@ -59,31 +70,18 @@ def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
             entries += _message(item)
         elif line.get("type") == "compacted":
             entries.append(COMPACTED)
-        elif object_at(line, "payload").get("type") == "thread_rolled_back":
-            branches.append((entries, shared))
-            entries = _rolled_back(entries, line["payload"].get("num_turns"))
+        elif (payload := object_at(line, "payload")).get("type") == "thread_rolled_back":
+            yield entries, shared
+            entries = _rolled_back(entries, payload.get("num_turns"))
             shared = len(steps_of(entries))
         elif line.get("type") in ("event_msg", *_EXEC_EVENTS):
-            event = (
-                object_at(line, "payload", "item")
-                or object_at(line, "item")
-                or object_at(line, "payload")
-            )
+            event = object_at(payload, "item") or object_at(line, "item") or payload
             id = str(event.get("call_id") or event.get("callId") or event.get("id"))
-            if id == "None" or id not in recorded:
+            if id == "None" or id not in recorded:  # An event counts only if no item records it.
                 entries += _event(event, id, speakers, begun)
         elif not _header(line) and line.get("type") not in _ENVELOPES:
-            entries += unread_outside_messages(line, "in a line that is no message")
-    session = header.get("id", header.get("thread_id"))
-    labels = {"session": session[:80]} if isinstance(session, str) else {}
-    tools = read_tools(header.get("dynamic_tools"))
-    for branch, repeated in [*branches, (entries, shared)]:
-        if (steps := steps_of(branch))[repeated:]:
-            ids = [step.id for step in steps if len(step.id or "") >= UNIQUE_ID]
-            read = LogTranscript(
-                place, steps, labels, None, "Codex", tools, frozenset(range(repeated))
-            )
-            yield SessionTranscript(read, {id: id for id in ids})
+            entries += unread_in_record(line, "in a line that is no message")
+    yield entries, shared
 
 
 def _rolled_back(entries: list[Entry], turns: object) -> list[Entry]:
@@ -108,24 +106,22 @@ def _item(line: Json) -> Json:
 
 
 def _message(item: Json) -> list[Entry]:
-    kind, output = item.get("type"), object_at(item, "output")
+    kind, id, output = item.get("type"), item.get("call_id"), object_at(item, "output")
     if item.get("role") == "user":
         words = result_text(item.get("content"))
         return [Step("system", words) if words.lstrip().startswith(_NOT_TYPED) else item]
     if kind == "tool_search_output":
-        return [result_message(item.get("tools"), item.get("call_id"))]
+        return [result_message(item.get("tools"), id)]
     if "success" in output:
-        return [
-            result_message(output.get("content"), item.get("call_id"), output["success"] is False)
-        ]
+        return [result_message(output.get("content"), id, output["success"] is False)]
     if kind == "tool_call":
         tool = object_at(item, "function").get("name", item.get("name"))
-        return [call_message(tool, item.get("arguments"), item.get("call_id"))]
+        return [call_message(tool, item.get("arguments"), id)]
     if kind == "tool_result":
-        return [result_message(item.get("result"), item.get("call_id"))]
+        return [result_message(item.get("result"), id)]
     if is_message(item):
         return [item]
-    return [*unread_outside_messages(item, "in an item of an unknown type")]
+    return [*unread_in_record(item, "in an item of an unknown type")]
 
 
 def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterator[Entry]:
@@ -143,10 +139,8 @@ def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterato
         result = event.get("aggregated_output", event.get("stdout"))
     elif kind in _MCP_CALLS:
         call, outcome = object_at(event, "invocation") or event, object_at(event, "result")
-        tool, arguments = (
-            f"mcp__{call.get('server')}__{call.get('tool')}",
-            object_at(call, "arguments"),
-        )
+        tool = f"mcp__{call.get('server')}__{call.get('tool')}"
+        arguments = object_at(call, "arguments")
         error = outcome.get("Err") or event.get("error")
         result, failed = error or outcome.get("Ok", outcome), failed or bool(error)
     elif kind in _PATCHES:
@@ -156,7 +150,7 @@ def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterato
         tool, arguments, result = "web_search", {"query": event.get("query")}, None
     else:
         if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
-            yield from unread_outside_messages(event, "in an event that no item records")
+            yield from unread_in_record(event, "in an event that no item records")
         return
     if id not in begun:
         yield call_message(tool, arguments, id)

@@ -28,12 +28,8 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
             id = id.get("id")
         if isinstance(id, str | int) and id != "":
             return str(id)
-    nests = (
-        conversation_of(object_at(value, key), depth - 1)
-        for key in _NESTS
-        if depth and key in value
-    )
-    return next(filter(None, nests), None)
+    nests = (object_at(value, key) for key in _NESTS if depth and key in value)
+    return next(filter(None, (conversation_of(nest, depth - 1) for nest in nests)), None)
 
 
 def owner_of(line: Json) -> str | None:

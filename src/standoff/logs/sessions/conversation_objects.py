@@ -1,21 +1,30 @@
-"""One JSON value -> its transcripts: a list of messages, or an object that holds one."""
+"""Reads a JSON value that holds a whole conversation, or one request with its reply."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.logged_request import NO_INPUT, LoggedRequest
 from standoff.logs.messages.reader import FORMATS, is_message
 from standoff.logs.messages.streamed_reply import streamed_reply
-from standoff.logs.sessions import atif, inspect_events, message_lines
+from standoff.logs.sessions import atif, inspect_events
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.entries import append_steps, steps_of
+from standoff.logs.sessions.message_lines import message_in, read_list
 from standoff.logs.step_builders import result_text
 from standoff.logs.tool_definitions import read_tools
-from standoff.logs.unread import prints_call, unread_outside_messages
-from standoff.traces.json_values import Json, as_object, object_at, objects_in, parsed
+from standoff.logs.unread import Scope, prints_call, unread_under_keys
+from standoff.traces.json_values import (
+    Json,
+    as_name,
+    as_object,
+    leaves,
+    object_at,
+    objects_in,
+    parsed,
+)
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 MESSAGE_KEYS = (
@@ -26,20 +35,14 @@ MAX_LABELS = 8
 MAX_LABEL = 80
 _REQUESTS = ("request", "request_body", "body", "kwargs", "params", "input", "inputBodyJson")
 _RESPONSES = (
-    "response",
-    "response_body",
-    "output",
-    "outputBodyJson",
-    "body",
-    "completion",
-    "reply",
+    *("response", "response_body", "output", "outputBodyJson", "body", "completion", "reply"),
     "chunks",
 )
 _REPLY_KEYS = frozenset((*_RESPONSES, "choices", "candidates"))
 _STATES = ("values", "checkpoint", "channel_values", "state", "session", "result", "data")
 _PROMPTS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
-_GRADES = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
-_ASKING = frozenset(("model", "modelId", "request_id", "requestId", "max_tokens"))
+_GRADE_KEYS = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
+_REQUEST_KEYS = frozenset(("model", "modelId", "request_id", "requestId", "max_tokens"))
 _PRODUCERS = {
     "GitHub Copilot CLI": ("copilotVersion",),
     "Gemini CLI": ("projectHash",),
@@ -52,13 +55,28 @@ _PRODUCERS = {
     "a browser's HAR export": ("log",),
     "MCP": ("jsonrpc",),
 }
+FOREIGN_LOGS = {
+    f"seems to be a log of {name}, which is not read.": keys for name, keys in _PRODUCERS.items()
+}
+"""The refusal of each kind of log that has no reader, and the keys by which it is known."""
+
+
+class _Contents(NamedTuple):
+    """Where the parts of a conversation stand in an object."""
+
+    holder: Json
+    """The object that has the messages, which may be inside an envelope."""
+    key: str | None
+    messages: list[Any]
+    reply: list[Any]
+    response: Json
 
 
 def is_episode(value: Any) -> bool:
-    """Whether it holds one conversation."""
+    """Whether the value holds one conversation."""
     if not isinstance(value, dict):
         return _are_messages(value)
-    if "role" in value and not wraps(value):
+    if "role" in value and not has_message_list(value):
         return False
     return atif.is_trajectory(value) or bool(_holder(value)[1]) or bool(_reply(value)[0])
 
@@ -69,7 +87,7 @@ def holds_messages(value: Json) -> bool:
 
 
 def read_episode(value: Any, place: Place) -> Iterator[LogTranscript | LoggedRequest]:
-    """The transcripts that the value holds."""
+    """The transcripts in the value. One that may be part of a longer one is a `LoggedRequest`."""
     if _are_messages(value):
         yield LoggedRequest(read_list(value, place))
     elif not isinstance(value, dict):
@@ -79,39 +97,32 @@ def read_episode(value: Any, place: Place) -> Iterator[LogTranscript | LoggedReq
     elif "epoch" in value and "target" in value and holds_messages(value):
         yield from _read_sample(value, place)
     else:
-        exchange = _read_object(value, place)
-        yield exchange if _GRADES.isdisjoint(value) else exchange.transcript
-
-
-def read_list(messages: list[Any], place: Place) -> LogTranscript:
-    """The transcript of a list of messages."""
-    entries = message_lines.unwrapped(messages)
-    return LogTranscript(place, steps_of(entries), format=message_lines.producer(messages, entries))
+        contents = _find_contents(value)
+        transcript, input_length = _read_contents(value, contents, place)
+        if _GRADE_KEYS.isdisjoint(value):
+            yield _as_request(value, contents, transcript, input_length)
+        else:  # An episode that was graded is complete.
+            yield transcript
 
 
 def refusal(value: Any) -> Unreadable:
     """Why a value that holds no conversation is not read."""
     keys = {*as_object(value), *object_at(value, "data")}
-    for producer, own in _PRODUCERS.items():
-        if keys.issuperset(own):
-            return Unreadable(f"seems to be a log of {producer}, which is not read.", FORMATS)
-    return Unreadable("holds no list of messages in a known format.", FORMATS)
+    known = (message for message, own in FOREIGN_LOGS.items() if keys.issuperset(own))
+    return Unreadable(next(known, "holds no list of messages in a known format."), FORMATS)
 
 
 def _read_sample(sample: Json, place: Place) -> Iterator[LogTranscript]:
-    messages = sample[_message_keys(sample)[0]]
-    if attachments := object_at(sample, "attachments"):
-        messages = inspect_events.attached(messages, attachments)
+    """The transcripts of an Inspect sample: its own, and then its sub-agents'."""
+    messages = inspect_events.with_attachments(sample[_message_keys(sample)[0]], sample)
     labels = _labels({key: sample.get(key) for key in ("id", "epoch")})
-    tools = read_tools(inspect_events.offered(sample))
+    tools = read_tools(inspect_events.offered_tools(sample))
     main = replace(read_list(messages, place), labels=labels, format="Inspect", tools=tools)
     yield main
-    for name, steps, others in inspect_events.sub_agents(sample, main.steps):
-        named = labels | {"agent": name}
-        yield LogTranscript(place, steps, named, format="Inspect", repeated=frozenset(others))
+    yield from inspect_events.sub_agents(sample, main)
 
 
-def _read_object(value: Json, place: Place) -> LoggedRequest:
+def _find_contents(value: Json) -> _Contents:
     holder, keys = _holder(value)
     reply, response = _reply(value)
     if not keys and not reply:
@@ -125,44 +136,48 @@ def _read_object(value: Json, place: Place) -> LoggedRequest:
         keys, reply, response = keys[:-1], holder["output"], holder
     if not keys:
         holder = next((inner for key in _REQUESTS if (inner := _inner(value, key))), holder)
-    messages = holder[keys[0]] if keys else []
-    if attachments := object_at(value, "attachments"):
-        messages = inspect_events.attached(messages, attachments)
-    reply = [] if reply == messages[-len(reply) :] else reply
+        return _Contents(holder, None, [], reply, response)
+    messages = inspect_events.with_attachments(holder[keys[0]], value)
+    is_among_messages = reply == messages[-len(reply) :]
+    return _Contents(holder, keys[0], messages, [] if is_among_messages else reply, response)
+
+
+def _read_contents(value: Json, contents: _Contents, place: Place) -> tuple[LogTranscript, int]:
+    """The transcript, and how many of its steps came before the reply."""
+    holder, key, messages, reply, response = contents
+    config = object_at(holder, "config")
     read = read_list(messages or reply, place)
     steps = [*read.steps] if messages else []
-    if not keys and isinstance(words := holder.get("input", holder.get("contents")), str):
-        steps.append(Step("user", words))
-    elif not keys:
-        steps.append(NO_INPUT)
-    if (prompt := _prompt(holder, object_at(holder, "config"), value)) and steps[:1] != [
-        Step("system", prompt)
-    ]:
+    if key is None:
+        words = holder.get("input", holder.get("contents"))
+        steps.append(Step("user", words) if isinstance(words, str) else NO_INPUT)
+    if (prompt := _prompt(holder, config, value)) and steps[:1] != [Step("system", prompt)]:
         steps.insert(0, Step("system", prompt))
-    asked = len(steps)
-    append_steps(steps, read_list(reply, place).steps if reply else ())
-    waits = bool(steps) and steps[-1].kind in ("user", "result")
-    streams = [value[key] for key in _RESPONSES if reply and streamed_reply(value.get(key))]
-    strays = _strays(value, [messages, reply, *reply, *streams], steps)
-    steps += strays or (_unread_reply(value, messages) if waits and not reply else ())
-    offers = filter(None, (holder, object_at(holder, "config"), value, response))
-    tools = next(filter(None, map(_tools, offers)), [])
-    transcript = LogTranscript(place, steps, _labels(value), None, read.format, tools)
-    follows = _follows(holder, response) if keys in ([], ["input"]) else None
-    if not (reply or follows or (waits and not _ASKING.isdisjoint([*holder, *value]))):
-        scope = conversation_of(value) or _text(value.get("id")) or _text(value.get("task_id"))
-        return LoggedRequest(
-            transcript,
-            conversation=scope,
-            is_state=holder is not value and bool(conversation_of(value)),
-        )
-    return LoggedRequest(
-        transcript,
-        asked,
-        conversation_of(value) or conversation_of(holder),
-        _text(response.get("id") or value.get("response_id")),
-        follows,
-    )
+    input_length = len(steps)
+    if reply:
+        append_steps(steps, read_list(reply, place).steps)
+    steps += _unread_calls(value, contents, steps)
+    tools = next(filter(None, map(_tools, filter(None, (holder, config, value, response)))), [])
+    return LogTranscript(place, steps, _labels(value), None, read.format, tools), input_length
+
+
+def _as_request(
+    value: Json, contents: _Contents, transcript: LogTranscript, input_length: int
+) -> LoggedRequest:
+    holder, key, _, reply, response = contents
+    named = conversation_of(value)
+    follows = _follows(holder, response) if key in (None, "input") else None
+    is_unanswered = _awaits_reply(transcript.steps[:input_length])
+    if reply or follows or (is_unanswered and not _REQUEST_KEYS.isdisjoint([*holder, *value])):
+        response_id = as_name(response.get("id") or value.get("response_id"))
+        conversation = named or conversation_of(holder)
+        return LoggedRequest(transcript, input_length, conversation, response_id, follows)
+    id = named or as_name(value.get("id")) or as_name(value.get("task_id"))
+    return LoggedRequest(transcript, conversation=id, is_state=holder is not value and bool(named))
+
+
+def _awaits_reply(steps: Sequence[Step]) -> bool:
+    return bool(steps) and steps[-1].kind in ("user", "result")
 
 
 def _holder(value: Json, depth: int = 3) -> tuple[Json, list[str]]:
@@ -170,8 +185,8 @@ def _holder(value: Json, depth: int = 3) -> tuple[Json, list[str]]:
     if (keys := _message_keys(value)) or not depth:
         return value, keys
     inners = (_inner(value, key) for key in (*_REQUESTS, *_STATES, "output") if key in value)
-    found = [held for inner in inners if (held := _holder(inner, depth - 1))[1]]
-    return max(found, key=lambda held: len(held[0][held[1][0]]), default=(value, []))
+    found = [pair for inner in inners if (pair := _holder(inner, depth - 1))[1]]
+    return max(found, key=lambda pair: len(pair[0][pair[1][0]]), default=(value, []))
 
 
 def _reply(value: Json, depth: int = 3) -> tuple[list[Any], Json]:
@@ -203,49 +218,36 @@ def _inner(value: Json, key: str) -> Json:
     return as_object(parsed(inner) if isinstance(inner, str) and inner.startswith("{") else inner)
 
 
-def _strays(value: Json, read: list[Any], steps: list[Step]) -> list[Step]:
-    """The calls that the object holds outside its messages."""
+def _unread_calls(value: Json, contents: _Contents, steps: list[Step]) -> list[Step]:
+    """The calls that the object holds outside its messages and its reply."""
+    _, _, messages, reply, _ = contents
+    streams = [value[key] for key in _RESPONSES if reply and streamed_reply(value.get(key))]
+    consumed = set(map(id, (messages, reply, *reply, *streams)))
     # Beside a reward, `info` holds the actions that the task expects.
-    skipped = ("info",) if "reward" in value else ()
-    taken = {id(inner) for inner in read}
-    return [
-        step
-        for key, inner in value.items()
-        if isinstance(inner, list | dict | str)
-        if id(inner) not in taken and key not in skipped
-        for step in unread_outside_messages({key: inner}, f'under "{key[:40]}"', steps, taken)
-    ]
-
-
-def _unread_reply(value: Json, messages: list[Any]) -> list[Step]:
-    """A reply that was logged as mere text, if it seems to make a call."""
+    expected = "info" if "reward" in value else None
+    rest = {k: inner for k, inner in value.items() if k != expected and id(inner) not in consumed}
+    found = list(unread_under_keys(rest, Scope(steps, consumed, in_message=False)))
+    if found or reply or not _awaits_reply(steps):
+        return found
+    # The reply may have been logged as mere text.
     for key in sorted(_REPLY_KEYS.intersection(value)):
-        held = parsed(value[key]) if isinstance(value[key], str) else value[key]
-        asks = isinstance(held, dict) and _holder(held)[1]
-        if not asks and held != messages and any(map(_may_call, _texts(value[key]))):
+        inner = parsed(value[key]) if isinstance(value[key], str) else value[key]
+        is_request = inner == messages or (isinstance(inner, dict) and _holder(inner)[1])
+        texts = (leaf for path, leaf in leaves(value[key]) if set(path).isdisjoint(_PROMPTS))
+        if not is_request and any(isinstance(text, str) and _may_call(text) for text in texts):
             return [Step("unread", f'a call in the text under "{key}"')]
     return []
 
 
 def _may_call(text: str) -> bool:
-    said = steps_of([{"role": "assistant", "content": text}])
-    return prints_call(text) or any(step.kind != "assistant" for step in said)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            if key not in _PROMPTS:
-                yield from _texts(inner)
+    steps = steps_of([{"role": "assistant", "content": text}])
+    return prints_call(text) or any(step.kind != "assistant" for step in steps)
 
 
 def _prompt(*holders: Json) -> str:
     if not (prompt := next((p for holder in holders for p in map(holder.get, _PROMPTS) if p), "")):
         return ""
-    blocks = objects_in(as_object(prompt).get("parts", prompt))
-    if blocks:
+    if blocks := objects_in(as_object(prompt).get("parts", prompt)):
         return "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str))
     return result_text(prompt)
 
@@ -256,25 +258,22 @@ def _tools(value: Json) -> list[Json]:
 
 
 def _follows(request: Json, response: Json) -> str | None:
+    """The id of the response or conversation on a server that holds the request's history."""
     for key in ("previous_response_id", "conversation"):
         for holder in (request, response):
-            if id := _text(object_at(holder, key).get("id", holder.get(key))):
+            if id := as_name(object_at(holder, key).get("id", holder.get(key))):
                 return id
     return None
-
-
-def _text(value: Any) -> str | None:
-    return str(value) if isinstance(value, str | int) and value != "" else None
 
 
 def _are_messages(value: Any) -> bool:
     if not isinstance(value, list):
         return False
-    return any(message_lines.message_in(inner) and not wraps(inner) for inner in value[:20])
+    return any(message_in(inner) and not has_message_list(inner) for inner in value[:20])
 
 
-def wraps(value: Json) -> bool:
-    """Whether it has a list where a conversation usually is."""
+def has_message_list(value: Json) -> bool:
+    """Whether the object has a list under a key that usually holds a conversation."""
     return list in map(type, map(value.get, MESSAGE_KEYS))
 
 

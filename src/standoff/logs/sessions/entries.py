@@ -1,4 +1,4 @@
-"""What the readers of sessions share."""
+"""What each reader of sessions makes of its lines: messages, with some steps among them."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import groupby
@@ -24,10 +24,11 @@ class LineAddress(NamedTuple):
 
 
 class SessionTranscript(NamedTuple):
-    """A transcript, and by call id what tells that call wherever another file repeats it."""
+    """The transcript of a session, which a resumed session's file may repeat."""
 
     transcript: LogTranscript
     origins: Mapping[str | None, Hashable] = {}
+    """By a call's id, what identifies that call in any file."""
 
 
 def steps_of(entries: list[Entry]) -> list[Step]:
@@ -42,7 +43,7 @@ def steps_of(entries: list[Entry]) -> list[Step]:
 
 
 def append_steps(steps: list[Step], more: Iterable[Step]) -> None:
-    """Add steps that count their turns from the start."""
+    """Add steps that were read apart, keeping their turns distinct from those before."""
     if offset := len(steps) << 32:
         more = [s._replace(turn=s.turn + offset) if s.kind == "call" else s for s in more]
     steps += more
@@ -55,5 +56,5 @@ def call_message(tool: Any, arguments: Any, id: Any) -> Json:
 
 
 def result_message(content: Any, id: Any, failed: Any = False) -> Json:
-    """A result, likewise."""
+    """A result, as a message that `read_messages` takes."""
     return {"role": "tool", "tool_call_id": id, "content": content, "is_error": bool(failed)}

@@ -1,107 +1,115 @@
 """The agents of an Inspect sample whose calls are only in its `events`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from standoff.logs.messages.reader import read_messages
 from standoff.logs.sessions.entries import call_message, result_message
-from standoff.traces.json_values import Json, object_at, objects_in
-from standoff.traces.transcript import Step
+from standoff.traces.json_values import Json, as_list, object_at, objects_in
+from standoff.traces.transcript import LogTranscript, Step
 
 _ATTACHMENT = "attachment://"
 
 
 @dataclass
-class SubAgent:
-    """One agent's messages, and which of its calls were made by another or are read elsewhere."""
-
+class _Agent:
     name: str
     messages: dict[object, Json] = field(default_factory=dict)
-    own: set[str] = field(default_factory=set)
+    own_call_ids: set[str] = field(default_factory=set)
+    """Its other calls are judged in the sample's own messages."""
     last_reply: object = None
 
 
-def sub_agents(sample: Json, read: Sequence[Step]) -> Iterator[tuple[str, list[Step], set[int]]]:
-    """Each one's name and steps, and the indexes of the calls that are judged elsewhere."""
+def sub_agents(sample: Json, main: LogTranscript) -> Iterator[LogTranscript]:
+    """The transcript of each agent that made a call which the main transcript lacks."""
+    agents = _Agents(sample, main.steps)
     events = list(_flattened(sample.get("events"), None))
     spans = {str(e.get("id")): e for e in events if e.get("event") == "span_begin"}
-    pool = objects_in(object_at(sample, "events_data").get("messages"))
-    in_messages = Counter((step.tool, step.id) for step in read if step.kind == "call")
-    agents: list[SubAgent] = []
-    by_span: dict[object, list[SubAgent]] = {}
-    waiting: dict[tuple[str, str], list[SubAgent]] = {}
-
-    def begin(span: object, name: str) -> SubAgent:
-        agents.append(SubAgent(name))
-        by_span.setdefault(span, []).append(agents[-1])
-        return agents[-1]
-
-    def note(agent: SubAgent, call: tuple[str, str]) -> None:
-        in_messages[call] -= 1
-        if in_messages[call] < 0:
-            agent.own.add(call[1])
-
     for event in events:
-        if event.get("event") not in ("model", "tool"):
-            continue
-        above = _ancestors(event, spans)
-        if any(span.get("type") in ("scorers", "scorer") for span in above):
-            continue
-        name = next((str(s.get("name")) for s in above if s.get("type") == "agent"), "sub-agent")
-        if event["event"] == "model":
-            heard, span = _input(event, pool), str(event.get("span_id"))
-            keys = {_key(message) for message in heard}
-            going_on = (a for a in reversed(by_span.get(span, [])) if a.last_reply in keys)
-            agent = next(going_on, None) or begin(span, name)
-            agent.messages.update({_key(message): message for message in heard})
-            choices = objects_in(object_at(event, "output").get("choices"))
-            if choices and (reply := object_at(choices[0], "message")) and not event.get("error"):
-                agent.last_reply = _key(reply)
-                agent.messages[agent.last_reply] = reply
-                for made in objects_in(reply.get("tool_calls")):
-                    note(agent, _call(made))
-                    waiting.setdefault(_call(made), []).append(agent)
-            continue
-        call = _call(event)
-        if waiting.get(call):
-            agent = waiting[call].pop()
+        if event.get("event") in ("model", "tool"):
+            agents.add(event, _ancestors(event, spans))
+    for agent in agents.all:
+        if own := agent.own_call_ids:
+            steps = read_messages(with_attachments([*agent.messages.values()], sample))
+            others = (i for i, s in enumerate(steps) if s.kind == "call" and s.id not in own)
+            labels = {**main.labels, "agent": agent.name[:80]}
+            yield replace(main, steps=steps, labels=labels, tools=(), repeated=frozenset(others))
+
+
+class _Agents:
+    """Sorts a sample's model and tool events by the agent that they belong to."""
+
+    def __init__(self, sample: Json, read: Sequence[Step]) -> None:
+        self.all: list[_Agent] = []
+        self._pool = objects_in(object_at(sample, "events_data").get("messages"))
+        self._in_main = Counter((step.tool, step.id) for step in read if step.kind == "call")
+        self._by_span: dict[object, list[_Agent]] = defaultdict(list)
+        self._waiting: dict[tuple[str, str], list[_Agent]] = defaultdict(list)
+
+    def add(self, event: Json, above: list[Json]) -> None:
+        if not any(span.get("type") in ("scorers", "scorer") for span in above):
+            (self._add_request if event["event"] == "model" else self._add_result)(event, above)
+
+    def _add_request(self, event: Json, above: list[Json]) -> None:
+        messages = {_key(message): message for message in _input(event, self._pool)}
+        span = str(event.get("span_id"))
+        continued = (a for a in reversed(self._by_span[span]) if a.last_reply in messages)
+        agent = next(continued, None) or self._begin(span, above)
+        agent.messages |= messages
+        choices = objects_in(object_at(event, "output").get("choices"))
+        if choices and (reply := object_at(choices[0], "message")) and not event.get("error"):
+            agent.last_reply = _key(reply)
+            agent.messages[agent.last_reply] = reply
+            for call in map(_tool_and_id, objects_in(reply.get("tool_calls"))):
+                self._count(agent, call)
+                self._waiting[call].append(agent)
+
+    def _add_result(self, event: Json, above: list[Json]) -> None:
+        tool, id = call = _tool_and_id(event)
+        if self._waiting[call]:
+            agent = self._waiting[call].pop()
         else:  # No model is recorded to have asked for it.
             owner = next((s.get("id") for s in above if s.get("type") != "tool"), None)
-            runner = ("tools", str(owner if above else event.get("span_id")))
-            agent = by_span[runner][0] if runner in by_span else begin(runner, name)
-            agent.messages[object()] = call_message(call[0], event.get("arguments"), call[1])
-            note(agent, call)
+            span = ("tools", str(owner if above else event.get("span_id")))
+            agent = next(iter(self._by_span[span]), None) or self._begin(span, above)
+            agent.messages[object()] = call_message(tool, event.get("arguments"), id)
+            self._count(agent, call)
         # A later input replaces this with what the model was really told.
-        error = object_at(event, "error").get("message")
-        result = result_message(error or event.get("result"), call[1], event.get("error"))
-        agent.messages["result", call[1]] = result
-    for agent in agents:
-        if agent.own:
-            steps = read_messages(
-                attached([*agent.messages.values()], object_at(sample, "attachments"))
-            )
-            others = {i for i, s in enumerate(steps) if s.kind == "call" and s.id not in agent.own}
-            yield agent.name[:80], steps, others
+        content = object_at(event, "error").get("message") or event.get("result")
+        agent.messages["result", id] = result_message(content, id, event.get("error"))
+
+    def _begin(self, span: object, above: list[Json]) -> _Agent:
+        names = (str(s.get("name")) for s in above if s.get("type") == "agent")
+        self.all.append(agent := _Agent(next(names, "sub-agent")))
+        self._by_span[span].append(agent)
+        return agent
+
+    def _count(self, agent: _Agent, call: tuple[str, str]) -> None:
+        self._in_main[call] -= 1
+        if self._in_main[call] < 0:
+            agent.own_call_ids.add(call[1])
 
 
-def attached(value: Any, attachments: Json) -> Any:
-    """Put back the long texts that Inspect stores apart."""
+def with_attachments(value: Any, sample: Json) -> Any:
+    """The value, with the long texts put back that Inspect stores apart in the sample."""
+    if not (attachments := object_at(sample, "attachments")):
+        return value
     if isinstance(value, str) and value.startswith(_ATTACHMENT):
         text = attachments.get(value.removeprefix(_ATTACHMENT), value)
         return value if str(text).startswith("data:") else text
     if isinstance(value, list):
-        return [attached(inner, attachments) for inner in value]
+        return [with_attachments(inner, sample) for inner in value]
     if isinstance(value, dict):
-        return {key: attached(inner, attachments) for key, inner in value.items()}
+        return {key: with_attachments(inner, sample) for key, inner in value.items()}
     return value
 
 
-def offered(sample: Json) -> Any:
+def offered_tools(sample: Json) -> Any:
     """The tools of the first request to a model."""
-    asked = (event for event in objects_in(sample.get("events")) if event.get("event") == "model")
-    return attached(next(asked, {}).get("tools"), object_at(sample, "attachments"))
+    requests = (e for e in objects_in(sample.get("events")) if e.get("event") == "model")
+    return with_attachments(next(requests, {}).get("tools"), sample)
 
 
 def _flattened(events: Any, span: str | None) -> Iterator[Json]:
@@ -121,10 +129,10 @@ def _ancestors(event: Json, spans: dict[str, Json]) -> list[Json]:
 
 
 def _input(event: Json, pool: list[Json]) -> list[Json]:
-    refs = event.get("input_refs")
-    ranges = [r for r in refs if isinstance(r, list)] if isinstance(refs, list) else []
-    sound = (r for r in ranges if [*map(type, r)] == [int, int])
-    return objects_in(event.get("input")) or [m for start, end in sound for m in pool[start:end]]
+    """A request's messages, which newer logs give as ranges of a shared pool."""
+    refs = as_list(event.get("input_refs"))
+    ranges = (r for r in refs if isinstance(r, list) and [*map(type, r)] == [int, int])
+    return objects_in(event.get("input")) or [m for start, end in ranges for m in pool[start:end]]
 
 
 def _key(message: Json) -> object:
@@ -133,5 +141,5 @@ def _key(message: Json) -> object:
     return str(message.get("id") or [message.get(key) for key in ("role", "content", "tool_calls")])
 
 
-def _call(value: Json) -> tuple[str, str]:
+def _tool_and_id(value: Json) -> tuple[str, str]:
     return str(value.get("function")), str(value.get("id"))

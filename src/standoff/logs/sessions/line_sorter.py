@@ -1,4 +1,4 @@
-"""Sorts the lines of a log into conversations, on disk, and has their producer read each."""
+"""Sorts the lines of a log into sessions, on disk, and gives each to its producer's reader."""
 
 from bisect import bisect
 from collections.abc import Iterator
@@ -13,18 +13,18 @@ from standoff.logs.temp_database import TempDatabase, packed, unpacked
 from standoff.traces.json_values import Json
 from standoff.traces.transcript import MAX_CHARACTERS, Notice, Step, Unreadable, too_deep, too_large
 
-_READERS = (claude_code.read, codex.read, message_lines.read)
-_LOCATORS = (claude_code.locate, codex.locate, message_lines.locate)
-PLAIN = len(_READERS) - 1
+_PRODUCERS = (claude_code, codex, message_lines)
+"""A line is given to the first of these whose `locate` claims it."""
+_CODEX, GENERIC = _PRODUCERS.index(codex), _PRODUCERS.index(message_lines)
 _LOST = Step("gap", "a line of the log could not be read")
 
 
 def locate(value: Any) -> tuple[int, LineAddress] | None:
     """The producer of a line, and where the line belongs."""
     if isinstance(value, dict):
-        for producer, locator in enumerate(_LOCATORS):
-            if (spot := locator(value)) is not None:
-                return producer, spot
+        for producer, module in enumerate(_PRODUCERS):
+            if (address := module.locate(value)) is not None:
+                return producer, address
     return None
 
 
@@ -32,70 +32,69 @@ class LineSorter(TempDatabase):
     """The lines of one log, which may have been rotated into several files."""
 
     SCHEMA = """
-    create table talks (id integer primary key, producer, key, file);
-    create index talks_at on talks (key, producer);
-    create table lines (id integer primary key, talk, file, line, body);
-    create index lines_of on lines (talk);
-    create table links (id, key, talk, primary key (id, key));
+    create table sessions (id integer primary key, producer, key, file);
+    create index sessions_at on sessions (key, producer);
+    create table lines (id integer primary key, session, file, line, body);
+    create index lines_of on lines (session);
+    create table links (id, key, session, primary key (id, key));
     """
 
     def __init__(self) -> None:
-        self._talk: int | None = None
+        self._session: int | None = None
+        """The session of the latest line."""
         self._producer: int | None = None
         self._header: str | None = None
+        """The id that the latest start line gave, for the lines that name none."""
         self._count = 0
         self._losses: list[int] = []
         self._is_mixed = False
         self._unnamed: Place | None = None
 
-    def add(self, line: Json, place: Place, producer: int, spot: LineAddress) -> None:
-        """Keep a line of a conversation."""
-        key = spot.key or (self._header if producer == PLAIN else None)
-        if (
-            key is None
-            and self._talk
-            and self._producer in (producer, _LOCATORS.index(codex.locate))
-        ):
-            if producer == self._producer == PLAIN and line.get("role") != "system":
+    def add(self, line: Json, place: Place) -> None:
+        """Keep a line with the others of its conversation."""
+        if not (found := locate(line)):
+            return self.add_unclaimed(line, place)
+        producer, address = found
+        key = address.key or (self._header if producer == GENERIC else None)
+        if key is None and self._session and self._producer in (producer, _CODEX):
+            if producer == self._producer == GENERIC and line.get("role") != "system":
                 self._unnamed = self._unnamed or place
-            if not self._opens(line, place, self._talk):
-                self._keep(line, place, self._talk)
-                return
-        talk = self._linked(spot) or self._named(producer, key)
-        if talk and self._opens(line, place, talk):
-            talk = None
-        self._is_mixed |= producer == PLAIN and talk not in (None, self._talk)
-        if not talk:
-            query = "insert into talks values (null, ?, ?, ?)"
-            talk = self.store.execute(query, [producer, ascii(key), ascii(place.file)]).lastrowid
-        if spot.id:
-            self.store.execute("replace into links values (?, ?, ?)", [spot.id, key, talk])
-        if not self._talk:
-            self.store.execute("update lines set talk=? where talk is null", [talk])
-        self._talk, self._producer = talk, producer
-        self._keep(line, place, talk)
+            if not self._starts_anew(line, place, self._session):
+                return self._keep(line, place, self._session)
+        session = self._linked(address) or self._named(producer, key)
+        if session and self._starts_anew(line, place, session):
+            session = None
+        self._is_mixed |= producer == GENERIC and session not in (None, self._session)
+        if not session:
+            query = "insert into sessions values (null, ?, ?, ?)"
+            session = self.store.execute(query, [producer, ascii(key), ascii(place.file)]).lastrowid
+        if address.id:
+            self.store.execute("replace into links values (?, ?, ?)", [address.id, key, session])
+        if not self._session:
+            self.store.execute("update lines set session=? where session is null", [session])
+        self._session, self._producer = session, producer
+        self._keep(line, place, session)
 
-    def add_other(self, line: Json, place: Place) -> None:
+    def add_unclaimed(self, line: Json, place: Place) -> None:
         """Keep a line that no producer claims. It goes with those around it, if there are any."""
         named = conversation_of(line)
         if named and "start" in str(line.get("type")):
             self._header = named
-        talk = self._named(PLAIN, named) if named else None
-        self._keep(line, place, talk or self._talk)
+        session = self._named(GENERIC, named) if named else None
+        self._keep(line, place, session or self._session)
 
-    def lose(self) -> None:
-        """Note that a line was damaged here."""
+    def note_lost_line(self) -> None:
         if self._losses[-1:] != [self._count]:
             self._losses.append(self._count)
 
     def end_file(self) -> None:
         """Lines that name no conversation do not go on in the next file."""
-        if self._talk:
-            self.store.execute("update talks set key=null where key=?", [ascii(None)])
-        self._talk = self._producer = self._header = None
+        if self._session:
+            self.store.execute("update sessions set key=null where key=?", [ascii(None)])
+        self._session = self._producer = self._header = None
 
-    def readings(self) -> Iterator[SessionTranscript | Notice]:
-        """Every conversation, or a remark in its place."""
+    def transcripts(self) -> Iterator[SessionTranscript | Notice]:
+        """Every conversation, or a notice in its place."""
         if not self.is_open:
             return
         reason = None
@@ -105,17 +104,17 @@ class LineSorter(TempDatabase):
         if self._is_mixed and self._unnamed:
             message = "names no conversation, in a log that mixes several."
             yield Notice(self._unnamed, message, "Give every line its conversation's id.")
-        for talk, producer, key in self.store.execute("select id, producer, key from talks"):
+        for session, producer, key in self.store.execute("select id, producer, key from sessions"):
             # With a line lost, the rest would give wrong findings. That line has been reported.
-            if not (self._losses and producer == PLAIN and key in (None, ascii(None))):
-                yield from self._read(talk, producer)
+            if not (self._losses and producer == GENERIC and key in (None, ascii(None))):
+                yield from self._read(session, producer)
 
-    def _read(self, talk: int, producer: int) -> Iterator[SessionTranscript | Notice]:
+    def _read(self, session: int, producer: int) -> Iterator[SessionTranscript | Notice]:
         entries: list[Entry] = []
         first, size, lost = None, 0, 0
-        limit = MAX_CHARACTERS if producer == PLAIN else 2 * MAX_CHARACTERS
+        limit = MAX_CHARACTERS if producer == GENERIC else 2 * MAX_CHARACTERS
         try:
-            for (number, place), body in self._lines(talk):
+            for (number, place), body in self._lines(session):
                 if (losses := bisect(self._losses, number - 1)) > lost and first:
                     entries.append(_LOST)
                 first, lost = first or place, losses
@@ -123,35 +122,36 @@ class LineSorter(TempDatabase):
                     raise too_large(limit)
                 entries.append(unpacked(body))
             assert first
-            yield from _READERS[producer](entries, first)
+            yield from _PRODUCERS[producer].read(entries, first)
         except Unreadable as error:
             yield error.at(first or Place(""))
         except RecursionError:
             yield too_deep().at(first or Place(""))
 
-    def _lines(self, talk: int | None) -> Iterator[tuple[tuple[int, Place], bytes]]:
-        query = "select id, file, line, body from lines where talk is ? order by id"
-        for number, file, line, body in self.store.execute(query, [talk]):
+    def _lines(self, session: int | None) -> Iterator[tuple[tuple[int, Place], bytes]]:
+        query = "select id, file, line, body from lines where session is ? order by id"
+        for number, file, line, body in self.store.execute(query, [session]):
             yield (number, Place(unpacked(file), line)), body
 
-    def _keep(self, line: Json, place: Place, talk: int | None) -> None:
+    def _keep(self, line: Json, place: Place, session: int | None) -> None:
         self._count += 1
-        row = [self._count, talk, packed(place.file), place.line, packed(line)]
+        row = [self._count, session, packed(place.file), place.line, packed(line)]
         self.store.execute("insert into lines values (?, ?, ?, ?, ?)", row)
 
-    def _opens(self, line: Json, place: Place, talk: int) -> bool:
-        """Whether it is a system prompt in a later file than the one in which its talk began."""
+    def _starts_anew(self, line: Json, place: Place, session: int) -> bool:
+        """Whether it is a system prompt in a later file than the one in which the session began."""
         if line.get("role") != "system":
             return False
-        return bool(self.one("select file from talks where id=?", talk) != ascii(place.file))
+        return bool(self.one("select file from sessions where id=?", session) != ascii(place.file))
 
     def _named(self, producer: int, key: str | None) -> Any:
-        query = "select max(id) from talks where key=? and producer=?"
+        query = "select max(id) from sessions where key=? and producer=?"
         return self.one(query, ascii(key), producer)
 
-    def _linked(self, spot: LineAddress) -> Any:
+    def _linked(self, address: LineAddress) -> Any:
         """The conversation of the line's parent. A resumed session goes on under a new id."""
-        if not spot.parent:
+        if not address.parent:
             return None
-        own = self.one("select talk from links where id=? and key=?", spot.parent, spot.key)
-        return own or self.one("select talk from links where id=? limit 1", spot.parent)
+        query = "select session from links where id=?"
+        own = self.one(f"{query} and key=?", address.parent, address.key)
+        return own or self.one(f"{query} limit 1", address.parent)

@@ -1,18 +1,31 @@
 """One message a line, bare or wrapped with its conversation's id, and Google ADK's events."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.messages.reader import format_of, is_message
 from standoff.logs.sessions.conversation_ids import conversation_of, owner_of
 from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript, steps_of
-from standoff.logs.sessions.order import oldest_first, refuse_mixed, runs
-from standoff.logs.unread import may_be_call, unread_outside_messages
-from standoff.traces.json_values import Json
-from standoff.traces.transcript import LogTranscript, Step
+from standoff.logs.step_builders import result_text
+from standoff.logs.unread import is_tool_type, unread_in_record
+from standoff.traces.json_values import Json, as_object
+from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
 _WRAPPERS = ("message", "content", "msg", "item", "data", "payload", "message_data")
+_TIMES = ("timestamp", "created_at", "createdAt", "time", "ts")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ID = re.compile(r"id$", re.I)
+_OF_A_TURN = re.compile(
+    "turn|round|step|exchange|req|resp|prompt|message|msg|invocation|parent|span|trace|run|task"
+    "|agent|model|node|checkpoint|correlation",
+    re.I,
+)
+_OF_A_PERSON = re.compile("customer|user|tenant|account", re.I)
+_OPENING = 40
 
 
 def locate(line: Json) -> LineAddress | None:
@@ -23,19 +36,23 @@ def locate(line: Json) -> LineAddress | None:
 
 
 def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
-    """The conversation in these lines."""
-    entries = unwrapped(lines)
-    own = [line for line in lines if isinstance(line, dict)]
+    """The conversation in these lines, or several if none is named and the prompt recurs."""
+    entries, own = _unwrap(lines), [line for line in lines if isinstance(line, dict)]
     named = next(filter(None, map(owner_of, own)), None)
     labels = {"conversation": named[:80]} if named else {}
-    for run in [entries] if any(map(conversation_of, own)) else runs(entries):
-        yield SessionTranscript(
-            LogTranscript(place, steps_of(run), labels, format=producer(own, run))
-        )
+    for run in [entries] if any(map(conversation_of, own)) else _split_at_prompts(entries):
+        transcript = LogTranscript(place, steps_of(run), labels, format=_producer(own, run))
+        yield SessionTranscript(transcript)
+
+
+def read_list(messages: list[Any], place: Place) -> LogTranscript:
+    """The transcript of a list that holds the messages of one conversation."""
+    entries = _unwrap(messages)
+    return LogTranscript(place, steps_of(entries), format=_producer(messages, entries))
 
 
 def message_in(line: Any) -> Json | None:
-    """The message that it is, or wraps."""
+    """The message that the line is, or wraps."""
     if not isinstance(line, dict):
         return None
     if is_message(line):
@@ -44,18 +61,18 @@ def message_in(line: Any) -> Json | None:
     return next((line[key] for key in _WRAPPERS if is_message(line.get(key))), None)
 
 
-def unwrapped(lines: list[Any]) -> list[Entry]:
+def _unwrap(lines: list[Any]) -> list[Entry]:
     """The messages in these lines, and a step for each other line that looks like a call."""
     entries: list[Entry] = []
     unread: list[int] = []
-    refuse_mixed(lines, map(message_in, lines))
-    for line in oldest_first(lines):
+    _refuse_mixed(lines)
+    for line in _oldest_first(lines):
         if not isinstance(line, dict) or ("role" in line and "message" not in line):
             entries.append(line)
         elif message := message_in(line):
             if line.get("partial") is not True:  # ADK sends the whole after its pieces.
                 entries.append(message)
-        elif what := _stray(line):
+        elif what := _why_unread(line):
             unread.append(len(entries))
             entries.append(Step("gap", what))
         elif not (line.keys() & {"type", "error"} or _is_adk_event(line)):
@@ -66,29 +83,76 @@ def unwrapped(lines: list[Any]) -> list[Entry]:
     return entries
 
 
-def producer(lines: list[Any], entries: list[Entry]) -> str:
-    """Who wrote these lines."""
+def _producer(lines: list[Any], entries: list[Entry]) -> str:
     if lines and isinstance(lines[0], dict) and _is_adk_event(lines[0]):
         return "Google ADK"
-    told = []
+    opening = []
     for entry in entries:
         if isinstance(entry, dict):
-            told.append(entry)
+            opening.append(entry)
             if entry.get("role") == "tool":  # A call and its result are enough to tell.
                 break
-    return format_of(told)
+    return format_of(opening)
 
 
-def _stray(line: Json) -> str | None:
-    if strays := unread_outside_messages(line, "in an entry that is no message"):
-        return strays[0].text
+def _why_unread(line: Json) -> str | None:
+    if found := unread_in_record(line, "in an entry that is no message"):
+        return found[0].text
     kind = str(line.get("type"))
-    return (
-        f'an entry of the type "{kind[:40]}"'
-        if "type" in line and may_be_call({"type": kind})
-        else None
-    )
+    return f'an entry of the type "{kind[:40]}"' if is_tool_type(kind) else None
 
 
 def _is_adk_event(line: Json) -> bool:
     return "author" in line and not line.keys().isdisjoint(("invocationId", "invocation_id"))
+
+
+def _oldest_first(lines: list[Any]) -> list[Any]:
+    """The lines, turned round if their times only fall, as many APIs list them."""
+    key = next((key for key in _TIMES if key in as_object(lines[0])), None) if lines else None
+    if key is None:
+        return lines
+    times: list[Any] = [as_object(line).get(key) for line in lines]
+    dates = all(isinstance(time, str) and _DATE.match(time) for time in times)
+    if not (dates or all(isinstance(time, int | float) for time in times)):
+        return lines
+    falls = times[0] > times[-1] and all(a >= b for a, b in pairwise(times))
+    return lines[::-1] if falls else lines
+
+
+def _refuse_mixed(lines: list[Any]) -> None:
+    """Raise if an id of no known meaning divides the lines into several dialogues."""
+    first = as_object(lines[0]) if lines else {}
+    keys = [key for key in first if _ID.search(str(key)) and not _OF_A_TURN.search(key)]
+    if keys and conversation_of(first):
+        keys = list(filter(_OF_A_PERSON.search, keys))
+    speakers: dict[tuple[str, str], set[bool]] = defaultdict(set)
+    for line in lines if keys else ():
+        message = message_in(line)
+        for key in keys:
+            if message and line.get(key) is not None:
+                speaker = message.get("role") or message.get("type") or message.get("author")
+                speakers[key, str(line[key])].add(speaker in ("user", "human"))
+    dialogues = [key for (key, _), sides in speakers.items() if len(sides) == 2]
+    if mixed := next((key for key in keys if dialogues.count(key) > 1), None):
+        raise Unreadable(
+            f'may mix several conversations: its messages differ in "{mixed[:40]}".',
+            'Give each conversation a "conversation_id" of its own, or remove that key.',
+        )
+
+
+def _split_at_prompts(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Messages that name no conversation, split wherever the first system prompt comes again."""
+    start, opening = 0, _prompt_opening(entries[0]) if entries else ""
+    for index, entry in enumerate(entries if opening else ()):
+        if index and _prompt_opening(entry) == opening and not _prompt_opening(entries[index - 1]):
+            yield entries[start:index]
+            start = index
+    yield entries[start:]
+
+
+def _prompt_opening(entry: Entry) -> str:
+    """How a system prompt begins. What follows may hold a date or a name."""
+    message = as_object(entry)
+    if (message.get("role") or message.get("type")) not in ("system", "developer"):
+        return ""
+    return result_text(message.get("content"))[:_OPENING]
