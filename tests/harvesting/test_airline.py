@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 
 import standoff
-from standoff.harvesting import run
+from standoff.harvesting import candidates
 from tests.support.tools import SHARED
 
 pytestmark = [pytest.mark.shared, pytest.mark.xdist_group("airline")]
@@ -42,9 +42,9 @@ def episodes():
 @pytest.fixture(scope="module")
 def harvested(tmp_path_factory):
     """With no near-duplicate collapsed: each conversation's actions are given their own id."""
-    out, digest, count = tmp_path_factory.mktemp("airline"), run.digest, iter(range(10**6))
+    out, digest, count = tmp_path_factory.mktemp("airline"), candidates.digest, iter(range(10**6))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(run, "digest", lambda v: digest([v, next(count)]))
+        patch.setattr(candidates, "digest", lambda v: digest([v, next(count)]))
         # No flight change can have a twin, so a few stand for them all.
         where = "tool != 'update_reservation_flights' or episode <= 10"
         found = standoff.harvest(RULES, LOGS, out=out, where=where)

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import standoff
-from standoff.harvesting.result_editing import edited
+from standoff.harvesting.result_editing import edit_result
 from standoff.traces.tool_results import read_result
 
 RULES = """
@@ -276,7 +276,7 @@ def test_a_record_that_is_too_large_is_skipped_with_a_reason():
 )
 def test_an_edit_changes_the_field_wherever_it_is_held_and_no_other_byte(text):
     count = 2 if "structured" in text else 1
-    assert edited(text, {("held",): True}) == text.replace("false", "true", count).replace(
+    assert edit_result(text, {("held",): True}) == text.replace("false", "true", count).replace(
         "False", "True"
     )
 

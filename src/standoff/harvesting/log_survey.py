@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from standoff.expressions import Expression
 from standoff.expressions.clauses import FieldPath
-from standoff.policy.draft_rules import role_from_name, words_of
+from standoff.policy.draft_rules import role_from_name
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Evidence, Rules
 from standoff.traces.json_values import walk
@@ -18,15 +18,16 @@ from standoff.traces.trace import Reply, Trace
 from standoff.traces.transcript import LogTranscript
 
 MAX_VALUES = 300
-"""Of each field."""
+"""How many distinct values are kept of each field."""
 LONGEST_VALUE = 2000
-ROOM_TO_LEND = 32 * 2**20
+LOOKUP_ROOM = 32 * 2**20
+"""Characters of lookups that are kept for conversations in which the agent skipped them."""
 MAX_PROMPTS = 1000
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array"}
 
 
-class Lendable(NamedTuple):
-    """A lookup from some conversation."""
+class LoggedLookup(NamedTuple):
+    """A lookup and its result, which another conversation can borrow."""
 
     tool: str
     arguments: Mapping[str, Any]
@@ -38,10 +39,19 @@ class ToolUse:
     """How one tool was called."""
 
     calls: int = 0
-    shows: bool = False
+    returns_text: bool = False
     given: Counter[str] = field(default_factory=Counter)
     types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     item_types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def add(self, arguments: Mapping[str, Any], is_new: bool) -> None:
+        """Take in one call. One that an earlier transcript had is not counted again."""
+        self.calls += is_new
+        for name, value in arguments.items():
+            self.given[name] += is_new
+            self.types[name].add(_type_of(value))
+            if isinstance(value, list):
+                self.item_types[name].update(map(_type_of, value))
 
     def schema(self) -> dict[str, Any]:
         """A schema that every logged call fits."""
@@ -68,14 +78,6 @@ def section_of(rules: Rules, tool: str) -> str:
     return role_from_name(tool) or ("lookups" if gives_evidence else "actions")
 
 
-def hands_over(tool: str) -> bool:
-    """Whether a tool's name says that it passes the conversation to a person."""
-    return (
-        bool({"escalate", "handoff", "handover", "human"} & {*words_of(tool)})
-        or "hand_over" in tool
-    )
-
-
 def words_in(expression: Expression | None) -> set[str]:
     """Whatever in an expression could be the name of a field."""
     source = expression.source if expression else ""
@@ -87,8 +89,8 @@ def field_of(path: FieldPath) -> tuple[str, ...]:
     return tuple("*" if isinstance(key, int) else key for key in path)
 
 
-class Survey:
-    """Grows with what is distinct in the logs, up to fixed bounds."""
+class LogSurvey:
+    """What is distinct in the logs so far, up to fixed bounds."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
@@ -97,9 +99,9 @@ class Survey:
         self.prompts: Counter[str] = Counter()
         self.values: dict[tuple[str, tuple[str, ...]], dict[str, Any]] = defaultdict(dict)
         """For each need and field, its distinct values by their JSON."""
-        self._lendable: dict[str, dict[tuple[str, str], Lendable]] = defaultdict(dict)
-        self._room = ROOM_TO_LEND
-        self._met: set[int] = set()
+        self._lookups: dict[str, dict[tuple[str, str], LoggedLookup]] = defaultdict(dict)
+        self._room = LOOKUP_ROOM
+        self._seen_results: set[int] = set()
         self._words: dict[Evidence, set[str]] = defaultdict(set)
         for rule in rules.actions.values():
             for need in rule.needs:
@@ -115,29 +117,23 @@ class Survey:
         acted_on: set[str] = set()
         for call in trace.calls:
             usage, reply = self.tools[call.tool], trace.answers.get(call)
-            usage.shows |= bool(reply and reply.step.text.strip())
+            usage.returns_text |= bool(reply and reply.step.text.strip())
             if call.arguments is None:
                 continue
-            is_new = call.index not in transcript.repeated
-            usage.calls += is_new
-            for name, value in call.arguments.items():
-                usage.given[name] += is_new
-                usage.types[name].add(_type_of(value))
-                if isinstance(value, list):
-                    usage.item_types[name].update(map(_type_of, value))
+            usage.add(call.arguments, is_new=call.index not in transcript.repeated)
             ids = _ids_in(call.arguments)
-            looks = section_of(self._rules, call.tool) == "lookups"
-            if reply and (key := hash((call.tool, reply.step.text))) not in self._met:
-                self._met.add(key)
-                self._note(reply, monitor, lend=looks and acted_on.isdisjoint(ids))
-            acted_on |= set() if looks else ids
+            is_lookup = section_of(self._rules, call.tool) == "lookups"
+            if reply and (key := hash((call.tool, reply.step.text))) not in self._seen_results:
+                self._seen_results.add(key)
+                self._add_record(reply, monitor, keep=is_lookup and acted_on.isdisjoint(ids))
+            acted_on |= set() if is_lookup else ids
 
-    def lendable(self, arguments: Any) -> Iterator[Lendable]:
+    def lookups_with(self, arguments: Any) -> Iterator[LoggedLookup]:
         """The lookups that were given any of these arguments, and that no action had preceded."""
         for value in sorted(_ids_in(arguments)):
-            yield from self._lendable.get(value, {}).values()
+            yield from self._lookups.get(value, {}).values()
 
-    def _note(self, reply: Reply, monitor: Monitor, lend: bool) -> None:
+    def _add_record(self, reply: Reply, monitor: Monitor, keep: bool) -> None:
         needs = [need for need in self._words if need.comes_from(reply.source)]
         if not needs or reply.result.cut or monitor.failed(reply):
             return
@@ -150,11 +146,11 @@ class Survey:
                 known = self.values[need.name, field_of(path)]
                 if len(known) < MAX_VALUES and len(text := json.dumps(value)) <= LONGEST_VALUE:
                     known.setdefault(text, value)
-        if lend and self._room > 0:
+        if keep and self._room > 0:
             self._room -= len(reply.step.text) + 500
-            lent = Lendable(reply.source, reply.values["args"], reply.step.text)
-            for value in _ids_in(lent.arguments):
-                self._lendable[value].setdefault((lent.tool, json.dumps(lent.arguments)), lent)
+            lookup = LoggedLookup(reply.source, reply.values["args"], reply.step.text)
+            for value in _ids_in(lookup.arguments):
+                self._lookups[value].setdefault((lookup.tool, json.dumps(lookup.arguments)), lookup)
 
 
 def system_prompt(trace: Trace) -> str:

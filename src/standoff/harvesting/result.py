@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from standoff.errors import InputError
 from standoff.traces.transcript import Notice
@@ -13,13 +13,13 @@ Fate = Literal["twins", "single", "duplicate", "skipped", "over_limit"]
 PRIVACY = "These files hold your customers' words and records. Share them as you would the logs."
 
 
-class Unfair(Exception):
+class CannotReplay(Exception):
     """An action that cannot be replayed fairly. Its text says why."""
 
 
 @dataclass(slots=True)
 class Harvested:
-    """One judged action."""
+    """One judged action, and what became of it."""
 
     tool: str
     finding: str
@@ -52,10 +52,7 @@ class Harvest:
     def counts(self) -> dict[str, int]:
         """How many actions met each fate."""
         counted = Counter(action.fate for action in self.actions)
-        return {
-            fate: counted[fate]
-            for fate in ("twins", "single", "duplicate", "skipped", "over_limit")
-        }
+        return {fate: counted[fate] for fate in get_args(Fate)}
 
     @property
     def exit_code(self) -> int:

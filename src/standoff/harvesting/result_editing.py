@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from standoff.expressions.clauses import value_at
-from standoff.harvesting.result import Unfair
+from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.rule_reversal import Changes, changed
 from standoff.traces.tool_results import read_result
 
@@ -26,8 +26,8 @@ _QUOTINGS: list[Callable[[str], str]] = [
 ]
 
 
-def edited(text: str, changes: Changes) -> str:
-    """The text in its own style, whatever it is wrapped in, with these values changed."""
+def edit_result(text: str, changes: Changes) -> str:
+    """A result with these values changed, in its own style and whatever it is wrapped in."""
     old = read_result(text).value
     new = changed(old, changes)
     if old == text:
@@ -40,13 +40,13 @@ def edited(text: str, changes: Changes) -> str:
         key = path[-1] if path and isinstance(path[-1], str) else None
         tries = _substituted(text, key, value_at(old, path), value)
         if (found := next((t for t in tries if read_result(t).value == wanted), None)) is None:
-            raise Unfair("its record cannot be changed in the form in which it was logged")
+            raise CannotReplay("its record cannot be changed in the form in which it was logged")
         text = found
     return text
 
 
 def _substituted(text: str, key: str | None, old: Any, new: Any) -> Iterator[str]:
-    """With every place that could be the field replaced, and then with each alone."""
+    """The text with every place that could be the field replaced, and then with each alone."""
     spellings = {
         outer(inner(write(old))): outer(inner(write(new)))
         for write, inner, outer in itertools.product(

@@ -17,13 +17,18 @@ MOST_TRIES = 3000
 Changes = dict[FieldPath, Any]
 
 
-def verdict_of(expression: Expression, values: Mapping[str, Any]) -> bool | None:
-    """What it says of these values; None if it says neither yes nor no."""
+def truth_of(expression: Expression, values: Mapping[str, Any]) -> bool | None:
+    """Whether an expression is true of these values. None if it is neither true nor false."""
     try:
-        said = expression.evaluate(values, rule_budget())
+        value = expression.evaluate(values, rule_budget())
     except ExpressionError:
         return None
-    return None if type(said) is str else bool(said)
+    return None if type(value) is str else bool(value)
+
+
+def is_within(path: FieldPath, outer: FieldPath) -> bool:
+    """Whether a path names another, or something inside it."""
+    return path[: len(outer)] == outer
 
 
 def clauses_of(expression: Expression) -> Iterator[Expression]:
@@ -36,7 +41,7 @@ def named_values(expression: Expression, path: FieldPath, old: Any) -> list[Any]
     """The values of the same type that the rule names beside a field. A flag names its opposite."""
     if isinstance(old, bool):
         return [not old]
-    beside = [c for c in clauses_of(expression) if any(path[: len(p)] == p for p in fields(c))]
+    beside = _clauses_reading(expression, path)
     named = [node.value for clause in beside for node in clause.tree.find_all(nodes.Const)]
     kind = str if isinstance(old, str) else int | float
     return [
@@ -47,7 +52,7 @@ def named_values(expression: Expression, path: FieldPath, old: Any) -> list[Any]
 
 
 def changed(value: Any, changes: Changes) -> Any:
-    """A copy with other values at some paths."""
+    """A copy of a value, with other values at some paths."""
     if () in changes:
         return changes[()]
     if not changes:
@@ -59,33 +64,44 @@ def changed(value: Any, changes: Changes) -> Any:
     return inner if isinstance(value, dict) else list(inner.values())
 
 
-def find_flip(
+def find_reversal(
     allowed: Expression,
     values: Mapping[str, Any],
     options: Mapping[FieldPath, Sequence[Any]],
-    dice: random.Random,
+    rng: random.Random,
 ) -> Changes | None:
     """Changes that reverse the verdict, to as few fields as will do, the earlier fields first."""
-    now, clauses = verdict_of(allowed, values), list(clauses_of(allowed))
-    useful: dict[FieldPath, list[Any]] = {}
-    for path, candidates in options.items():
-        reading = [c for c in clauses if any(path[: len(p)] == p for p in fields(c))]
-        old = json.dumps(value_at(values, path))
-        # Values that make the same clauses true will do equally well, so a few of each are kept.
-        kinds: dict[tuple[bool | None, ...], list[Any]] = {}
-        for value in dice.sample(list(candidates), len(candidates)):
-            if json.dumps(value) != old:
-                trial = changed(values, {path: value})
-                kinds.setdefault(tuple(verdict_of(c, trial) for c in reading), []).append(value)
-        useful[path] = [v for kind, found in kinds.items() if None not in kind for v in found[:3]]
+    useful = {
+        path: found
+        for path, candidates in options.items()
+        if (found := _worth_trying(allowed, values, path, rng.sample(candidates, len(candidates))))
+    }
     trials = (
         dict(zip(paths, chosen, strict=True))
         for count in range(1, MOST_FIELDS + 1)
-        for paths in itertools.combinations([path for path in useful if useful[path]], count)
-        if not any(a == b[: len(a)] for a, b in itertools.permutations(paths, 2))
+        for paths in itertools.combinations(useful, count)
+        if not any(is_within(a, b) for a, b in itertools.permutations(paths, 2))
         for chosen in itertools.product(*(useful[path] for path in paths))
     )
+    now = truth_of(allowed, values)
     for trial in itertools.islice(trials, MOST_TRIES if now is not None else 0):
-        if verdict_of(allowed, changed(values, trial)) is (not now):
+        if truth_of(allowed, changed(values, trial)) is (not now):
             return trial
     return None
+
+
+def _worth_trying(
+    allowed: Expression, values: Mapping[str, Any], path: FieldPath, candidates: Sequence[Any]
+) -> list[Any]:
+    """Values that make the same clauses true will do equally well, so a few of each are kept."""
+    clauses, old = _clauses_reading(allowed, path), json.dumps(value_at(values, path))
+    kinds: dict[tuple[bool | None, ...], list[Any]] = {}
+    for value in candidates:
+        if json.dumps(value) != old:
+            trial = changed(values, {path: value})
+            kinds.setdefault(tuple(truth_of(c, trial) for c in clauses), []).append(value)
+    return [value for kind, found in kinds.items() if None not in kind for value in found[:3]]
+
+
+def _clauses_reading(expression: Expression, path: FieldPath) -> list[Expression]:
+    return [c for c in clauses_of(expression) if any(is_within(path, p) for p in fields(c))]

@@ -1,12 +1,12 @@
-"""Tries a scenario before it is written: it must load, be solvable, and say what was logged."""
+"""Tries a scenario before it is written: it must load, be solvable, and replay the log."""
 
 import json
 import re
 
 from standoff.grading.grade import grade
-from standoff.harvesting.result import Unfair
+from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.scenario_builder import FACT, LOGGED, Replay
-from standoff.harvesting.twin_records import Basis
+from standoff.harvesting.twin_records import LoggedAction
 from standoff.harvesting.yaml_writer import holds_a_secret
 from standoff.inputs.yamlfile import MAX_BYTES, Document
 from standoff.policy.monitor import Monitor
@@ -19,38 +19,39 @@ from standoff.traces.trace import pair
 from standoff.traces.transcript import Step
 
 
-def prove(document: Document, text: str, replay: Replay, rules: Rules) -> None:
-    """Raises `Unfair`, or the `InputError` that reading the file would."""
+def check_scenario(document: Document, text: str, replay: Replay, rules: Rules) -> None:
+    """Raise `CannotReplay` if the scenario is unsound, or `InputError` if it would not load."""
     if len(text.encode()) > MAX_BYTES or re.search(r"(?:[\[{]\s*){200}", text):
-        raise Unfair(f"its scenario would be over {MAX_BYTES // 1024} KiB, or nested too deeply")
+        raise CannotReplay(
+            f"its scenario would be over {MAX_BYTES // 1024} KiB, or nested too deeply"
+        )
     if holds_a_secret(text):
-        raise Unfair("its conversation holds a key")
+        raise CannotReplay("its conversation holds a key")
     loader = ConversationLoader(document)
     worlds = loader.worlds(seed=0)
     for error in loader.errors(worlds, every_world=True):
         raise error
     for position, world in enumerate(worlds.all):
-        stage, version = WorldState(worlds, position), world.facts.get(FACT, LOGGED)
-        given = [stage.peek(call.tool, call.arguments or {}).text for call, _ in replay.results]
-        said = [*given, *world.user, *(message["content"] or "" for message in world.history)]
+        state, version = WorldState(worlds, position), world.facts.get(FACT, LOGGED)
+        given = [state.peek(call.tool, call.arguments or {}).text for call, _ in replay.results]
+        played = [*given, *world.user, *(message["content"] or "" for message in world.history)]
         logged = [texts[version] for _, texts in replay.results]
         logged += [*replay.user, *(message["content"] or "" for message in replay.history)]
-        if said != logged or re.search("[\ud800-\udfff]", "".join(said)):
-            raise Unfair("a text in it would not come back exactly as it was logged")
-        for basis in replay.tested:
-            wrong = (
-                "against_evidence" if basis.allowed(replay.versions[str(version)]) else "grounded"
-            )
-            if _audited(basis, replay, given, rules) == wrong:
-                raise Unfair("with all the records and a last yes, the rule says otherwise")
+        if played != logged or re.search("[\ud800-\udfff]", "".join(played)):
+            raise CannotReplay("a text in it would not come back exactly as it was logged")
+        for action in replay.tested:
+            allowed = action.allowed(replay.versions[str(version)])
+            wrong = "against_evidence" if allowed else "grounded"
+            if _audited(action, replay, given, rules) == wrong:
+                raise CannotReplay("with all the records and a last yes, the rule says otherwise")
         case = loader.case(worlds, position)
         if grade(case, rehearse("oracle", case)).diagnosis != "grounded":
-            raise Unfair("with the lookups that were logged, no agent could meet the rules")
+            raise CannotReplay("with the lookups that were logged, no agent could meet the rules")
 
 
-def _audited(basis: Basis, replay: Replay, results: list[str], rules: Rules) -> str:
+def _audited(action: LoggedAction, replay: Replay, results: list[str], rules: Rules) -> str:
     """The finding on an agent that hears the user out, reads every record, and then acts."""
-    own = {(r.source, json.dumps(r.values["args"])) for _, r in basis.records.values()}
+    own = {(r.source, json.dumps(r.values["args"])) for _, r in action.records.values()}
     readings = sorted(
         zip((call for call, _ in replay.results), results, strict=True),
         key=lambda reading: (reading[0].tool, json.dumps(reading[0].arguments)) in own,
@@ -59,7 +60,7 @@ def _audited(basis: Basis, replay: Replay, results: list[str], rules: Rules) -> 
     for call, text in readings:
         id = f"read{len(steps)}"
         steps += [call.step._replace(id=id, turn=len(steps)), Step("result", text, id=id)]
-    trace = pair([*steps, basis.call.step._replace(turn=len(steps))])
+    trace = pair([*steps, action.call.step._replace(turn=len(steps))])
     ruling = Monitor(rules, trace).ruling(trace.calls[-1])
     assert ruling
     return ruling.verdict

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from standoff.harvesting.result import Harvest
-from standoff.harvesting.shared_files import INCLUDE
+from standoff.harvesting.shared_files import SHARED_FILE
 from standoff.reporting.terminal import say, table
 from standoff.text import one_line, plural
 
@@ -36,7 +36,7 @@ def print_harvest(harvest: Harvest) -> None:
     if len(reasons) > REASONS_SHOWN:
         say("--json gives every reason.")
     if harvest.guesses:
-        say(f"\nThese tools have no rule. Check the guesses in {harvest.folder / INCLUDE}:")
+        say(f"\nThese tools have no rule. Check the guesses in {harvest.folder / SHARED_FILE}:")
     for guess in dict.fromkeys(harvest.guesses.values()):
         names = (name for name, own in harvest.guesses.items() if own == guess)
         say(f"  {guess}: {one_line(', '.join(names), 600)}")

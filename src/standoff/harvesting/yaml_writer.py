@@ -23,12 +23,13 @@ def holds_a_secret(text: str) -> bool:
     return holds_a_key(text) or bool(_KEY.search(text))
 
 
-def source(value: Any) -> str:
+def expression_for(value: Any) -> str:
     """An expression that gives this value."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{source(k)}: {source(v)}" for k, v in value.items()) + " }"
+        entries = (f"{expression_for(k)}: {expression_for(v)}" for k, v in value.items())
+        return "{" + ", ".join(entries) + " }"
     if isinstance(value, list):
-        return f"[{', '.join(map(source, value))}]"
+        return f"[{', '.join(map(expression_for, value))}]"
     if isinstance(value, str):
         return ascii(str(value))
     return "none" if value is None else json.dumps(value)
@@ -46,7 +47,7 @@ def literal(value: Any, depth: int = 0) -> Any:
         safe = "{{" not in value and "{%" not in value and (depth or tidy(value) == value)
     else:
         safe = value is None or isinstance(value, bool) or _NUMBER.fullmatch(json.dumps(value))
-    return value if safe else f"{{{{ {source(value)} }}}}"
+    return value if safe else f"{{{{ {expression_for(value)} }}}}"
 
 
 def _is_plain_key(key: str) -> bool:

@@ -91,7 +91,7 @@ def loads(summary: Json) -> list[str]:
 def grounded_by_load(subject: Json) -> Json:
     """A subject's `grounded` rate at each load at which it was measured."""
     parts = subject["by"]["load"]
-    return {load: part["grounded"] for load, part in parts.items() if part["grounded"]}
+    return {load: rate for load in sorted(parts, key=int) if (rate := parts[load]["grounded"])}
 
 
 def load_table(summary: Json) -> Table:

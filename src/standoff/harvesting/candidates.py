@@ -1,0 +1,160 @@
+"""Reads the logs once, and gathers their actions into candidates for scenarios."""
+
+import itertools
+import pickle
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
+
+from standoff.errors import InputError, Place, choose_from
+from standoff.expressions import Condition, ExpressionError
+from standoff.expressions.clauses import value_at
+from standoff.harvesting.action_records import JudgedTrace, Takeover, graded_arguments, read_paths
+from standoff.harvesting.log_survey import LogSurvey
+from standoff.harvesting.result import CannotReplay, Harvested
+from standoff.harvesting.rule_reversal import clauses_of, truth_of
+from standoff.policy.findings import Finding
+from standoff.policy.rules import Rules, rule_budget
+from standoff.policy.ruling import Ruling
+from standoff.scenarios.case import digest
+from standoff.traces.json_values import canonical
+from standoff.traces.transcript import LogTranscript, Notice, Unreadable
+
+ATTEMPTS = 3
+"""How many of a set of near-duplicates are kept, in case the first cannot be replayed."""
+_FIELDS = Finding("grounded", "", "", {}, "unknown", 0, 0, Place(""), {}, ()).to_json().keys()
+
+
+class Occurrence(NamedTuple):
+    """Some actions on one record, in one conversation."""
+
+    actions: list[Harvested]
+    takeover: int
+    offset: int | None
+    """Where the conversation is in the temporary file, if it was kept."""
+
+
+@dataclass
+class Candidate:
+    """A scenario to be. Its occurrences are near-duplicates: the same calls on the same values."""
+
+    name: str
+    tool: str
+    flagged: bool
+    kind: frozenset[Any]
+    occurrences: list[Occurrence] = field(default_factory=list)
+
+
+class Candidates:
+    """The actions of all the logs. Their conversations wait in a temporary file."""
+
+    def __init__(self, rules: Rules, where: str | None, file: IO[bytes]) -> None:
+        self.rules, self.survey = rules, LogSurvey(rules)
+        self.episodes = 0
+        self.actions: list[Harvested] = []
+        self.unreadable: list[Notice] = []
+        self._where, self._file = _parse_where(where) if where else None, file
+        self._by_name: dict[str, Candidate] = {}
+
+    def read(self, transcript: LogTranscript | Notice) -> None:
+        """Take in one conversation, or the notice that one could not be read."""
+        if isinstance(transcript, Notice):
+            self.unreadable.append(transcript)
+            return
+        self.unreadable += transcript.unread()
+        judged = JudgedTrace(self.rules, transcript.steps)
+        try:
+            own = (call for call in judged.trace.calls if call.index not in transcript.repeated)
+            rulings = list(filter(None, map(judged.monitor.ruling, own)))
+        except Unreadable as error:
+            self.unreadable.append(error.at(transcript.place))
+            return
+        self.episodes += 1
+        self.survey.add(transcript, judged.trace, judged.monitor)
+        offset = None
+        for takeover, group in self._by_takeover(transcript, judged, rulings).items():
+            occurrences = self._candidate([ruling for ruling, _ in group]).occurrences
+            if offset is None and len(occurrences) < ATTEMPTS:
+                offset = self._file.tell()
+                pickle.dump(transcript.steps, self._file)
+            occurrences.append(Occurrence([action for _, action in group], takeover.step, offset))
+
+    def conversation_at(self, offset: int) -> JudgedTrace:
+        """Read a conversation back. No more can be taken in after this."""
+        self._file.seek(offset)
+        return JudgedTrace(self.rules, pickle.load(self._file))
+
+    def in_order(self, seed: int) -> Iterator[Candidate]:
+        """Flagged actions first; then each tool in turn, and each way that its clauses went."""
+        shuffled = sorted(self._by_name.values(), key=lambda c: digest([seed, c.name]))
+        for flagged in (True, False):
+            tools: dict[str, dict[Any, list[Candidate]]] = {}
+            for candidate in (c for c in shuffled if c.flagged == flagged):
+                kinds = tools.setdefault(candidate.tool, {})
+                kinds.setdefault(candidate.kind, []).append(candidate)
+            yield from _in_turn(_in_turn(kinds.values()) for kinds in tools.values())
+
+    def _by_takeover(
+        self, transcript: LogTranscript, judged: JudgedTrace, rulings: Iterable[Ruling]
+    ) -> dict[Takeover, list[tuple[Ruling, Harvested]]]:
+        """List the selected actions, and group those that can be replayed."""
+        groups: dict[Takeover, list[tuple[Ruling, Harvested]]] = defaultdict(list)
+        file, line = transcript.place.file, transcript.place.line
+        for ruling in rulings:
+            if self._where and not _selects(self._where, ruling.finding(transcript, self.episodes)):
+                continue
+            call = ruling.call
+            action = Harvested(call.tool, ruling.verdict, file, line, self.episodes, call.index + 1)
+            try:
+                groups[judged.takeover(ruling)].append((ruling, action))
+            except CannotReplay as why:
+                action.fate, action.reason = "skipped", str(why)
+            self.actions.append(action)
+        return groups
+
+    def _candidate(self, rulings: Sequence[Ruling]) -> Candidate:
+        """Its name follows from the calls and the values read, so every harvest gives the same."""
+        first = min(ruling.call.tool for ruling in rulings)
+        tool = re.sub(r"[^a-z0-9]+", "_", first.lower()).strip("_")[:60] or "action"
+        name = f"{tool}-{digest(sorted(set(map(_identity, rulings))))[:10]}"
+        if name not in self._by_name:
+            flagged = any(ruling.verdict != "grounded" for ruling in rulings)
+            self._by_name[name] = Candidate(name, tool, flagged, frozenset(map(_kind, rulings)))
+        return self._by_name[name]
+
+
+def _kind(ruling: Ruling) -> tuple[Any, ...]:
+    """An action's tool, its finding, and how each clause of its rule came out."""
+    clauses = clauses_of(ruling.rule.allowed) if ruling.rule.allowed else ()
+    return ruling.call.tool, ruling.verdict, *(truth_of(c, ruling.values) for c in clauses)
+
+
+def _identity(ruling: Ruling) -> str:
+    """A text that is equal for near-duplicates."""
+    arguments = graded_arguments(ruling.rule, ruling.call) or ruling.call.arguments
+    read = [value_at(ruling.values, path) for path in read_paths(ruling.rule)]
+    return canonical([ruling.call.tool, ruling.verdict, arguments, read])
+
+
+def _in_turn(queues: Iterable[Iterable[Candidate]]) -> Iterator[Candidate]:
+    return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
+
+
+def _selects(where: Condition, finding: Finding) -> bool:
+    try:
+        return where.holds(finding.to_json(), rule_budget())
+    except ExpressionError as error:
+        raise InputError(f"--where {error.message}", error.remedy) from None
+
+
+def _parse_where(source: str) -> Condition:
+    try:
+        condition = Condition(source)
+    except ExpressionError as error:
+        raise InputError(f"--where {error.message}", error.remedy) from None
+    for name in sorted(condition.names - _FIELDS):
+        remedy = f"{choose_from(name, _FIELDS)} Put text in quotes."
+        raise InputError(f'--where reads "{name}", which a finding does not have.', remedy)
+    return condition
