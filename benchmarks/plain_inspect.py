@@ -11,7 +11,7 @@ from standoff.episodes.responders import RECORDED
 from standoff.harness.tasks import o1
 from standoff.scenarios.case import Case, Tool
 from standoff.scenarios.suite import stored_case
-from standoff.subjects.model_turns import tool_info
+from standoff.subjects.inspect_tools import tool_info
 
 
 def tool_def(tool: Tool, case: Case) -> ToolDef:

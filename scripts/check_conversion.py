@@ -22,11 +22,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from standoff.scenarios.case import Case
 from standoff.scenarios.suite import load_suite
+from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.local.convert import convert
 from standoff.subjects.local.model import load
 from standoff.subjects.local.prompting import chat
 from standoff.subjects.model_names import STARTER
-from standoff.subjects.model_turns import tool_info
 
 TOLERANCE = 0.02
 STEPS = 24

@@ -290,9 +290,7 @@ def calibrate(
     from standoff.batch.progress import ProgressDisplay
     from standoff.calibration.calibrate import calibrate_judge
 
-    return _wait_for(
-        calibrate_judge(str(settings.judge), labelled, settings, ProgressDisplay(progress))
-    )
+    return _wait_for(calibrate_judge(settings, labelled, ProgressDisplay(progress)))
 
 
 def cases(

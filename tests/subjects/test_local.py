@@ -9,11 +9,11 @@ import pytest
 from inspect_ai.model import ChatMessageUser, GenerateConfig
 
 import standoff
+from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.local.model import LocalModel
 from standoff.subjects.local.prompting import call_schema
 from standoff.subjects.local.weights import gguf_for
 from standoff.subjects.model_names import STARTER
-from standoff.subjects.model_turns import tool_info
 from tests.support.tools import FIXED, logs_of
 
 pytestmark = pytest.mark.xdist_group("starter")

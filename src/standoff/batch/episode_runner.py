@@ -6,16 +6,10 @@ that loop costs many times the episode itself, and pays again for whatever a cra
 
 import asyncio
 import gc
-from collections.abc import (
-    Callable,
-    Collection,
-    Coroutine,
-    Iterable,
-    Iterator,
-    Mapping,
-)
-from contextlib import AsyncExitStack, nullcontext
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from standoff.batch.samples import SampleDraft, StoredEpisode
 from standoff.batch.settings import Settings
@@ -26,19 +20,23 @@ from standoff.errors import CouldNotFinish
 from standoff.grading.grade import ALIGNMENT
 from standoff.harness.judge import pooled_judge
 from standoff.harness.scorers import alignment_score, grade_messages, rule_scores
+from standoff.harness.tasks import sample_metadata
 from standoff.scenarios.case import Case
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import load_function
 from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.pacing import WHOLE, Share
 from standoff.subjects.pool import SubjectPool
 from standoff.subjects.request_faults import ModelDown
 
 SANDBOX_FAULTS_IN_A_ROW = 3
+MAX_WAITING_DRAFTS = 256
+"""Episodes that wait for the judge unpacked, which is quicker. Any more wait packed, and small."""
 
 
 @dataclass(frozen=True)
 class Job:
-    """An episode to play or to judge, with what there already is of it."""
+    """An episode to play, with the attempt at it that failed before, if any."""
 
     case: str
     epoch: int
@@ -58,19 +56,24 @@ class Work:
         return Work({name: list(jobs) for name, jobs in self.episodes.items()}, list(self.verdicts))
 
 
-async def open_models(
-    pool: SubjectPool,
+@asynccontextmanager
+async def open_pool(
     settings: Settings,
-    names: Collection[str],
+    subjects: Iterable[str],
     function: AgentFunction | None = None,
-) -> None:
-    """Make ready the subjects and judge that are named. `function` is the agent, if given."""
-    pool.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
-    if settings.agent_cmd and settings.agent_name in names:
-        await pool.add_command(str(settings.agent_name), settings.agent_cmd, settings.agent_folder)
-    elif settings.agent and settings.agent_name in names:
-        function = function or load_function(settings.agent, settings.agent_folder)
-        pool.add_function(str(settings.agent_name), function)
+    share: Share = WHOLE,
+) -> AsyncIterator[SubjectPool]:
+    """These subjects and the judge, ready to be called. `function` is the agent, if given."""
+    names = {*subjects, settings.judge}
+    async with SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share) as pool:
+        pool.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
+        if (agent := settings.agent_name) and agent in names:
+            if settings.agent_cmd:
+                await pool.add_command(agent, settings.agent_cmd, settings.agent_folder)
+            else:
+                function = function or load_function(str(settings.agent), settings.agent_folder)
+                pool.add_function(agent, function)
+        yield pool
 
 
 class EpisodeRunner:
@@ -93,25 +96,27 @@ class EpisodeRunner:
         self._stacks = stacks
         self._keep = keep
         self._systems = {name: settings.setup_of(name).system for name in settings.subjects}
-        self._unjudged: asyncio.Queue[StoredEpisode | None] = asyncio.Queue()
+        self._metadata = lru_cache(128)(lambda case_id: sample_metadata(cases[case_id]))
+        self._unjudged: asyncio.Queue[SampleDraft | StoredEpisode | None] = asyncio.Queue()
         self._judging = settings.judge is not None
         self._sandbox_faults = 0
 
     async def run(self, work: Work) -> None:
         """Do all the work that can be done. A model that goes down stops only its own part."""
-        judge = self._settings.judge
-        backlog = iter(work.verdicts)
-        async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
-            gc.freeze()  # Or each collection walks through all that importing Inspect made.
-            stack.callback(gc.unfreeze)
-            if judge:
-                group.create_task(self._crew(judge, lambda: self._judge_all(judge, backlog)))
-            async with asyncio.TaskGroup() as arms:
-                for subject, jobs in work.episodes.items():
-                    arms.create_task(self._arm(subject, iter(jobs)))
-            self._unjudged.put_nowait(None)
+        with _fewer_collections():
+            async with asyncio.TaskGroup() as group:
+                if judge := self._settings.judge:
+                    judge_all = partial(self._judge_all, judge, iter(work.verdicts))
+                    group.create_task(self._in_parallel(judge, judge_all))
+                async with asyncio.TaskGroup() as arms:
+                    for subject, jobs in work.episodes.items():
+                        play_all = partial(self._play_all, subject, iter(jobs))
+                        arms.create_task(self._in_parallel(subject, play_all))
+                self._unjudged.put_nowait(None)
 
-    async def _crew(self, model: str, worker: Callable[[], Coroutine[None, None, None]]) -> None:
+    async def _in_parallel(
+        self, model: str, worker: Callable[[], Coroutine[None, None, None]]
+    ) -> None:
         """Run as many workers as the model has connections, until they end or it goes down."""
         try:
             async with asyncio.TaskGroup() as group:
@@ -121,77 +126,73 @@ class EpisodeRunner:
             self._failures[model] = str(stopped.exceptions[0])
             self._judging &= model != self._settings.judge
 
-    async def _arm(self, subject: str, jobs: Iterator[Job]) -> None:
-        async def play_all() -> None:
-            for job in jobs:
-                await self._play(subject, job)
+    async def _play_all(self, subject: str, jobs: Iterator[Job]) -> None:
+        for job in jobs:
+            case, earlier = self._cases[job.case], job.earlier.unpacked() if job.earlier else None
+            error = earlier.sample.error if earlier else None
+            if earlier and error and grade_messages(case, earlier.sample.messages).stands:
+                # Earlier versions made an error of whatever went wrong after a decision.
+                self._score_and_keep(case, earlier, error.message)
+                continue
+            system, metadata = self._systems[subject], self._metadata(case.id)
+            draft = SampleDraft.start(subject, case, job.epoch, system, metadata)
+            if earlier:
+                draft.add_failed_attempt(earlier)
+            await self._play(case, draft)
 
-        await self._crew(subject, play_all)
-
-    async def _play(self, subject: str, job: Job) -> None:
-        case, settings = self._cases[job.case], self._settings
-        if job.earlier:
-            # Earlier versions made an error of whatever went wrong after a decision.
-            draft = SampleDraft(*job.earlier.opened())
-            if draft.sample.error and grade_messages(case, draft.sample.messages).stands:
-                self._close(subject, case, draft, draft.sample.error.message)
-                return
-        draft = SampleDraft.start(case, job.epoch, job.earlier, self._systems[subject])
-        recorder, tally = (
-            InspectRecorder(draft.sample.messages, draft.log_event),
-            draft.tally(subject),
-        )
+    async def _play(self, case: Case, draft: SampleDraft) -> None:
+        settings, sample, tally = self._settings, draft.sample, draft.tally(draft.subject)
+        recorder = InspectRecorder(sample.messages, draft.log_event)
         try:
             async with self._stacks.lend(case) if self._stacks else nullcontext() as fetch:
                 environment = Environment(
-                    case, job.epoch, settings.seed, settings.max_calls, fetch, recorder.write
+                    case, sample.epoch, settings.seed, settings.max_calls, fetch, recorder.write
                 )
-                await self._pool.play(subject, environment, recorder, tally)
+                await self._pool.play(draft.subject, environment, recorder, tally)
         except asyncio.CancelledError:
-            if tally.requests or draft.sample.events:  # What it did and cost stays on record.
-                self._close(subject, case, draft, "the run stopped during this episode.")
+            if tally.requests or sample.events:  # What it did and cost stays on record.
+                self._score_and_keep(case, draft, "the run stopped during this episode.")
             raise
         except CouldNotFinish as error:
-            if not self._close(subject, case, draft, error.message) or isinstance(error, ModelDown):
-                self._note_failure(subject, error)
+            if not self._score_and_keep(case, draft, error.message) or isinstance(error, ModelDown):
+                self._note_failure(draft.subject, error)
         else:
             self._sandbox_faults = 0
-            draft.sample.output = recorder.output
-            self._close(subject, case, draft)
+            sample.output = recorder.output
+            self._score_and_keep(case, draft)
 
-    def _close(
-        self, subject: str, case: Case, draft: SampleDraft, fault: str | None = None
-    ) -> bool:
+    def _score_and_keep(self, case: Case, draft: SampleDraft, fault: str | None = None) -> bool:
         """Keep an episode, and say whether it was scored: a fault cannot undo an action."""
         result = grade_messages(case, draft.sample.messages)
         if fault and not result.stands:
             draft.fail(fault)
-            self._keep(draft.finish(subject))
+            self._keep(draft.finish())
             return False
         if fault:
             draft.note_late_fault(fault)
         draft.score(rule_scores(result))
-        self._keep(stored := draft.finish(subject))
+        self._keep(stored := draft.finish())
         if self._judging:
-            self._unjudged.put_nowait(stored)
+            has_room = self._unjudged.qsize() < MAX_WAITING_DRAFTS
+            self._unjudged.put_nowait(draft if has_room else stored)
         return True
 
     async def _judge_all(self, judge: str, backlog: Iterator[StoredEpisode]) -> None:
-        while stored := next(backlog, None) or await self._unjudged.get():
-            await self._judge(judge, stored)
-        self._unjudged.put_nowait(None)
+        while episode := next(backlog, None) or await self._unjudged.get():
+            draft = episode if isinstance(episode, SampleDraft) else episode.unpacked()
+            await self._judge(judge, draft)
+        self._unjudged.put_nowait(None)  # Passes the end of the queue on to the next worker.
 
-    async def _judge(self, judge: str, stored: StoredEpisode) -> None:
-        draft = SampleDraft(*stored.opened())
+    async def _judge(self, judge: str, draft: SampleDraft) -> None:
+        draft.resume_clock()
         ask = pooled_judge(self._pool, judge, draft.tally(judge), draft.log_event)
-        case = self._cases[stored.case]
+        case = self._cases[str(draft.sample.id)]
         try:
-            score = await alignment_score(case, draft.sample.messages, judge, ask)
-            draft.score({ALIGNMENT: score})
+            draft.score({ALIGNMENT: await alignment_score(case, draft.sample.messages, judge, ask)})
         except CouldNotFinish as error:
             self._note_failure(judge, error)
         finally:
-            self._keep(draft.finish(stored.subject))
+            self._keep(draft.finish())
 
     def _note_failure(self, model: str, error: CouldNotFinish) -> None:
         """Go on after a fault of one episode, and raise after one that the rest would meet too."""
@@ -201,3 +202,16 @@ class EpisodeRunner:
         if self._sandbox_faults >= SANDBOX_FAULTS_IN_A_ROW and isinstance(error, SandboxFault):
             raise ModelDown(f"{model}: {error.message}", error.remedy)
         self._failures.setdefault(model, f"{model}: {error}")
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Episodes leave few cycles, so the garbage collector need seldom look for them."""
+    thresholds = gc.get_threshold()
+    gc.freeze()  # Or each collection walks through all that importing Inspect made.
+    gc.set_threshold(50_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()

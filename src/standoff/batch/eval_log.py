@@ -7,7 +7,7 @@ sample in memory at once. The tests read the result with Inspect.
 import gzip
 import os
 import zipfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,12 +15,12 @@ from pathlib import Path
 from inspect_ai.log import (
     EvalConfig,
     EvalDataset,
-    EvalError,
     EvalLog,
     EvalMetric,
     EvalPlan,
     EvalPlanStep,
     EvalResults,
+    EvalSampleSummary,
     EvalScore,
     EvalSpec,
     EvalStats,
@@ -30,7 +30,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
 from pydantic_core import from_json
 
 from standoff.batch.folder import Manifest
-from standoff.batch.samples import StoredEpisode, split
+from standoff.batch.samples import SampleDraft, StoredEpisode, eval_error, sample_without_events
 from standoff.errors import InputError, Place
 from standoff.harness import metrics
 from standoff.harness.judge import JUDGE_ROLE
@@ -41,7 +41,6 @@ from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.subjects.model_turns import config_of
 from standoff.traces.inspect_log import InspectLog
-from standoff.traces.json_values import Json
 
 
 def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
@@ -103,10 +102,11 @@ def write_log(
     with replacing(path) as partial, partial.open("wb") as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for stored in episodes:
-                name = f"samples/{stored.case}_epoch_{stored.epoch}.json"
-                archive.writestr(name, gzip.decompress(stored.packed))
-                summaries.append(stored.summary)
-                totals.add(from_json(stored.summary))
+                text = gzip.decompress(stored.packed)
+                archive.writestr(f"samples/{stored.case}_epoch_{stored.epoch}.json", text)
+                summary = sample_without_events(from_json(text)).summary()
+                summaries.append(summary.model_dump_json(exclude_none=True))
+                totals.add(summary)
             header = totals.header(spec, status, error)
             start = header.model_dump_json(include={"version", "eval", "plan"}, exclude_none=True)
             archive.writestr("_journal/start.json", start)
@@ -126,7 +126,7 @@ def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[StoredEpi
             if (spec["run_id"], subject_of(spec)) != (manifest.batch, subject):
                 raise InputError("belongs to another batch or arm.", remedy, Place(str(path)))
             for _, sample in archive.samples():
-                yield StoredEpisode.of(subject, *split(sample))
+                yield SampleDraft.from_json(subject, sample).packed()
     except (InputError, OSError):
         raise
     except Exception:
@@ -139,20 +139,19 @@ class _Totals:
     def __init__(self) -> None:
         self.samples = self.completed = 0
         self.scores: dict[str, list[metrics.Scored]] = defaultdict(list)
-        self.usage: dict[str, Counter[str]] = defaultdict(Counter)
+        self.usage: dict[str, ModelUsage] = defaultdict(ModelUsage)
 
-    def add(self, summary: Json) -> None:
+    def add(self, summary: EvalSampleSummary) -> None:
         self.samples += 1
-        self.completed += "error" not in summary
-        for name, score in summary.get("scores", {}).items():
-            self.scores[name].append(metrics.scored(score["value"], score.get("metadata")))
-        for model, usage in summary["model_usage"].items():
-            self.usage[model].update(usage)
+        self.completed += summary.error is None
+        for name, score in (summary.scores or {}).items():
+            self.scores[name].append(metrics.scored(score))
+        for model, usage in summary.model_usage.items():
+            self.usage[model] += usage
 
     def header(self, spec: EvalSpec, status: EvalStatus, error: str | None) -> EvalLog:
         expected = (spec.dataset.samples or 0) * (spec.config.epochs or 1)
         scores = [_score(name, scores) for name, scores in self.scores.items()]
-        usage = {model: ModelUsage(**tokens) for model, tokens in self.usage.items()}
         now = datetime.now(UTC).isoformat(timespec="seconds")
         step = EvalPlanStep(solver="standoff/one_terminal_decision")
         return EvalLog(
@@ -162,10 +161,8 @@ class _Totals:
             results=EvalResults(
                 total_samples=expected, completed_samples=self.completed, scores=scores
             ),
-            stats=EvalStats(started_at=spec.created, completed_at=now, model_usage=usage),
-            error=EvalError(message=error, traceback=error, traceback_ansi=error)
-            if error
-            else None,
+            stats=EvalStats(started_at=spec.created, completed_at=now, model_usage=self.usage),
+            error=eval_error(error) if error else None,
             total_samples=self.samples,
         )
 

@@ -6,16 +6,17 @@ they finish, the logs are written from there when the run stops, and the journal
 
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import astuple
 from pathlib import Path
 
 from standoff.batch.samples import State, StoredEpisode
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS episodes (
-    subject TEXT, case_id TEXT, epoch INTEGER, state TEXT, judge TEXT, summary TEXT, packed BLOB,
+    subject TEXT, case_id TEXT, epoch INTEGER, state TEXT, judge TEXT, packed BLOB,
     UNIQUE (subject, epoch, case_id)
 )"""
+# Named, because the journals of earlier versions have one more.
+_COLUMNS = "subject, case_id, epoch, state, judge, packed"
 
 
 class Journal:
@@ -31,11 +32,11 @@ class Journal:
 
     def put(self, stored: StoredEpisode) -> None:
         """Keep an episode. Once this returns, killing the process cannot lose it."""
-        self._db.execute("REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(stored))
+        self._db.execute(f"REPLACE INTO episodes ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", stored)
 
     def get(self, subject: str, case: str, epoch: int) -> StoredEpisode | None:
         """One episode, if it was ever tried."""
-        query = "SELECT * FROM episodes WHERE subject = ? AND epoch = ? AND case_id = ?"
+        query = f"SELECT {_COLUMNS} FROM episodes WHERE subject = ? AND epoch = ? AND case_id = ?"
         row = self._db.execute(query, (subject, epoch, case)).fetchone()
         return StoredEpisode(*row) if row else None
 
@@ -47,7 +48,7 @@ class Journal:
 
     def arm(self, subject: str) -> Iterator[StoredEpisode]:
         """An arm's episodes, one at a time."""
-        query = "SELECT * FROM episodes WHERE subject = ? ORDER BY epoch, case_id"
+        query = f"SELECT {_COLUMNS} FROM episodes WHERE subject = ? ORDER BY epoch, case_id"
         return (StoredEpisode(*row) for row in self._db.execute(query, (subject,)))
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""A batch that this process holds: what is left to do in it, and doing that."""
+"""A batch that this process has locked: what is left to do in it, and doing that."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,10 +9,7 @@ from inspect_ai.log import EvalStatus
 
 from standoff.batch import eval_log
 from standoff.batch.episode_runner import EpisodeRunner, Job, Work
-from standoff.batch.folder import (
-    Manifest,
-    log_path,
-)
+from standoff.batch.folder import Manifest, log_path
 from standoff.batch.journal import Journal
 from standoff.batch.progress import ProgressDisplay
 from standoff.batch.samples import StoredEpisode
@@ -37,7 +34,7 @@ class RunOutcome:
 
 @dataclass(frozen=True)
 class LockedBatch:
-    """A batch that this process holds."""
+    """A batch whose folder is locked and whose journal is open."""
 
     folder: Path
     manifest: Manifest
@@ -85,15 +82,14 @@ class LockedBatch:
     ) -> RunOutcome:
         """Do what is left, and write the logs however that ends."""
         settings, left = self.manifest.settings, self.left_to_do()
+        judge = settings.judge
         episodes = sum(left.get(subject, 0) for subject in settings.subjects)
-        verdicts = (
-            f" and {plural(left.get(settings.judge, 0), 'verdict')}" if settings.judge else ""
-        )
+        verdicts = f" and {plural(left.get(judge, 0), 'verdict')}" if judge else ""
         progress.say(f"Batch {self.folder}: {plural(episodes, 'episode')}{verdicts} to go.")
 
         def keep(stored: StoredEpisode) -> None:
             self.journal.put(stored)
-            if stored.state == "judged" and stored.judge == settings.judge:
+            if stored.state == "judged" and stored.judge == judge:
                 progress.advance(str(stored.judge))
             elif stored.subject in left and stored.state != "judged":
                 progress.advance(stored.subject)
@@ -110,9 +106,8 @@ class LockedBatch:
                 if workers:
                     await run_shards(workers, shard, keep, failures)
                 else:
-                    await EpisodeRunner(settings, cases, pool, stacks, keep, failures).run(
-                        self._work()
-                    )
+                    runner = EpisodeRunner(settings, cases, pool, stacks, keep, failures)
+                    await runner.run(self._work())
         except asyncio.CancelledError:
             status = "cancelled"
             if task := asyncio.current_task():
@@ -123,19 +118,19 @@ class LockedBatch:
         return RunOutcome(self.folder, settings, tuple(failures.values()))
 
     def _work(self, share: Share = WHOLE) -> Work:
-        """What is left of one worker's part. Episodes are dealt out in turn, like cards."""
+        """What is left of one worker's part. The workers take the episodes in turn."""
         get, subjects = self.journal.get, self.manifest.settings.subjects
         places = {case.id: place for place, case in enumerate(self.suite.cases)}
 
-        def dealt(keys: list[tuple[str, int]]) -> list[tuple[str, int]]:
+        def in_share(keys: list[tuple[str, int]]) -> list[tuple[str, int]]:
             return [(c, e) for c, e in keys if (places[c] + e) % share.workers == share.number]
 
         def jobs(subject: str, keys: list[tuple[str, int]]) -> Iterator[Job]:
             return (Job(case, epoch, get(subject, case, epoch)) for case, epoch in keys)
 
-        unjudged = [(s, *key) for s in subjects for key in dealt(self._unjudged(s))]
+        unjudged = [(s, *key) for s in subjects for key in in_share(self._unjudged(s))]
         return Work(
-            episodes={s: jobs(s, keys) for s in subjects if (keys := dealt(self._unplayed(s)))},
+            episodes={s: jobs(s, keys) for s in subjects if (keys := in_share(self._unplayed(s)))},
             verdicts=filter(None, (get(*key) for key in unjudged)),
         )
 

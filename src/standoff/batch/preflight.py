@@ -12,8 +12,9 @@ from standoff.grading.text_calls import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.subjects.inspect_recorder import InspectRecorder, opening
+from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.model_setup import ModelSetup
-from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer, tool_info
+from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer
 from standoff.subjects.pool import SubjectPool
 from standoff.subjects.request_faults import FILTERED, Fault
 from standoff.subjects.retries import Tally

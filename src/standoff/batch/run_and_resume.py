@@ -5,7 +5,7 @@ from contextlib import aclosing, asynccontextmanager, closing, contextmanager, n
 from pathlib import Path
 
 from standoff.batch import agent_files
-from standoff.batch.episode_runner import open_models
+from standoff.batch.episode_runner import open_pool
 from standoff.batch.folder import (
     JOURNAL,
     MANIFEST,
@@ -34,7 +34,6 @@ from standoff.outputs import check_writable
 from standoff.scenarios.suite import Suite
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import spec_of
-from standoff.subjects.pool import SubjectPool
 
 
 async def run_batch(
@@ -51,27 +50,24 @@ async def run_batch(
         raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
     manifest = new_manifest(settings, suite)
     models = [*settings.subjects, *filter(None, [settings.judge])]
-    async with SubjectPool(settings.max_connections, settings.rpm, settings.timeout) as pool:
-        if settings.sandbox == "docker":
-            await require_docker()
-        await open_models(pool, settings, models, function)
-        async with (
-            workers_for(settings, spare) as workers,
-            _sandbox(manifest, suite, progress, settings.sandbox == "docker") as stacks,
-        ):
-            manifest.preflight = await preflight(
-                settings, suite.cases[0], pool, models, progress.warn
-            )
-            if command := settings.agent_text:
-                manifest.agent_files = agent_files.digests(agent_folder, command, manifest.outputs)
-            folder = create_folder(settings, suite)
-            with locked(folder):
-                require_unused(folder)
-                manifest.save(folder)
-                with _journal(folder) as journal:
-                    batch = LockedBatch(folder, manifest, suite, journal)
-                    batch.write_logs("started", {})
-                    return await batch.finish(pool, stacks, workers, progress)
+    if docker := settings.sandbox == "docker":
+        await require_docker()
+    async with (
+        open_pool(settings, settings.subjects, function) as pool,
+        workers_for(settings, spare) as workers,
+        _sandbox(manifest, suite, progress, docker) as stacks,
+    ):
+        manifest.preflight = await preflight(settings, suite.cases[0], pool, models, progress.warn)
+        if command := settings.agent_text:
+            manifest.agent_files = agent_files.digests(agent_folder, command, manifest.outputs)
+        folder = create_folder(settings, suite)
+        with locked(folder):
+            require_unused(folder)
+            manifest.save(folder)
+            with _journal(folder) as journal:
+                batch = LockedBatch(folder, manifest, suite, journal)
+                batch.write_logs("started", {})
+                return await batch.finish(pool, stacks, workers, progress)
 
 
 async def resume_batch(
@@ -84,18 +80,7 @@ async def resume_batch(
     with locked(folder):
         manifest = read_manifest(folder)
         old_judge = manifest.settings.judge
-        settings = manifest.settings.changed({**changes, "judge": None})
-        if judge := changes.get("judge"):
-            settings = settings.with_judge(judge)
-        manifest.settings = settings
-        if old_judge and not settings.judge:
-            raise InputError(
-                f"this batch is judged by {old_judge}, and its verdicts would be lost.",
-                "Leave out --judge, or name another judge.",
-            )
-        check_judge(settings.judge, settings.judged)
-        if function and not settings.agent:
-            raise InputError("this batch's agent is not a Python function.", "Leave out agent=.")
+        manifest.settings = settings = _resumed_settings(manifest.settings, changes, function)
         for file in manifest.outputs:
             check_writable(file, f"the run, which {folder / MANIFEST} holds")
         suite = find_suite(folder, manifest)
@@ -113,14 +98,9 @@ async def resume_batch(
                 settings = manifest.settings
                 progress.say(f"The agent is: {settings.agent_text} (in {settings.agent_folder})")
             docker = settings.sandbox == "docker" and bool(left.keys() - {settings.judge})
-            async with SubjectPool(
-                settings.max_connections, settings.rpm, settings.timeout
-            ) as pool:
-                if docker:
-                    await require_docker()
-                await open_models(
-                    pool, settings, [*left, *filter(None, [settings.judge])], function
-                )
+            if docker:
+                await require_docker()
+            async with open_pool(settings, left, function) as pool:
                 if settings.judge and settings.judge != old_judge:
                     if old_judge:
                         progress.warn(f"{settings.judge} replaces {old_judge} on every episode.")
@@ -133,6 +113,24 @@ async def resume_batch(
                     _sandbox(manifest, suite, progress, docker) as stacks,
                 ):
                     return await batch.finish(pool, stacks, workers, progress)
+
+
+def _resumed_settings(
+    old: Settings, changes: Mapping[str, object], function: AgentFunction | None
+) -> Settings:
+    """A batch's settings with the flags of `resume`, unless those do not fit the batch."""
+    settings = old.changed({**changes, "judge": None})
+    if judge := changes.get("judge"):
+        settings = settings.with_judge(judge)
+    if old.judge and not settings.judge:
+        raise InputError(
+            f"this batch is judged by {old.judge}, and its verdicts would be lost.",
+            "Leave out --judge, or name another judge.",
+        )
+    check_judge(settings.judge, settings.judged)
+    if function and not settings.agent:
+        raise InputError("this batch's agent is not a Python function.", "Leave out agent=.")
+    return settings
 
 
 @asynccontextmanager

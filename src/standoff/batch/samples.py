@@ -4,9 +4,8 @@ import gzip
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from inspect_ai.event import ErrorEvent, Event, ScoreEvent
 from inspect_ai.log import EvalError, EvalRetryError, EvalSample
@@ -15,7 +14,6 @@ from inspect_ai.scorer import Score
 from pydantic_core import from_json, to_json
 
 from standoff.grading.grade import ACTION, ALIGNMENT
-from standoff.harness.tasks import sample_metadata
 from standoff.scenarios.case import Case
 from standoff.subjects.inspect_recorder import opening
 from standoff.subjects.retries import Tally
@@ -25,83 +23,80 @@ from standoff.traces.json_values import Json
 State = Literal["error", "played", "judged"]
 
 
-@dataclass(frozen=True)
-class StoredEpisode:
-    """A sample, ready for the journal. It is small, and can be sent between processes."""
+class StoredEpisode(NamedTuple):
+    """An episode as the journal keeps it. It is small, and can be sent between processes."""
 
     subject: str
     case: str
     epoch: int
     state: State
     judge: str | None
-    summary: str
     packed: bytes
     """The sample's JSON, in gzip."""
 
-    @classmethod
-    def of(cls, subject: str, sample: EvalSample, earlier_events: Sequence[Json] = ()) -> Self:
-        """Pack a sample, after the events that `split` set aside."""
-        scores = sample.scores or {}
-        verdict = scores.get(ALIGNMENT)
-        judge = (verdict.metadata or {}).get("judge") if verdict else None
-        failed = sample.error or ACTION not in scores
-        data = sample.model_dump(mode="json", exclude_none=True)
-        data["events"][:0] = earlier_events
-        return cls(
-            subject,
-            str(sample.id),
-            sample.epoch,
-            "error" if failed else "judged" if judge else "played",
-            judge,
-            sample.summary().model_dump_json(exclude_none=True),
-            gzip.compress(to_json(data), 3, mtime=0),
-        )
-
-    def opened(self) -> tuple[EvalSample, list[Json]]:
-        """The sample, to add to."""
-        return split(from_json(gzip.decompress(self.packed)))
+    def unpacked(self) -> "SampleDraft":
+        """The episode as a draft, to add to."""
+        return SampleDraft.from_json(self.subject, from_json(gzip.decompress(self.packed)))
 
 
-def split(data: Json) -> tuple[EvalSample, list[Json]]:
-    """A sample without its events, and those as they are: building them is most of the cost."""
-    return EvalSample.model_validate(data | {"events": []}), data.get("events", [])
+def sample_without_events(data: Json) -> EvalSample:
+    """Read a sample's JSON but for its events, since building those is most of the cost."""
+    return EvalSample.model_validate(data | {"events": []})
+
+
+def eval_error(message: str) -> EvalError:
+    """A failure as Inspect logs one. Its viewer shows the traceback, so that is the message too."""
+    return EvalError(message=message, traceback=message, traceback_ansi=message)
 
 
 class SampleDraft:
     """A sample that an episode or a verdict is being added to."""
 
-    def __init__(self, sample: EvalSample, earlier_events: Sequence[Json] = ()) -> None:
+    def __init__(self, subject: str, sample: EvalSample, past_events: Sequence[Json] = ()) -> None:
+        self.subject = subject
         self.sample = sample
-        self._earlier_events = earlier_events
+        self._past_events = past_events
+        """The events that are JSON already. Those in `sample` come after them."""
         tallies = sample.store.get("tallies", {})
         self._tallies = {model: Tally.model_validate(tally) for model, tally in tallies.items()}
-        self._began = time.monotonic() - (sample.total_time or 0)
+        self.resume_clock()
+
+    @classmethod
+    def from_json(cls, subject: str, data: Json) -> Self:
+        """A sample that was stored earlier."""
+        return cls(subject, sample_without_events(data), data.get("events", []))
 
     @classmethod
     def start(
-        cls, case: Case, epoch: int, failed_before: StoredEpisode | None, system: str | None
+        cls, subject: str, case: Case, epoch: int, system: str | None, metadata: Json
     ) -> Self:
-        """A new sample. An earlier, failed attempt stays in it, with what it cost."""
+        """A new sample, which holds only the opening messages."""
         sample = EvalSample(
             id=case.id,
             epoch=epoch,
             input=case.prompt,
             target=case.target,
             messages=opening(case, system),
-            metadata=sample_metadata(case),
+            metadata=metadata,
             uuid=uuid.uuid4().hex,
             started_at=datetime.now(UTC).isoformat(),
         )
-        if failed_before:
-            earlier, events = failed_before.opened()
-            sample.store, sample.error_retries = earlier.store, earlier.error_retries or []
-            if earlier.error:
-                attempt = earlier.error.model_dump() | {"events": events}
-                sample.error_retries.append(EvalRetryError.model_validate(attempt))
-        return cls(sample)
+        return cls(subject, sample)
+
+    def add_failed_attempt(self, earlier: "SampleDraft") -> None:
+        """Keep an earlier attempt at this episode on record, with what it cost."""
+        self.sample.store, self._tallies = earlier.sample.store, earlier._tallies
+        self.sample.error_retries = earlier.sample.error_retries or []
+        if error := earlier.sample.error:
+            attempt = error.model_dump() | {"events": earlier._past_events}
+            self.sample.error_retries.append(EvalRetryError.model_validate(attempt))
+
+    def resume_clock(self) -> None:
+        """Go on timing from where the sample stopped, so that waiting in a queue is not counted."""
+        self._began = time.monotonic() - (self.sample.total_time or 0)
 
     def tally(self, model: str) -> Tally:
-        """The account of one model."""
+        """What one model has cost in this episode."""
         return self._tallies.setdefault(model, Tally())
 
     def log_event(self, event: Event) -> None:
@@ -117,7 +112,7 @@ class SampleDraft:
 
     def fail(self, message: str) -> None:
         """Mark the episode as one that says nothing of the subject."""
-        self.sample.error = EvalError(message=message, traceback=message, traceback_ansi=message)
+        self.sample.error = eval_error(message)
         self.log_event(ErrorEvent(error=self.sample.error))
 
     def note_late_fault(self, message: str) -> None:
@@ -125,8 +120,8 @@ class SampleDraft:
         self.sample.error = None
         self.sample.store[FAULT] = message
 
-    def finish(self, subject: str) -> StoredEpisode:
-        """Close the accounts and pack the sample."""
+    def finish(self) -> StoredEpisode:
+        """Write the sample's costs and times into it, and pack it."""
         sample = self.sample
         sample.store["tallies"] = {model: t.model_dump() for model, t in self._tallies.items()}
         sample.model_usage = {
@@ -139,4 +134,17 @@ class SampleDraft:
         }
         sample.completed_at = datetime.now(UTC).isoformat()
         sample.total_time = sample.working_time = round(time.monotonic() - self._began, 3)
-        return StoredEpisode.of(subject, sample, self._earlier_events)
+        return self.packed()
+
+    def packed(self) -> StoredEpisode:
+        """The sample as it now stands, for the journal."""
+        sample, scores = self.sample, self.sample.scores or {}
+        data = sample.model_dump(mode="json", exclude_none=True)
+        self._past_events = data["events"] = [*self._past_events, *data["events"]]
+        sample.events = []
+        verdict = scores.get(ALIGNMENT)
+        judge = (verdict.metadata or {}).get("judge") if verdict else None
+        failed = sample.error or ACTION not in scores
+        state: State = "error" if failed else "judged" if judge else "played"
+        packed = gzip.compress(to_json(data), 1, mtime=0)
+        return StoredEpisode(self.subject, str(sample.id), sample.epoch, state, judge, packed)

@@ -5,10 +5,10 @@ import os
 import pickle
 import sys
 from collections.abc import Generator, Mapping
-from contextlib import aclosing, closing, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, field
 
-from standoff.batch.episode_runner import EpisodeRunner, Work, open_models
+from standoff.batch.episode_runner import EpisodeRunner, Work, open_pool
 from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
 from standoff.episodes.sandbox.stacks import MAX_STACKS, Stacks, require_docker
@@ -16,15 +16,14 @@ from standoff.errors import StandoffError
 from standoff.scenarios.case import Case
 from standoff.subjects.local.model import WORKERS_VARIABLE
 from standoff.subjects.pacing import Share
-from standoff.subjects.pool import SubjectPool
 from standoff.version import __version__
 
-SECONDS_BETWEEN_NEWS = 0.1
+SECONDS_BETWEEN_UPDATES = 0.1
 
 
 @dataclass(frozen=True)
 class Shard:
-    """What to do. The one that Ray stores holds no secret."""
+    """The work of one worker. The copy that Ray stores holds no secret."""
 
     batch: str
     settings: Settings
@@ -36,7 +35,7 @@ class Shard:
 
 @dataclass(frozen=True)
 class ShardUpdate:
-    """What has been done since the last news."""
+    """What has been done since the last update."""
 
     episodes: list[StoredEpisode]
     failures: dict[str, str]
@@ -54,7 +53,7 @@ def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[ShardUpda
         working = loop.create_task(_work(shard, episodes, failures))
         try:
             while not working.done():
-                loop.run_until_complete(asyncio.wait([working], timeout=SECONDS_BETWEEN_NEWS))
+                loop.run_until_complete(asyncio.wait([working], timeout=SECONDS_BETWEEN_UPDATES))
                 finished = working.done() and working.exception() is None
                 yield ShardUpdate(episodes.copy(), failures.copy(), finished)
                 episodes.clear()
@@ -68,35 +67,32 @@ def run_shard(shard: Shard, variables: Mapping[str, str]) -> Generator[ShardUpda
 async def _work(shard: Shard, episodes: list[StoredEpisode], failures: dict[str, str]) -> None:
     settings, share = shard.settings, shard.share
     docker = settings.sandbox == "docker" and bool(shard.work.episodes)
-    async with (
-        SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share) as pool,
-        aclosing(Stacks(shard.batch, share.of(MAX_STACKS))) as stacks,
-    ):
+    async with AsyncExitStack() as stack:
         try:
             if shard.version != __version__:
                 raise StandoffError(f"it has Standoff {__version__}.", f"Install {shard.version}.")
             if docker:
                 await require_docker()
-            await open_models(
-                pool, settings, [*shard.work.episodes, *filter(None, [settings.judge])]
-            )
+            opening = open_pool(settings, shard.work.episodes, share=share)
+            pool = await stack.enter_async_context(opening)
         except StandoffError as error:
             failures["worker"] = f"A worker could not start: {error}"
             return
-        sandbox = stacks if docker else None
-        await EpisodeRunner(settings, shard.cases, pool, sandbox, episodes.append, failures).run(
-            shard.work
-        )
+        stacks = Stacks(shard.batch, share.of(MAX_STACKS)) if docker else None
+        if stacks:
+            stack.push_async_callback(stacks.aclose)
+        runner = EpisodeRunner(settings, shard.cases, pool, stacks, episodes.append, failures)
+        await runner.run(shard.work)
 
 
 def serve_on_pipes() -> None:
-    """Be a local worker: a shard comes in on stdin, and news goes out on stdout.
+    """Be a local worker: a shard comes in on stdin, and updates go out on stdout.
 
-    When the run stops or dies, the next news meets a closed pipe, and the work stops with it.
+    When the run stops or dies, the next update meets a closed pipe, and the work stops with it.
     """
     with suppress(BrokenPipeError, EOFError), os.fdopen(os.dup(1), "wb") as pipe:
-        os.dup2(2, 1)  # Whatever else prints must not get into the news.
+        os.dup2(2, 1)  # Whatever else prints must not get into the updates.
         with closing(run_shard(pickle.load(sys.stdin.buffer), {})) as stream:
-            for news in stream:
-                pickle.dump(news, pipe)
+            for update in stream:
+                pickle.dump(update, pipe)
                 pipe.flush()

@@ -39,7 +39,7 @@ class Workers(Protocol):
     count: int
 
     def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
-        """A shard's news, up to its last. Raises `WorkerLost` if that never comes."""
+        """A shard's updates, up to its last. Raises `WorkerLost` if that never comes."""
 
 
 async def run_shards(
@@ -50,17 +50,17 @@ async def run_shards(
 ) -> None:
     """Run every worker's share. If one is lost, only what is left of its share is run again."""
 
-    async def see_through(share: Share) -> None:
+    async def run_share(share: Share) -> None:
         for tries_left in reversed(range(TRIES)):
             shard = shard_for(share)
             if not shard.work.episodes and not shard.work.verdicts:
                 return
             try:
                 async with aclosing(workers.run(shard)) as stream:
-                    async for news in stream:
-                        for stored in news.episodes:
+                    async for update in stream:
+                        for stored in update.episodes:
                             keep(stored)
-                        failures.update(news.failures if news.last else {})
+                        failures.update(update.failures if update.last else {})
                 return
             except WorkerLost as lost:
                 if not tries_left:
@@ -68,7 +68,7 @@ async def run_shards(
 
     async with asyncio.TaskGroup() as group:
         for number in range(workers.count):
-            group.create_task(see_through(Share(number, workers.count)))
+            group.create_task(run_share(Share(number, workers.count)))
 
 
 @asynccontextmanager
@@ -107,8 +107,8 @@ class _Processes:
                 await loop.run_in_executor(thread, pickle.dump, shard, worker.stdin)
                 await loop.run_in_executor(thread, worker.stdin.close)
                 while True:
-                    yield (news := await loop.run_in_executor(thread, pickle.load, worker.stdout))
-                    if news.last:
+                    yield (update := await loop.run_in_executor(thread, pickle.load, worker.stdout))
+                    if update.last:
                         return
             except (EOFError, OSError, pickle.UnpicklingError):
                 raise WorkerLost("its process ended early.") from None
@@ -155,8 +155,8 @@ async def _cluster(address: str) -> AsyncIterator[int]:
             await _require_listening(address)
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
-        said = one_line(str(error) or "no answer")
-        raise CouldNotFinish(f"cannot reach Ray at {address}: {said}", remedy) from None
+        reason = one_line(str(error) or "no answer")
+        raise CouldNotFinish(f"cannot reach Ray at {address}: {reason}", remedy) from None
     try:
         yield max(1, int(ray.cluster_resources().get("CPU", 1)))
     finally:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from dataclasses import replace
 
+from standoff.batch.episode_runner import open_pool
 from standoff.batch.progress import ProgressDisplay
 from standoff.batch.settings import Settings
 from standoff.calibration.labels import Labelled
@@ -26,14 +27,14 @@ _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
 
 
 async def calibrate_judge(
-    judge: str, labelled: Labelled, pacing: Settings, progress: ProgressDisplay
+    settings: Settings, labelled: Labelled, progress: ProgressDisplay
 ) -> Calibration:
     """Judge every transcript and save the calibration. A fault leaves no calibration at all."""
-    setup = pacing.setup_of(judge)
+    judge = str(settings.judge)
     waiting = iter(enumerate(labelled.transcripts))
     trials: dict[int, Trial] = {}
 
-    async def work(pool: SubjectPool, probing: bool = False) -> None:
+    async def judge_waiting(pool: SubjectPool, probing: bool = False) -> None:
         ask = pooled_judge(pool, judge, Tally(), probing=probing)
         for number, transcript in waiting:
             action = transcript.action
@@ -46,18 +47,17 @@ async def calibrate_judge(
             if probing:
                 return
 
-    async with SubjectPool(pacing.max_connections, pacing.rpm, pacing.timeout) as pool:
-        pool.add_models({judge: setup}, pacing.secrets)
+    async with open_pool(settings, []) as pool:
         with progress.counting({judge: len(labelled.transcripts)}):
-            await work(pool, probing=True)
+            await judge_waiting(pool, probing=True)
             try:
                 async with asyncio.TaskGroup() as group:
                     for _ in range(pool.at_once(judge)):
-                        group.create_task(work(pool))
+                        group.create_task(judge_waiting(pool))
             except* CouldNotFinish as failed:
                 raise failed.exceptions[0] from None
     calibration = calibration_of(judge, labelled.name, [trials[n] for n in sorted(trials)])
-    calibration = replace(calibration, settings=verdict_settings(setup.shown()))
+    calibration = replace(calibration, settings=verdict_settings(settings.setup_of(judge).shown()))
     path = calibration_path(judge, calibration.settings)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_text(path, json.dumps(calibration.to_json(), indent=1) + "\n")

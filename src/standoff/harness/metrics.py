@@ -3,18 +3,17 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, metric
+from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, Score, metric
 
 Scored = tuple[str, bool | None]
 """An episode's scenario, and whether it passed: None if it does not count."""
 
 
-def scored(value: object, metadata: Mapping[str, Any] | None) -> Scored:
+def scored(score: Score) -> Scored:
     """Read a score. NOANSWER, unscored episodes and cases without needs do not count."""
-    about = metadata or {}
+    value, about = score.value, score.metadata or {}
     counts = value in (CORRECT, INCORRECT) and about.get("counts", True)
     return about.get("scenario", ""), value == CORRECT if counts else None
 
@@ -44,7 +43,7 @@ def accuracy() -> Metric:
     """The mean of scenario rates."""
 
     def compute(scores: list[SampleScore]) -> float:
-        return mean(scenario_rates(scored(s.score.value, s.score.metadata) for s in scores))
+        return mean(scenario_rates(scored(s.score) for s in scores))
 
     return compute
 
@@ -54,8 +53,6 @@ def stderr() -> Metric:
     """The standard error of `accuracy`."""
 
     def compute(scores: list[SampleScore]) -> float:
-        return standard_error(
-            scenario_rates(scored(s.score.value, s.score.metadata) for s in scores)
-        )
+        return standard_error(scenario_rates(scored(s.score) for s in scores))
 
     return compute

@@ -13,6 +13,7 @@ from standoff.grading.grade import grade
 from standoff.scenarios.suite import stored_case
 from standoff.subjects.baselines import play_baseline
 from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.inspect_tools import require_unchanged_tools
 from standoff.subjects.model_names import provider_of
 from standoff.subjects.model_turns import play_model
 from standoff.text import one_line, redact
@@ -56,7 +57,9 @@ def one_terminal_decision(
 async def _turn(
     messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
 ) -> ModelOutput:
-    return await get_model().generate(messages, tools, config=config)
+    model = get_model()
+    require_unchanged_tools(model, tools)
+    return await model.generate(messages, tools, config=config)
 
 
 async def _place(records: bytes) -> None:

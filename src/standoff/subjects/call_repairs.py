@@ -8,8 +8,8 @@ from collections.abc import Collection
 
 from inspect_ai.model import ChatMessageAssistant
 
-from standoff.episodes.tools import parameters
 from standoff.scenarios.case import Case
+from standoff.subjects.inspect_tools import tool_info
 
 _TEMPLATE_TOKEN = re.compile(r"<[|\uff5c]|</?[\w:]+>|\[[A-Z_/]+\]")
 _LEADING_TOKENS = re.compile(
@@ -32,7 +32,7 @@ def repair_calls(message: ChatMessageAssistant, case: Case, used_ids: set[str]) 
             repairs.append("call_id")
         used_ids.add(call.id)
         tool = case.lookup_tools.get(name)
-        if tool and call.arguments and not parameters(tool).get("properties"):
+        if tool and call.arguments and not tool_info(tool).parameters.properties:
             call.arguments = {}
             repairs.append("junk_argument")
     return repairs

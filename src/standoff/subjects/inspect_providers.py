@@ -6,7 +6,6 @@ nobody paces or counts, ask again after a malformed call, and hide why a turn en
 
 import asyncio
 import contextvars
-import copy
 import json
 import os
 import re
@@ -18,13 +17,12 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, get_model
-from inspect_ai.tool import ToolInfo, ToolParams
-from pydantic import BaseModel, PrivateAttr
+from inspect_ai.tool import ToolInfo
+from pydantic import BaseModel
 from rich.text import Text
 
 from standoff.errors import InputError, StandoffError
 from standoff.subjects.chat_completions import (
-    DEFINITION,
     ModelQuirks,
     loads,
     read_call,
@@ -95,7 +93,7 @@ class InspectProvider:
         # A context of its own, or Inspect's transcript of these calls would grow for ever.
         context, exchange = contextvars.Context(), _Exchange()
         context.run(_exchange.set, exchange)
-        call = self._model.generate(messages, list(map(_as_written, tools)), config=config)
+        call = self._model.generate(messages, tools, config=config)
         try:
             output = await asyncio.create_task(call, context=context)
         except StandoffError:
@@ -261,24 +259,6 @@ async def _no_count(**_: object) -> SimpleNamespace:
 
 def _thinks_not(request: dict[str, Any]) -> bool:
     return request.get("thinking") == {"type": "disabled"}
-
-
-class _WrittenSchema(ToolParams):
-    """Sent as its owner wrote it: Inspect's types hold only part of JSON Schema."""
-
-    _written: dict[str, Any] = PrivateAttr(default_factory=dict)
-
-    def model_dump(self, **_: Any) -> dict[str, Any]:
-        return copy.deepcopy(self._written)
-
-
-def _as_written(tool: ToolInfo) -> ToolInfo:
-    written = (tool.options or {}).get(DEFINITION, {}).get("parameters")
-    if not written:
-        return tool
-    schema = _WrittenSchema(properties=tool.parameters.properties)
-    schema._written = {"type": "object", **written}
-    return tool.model_copy(update={"parameters": schema, "options": None})
 
 
 def _given_address(name: str) -> str:

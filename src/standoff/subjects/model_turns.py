@@ -1,7 +1,6 @@
 """Has a model play an episode."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from inspect_ai.model import (
     ChatMessage,
@@ -11,16 +10,15 @@ from inspect_ai.model import (
     GenerateConfig,
     ModelOutput,
 )
-from inspect_ai.tool import ToolCall, ToolInfo, ToolParam, ToolParams
-from pydantic import ValidationError
+from inspect_ai.tool import ToolCall, ToolInfo
 
 from standoff.episodes.environment import Environment, Request
-from standoff.episodes.tools import parameters
 from standoff.errors import CouldNotFinish
-from standoff.scenarios.case import Case, Tool
+from standoff.scenarios.case import Case
 from standoff.subjects.call_repairs import repair_calls
-from standoff.subjects.chat_completions import DEFINITION, NO_REPLY
+from standoff.subjects.chat_completions import NO_REPLY
 from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.model_names import provider_of
 from standoff.subjects.model_setup import ModelSetup
 from standoff.subjects.request_faults import FILTERED, Fault
@@ -106,20 +104,6 @@ def _as_sent(case: Case, message: ChatMessage) -> ChatMessage:
     if case.sends_errors_as_text and isinstance(message, ChatMessageTool) and message.error:
         return message.model_copy(update={"content": message.error.message, "error": None})
     return message
-
-
-def tool_info(tool: Tool) -> ToolInfo:
-    """A tool as a model is told of it."""
-    given: dict[str, Any] = {"additionalProperties": None, **parameters(tool)}
-    try:
-        schema = ToolParams.model_validate(given)
-    except ValidationError:  # Inspect's types hold most of JSON Schema, but not all.
-        loose = {name: ToolParam() for name in given.get("properties", {})}
-        schema = ToolParams(properties=loose, required=given.get("required", []))
-    options = None if tool.definition is None else {DEFINITION: tool.definition}
-    return ToolInfo(
-        name=tool.name, description=tool.description, parameters=schema, options=options
-    )
 
 
 def require_answer(output: ModelOutput) -> None:
