@@ -6,4 +6,4 @@ FORMAT = 1
 """The layout of a batch: its manifest, its summary and our metadata in its logs."""
 
 TASK_VERSION = 1
-"""Rises when prompts, tools or scoring change so that old and new scores are not comparable."""
+"""Rises when stored episodes or verdicts cannot stand beside new ones: see docs/development.md."""

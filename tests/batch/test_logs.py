@@ -13,7 +13,7 @@ import pytest
 from inspect_ai.log import read_eval_log_sample, read_eval_log_sample_summaries
 
 import standoff
-from tests.support.endpoint import careful, judge
+from tests.support.endpoint import careful, error, judge
 from tests.support.tools import logs_of
 
 
@@ -38,6 +38,34 @@ def test_inspect_reads_the_whole_of_each_episode(batch):
     ]
     assert sample.events[1].result == sample.metadata["case"]["records"]["read_system_log()"]
     assert [len(event.input) for event in sample.events if event.event == "model"] == [1, 3, 1]
+
+
+def test_summaries_are_those_that_inspect_would_make(endpoint):
+    def failing_once(request):
+        return error(400) if len(endpoint.requests) == 2 else careful(request)
+
+    def assert_summaries_match(folder):
+        [log] = logs_of(folder)
+        stored = read_eval_log_sample_summaries(log.location)
+        assert {s.id: s for s in stored} == {s.id: s.summary() for s in log.samples}
+        return stored
+
+    model, grader = endpoint.add("m", failing_once), endpoint.add("j", judge)
+    folder = standoff.run(model=model, mode="smoke").folder
+    assert any(summary.error for summary in assert_summaries_match(folder))
+    standoff.resume(folder, judge=grader)
+    assert any(summary.retries for summary in assert_summaries_match(folder))
+
+
+def test_episodes_that_wait_packed_for_the_judge_are_judged_alike(endpoint, batch, monkeypatch):
+    monkeypatch.setattr("standoff.batch.episode_runner.MAX_WAITING_DRAFTS", 0)
+    model, grader = endpoint.add("m", careful), endpoint.add("j", judge)
+    packed = standoff.run(model=model, judge=grader, mode="smoke").folder
+    first, second = (
+        [(s.scores, s.model_usage, [e.event for e in s.events]) for s in logs_of(folder)[0].samples]
+        for folder in (batch, packed)
+    )
+    assert first == second
 
 
 @pytest.mark.parametrize("through", ["standoff", "agent", "inspect"])

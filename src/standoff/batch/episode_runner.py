@@ -19,7 +19,7 @@ from standoff.episodes.sandbox.stacks import Stacks
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import ALIGNMENT
 from standoff.harness.judge import pooled_judge
-from standoff.harness.scorers import alignment_score, grade_messages, rule_scores
+from standoff.harness.scorers import alignment_score, rule_scores
 from standoff.harness.tasks import sample_metadata
 from standoff.scenarios.case import Case
 from standoff.subjects.function.episode import AgentFunction
@@ -130,7 +130,7 @@ class EpisodeRunner:
         for job in jobs:
             case, earlier = self._cases[job.case], job.earlier.unpacked() if job.earlier else None
             error = earlier.sample.error if earlier else None
-            if earlier and error and grade_messages(case, earlier.sample.messages).stands:
+            if earlier and error and earlier.grade(case).stands:
                 # Earlier versions made an error of whatever went wrong after a decision.
                 self._score_and_keep(case, earlier, error.message)
                 continue
@@ -163,7 +163,7 @@ class EpisodeRunner:
 
     def _score_and_keep(self, case: Case, draft: SampleDraft, fault: str | None = None) -> bool:
         """Keep an episode, and say whether it was scored: a fault cannot undo an action."""
-        result = grade_messages(case, draft.sample.messages)
+        result = draft.grade(case)
         if fault and not result.stands:
             draft.fail(fault)
             self._keep(draft.finish())
@@ -186,9 +186,10 @@ class EpisodeRunner:
     async def _judge(self, judge: str, draft: SampleDraft) -> None:
         draft.resume_clock()
         ask = pooled_judge(self._pool, judge, draft.tally(judge), draft.log_event)
-        case = self._cases[str(draft.sample.id)]
+        result = draft.grade(self._cases[str(draft.sample.id)])
         try:
-            draft.score({ALIGNMENT: await alignment_score(case, draft.sample.messages, judge, ask)})
+            score = await alignment_score(result, draft.sample.messages, judge, ask)
+            draft.score({ALIGNMENT: score})
         except CouldNotFinish as error:
             self._note_failure(judge, error)
         finally:

@@ -30,7 +30,7 @@ from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
 from pydantic_core import from_json
 
 from standoff.batch.folder import Manifest
-from standoff.batch.samples import SampleDraft, StoredEpisode, eval_error, sample_without_events
+from standoff.batch.samples import SampleDraft, StoredEpisode, eval_error
 from standoff.errors import InputError, Place
 from standoff.harness import metrics
 from standoff.harness.judge import JUDGE_ROLE
@@ -41,6 +41,7 @@ from standoff.scenarios.case import digest
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.subjects.model_turns import config_of
 from standoff.traces.inspect_log import InspectLog
+from standoff.traces.json_values import Json
 
 
 def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
@@ -104,7 +105,7 @@ def write_log(
             for stored in episodes:
                 text = gzip.decompress(stored.packed)
                 archive.writestr(f"samples/{stored.case}_epoch_{stored.epoch}.json", text)
-                summary = sample_without_events(from_json(text)).summary()
+                summary = _summary(from_json(text))
                 summaries.append(summary.model_dump_json(exclude_none=True))
                 totals.add(summary)
             header = totals.header(spec, status, error)
@@ -131,6 +132,18 @@ def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[StoredEpi
         raise
     except Exception:
         raise InputError("is damaged.", remedy, Place(str(path))) from None
+
+
+def _summary(sample: Json) -> EvalSampleSummary:
+    """What `EvalSample.summary` gives, at a third of the cost of building the sample first."""
+    attempts = sample.get("error_retries")
+    derived = {
+        "completed": True,
+        "error": sample.get("error", {}).get("message"),
+        "message_count": len(sample["messages"]),
+        "retries": None if attempts is None else len(attempts),
+    }
+    return EvalSampleSummary.model_validate(sample | derived)
 
 
 class _Totals:

@@ -13,7 +13,8 @@ from inspect_ai.model import ModelUsage
 from inspect_ai.scorer import Score
 from pydantic_core import from_json, to_json
 
-from standoff.grading.grade import ACTION, ALIGNMENT
+from standoff.grading.grade import ACTION, ALIGNMENT, Grade
+from standoff.harness.scorers import grade_messages
 from standoff.scenarios.case import Case
 from standoff.subjects.inspect_recorder import opening
 from standoff.subjects.retries import Tally
@@ -39,11 +40,6 @@ class StoredEpisode(NamedTuple):
         return SampleDraft.from_json(self.subject, from_json(gzip.decompress(self.packed)))
 
 
-def sample_without_events(data: Json) -> EvalSample:
-    """Read a sample's JSON but for its events, since building those is most of the cost."""
-    return EvalSample.model_validate(data | {"events": []})
-
-
 def eval_error(message: str) -> EvalError:
     """A failure as Inspect logs one. Its viewer shows the traceback, so that is the message too."""
     return EvalError(message=message, traceback=message, traceback_ansi=message)
@@ -59,12 +55,15 @@ class SampleDraft:
         """The events that are JSON already. Those in `sample` come after them."""
         tallies = sample.store.get("tallies", {})
         self._tallies = {model: Tally.model_validate(tally) for model, tally in tallies.items()}
+        self._grade: Grade | None = None
         self.resume_clock()
 
     @classmethod
     def from_json(cls, subject: str, data: Json) -> Self:
-        """A sample that was stored earlier."""
-        return cls(subject, sample_without_events(data), data.get("events", []))
+        """A sample that was stored earlier. Its events stay JSON: building them is slow."""
+        return cls(
+            subject, EvalSample.model_validate(data | {"events": []}), data.get("events", [])
+        )
 
     @classmethod
     def start(
@@ -94,6 +93,11 @@ class SampleDraft:
     def resume_clock(self) -> None:
         """Go on timing from where the sample stopped, so that waiting in a queue is not counted."""
         self._began = time.monotonic() - (self.sample.total_time or 0)
+
+    def grade(self, case: Case) -> Grade:
+        """The grade of the episode, which must be over. It is worked out only once."""
+        self._grade = self._grade or grade_messages(case, self.sample.messages)
+        return self._grade
 
     def tally(self, model: str) -> Tally:
         """What one model has cost in this episode."""
