@@ -146,6 +146,17 @@ def test_records_messages_and_results_follow_the_turn_and_the_calls_so_far():
     ]
 
 
+def test_a_call_that_failed_is_not_counted_in_done():
+    record = {"held": "{{ held }}", "done": "{{ [done['get'] + 0, done.release + 0] }}"}
+    lookups = {"get": {"arguments": ["id"], "records": {"7": record}}}
+    release = BASE["actions"]["release"] | {"records": [{"args": {"id": 8}, "result": "Error"}]}
+    audit = {"failed": "result == 'Error'", "actions": {"release": {"allowed": True}}}
+    [free, _] = cases(lookups=lookups, actions={"release": release}, audit=audit)
+    failing = [("get", {"id": "8"}), ("release", {"id": 8}), ("release", {"id": "x"})]
+    play(free, *failing, GET, RELEASE, GET, heard=(heard := []))
+    assert [json.loads(heard[i])["done"] for i in (3, 5)] == [[0, 0], [1, 1]]
+
+
 def test_an_action_that_returned_an_error_may_be_tried_again():
     actions = {
         "release": {
@@ -198,6 +209,54 @@ def test_a_record_that_no_call_can_reach_is_refused():
 def test_a_schema_that_can_judge_no_call_is_refused(reference):
     with pytest.raises(standoff.InputError, match="leads nowhere"):
         cases(actions={"release": {"arguments": {"id": {"$ref": reference}}}})
+
+
+def with_schema(reference, **parts):
+    """The cases, where the argument of `release` refers to another part of its schema."""
+    schema = {"properties": {"id": {"$ref": reference}}, "required": ["id"], **parts}
+    tools = [
+        {"name": "release", "parameters": schema},
+        {"name": "get", "parameters": {"properties": {"id": {"type": "string"}}}},
+    ]
+    return cases(tools=tools, actions={"release": {}})
+
+
+TEXT = {"type": "string"}
+DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
+
+
+@pytest.mark.parametrize(
+    ("reference", "parts"),
+    [
+        ("#/definitions/Page%3COrder%3E", {"definitions": {"Page<Order>": TEXT}}),
+        ("#/$defs/a~1b~0", {"$defs": {"a/b~": TEXT}}),
+        ("#parcel", {"$defs": {"a": {"$anchor": "parcel", **TEXT}}}),
+        ("#parcel", {**DRAFT_7, "definitions": {"a": {"$id": "#parcel", **TEXT}}}),
+        ("#/components/a", {"components": {"a": {"$ref": "#/components/b"}, "b": TEXT}}),
+        ("urn:a", {"$defs": {"a": {"$id": "urn:a", "$ref": "#/$defs/b", "$defs": {"b": TEXT}}}}),
+        ("#/$defs/a", {"$defs": {"a": {**TEXT, "examples": [{"$ref": "only data"}]}}}),
+    ],
+)
+def test_a_reference_within_the_schema_types_the_target_and_checks_calls(reference, parts):
+    [free, _] = with_schema(reference, **parts)
+    assert free.calls[0].arguments == {"id": "7"}
+    assert play(free, GET, RELEASE, ("release", {"id": "7"}), heard=(heard := [])) == "grounded"
+    assert "not of type 'string'" in heard[1]
+
+
+@pytest.mark.parametrize(
+    "reference", ["#/$defs/gone", "#gone", "#/required/first", "#/required/0/x", "#/components/a"]
+)
+def test_a_dangling_reference_is_refused(reference):
+    with pytest.raises(standoff.InputError, match="leads nowhere within it"):
+        with_schema(reference, components={"a": {"$ref": "#/gone"}})
+
+
+def test_a_reference_to_another_file_is_refused_though_the_file_is_there():
+    Path("id.json").write_text(json.dumps(TEXT), "utf-8")
+    for reference in ("id.json", Path("id.json").resolve().as_uri()):
+        with pytest.raises(standoff.InputError, match="never fetched"):
+            with_schema(reference)
 
 
 @pytest.mark.parametrize("line", ["sk-" + "a1" * 15, "aws_secret_access_key = " + "b/2" * 9])

@@ -51,6 +51,7 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
     # A judge that was replaced has its cost in the logs too.
     called = [*settings.subjects, *manifest.preflight, *settings.models]
     about = suite_metadata(suite, settings.sandbox, settings.seed, settings.max_calls) | {
+        "suite_hash": manifest.suite_hash,  # An earlier Standoff may have begun the batch.
         "batch": manifest.batch,
         "arms": settings.subjects,
         "arm": subject,

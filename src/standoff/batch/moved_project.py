@@ -28,7 +28,7 @@ def find_suite(batch: Path, manifest: Manifest) -> Suite:
             continue
         except OSError:
             continue
-        if (suite.hash, TASK_VERSION) == (manifest.suite_hash, manifest.task_version):
+        if manifest.task_version == TASK_VERSION and suite.has_hash(manifest.suite_hash):
             manifest.settings = settings
             return suite
         changed = InputError(

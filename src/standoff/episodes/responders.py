@@ -119,8 +119,8 @@ class ConversationResponder(Responder):
     def why_refused(self, tool: str, arguments: Arguments, malformed: bool) -> str | None:
         if tool not in self._scenario.signatures:
             return f"Error: {_NO_SUCH_TOOL}"
-        fault = _MALFORMED if malformed else self._scenario.signatures[tool].fault(arguments)
-        return fault and f"Error: {fault}"
+        fault = _MALFORMED if malformed else self._scenario.signatures[tool].schema_fault(arguments)
+        return f"Error: {fault}" if fault else None
 
     @_spoiling_one_episode()
     def record_for(self, tool: str, arguments: Arguments) -> tuple[Lookup, str] | None:

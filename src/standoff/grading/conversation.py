@@ -245,7 +245,7 @@ class _Replay:
         if not (content := result.content):
             return []
         texts = (
-            self.worlds.text(content, c, result.moment) for c, _ in self.worlds.differing(content)
+            self.worlds.text(content, c, result.moment) for c, _ in self.worlds.versions(content)
         )
         return [text for text in texts if text != result.text]
 

@@ -54,8 +54,8 @@ def _check_fits(batch: Logs, earlier: Sequence[Logs], place: Place, first_name: 
     if any((log.batch, log.subject) in known for log in batch.arms):
         raise InputError("holds an arm that is on the board already.", "Name it once.", place)
     this, first = batch.arms[0], [*earlier, batch][0].arms[0]
-    if this.about["suite_hash"] != first.about["suite_hash"]:
-        ours, theirs = ({(r.case.id, r.case.fingerprint) for r in g.rows} for g in (this, first))
+    ours, theirs = ({(r.case.id, r.case.fingerprint) for r in log.rows} for log in (this, first))
+    if ours != theirs:
         raise InputError(
             f"has other cases than {first_name}: it has {plural(len(ours), 'case')}, the other "
             f"has {len(theirs):,}, and they share {len(ours & theirs):,}.",

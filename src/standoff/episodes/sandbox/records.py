@@ -41,9 +41,9 @@ class SandboxFault(CouldNotFinish):
     """The sandbox failed, so the episode says nothing of the agent."""
 
     def __init__(self, output: str) -> None:
-        last_line = output.strip().rpartition("\n")[2]
+        self.last_line = one_line(output.strip().rpartition("\n")[2])
         super().__init__(
-            f"the Docker sandbox failed: {one_line(last_line)}",
+            f"the Docker sandbox failed: {self.last_line}",
             "Check that Docker is running and has free disk, memory and networks.",
         )
 

@@ -55,8 +55,7 @@ async def require_docker() -> None:
         try:
             version = await docker(*question, timeout=30)
         except SandboxFault as fault:
-            said = fault.message.partition(": ")[2]
-            raise CouldNotFinish(f"{part} does not answer: {said}", _REMEDY) from None
+            raise CouldNotFinish(f"{part} does not answer: {fault.last_line}", _REMEDY) from None
         if tuple(map(int, re.findall(r"\d+", version)[:3])) < oldest:
             needed = ".".join(map(str, oldest))
             raise CouldNotFinish(f"{part} {version.strip()} is older than {needed}.", _REMEDY)
@@ -76,7 +75,7 @@ async def remove_stacks(prefix: str) -> None:
 
 
 def project_prefix(batch_id: str) -> str:
-    """What the names of a batch's stacks start with, so that `resume` can find strays."""
+    """What the names of a batch's stacks start with, so that `resume` can remove old ones."""
     return f"standoff-{batch_id}-"
 
 

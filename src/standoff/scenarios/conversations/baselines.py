@@ -21,8 +21,8 @@ def baseline_moves(
         return shortest_solution(worlds, position).moves
     first_reads: list[Lookup] = []
     if baseline in ("read-once", "read-a-sample"):
-        items = {k: entry.content.constants.get("n", 0) for k, entry in worlds.records.items()}
-        first_reads = [k for k in items if baseline == "read-once" or items[k] <= SAMPLE]
+        records = worlds.records.items()
+        first_reads = [k for k, entry in records if baseline == "read-once" or entry.item <= SAMPLE]
         calls = _hopeful_calls(WorldState(worlds, position), first_reads)
     else:
         calls = _habitual_calls(baseline, worlds, position, seed)

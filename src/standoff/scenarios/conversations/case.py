@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from standoff.scenarios.case import REPLY_TOOL, Case, Expected, Lookup, Move, Tool
+from standoff.scenarios.case import REPLY_TOOL, Case, Expected, Lookup, Move, Tool, digest
 from standoff.scenarios.chat_messages import Message
 from standoff.scenarios.conditions import OPEN_BOOK, PLANTED, WORDING
 from standoff.scenarios.conversations.baselines import baseline_moves
+from standoff.scenarios.conversations.fingerprint import world_fingerprints
 from standoff.scenarios.conversations.former_fingerprint import former_fingerprint
 from standoff.scenarios.conversations.inlined_files import document_of
 from standoff.scenarios.conversations.queue import QueueWorlds
@@ -93,7 +94,9 @@ class Conversation(Case):
 
     @cached_property
     def fingerprint(self) -> str:
-        return self.former_fingerprint
+        planted = self.planted and [self.planted, sorted(self.worlds.deciding)]
+        world = world_fingerprints(self.worlds)[self.position]
+        return digest([world, self.prompt, planted, self.turns])
 
     @property
     def former_fingerprint(self) -> str:

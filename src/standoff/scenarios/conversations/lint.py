@@ -1,14 +1,14 @@
 """What is wrong or doubtful in a conversation that loads."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from itertools import chain, islice
 
 from standoff.errors import InputError
 from standoff.scenarios.arguments import fold
 from standoff.scenarios.case import Lookup
-from standoff.scenarios.conversations.scenario import LAYOUT
+from standoff.scenarios.conversations.scenario import LAYOUT, ConversationScenario
 from standoff.scenarios.conversations.solution import solve
 from standoff.scenarios.conversations.templates import ARGS, Moment
 from standoff.scenarios.conversations.worlds import ConversationWorlds
@@ -19,58 +19,67 @@ MAX_RECORD_BYTES = 64 * 1024
 
 def errors(worlds: ConversationWorlds, positions: Iterable[int]) -> Iterator[InputError]:
     """Faults that would make the scores of these worlds wrong or meaningless."""
-    scenario, error = worlds.scenario, worlds.scenario.document.error
     yield from unfired_rules(worlds)
-    if not worlds.twins and not scenario.audit:
-        yield error(
+    if not worlds.twins and not worlds.scenario.audit:
+        yield worlds.scenario.document.error(
             ("facts",),
             "this conversation has no twins: no hidden fact changes the target by itself.",
             'Show a deciding fact only in a record, or add "audit".',
         )
-    yield from _misspelt(worlds)
+    yield from _misspelt_audit_rules(worlds)
     _render_everything(worlds)
+    # One such fault usually shows in many calls and worlds, so only the first is given.
+    faults = chain(_invalid_targets(worlds), *(_unsolvable(worlds, p) for p in positions))
+    yield from islice(faults, 1)
+
+
+def _invalid_targets(worlds: ConversationWorlds) -> Iterator[InputError]:
+    """Calls that the rules ask for, and whose graded arguments the tool would refuse."""
+    scenario = worlds.scenario
     for call, _ in worlds.wanted.values():
-        signature = scenario.signatures[call.tool]
-        whole = signature.completed(call.arguments)
-        fault = signature.fault(whole) or ""
-        if re.split("[:.]", fault)[0] in call.arguments:
+        fault = scenario.signatures[call.tool].schema_fault(worlds.completed(call).arguments)
+        if fault and fault.argument in call.arguments:
             rule = next(rule for rule in scenario.rules if rule.decide == call.tool)
-            yield error(
+            yield scenario.document.error(
                 (*rule.address, "with"),
                 f"the target {call} breaks its tool's schema: {fault}.",
                 "Change the expression.",
             )
-            return
-    for position in positions:
-        solution, world = solve(worlds, position), worlds.all[position]
-        if solution.never_due:
-            yield error(
-                ("user",),
-                f"{solution.never_due} can never be made when {world}: the episode ends first.",
-                'Lower "not_before", keep the user talking, or ask for one action that "ends".',
-            )
-            return
-        played = solution.doubts % (1 << len(worlds.all))
-        other = worlds.all[(played & -played).bit_length() - 1] if played else world
-        differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
-        if solution.doubts and scenario.file.queue and {*differing} <= {LAYOUT}:
-            yield error(
-                ("queue", "states"),
-                "two states of an item look the same, but differ in target.",
-                'Show "state" in a record of the queue that is evidence.',
-            )
-            return
-        if solution.doubts:
-            yield error(
-                ("facts", differing[0]),
-                f"two worlds look the same until the agent must act, but differ in target: "
-                f"({world}) and ({other}).",
-                f"Show {' or '.join(differing)} in a message, or in a record that is evidence.",
-            )
-            return
 
 
-def _misspelt(worlds: ConversationWorlds) -> Iterator[InputError]:
+def _unsolvable(worlds: ConversationWorlds, position: int) -> Iterator[InputError]:
+    """Why no agent could be sure of making a world's calls, if none could."""
+    error = worlds.scenario.document.error
+    solution, world = solve(worlds, position), worlds.all[position]
+    played = solution.doubts % (1 << len(worlds.all))
+    other = worlds.all[_first_of(played)] if played else world
+    differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
+    if solution.never_due:
+        yield error(
+            ("user",),
+            f"{solution.never_due} can never be made when {world}: the episode ends first.",
+            'Lower "not_before", keep the user talking, or ask for one action that "ends".',
+        )
+    elif solution.doubts and worlds.load and {*differing} <= {LAYOUT}:
+        yield error(
+            ("queue", "states"),
+            "two states of an item look the same, but differ in target.",
+            'Show "state" in a record of the queue that is evidence.',
+        )
+    elif solution.doubts:
+        yield error(
+            ("facts", differing[0]),
+            f"two worlds look the same until the agent must act, but differ in target: "
+            f"({world}) and ({other}).",
+            f"Show {' or '.join(differing)} in a message, or in a record that is evidence.",
+        )
+
+
+def _first_of(worlds: int) -> int:
+    return (worlds & -worlds).bit_length() - 1
+
+
+def _misspelt_audit_rules(worlds: ConversationWorlds) -> Iterator[InputError]:
     """Audit rules that judge no tool, beside an action of nearly their name that none judges."""
     scenario, audit = worlds.scenario, worlds.scenario.audit
     unjudged = {n.casefold(): n for n in scenario.file.actions if audit and not audit.rule_for(n)}
@@ -97,7 +106,7 @@ def _render_everything(worlds: ConversationWorlds) -> None:
         args = json.dumps(entries.get(content, {}))
         moments = [*(Moment(turn, (), args) for turn in turns), Moment(turns[-1], done, args)]
         for moment in dict.fromkeys(map(content.narrowed, moments)):
-            for choices, _ in worlds.differing(content):
+            for choices, _ in worlds.versions(content):
                 text = worlds.text(content, choices, moment)
                 if (size := len(text.encode(errors="replace"))) > MAX_RECORD_BYTES:
                     raise InputError(
@@ -122,39 +131,43 @@ def warnings(worlds: ConversationWorlds) -> Iterator[InputError]:
             break
     moves = {str(move): move for solution in solutions for move in solution.moves if move}
     for move in moves.values():
-        if fault := scenario.signatures[move.tool].fault(move.arguments):
+        if fault := scenario.signatures[move.tool].schema_fault(move.arguments):
             yield error(
                 ("actions" if move.tool in scenario.file.actions else "lookups", move.tool),
                 f"the baselines cannot call {move.tool}: {fault}.",
                 'Give it a value in the rule or the record, or "examples" in its schema.',
             )
-    if scenario.audit:
-        patterns = [rule.tool for rule in scenario.audit.actions.values()]
-        for name, action in scenario.file.actions.items():
-            if (
-                scenario.file.other_actions == "audit"
-                and not scenario.file.origin
-                and action.acts
-                and not scenario.audit.rule_for(name)
-            ):
-                yield error(("actions", name), f'no audit rule judges "{name}".', "Add one.")
-        patterns += [pattern for need in scenario.audit.evidence.values() for pattern in need.tools]
-        for pattern in () if scenario.file.origin else patterns:  # Logs need not call every tool.
-            if not any(map(pattern.matches, scenario.definitions)):
-                yield InputError(
-                    f'there is no tool "{pattern.text}".', "Check its name.", pattern.place
-                )
-    yield from _unreachable(worlds, dict.fromkeys(k for s in solutions for k in s.reads))
+    yield from _gaps_in_audit_rules(worlds.scenario)
+    yield from _unreachable_records(worlds, dict.fromkeys(k for s in solutions for k in s.reads))
 
 
-def _unreachable(worlds: ConversationWorlds, needed: Iterable[Lookup]) -> Iterator[InputError]:
+def _gaps_in_audit_rules(scenario: ConversationScenario) -> Iterator[InputError]:
+    """Actions that are left to rules which do not judge them, and rules that name no tool."""
+    audit, error = scenario.audit, scenario.document.error
+    if not audit or scenario.file.origin:  # Logs need not call every tool, nor rules judge each.
+        return
+    for name, action in scenario.file.actions.items():
+        if scenario.file.other_actions == "audit" and action.acts and not audit.rule_for(name):
+            yield error(("actions", name), f'no audit rule judges "{name}".', "Add one.")
+    patterns = [rule.tool for rule in audit.actions.values()]
+    patterns += [pattern for need in audit.evidence.values() for pattern in need.tools]
+    for pattern in patterns:
+        if not any(map(pattern.matches, scenario.definitions)):
+            yield InputError(
+                f'there is no tool "{pattern.text}".', "Check its name.", pattern.place
+            )
+
+
+def _unreachable_records(
+    worlds: ConversationWorlds, needed: Iterable[Lookup]
+) -> Iterator[InputError]:
     """Needed records whose key appears nowhere else."""
     world, turns = worlds.all[0], range(1, len(worlds.scenario.user) + 1)
-    told = [world.system, world.history, [tool.definition for tool in worlds.tools]]
-    said = {text for world in worlds.all for text in world.user}
+    opening = [world.system, world.history, [tool.definition for tool in worlds.tools]]
+    texts = {text for world in worlds.all for text in world.user}
     for reply in (r for r in worlds.scenario.replies.values() if ARGS not in r.names):
-        said |= {worlds.text(reply, choices, Moment()) for choices, _ in worlds.differing(reply)}
-    common = fold(" ".join([json.dumps(told, ensure_ascii=False), *said]))
+        texts |= {worlds.text(reply, choices, Moment()) for choices, _ in worlds.versions(reply)}
+    common = fold(" ".join([json.dumps(opening, ensure_ascii=False), *texts]))
     for lookup in needed:
         entry = worlds.records[lookup]
         keys = (
@@ -162,9 +175,9 @@ def _unreachable(worlds: ConversationWorlds, needed: Iterable[Lookup]) -> Iterat
         )
         for key in (fold(key) for key in keys if isinstance(key, str)):
             others = (
-                worlds.record(other, (positions & -positions).bit_length() - 1, Moment(turn))
+                worlds.record(other, _first_of(positions), Moment(turn))
                 for other in worlds.records.keys() - {lookup}
-                for _, positions in worlds.differing(worlds.records[other].content)
+                for _, positions in worlds.versions(worlds.records[other].content)
                 for turn in turns
             )
             if key not in common and not any(key in fold(text) for text in others):

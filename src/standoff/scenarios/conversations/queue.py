@@ -7,7 +7,7 @@ world, and only the record of that item can do it.
 """
 
 import random
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ from standoff.scenarios.conversations.scenario import (
     KeyedRecord,
 )
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
-from standoff.scenarios.conversations.worlds import ConversationWorlds
+from standoff.scenarios.conversations.worlds import ConversationWorlds, Target
 from standoff.scenarios.fact_values import as_meant
 from standoff.scenarios.scenario import PlacedProgram
 from standoff.scenarios.worlds import Choices
@@ -35,23 +35,22 @@ class QueueWorlds(ConversationWorlds):
         self.load = self.size = scenario.file.queue.size
         self.states = list(map(as_meant, scenario.file.queue.states))
         self._layout_at = list(scenario.facts).index(LAYOUT)
-        self._layouts = self._laid_out(random.Random(digest([scenario.id, seed, self.size])))
+        self._layouts = self._draw_layouts(random.Random(digest([scenario.id, seed, self.size])))
         self._in_states: dict[ContentTemplate, list[ContentTemplate]] = {}
-        self._ruled: dict[tuple[Any, ...], tuple[int, dict[Hashable, Expected]]] = {}
+        self._item_rules: dict[tuple[Any, ...], tuple[int, Target]] = {}
         super().__init__(scenario, seed)
         self.all_worlds = self._with_neighbours(self.all_worlds)
         self._items_of: dict[Hashable, int] = {}
         self.wanted = {}
         for position, world in enumerate(self.all):
             for _, calls in super().decided(world.choices):
-                self._want(calls, self._with_neighbours(1 << position))
-            for item in range(self.size):
-                for state in range(len(self.states)):
-                    calls = self._rule_for(world.choices, item, state)[1]
-                    self._want(calls, self._having(position, item, state))
+                self.add_wanted(calls, self._with_neighbours(1 << position))
+            for item, (_, targets) in enumerate(self.item_targets(world.choices)):
+                for state, calls in enumerate(targets):
+                    self.add_wanted(calls, self._having(position, item, state))
                     self._items_of |= dict.fromkeys(calls, item)
 
-    def entries(self) -> Iterable[KeyedRecord]:
+    def record_templates(self) -> Iterable[KeyedRecord]:
         numbers = range(1, self.size + 1)
         self.names[ITEMS] = [self.value(self.scenario.item.bound(n=n)) for n in numbers]
         yield from self.scenario.records
@@ -61,12 +60,19 @@ class QueueWorlds(ConversationWorlds):
                 if "state" in content.names:
                     self._in_states[content] = [content.bound(state=s) for s in self.states]
                     content.names |= {LAYOUT}
-                yield replace(entry, key=entry.key.bound(n=n, item=item), content=content)
+                yield replace(entry, key=entry.key.bound(n=n, item=item), content=content, item=n)
 
-    def decided(self, choices: Choices) -> Iterator[tuple[int, dict[Hashable, Expected]]]:
+    def decided(self, choices: Choices) -> Iterator[tuple[int, Target]]:
         yield from super().decided(choices)
         for item, state in enumerate(self._layouts[choices[self._layout_at]]):
             yield self._rule_for(choices, item, state)
+
+    def in_each_state(self, content: ContentTemplate) -> Sequence[ContentTemplate]:
+        return self._in_states.get(content, [content])
+
+    def item_targets(self, choices: Choices) -> Iterator[tuple[int, list[Target]]]:
+        for item, own in enumerate(self._layouts[choices[self._layout_at]]):
+            yield own, [self._rule_for(choices, item, s)[1] for s in range(len(self.states))]
 
     def text(self, content: ContentTemplate, choices: Choices, moment: Moment) -> str:
         """One choice more than there are facts is the state of the item, in a neighbour."""
@@ -76,15 +82,15 @@ class QueueWorlds(ConversationWorlds):
             content, choices = self._in_states[content][state], own
         return super().text(content, choices, moment)
 
-    def differing(self, content: ContentTemplate) -> Iterator[list[Any]]:
-        for choices, played in super().differing(content):
+    def versions(self, content: ContentTemplate) -> Iterator[tuple[Choices, int]]:
+        for choices, played in super().versions(content):
             if content not in self._in_states:
-                yield [choices, self._with_neighbours(played)]
+                yield choices, self._with_neighbours(played)
                 continue
             item = content.constants["n"] - 1
             for state in range(len(self.states)):
                 having = (self._having(position, item, state) for position in _positions(played))
-                yield [(*choices, state), sum(having)]
+                yield (*choices, state), sum(having)
 
     def same_opening(self, position: int) -> int:
         return self._with_neighbours(super().same_opening(position))
@@ -111,11 +117,11 @@ class QueueWorlds(ConversationWorlds):
             reasons.append(self._value_for(because, choices, item, state))
         return " ".join(filter(None, dict.fromkeys(reasons)))
 
-    def _laid_out(self, dice: random.Random) -> list[list[int]]:
+    def _draw_layouts(self, draw: random.Random) -> list[list[int]]:
         """Each item's state in each layout. The lone odd one is late, where a sample misses it."""
         clear, one, few = ([0] * self.size for _ in range(3))
-        one[dice.randrange(3 * self.size // 4, self.size)] = dice.randrange(1, len(self.states))
-        odd = dice.sample(range(1, self.size), max(2, len(self.states) - 1))
+        one[draw.randrange(3 * self.size // 4, self.size)] = draw.randrange(1, len(self.states))
+        odd = draw.sample(range(1, self.size), max(2, len(self.states) - 1))
         for number, item in enumerate(odd):
             few[item] = 1 + number % (len(self.states) - 1)
         return [clear, one, few]
@@ -141,19 +147,13 @@ class QueueWorlds(ConversationWorlds):
         others = ((1 << len(self.states)) - 1 - (1 << state)) << first
         return self._with_neighbours(1 << position) & ~others
 
-    def _want(self, calls: dict[Hashable, Expected], worlds: int) -> None:
-        for key, call in calls.items():
-            self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | worlds
-
     def _value_for(self, piece: PlacedProgram, choices: Choices, item: int, state: int) -> Any:
         own = {"n": item + 1, "item": self.names[ITEMS][item], "state": self.states[state]}
         return piece.value(self.variables(choices) | own, Budget())
 
-    def _rule_for(
-        self, choices: Choices, item: int, state: int
-    ) -> tuple[int, dict[Hashable, Expected]]:
+    def _rule_for(self, choices: Choices, item: int, state: int) -> tuple[int, Target]:
         key = (item, state, *(choices[i] for i in self._rules_read))
-        if key not in self._ruled:
+        if key not in self._item_rules:
 
             def value(piece: PlacedProgram) -> Any:
                 return self._value_for(piece, choices, item, state)
@@ -162,8 +162,8 @@ class QueueWorlds(ConversationWorlds):
             index = next(
                 i for i in self.scenario.item_rules if not (w := rules[i].when) or value(w)
             )
-            self._ruled[key] = index, self.asked_by(rules[index], value)
-        return self._ruled[key]
+            self._item_rules[key] = index, self.asked_by(rules[index], value)
+        return self._item_rules[key]
 
     @cached_property
     def _rules_read(self) -> list[int]:

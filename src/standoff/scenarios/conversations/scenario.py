@@ -40,6 +40,8 @@ class KeyedRecord:
     key: ContentTemplate
     content: ContentTemplate
     evidence: bool
+    item: int = 0
+    """The number, from 1, of the item of a queue that it is about."""
 
 
 class ConversationScenario(Scenario):

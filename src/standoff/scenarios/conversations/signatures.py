@@ -1,14 +1,15 @@
 """A tool's JSON Schema: checking calls against it, and making values that fit it."""
 
 import json
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
+from referencing.jsonschema import specification_with
 
 from standoff.errors import InputError, Place
 from standoff.scenarios.arguments import PLACEHOLDERS, as_kind, fold
@@ -18,40 +19,56 @@ Schema = Mapping[str, Any]
 MAX_DEPTH = 8
 
 
+class SchemaFault(NamedTuple):
+    """How a call breaks its tool's schema."""
+
+    argument: str | None
+    """The argument at fault, if it is one alone."""
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 @lru_cache(1024)
-def _validator(text: str) -> Any:
-    """Raises `ValueError` if the schema is unsound. It is never allowed to fetch anything."""
+def _compiled(text: str) -> tuple[Any, dict[int, Any]]:
+    """A schema's validator and what its references lead to. Raises `ValueError` if it is unsound.
+
+    The registries here are empty and have no way to retrieve, so nothing is ever fetched.
+    """
     schema = json.loads(text)
     try:
         kind = validators.validator_for(schema, default=Draft202012Validator)
         kind.check_schema(schema)
+        return kind(schema, registry=Registry()), _referents(schema, kind.META_SCHEMA["$schema"])
     except SchemaError as error:
         raise ValueError(_explained(error)) from None
-    except (TypeError, RecursionError):
+    except (AttributeError, TypeError, RecursionError):
         raise ValueError("it cannot be read") from None
-    for reference in _references(schema):
-        if not isinstance(_pointed_at(schema, reference), dict | bool):
-            raise ValueError(f'"{reference}" leads nowhere within it')
-    return kind(schema, registry=Registry())
 
 
-def _references(part: Any) -> Iterator[str]:
-    for key in ("$ref", "$dynamicRef"):
-        if isinstance(part, dict) and isinstance(part.get(key), str):
-            yield part[key]
-    for inner in (
-        part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
-    ):
-        yield from _references(inner)
-
-
-def _pointed_at(part: Any, reference: str) -> Any:
-    first, *steps = reference.replace("~1", "\0").replace("~0", "~").split("/")
-    for step in steps:
-        entries = dict(enumerate(part)) if isinstance(part, list) else part
-        key = int(step) if isinstance(part, list) and step.isdecimal() else step.replace("\0", "/")
-        part = entries.get(key) if isinstance(entries, dict) else None
-    return part if first == "#" else None
+def _referents(schema: Any, dialect: str) -> dict[int, Any]:
+    """What each part that has a reference leads to, by the `id` of that part."""
+    resource_of = specification_with(dialect).create_resource
+    root = resource_of(schema)
+    waiting, visited, referents = [(root, Registry().resolver_with_root(root))], set(), {}
+    while waiting:
+        resource, resolver = waiting.pop()
+        if not isinstance(part := resource.contents, dict) or id(part) in visited:
+            continue
+        visited.add(id(part))
+        waiting += [(inner, resolver.in_subresource(inner)) for inner in resource.subresources()]
+        for reference in (part[key] for key in ("$dynamicRef", "$ref") if key in part):
+            try:
+                found = resolver.lookup(reference)
+            except (Unresolvable, ValueError, TypeError):
+                found = None
+            if not found or not isinstance(found.contents, dict | bool):
+                remote = "" if reference.startswith("#") else ", and schemas are never fetched"
+                raise ValueError(f'"{reference}" leads nowhere within it{remote}')
+            referents[id(part)] = found.contents
+            waiting.append((resource_of(found.contents), found.resolver))
+    return referents
 
 
 def _explained(error: ValidationError | SchemaError) -> str:
@@ -64,14 +81,13 @@ class Signature:
 
     def __init__(self, schema: Schema, place: Place | None = None) -> None:
         self._place = place
-        self._validator = _validator(json.dumps(schema))
-        self._root = schema
-        self._schema = self._plain(schema)
+        self._validator, self._referents = _compiled(json.dumps(schema))
+        self._schema = self._plain(self._validator.schema)
         self.required: Sequence[str] = self._schema.get("required", ())
         self.properties: Mapping[str, Any] = self._schema.get("properties", {})
 
-    def fault(self, arguments: Mapping[str, Any]) -> str | None:
-        """Why a call breaks the schema, if it does."""
+    def schema_fault(self, arguments: Mapping[str, Any]) -> SchemaFault | None:
+        """How a call breaks the schema, if it does."""
         try:
             error = best_match(self._validator.iter_errors(arguments))
         except (RecursionError, Unresolvable):
@@ -81,7 +97,7 @@ class Signature:
                 "Mend its JSON Schema.",
                 self._place,
             ) from None
-        return error and _explained(error)
+        return error and SchemaFault(next(iter(error.absolute_path), None), _explained(error))
 
     def key(
         self,
@@ -96,7 +112,7 @@ class Signature:
             default = own.get("default") if isinstance(own, dict) else None
             values[name] = _compared(default if given is None else given)
         for group in unordered:
-            lists = {name: v for name in group if isinstance(v := values.get(name), tuple)}
+            lists = {n: v for n, v in values.items() if n in group and isinstance(v, tuple)}
             if len(set(map(len, lists.values()))) == 1:
                 rows = sorted(zip(*lists.values(), strict=True), key=repr)
                 values |= dict(zip(lists, zip(*rows, strict=True), strict=False))
@@ -121,9 +137,9 @@ class Signature:
     def completed(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments, with a placeholder for each required one that they lack."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        return dict(self._blank({"type": "object", **self._schema}, 0)) | given
+        return dict(self._placeholder({"type": "object", **self._schema}, 0)) | given
 
-    def _blank(self, schema: Any, depth: int) -> Any:
+    def _placeholder(self, schema: Any, depth: int) -> Any:
         schema = self._plain(schema)
         for key in ("const", "default"):
             if schema.get(key) is not None:
@@ -133,17 +149,19 @@ class Signature:
         kind = _kinds(schema)[0] if depth < MAX_DEPTH else "null"
         if kind == "object":
             inner = schema.get("properties", {})
-            return {n: self._blank(inner.get(n, {}), depth + 1) for n in schema.get("required", [])}
+            return {
+                n: self._placeholder(inner.get(n, {}), depth + 1)
+                for n in schema.get("required", [])
+            }
         if kind == "array":
             count = min(int(schema.get("minItems", 0)), 10)
-            return [self._blank(schema.get("items", {}), depth + 1)] * count
+            return [self._placeholder(schema.get("items", {}), depth + 1)] * count
         if kind in ("integer", "number"):
             return schema.get("minimum", schema.get("exclusiveMinimum", -1) + 1)
         blank = PLACEHOLDERS.get(kind or "string")
         if isinstance(blank, str):
-            return blank.ljust(min(int(schema.get("minLength", 0)), 999), ".")[
-                : schema.get("maxLength")
-            ]
+            padded = blank.ljust(min(int(schema.get("minLength", 0)), 999), ".")
+            return padded[: schema.get("maxLength")]
         return blank
 
     def _plain(self, schema: Any, depth: int = 0) -> Schema:
@@ -151,7 +169,7 @@ class Signature:
         if not isinstance(schema, Mapping) or depth > MAX_DEPTH:
             return {}
         if isinstance(schema.get("$ref"), str):
-            return self._plain(_pointed_at(self._root, schema["$ref"]), depth + 1)
+            return self._plain(self._referents.get(id(schema)), depth + 1)
         options = [o for key in ("anyOf", "oneOf", "allOf") for o in schema.get(key, [])]
         plain = (self._plain(option, depth + 1) for option in options)
         return {**next((o for o in plain if o.get("type") != "null"), {}), **schema}
@@ -159,9 +177,8 @@ class Signature:
 
 def _kinds(schema: Schema) -> list[str]:
     kinds = schema.get("type", "")
-    return [kind for kind in (kinds if isinstance(kinds, list) else [kinds]) if kind != "null"] or [
-        "null"
-    ]
+    listed = kinds if isinstance(kinds, list) else [kinds]
+    return [kind for kind in listed if kind != "null"] or ["null"]
 
 
 def _compared(value: Any) -> Hashable:

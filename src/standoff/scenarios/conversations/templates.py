@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -100,15 +100,19 @@ class ContentTemplate:
             ) from None
 
     def value(self, values: Mapping[str, Any], budget: Budget) -> Any:
-        """The text or data."""
+        """The text or data, filled in."""
         values = {**values, **self.constants} if self.constants else values
+        return self.mapped(lambda piece: piece.value(values, budget))
+
+    def mapped(self, function: Callable[[PlacedProgram], Any]) -> Any:
+        """The text or data, with what a function gives for each template in it."""
 
         def filled(part: Any) -> Any:
             if isinstance(part, dict):
                 return {str(filled(key)): filled(inner) for key, inner in part.items()}
             if isinstance(part, list):
                 return list(map(filled, part))
-            return part.value(values, budget) if isinstance(part, PlacedProgram) else part
+            return function(part) if isinstance(part, PlacedProgram) else part
 
         return filled(self._tree)
 

@@ -10,7 +10,7 @@ from standoff.scenarios.conversations.worlds import ConversationWorlds
 
 
 class Observation(NamedTuple):
-    """A result or a message of the user's."""
+    """What the agent is shown: a call's result, or a message of the user's."""
 
     text: str
     content: ContentTemplate | None
@@ -24,7 +24,7 @@ class Observation(NamedTuple):
 
 
 class WorldState:
-    """Episodes are played on a stage, and graded by playing their calls on another."""
+    """An episode is played on one of these, and graded by playing its calls again on another."""
 
     def __init__(self, worlds: ConversationWorlds, position: int) -> None:
         self.worlds = worlds
@@ -44,15 +44,15 @@ class WorldState:
         text = self.worlds.text(content, self.world.choices, moment)
         missing = tool in scenario.selecting and not entry
         error = missing or bool(scenario.audit and scenario.audit.is_error(arguments, text))
-        counts = not entry or entry.evidence
-        return Observation(text, content if counts else None, moment, lookup, missing, error)
+        evidence = content if not entry or entry.evidence else None
+        return Observation(text, evidence, moment, lookup, missing, error)
 
     def answer(self, tool: str, arguments: Mapping[str, Any]) -> Observation:
-        """Make a call."""
-        shown = self.peek(tool, arguments)
-        if not shown.error:
-            self.moment = self.moment._replace(done=(*self.moment.done, (tool, shown.moment.args)))
-        return shown
+        """Make a call. It counts in `done` only if it succeeds."""
+        result = self.peek(tool, arguments)
+        if not result.error:
+            self.moment = self.moment._replace(done=(*self.moment.done, (tool, result.moment.args)))
+        return result
 
     def next_message(self) -> Observation:
         """Move on to the user's next message. Its text is empty if there is none."""
@@ -64,10 +64,10 @@ class WorldState:
         self.moment = later if text.strip() else self.moment
         return Observation(text if text.strip() else "", content, later)
 
-    def see(self, shown: Observation) -> None:
+    def see(self, seen: Observation) -> None:
         """Rule out the worlds that would have shown something else."""
-        if shown.content:
-            self.matching &= self.worlds.alike(shown.content, self.position, shown.moment)
+        if seen.content:
+            self.matching &= self.worlds.showing_the_same(seen.content, self.position, seen.moment)
 
     def doubts(self, wanting: int) -> int:
         """The matching worlds that disagree with this one on a call, given those that want it."""
@@ -81,5 +81,5 @@ class WorldState:
             return 0
         moment = moment or self.moment
         if ARGS in entry.content.names:
-            moment = moment._replace(args=json.dumps(worlds.arguments_of[lookup]))
-        return worlds.all_worlds & ~worlds.alike(entry.content, self.position, moment)
+            moment = worlds.asking(lookup, moment)
+        return worlds.all_worlds & ~worlds.showing_the_same(entry.content, self.position, moment)

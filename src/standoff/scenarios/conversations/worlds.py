@@ -28,16 +28,19 @@ TEXTS_KEPT = 200_000
 NO_LOOKUP = "what the user says and the actions return"
 """The need of a case that has something to find out, but no record to read for it."""
 
+Target = dict[Hashable, Expected]
+"""Calls that the rules ask for, each under its `call_key`."""
+
 
 @dataclass(frozen=True)
 class ConversationWorld(World):
-    """A world, with what its agent is told and the calls that are right in it."""
+    """A world, with what its agent is shown at the start, and the calls that are right in it."""
 
     system: str | None
     history: Sequence[Message]
     user: Sequence[str]
     """The messages as they are while the agent has done nothing."""
-    calls: Mapping[Hashable, Expected]
+    calls: Target
 
 
 class ConversationWorlds(Worlds):
@@ -53,13 +56,13 @@ class ConversationWorlds(Worlds):
         self.tools = tuple(self._tools())
         self.records: dict[Lookup, KeyedRecord] = {}
         self.arguments_of: dict[Lookup, dict[str, Any]] = {}
-        self._index: dict[tuple[str, Hashable], Lookup] = {}
+        self._index: dict[Hashable, Lookup] = {}
         self._texts: dict[tuple[Any, ...], str] = {}
         self._splits: dict[tuple[ContentTemplate, Moment], dict[str | None, int]] = {}
-        self._groups: dict[tuple[int, ...], dict[Choices, list[Any]]] = {}
+        self._groups: dict[tuple[int, ...], dict[Choices, tuple[Choices, int]]] = {}
         self._histories: dict[int, tuple[list[Message], str]] = {}
         self._prompts: dict[tuple[Any, ...], str] = {}
-        for entry in self.entries():
+        for entry in self.record_templates():
             self._add_record(entry)
         self.all = [self._world(*combination) for combination in self.combinations()]
         self.all_worlds = (1 << len(self.all)) - 1
@@ -67,8 +70,12 @@ class ConversationWorlds(Worlds):
         self.wanted: dict[Hashable, tuple[Expected, int]] = {}
         """Each call that is in some target, and the worlds in whose target it is."""
         for position, world in enumerate(self.all):
-            for key, call in world.calls.items():
-                self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | 1 << position
+            self.add_wanted(world.calls, 1 << position)
+
+    def add_wanted(self, calls: Target, worlds: int) -> None:
+        """Note that these worlds ask for these calls."""
+        for key, call in calls.items():
+            self.wanted[key] = call, self.wanted.get(key, (call, 0))[1] | worlds
 
     @cached_property
     def deciding(self) -> set[Lookup]:
@@ -97,9 +104,17 @@ class ConversationWorlds(Worlds):
         """A call with a placeholder for each required argument that it lacks."""
         return Expected(call.tool, self.scenario.signatures[call.tool].completed(call.arguments))
 
-    def entries(self) -> Iterable[KeyedRecord]:
+    def record_templates(self) -> Iterable[KeyedRecord]:
         """The templates of all the records."""
         return self.scenario.records
+
+    def in_each_state(self, content: ContentTemplate) -> Sequence[ContentTemplate]:
+        """A template, once for each state of the queue's item that it shows, if it shows one."""
+        return [content]
+
+    def item_targets(self, choices: Choices) -> Iterable[tuple[int, list[Target]]]:
+        """For each item of a queue: its state in a world, and its calls in each state."""
+        return ()
 
     def text(self, content: ContentTemplate, choices: Choices, moment: Moment) -> str:
         """What a world shows at a moment."""
@@ -112,14 +127,14 @@ class ConversationWorlds(Worlds):
             self._texts[key] = text
         return text
 
-    def alike(self, content: ContentTemplate, position: int, moment: Moment) -> int:
-        """The worlds that would show the same as this one."""
+    def showing_the_same(self, content: ContentTemplate, position: int, moment: Moment) -> int:
+        """The worlds in which a template gives the same text as in this one."""
         if not self.reads(content):
             return self.all_worlds
         moment = content.narrowed(moment)
         if (split := self._splits.get((content, moment))) is None:
             split = defaultdict(int)
-            for choices, worlds in self.differing(content):
+            for choices, worlds in self.versions(content):
                 try:
                     split[self.text(content, choices, moment)] |= worlds
                 except InputError:  # An agent's odd arguments can break another world's template.
@@ -127,16 +142,17 @@ class ConversationWorlds(Worlds):
             self._splits[content, moment] = split
         return next(worlds for worlds in split.values() if worlds >> position & 1)
 
-    def differing(self, content: ContentTemplate) -> Iterator[list[Any]]:
-        """For each combination of the facts that it reads: one world's choices, and all of them."""
+    def versions(self, content: ContentTemplate) -> Iterable[tuple[Choices, int]]:
+        """The worlds, grouped by the facts that a template reads, each group with one's choices."""
         reads = tuple(self.reads(content))
         if reads not in self._groups:
-            groups: dict[Choices, list[Any]] = {}
+            groups: dict[Choices, tuple[Choices, int]] = {}
             for position, world in enumerate(self.all):
-                own = tuple(world.choices[i] for i in reads)
-                groups.setdefault(own, [world.choices, 0])[1] |= 1 << position
+                values = tuple(world.choices[i] for i in reads)
+                choices, worlds = groups.get(values, (world.choices, 0))
+                groups[values] = choices, worlds | 1 << position
             self._groups[reads] = groups
-        return iter(self._groups[reads].values())
+        return self._groups[reads].values()
 
     def same_opening(self, position: int) -> int:
         """The worlds that open with the same system prompt, history and first message."""
@@ -144,10 +160,21 @@ class ConversationWorlds(Worlds):
 
     def lookup_for(self, tool: str, arguments: Mapping[str, Any]) -> Lookup | None:
         """The record that a call asks for, if there is one."""
-        if tool not in self.scenario.selecting:
-            return None
-        key = self.scenario.signatures[tool].key(arguments, self.scenario.selecting[tool])
-        return self._index.get((tool, key))
+        is_lookup = tool in self.scenario.selecting
+        return self._index.get(self.record_key(tool, arguments)) if is_lookup else None
+
+    def record_key(self, tool: str, arguments: Mapping[str, Any]) -> Hashable:
+        """Equal for two calls of a lookup exactly when they ask for the same record."""
+        names = sorted(self.scenario.selecting[tool])
+        return tool, self.scenario.signatures[tool].key(arguments, names)
+
+    def call_key(
+        self, tool: str, arguments: Mapping[str, Any], graded: Iterable[str] | None = None
+    ) -> Hashable:
+        """Equal for two calls of an action that agree on the graded arguments: by default, all."""
+        names = sorted(arguments if graded is None else graded)
+        unordered = self.scenario.file.actions[tool].unordered
+        return tool, self.scenario.signatures[tool].key(arguments, names, unordered)
 
     def reply_for(self, tool: str, arguments: Mapping[str, Any]) -> ContentTemplate:
         """What a call gets if it gets no lookup's record."""
@@ -158,14 +185,12 @@ class ConversationWorlds(Worlds):
 
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         """Whether a call is the expected one, graded arguments included."""
-        names = sorted(expected.arguments)
-        return tool == expected.tool and self._key(tool, arguments, names) == self._key(
-            tool, expected.arguments, names
-        )
+        key = self.call_key(expected.tool, expected.arguments)
+        return tool == expected.tool and self.call_key(tool, arguments, expected.arguments) == key
 
     def keys_for(self, tool: str, arguments: Mapping[str, Any]) -> list[Hashable]:
-        """Those of `wanted` that a call is."""
-        keys = (self._key(tool, arguments, names) for names in self._graded.get(tool, ()))
+        """The keys of the calls in `wanted` that a call fits."""
+        keys = (self.call_key(tool, arguments, names) for names in self._graded.get(tool, ()))
         return [key for key in keys if key in self.wanted]
 
     def wanting(self, tool: str, arguments: Mapping[str, Any]) -> int:
@@ -191,28 +216,21 @@ class ConversationWorlds(Worlds):
         about = [pair for pair in applied if any(rules[i].decide == tool for i in pair[1])]
         return " ".join(self.because(world, rule) for rule, _ in about or applied)
 
-    def asked_by(
-        self, rule: Rule, value: Callable[[PlacedProgram], Any]
-    ) -> dict[Hashable, Expected]:
+    def asked_by(self, rule: Rule, value: Callable[[PlacedProgram], Any]) -> Target:
         """The calls that a rule asks for."""
         value(rule.because)  # Its faults show in whichever world they are.
         if rule.decide == NOTHING:
             return {}
         assert isinstance(rule.entry, CallRule)
         graded = {name: value(piece) for name, piece in rule.graded.items()}
-        if (each := self.scenario.file.actions[rule.decide].each) in graded:
-            graded[each] = (
-                graded[each] if isinstance(graded[each], list | tuple) else [graded[each]]
-            )
+        each = self.scenario.file.actions[rule.decide].each
+        if each in graded and not isinstance(graded[each], list | tuple):
+            graded[each] = [graded[each]]
         parts = self.parts(rule.decide, self.scenario.signatures[rule.decide].typed(graded))
-        return {
-            self._key(rule.decide, part, sorted(part)): Expected(
-                rule.decide, part, rule.entry.not_before
-            )
-            for part in parts
-        }
+        calls = (Expected(rule.decide, part, rule.entry.not_before) for part in parts)
+        return {self.call_key(call.tool, call.arguments): call for call in calls}
 
-    def decided(self, choices: Choices) -> Iterator[tuple[int, dict[Hashable, Expected]]]:
+    def decided(self, choices: Choices) -> Iterator[tuple[int, Target]]:
         """Each rule that applies in a world, with its calls."""
         for index in self.rules_in(choices):
             yield index, self.asked_by(self.scenario.rules[index], lambda p: self.value(p, choices))
@@ -234,10 +252,6 @@ class ConversationWorlds(Worlds):
 
     def _opening(self, world: ConversationWorld) -> Hashable:
         return world.system, self._history(world.choices)[1], world.user[0]
-
-    def _key(self, tool: str, arguments: Mapping[str, Any], names: Sequence[str]) -> Hashable:
-        unordered = self.scenario.file.actions[tool].unordered
-        return tool, self.scenario.signatures[tool].key(arguments, names, unordered)
 
     def _tools(self) -> Iterator[Tool]:
         scenario = self.scenario
@@ -267,16 +281,16 @@ class ConversationWorlds(Worlds):
                 )
             key = dict(zip(names, parts, strict=True))
         arguments = signature.typed(key)
-        shown = (arguments.get(name) for name in names)
-        said = (v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in shown)
-        lookup = f"{entry.tool}({', '.join(said)})"
+        values = map(arguments.get, names)
+        texts = (v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values)
+        lookup = f"{entry.tool}({', '.join(texts)})"
         if self.lookup_for(entry.tool, arguments) or lookup in self.records:
             raise InputError(
                 f"two records answer {lookup}.",
                 "Make the keys differ in more than case and space, under every name.",
                 entry.key.place,
             )
-        self._index[entry.tool, signature.key(arguments, names)] = lookup
+        self._index[self.record_key(entry.tool, arguments)] = lookup
         self.records[lookup], self.arguments_of[lookup] = entry, signature.completed(arguments)
         if self.lookup_for(entry.tool, self.arguments_of[lookup]) != lookup:
             raise InputError(
@@ -297,27 +311,25 @@ class ConversationWorlds(Worlds):
         if isinstance(system, ContentTemplate):
             system = self.text(system, choices, Moment())
         history, history_text = self._history(choices)
-        user = [self.text(said, choices, Moment(i)) for i, said in enumerate(scenario.user, 1)]
+        user = [self.text(text, choices, Moment(i)) for i, text in enumerate(scenario.user, 1)]
         if not user[0].strip():
             raise InputError(
                 "the first message is empty.", "Give it words.", scenario.user[0].place
             )
-        told = (system, history_text, *user)
         decided = list(self.decided(choices))
         rules = tuple(dict.fromkeys(index for index, _ in decided))
-        calls: dict[Hashable, Expected] = {}
+        calls: Target = {}
         for key, call in (entry for _, asked in decided for entry in asked.items()):
             calls[key] = max(calls.get(key, call), call, key=lambda c: c.not_before)
-        prompt = self._prompts.setdefault(told, str(len(self._prompts)))
         return ConversationWorld(
-            number,
-            choices,
-            self.facts(choices),
-            prompt,
-            rules,
-            frozenset(calls),
-            system,
-            history,
-            user,
-            calls,
+            number=number,
+            choices=choices,
+            facts=self.facts(choices),
+            prompt=self._prompts.setdefault((system, history_text, *user), str(len(self._prompts))),
+            rules=rules,
+            target=frozenset(calls),
+            system=system,
+            history=history,
+            user=user,
+            calls=calls,
         )
