@@ -117,7 +117,7 @@ def run(
     Raises `InputError` or `CouldNotFinish` if the run cannot begin. Once it has, a fault gives a
     report with `failures`.
     """
-    from standoff.batch.settings import resolve_settings
+    from standoff.batch.config import resolve_settings
     from standoff.batch.worker_processes import started_early
     from standoff.inputs.dotenv import load_dotenv
 
@@ -138,7 +138,7 @@ def run(
 def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) -> Estimate:
     """What `run` would take with these settings. Calls no model and writes nothing."""
     from standoff.batch import estimate as sizing
-    from standoff.batch.settings import resolve_settings
+    from standoff.batch.config import resolve_settings
     from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()

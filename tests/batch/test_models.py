@@ -10,7 +10,7 @@ from inspect_ai import score
 from inspect_ai.log import read_eval_log
 
 import standoff
-from standoff.batch.settings import resolve_settings
+from standoff.batch.config import resolve_settings
 from standoff.harness.scorers import policy_compliant_action
 from tests.support.endpoint import call, error, judge, reply
 from tests.support.tools import FIXED, SHOP, everything_in

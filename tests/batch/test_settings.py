@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import standoff
-from standoff.batch.settings import resolve_settings
+from standoff.batch.config import resolve_settings
 from tests.support.endpoint import HABITS, KEY, careful, judge
 from tests.support.tools import FIXED, ROOT, edited, everything_in, logs_of
 

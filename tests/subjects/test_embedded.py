@@ -8,7 +8,7 @@ import inspect_ai
 import pytest
 
 import standoff
-from standoff.batch.settings import resolve_settings
+from standoff.batch.config import resolve_settings
 from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
 from standoff.harness.judge import Question, Turn

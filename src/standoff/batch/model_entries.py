@@ -2,22 +2,31 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.files import read_text
-from standoff.subjects.model_names import is_remote, provider_of
+from standoff.inputs.yamlfile import explain
+from standoff.subjects.model_names import EMBEDDED, check_name, is_remote, only_a_judge, provider_of
 from standoff.subjects.model_setup import VARIABLE, Address, Effort, ModelSetup, variable_in
 from standoff.text import holds_a_key, redact
 
 MAX_SYSTEM_BYTES = 256 * 1024
 HOSTED_ONLY = ("reasoning_effort", "model_args", "headers")
-_OURS = ("model", "messages", "tools", "stream", "config", "memoize")
+_RESERVED = ("model", "messages", "tools", "stream", "config", "memoize")
 _HEADER_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _ALWAYS_SECRET = re.compile(r"api[_-]?key|secret|passw|headers", re.I)
 _SECRET_TEXT = re.compile(r"key|token|auth|credential|cookie|signature", re.I)
@@ -42,8 +51,8 @@ def _arguments(value: object) -> object:
     for name in () if isinstance(value, Mapping) else pairs:
         with suppress(ValueError, RecursionError):
             pairs[name] = json.loads(pairs[name])
-    if ours := [name for name in _OURS if name in pairs]:
-        raise ValueError(f"sets {ours[0]}, which is Standoff's to set.\nLeave it out.")
+    if reserved := [name for name in _RESERVED if name in pairs]:
+        raise ValueError(f"sets {reserved[0]}, which is Standoff's to set.\nLeave it out.")
     try:
         return json.loads(json.dumps(pairs, allow_nan=False))
     except (TypeError, ValueError):
@@ -58,14 +67,14 @@ def _headers(value: object) -> object:
     return {str(name).lower(): str(text) for name, text in pairs.items()}
 
 
-def _not_a_switch(value: object) -> object:
+def _not_a_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("is true or false.\nGive it a number.")
     return value
 
 
-Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1)]
-Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, allow_inf_nan=False)]
+Count = Annotated[int, BeforeValidator(_not_a_boolean), Field(ge=1)]
+Amount = Annotated[float, BeforeValidator(_not_a_boolean), Field(gt=0, allow_inf_nan=False)]
 Temperature = Annotated[float, Field(ge=0, le=2)]
 Arguments = Annotated[dict[str, Any], BeforeValidator(_arguments)]
 Headers = Annotated[dict[str, str], BeforeValidator(_headers)]
@@ -89,20 +98,20 @@ class ModelEntry(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _spelt(cls, value: object) -> object:
+    def _as_mapping(cls, value: object) -> object:
         if isinstance(value, Mapping):
             return {str(key).replace("-", "_"): v for key, v in value.items() if v is not None}
         return {"model": value} if isinstance(value, str) else value
 
     @property
     def name(self) -> str:
-        """The name of its arm. That of a script always says so."""
+        """The name of its arm. A baseline's always begins `baseline/`, even with a label."""
         if self.label and provider_of(self.model) == "baseline":
             return f"{self.model} ({self.label})"
         return self.label or self.model
 
     def setup(self, folder: Path, secrets: dict[str, str], owner: str = "") -> ModelSetup:
-        """As a batch may keep it. Each secret goes to `secrets`, and a variable takes its place."""
+        """Its setup. Each secret goes to `secrets`, and the name of a variable takes its place."""
 
         def set_aside(address: Address, value: Any) -> Any:
             if variable_in(value) or not _is_secret(address, value):
@@ -126,7 +135,8 @@ class ModelEntry(BaseModel):
         return ModelSetup(**values).with_values(set_aside)
 
     def check(self, judging: bool) -> None:
-        """Refuse a setting that would have no effect."""
+        """Refuse a model that cannot have this role, and a setting that would have no effect."""
+        check_name(self.model)
         if self.label and "/" in self.label:
             raise InputError("a label with a slash would pass for a model.", "Choose another.")
         useless = ["max_tokens"] if judging else []
@@ -137,6 +147,21 @@ class ModelEntry(BaseModel):
             if getattr(self, key) not in (None, {}):
                 who = f"the judge {self.model}" if judging else self.model
                 raise InputError(f"{who} takes no {key}.", "Leave it out.")
+        if not judging and provider_of(self.model) == EMBEDDED:
+            raise only_a_judge(self.model)
+
+
+def read_entry(
+    value: object, key: str, place_of: Callable[..., Place | None] = lambda *_: None
+) -> ModelEntry:
+    """One value of the key `model` or `judge`. `place_of` finds a part of it, for an error."""
+    try:
+        return ModelEntry.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = place_of(*first["loc"])
+        first["loc"] = first["loc"] or (key,)
+        raise InputError(*explain(first, ModelEntry), place) from None
 
 
 def with_shared(own: ModelSetup, shared: ModelSetup) -> ModelSetup:
@@ -155,7 +180,7 @@ def with_shared(own: ModelSetup, shared: ModelSetup) -> ModelSetup:
     return own.model_copy(update=changes)
 
 
-def given_again(setups: Mapping[str, ModelSetup], again: ModelEntry) -> dict[str, str]:
+def secrets_given_again(setups: Mapping[str, ModelSetup], again: ModelEntry) -> dict[str, str]:
     """The secrets that the flags of `resume` give, by the variables that a batch knows them as."""
     uses: dict[Address, set[str]] = {}
     for setup in setups.values():

@@ -127,7 +127,7 @@ def _resumed_settings(
             f"this batch is judged by {old.judge}, and its verdicts would be lost.",
             "Leave out --judge, or name another judge.",
         )
-    check_judge(settings.judge, settings.judged)
+    check_judge(settings.judge, settings.subject_names)
     if function and not settings.agent:
         raise InputError("this batch's agent is not a Python function.", "Leave out agent=.")
     return settings

@@ -50,7 +50,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
       standoff run --suite twins --agent-cmd "python agent.py" --require "pairs>=0.9"
       standoff run configs/o1-nim.yaml --mode smoke
     """
-    from standoff.batch.settings import resolve_settings
+    from standoff.batch.config import resolve_settings
 
     if dry_run or resolve_settings(config, flags).dry_run:
         _print_estimate(config, flags, as_json)
