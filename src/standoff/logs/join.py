@@ -1,293 +1,297 @@
-"""Joins logged requests, each of which repeats or names its history, into conversations.
+"""Joins logged requests into conversations, whether they came as lines or as spans.
 
-A conversation leaves a tip: a digest of all its steps so far. A request that passes through a tip
-goes on from it and uses it up, so two customers who say the same stay two. One that finds only
-used tips is a retry or a branch. One that is merely equal to another is a conversation of its own.
+Each request repeats its history or names it, so reading each alone would count an action many
+times. A request leaves a *tip*, and a later one goes on from the furthest tip that it quotes.
+
+- An open tip is used up, so two customers who say the same stay two.
+- From a used tip, the request is a second try that replaces the first, or else a branch. A branch
+  sees nothing that came after the tip.
+- A trimmed history finds its tip by its last steps. If those fit several, nothing is carried over.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import repeat
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from standoff.errors import Place
-from standoff.logs.logged_request import NO_INPUT, UNIQUE_ID, LoggedRequest
-from standoff.logs.sessions.entries import append_steps
-from standoff.logs.temp_database import TempDatabase, packed, unpacked
-from standoff.traces.json_values import canonical_arguments
+from standoff.logs.join_keys import MODEL_KINDS, RequestKeys, has_unique_id, identity, last_calls
+from standoff.logs.join_store import Part, ThreadStore, Tip
+from standoff.logs.logged_request import NO_INPUT, LoggedRequest
+from standoff.traces.json_values import arguments_agree, canonical_arguments, parsed
 from standoff.traces.transcript import LogTranscript, Step
 
-_FILTER = 2**21
 _ON_SERVER = Step("gap", "earlier turns are kept on the server")
+_FROM_PARENT = Step("gap", "a sub-agent was given its parent's history")
+_AMBIGUOUS = Step("gap", "a trimmed history fits more than one conversation")
+_MAX_PARTS_PER_STEP = 4
+"""How far back a quoted step is looked for, which keeps the work in proportion to the log."""
 
 
-class _Tip(NamedTuple):
-    reach: int
-    """How many steps of the new request it covers."""
-    thread: int
-    part: int
-    is_open: bool
+class Joiner:
+    """Takes requests in the order in which they were made, and gives their conversations."""
 
+    def __init__(self) -> None:
+        self._threads = ThreadStore()
 
-class Joiner(TempDatabase):
-    """Conversations being put together, on disk."""
-
-    SCHEMA = """
-    create table threads (id integer primary key, head, last, inherited);
-    create table parts (id integer primary key, thread, steps);
-    create index parts_of on parts (thread);
-    create table tips (digest, thread, part, open);
-    create index tips_at on tips (digest, open);
-    create index tips_of on tips (part);
-    create table passed (digest integer primary key);
-    """
-
-    @cached_property
-    def _maybe(self) -> bytearray:
-        """Which digests may be those of tips. Most are not, and need no query."""
-        return bytearray(_FILTER)
-
-    def add(self, request: LoggedRequest) -> None:
-        """Add a request, later than those before it."""
-        steps = request.transcript.steps
-        if request.follows:
-            # Ids alone do not show that it was logged twice: some servers count from 1 in each run.
-            whole = hash((request.response_id, request.follows, *steps))
-            if not (request.response_id and self._is_passed([whole])):
-                self._add_chained(request, request.follows)
-            return
-        digests = _digests(steps, request.conversation)
-        is_lone_reply = steps[: request.input_length][-1:] == [NO_INPUT]
-        if request.is_state and self._is_passed(digests):
-            return
-        if request.input_length is not None and self._is_late(steps, digests):
-            return
-        tips = [] if is_lone_reply else self._tips(digests)
-        # A window on the history is told by its last call, so it needs ids that tell calls apart.
-        windows = (
-            _digests(steps, request.conversation, True) if request.input_length is not None else []
-        )
-        if not tips and windows and windows != digests:
-            tips = [tip for tip in self._tips(windows) if self._has_calls(tip, steps)]
-        earlier = [tip for tip in tips if digests[tip.reach] != digests[-1]]
-        free = next((tip for tip in earlier if tip.is_open), None)
-        marks = {digests[-1], *windows[-1:], *_response_marks(request)}
-        if steps and steps[-1].kind == "unread":  # The next request does not quote that.
-            marks.add(digests[-2])
-        if free and not _has_unique_call(steps[free.reach : tips[0].reach]):
-            self._extend(free.thread, steps[free.reach :], marks)
-        elif not tips or not _repeats(request, tips[0], bool(earlier)):
-            self._extend(self._begin(request, -is_lone_reply), steps, marks)
-        elif tips[0] in earlier:
-            self._branch(request, tips[0], steps[tips[0].reach :], marks)
+    def add(self, request: LoggedRequest) -> bool:
+        """Add a request. False if it only repeats what an earlier one holds."""
+        return _Joining(request, self._threads).run()
 
     def transcripts(self) -> Iterator[LogTranscript]:
         """Every conversation, but for branches that add no call."""
-        if not self.is_open:
+        if not self._threads.is_open:
             return
-        # A response that was logged apart from its request is most often quoted by the next one.
-        query = "select id, head, inherited from threads order by inherited<0, id"
-        unquoted = Counter(
-            call
-            for (thread,) in self.store.execute("select id from threads where inherited<0")
-            for call in _calls(self._steps(thread))
-        )
-        quoted: Counter[object] = Counter()
+        # A reply that was logged apart from its request is most often quoted by the next one.
+        lone = {call for reply in self._threads.transcripts(lone=True) for call in _calls(reply)}
+        quoted: Counter[int] = Counter()
         has_requests = False
-        for thread, head, inherited in self.store.execute(query):
-            steps = self._steps(thread)
-            if inherited >= 0:
-                has_requests = True
-                quoted.update(
-                    call for call in (_calls(steps) if unquoted else ()) if call in unquoted
-                )
-            elif has_requests and all(s.kind not in ("unread", "user", "result") for s in steps):
-                own = Counter(_calls(steps))
-                if all(quoted[call] >= count for call, count in own.items()):
-                    quoted.subtract(own)
-                    continue
-            if inherited > 0 and not any(s.kind in ("call", "unread") for s in steps[inherited:]):
-                continue
-            if all(s.kind in ("system", "user") for s in steps) and self._was_retried(thread):
-                continue
-            file, line, labels, format, tools = unpacked(head)
-            repeated = frozenset(range(inherited))
-            yield LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
+        for transcript in self._threads.transcripts(lone=False):
+            has_requests = True
+            quoted.update(call for call in (_calls(transcript) if lone else ()) if call in lone)
+            yield transcript
+        for reply in self._threads.transcripts(lone=True):
+            own = Counter(_calls(reply))
+            is_bare = all(step.kind not in ("unread", "user", "result") for step in reply.steps)
+            if has_requests and is_bare and all(quoted[c] >= n for c, n in own.items()):
+                quoted.subtract(own)
+            else:
+                yield reply
 
-    def _is_passed(self, digests: list[int]) -> bool:
-        """Whether the last of these was met before, as when an earlier state holds all of this."""
-        if self.one("select 1 from passed where digest=?", digests[-1]):
-            return True
-        self.store.executemany("insert or ignore into passed values (?)", zip(digests))
-        return False
+    def close(self) -> None:
+        """Delete what was kept. It can then be used again."""
+        self._threads.close()
 
-    def _is_late(self, steps: Sequence[Step], digests: list[int]) -> bool:
-        """Whether a request that was read earlier quotes all of it, as in a log out of order."""
-        if not _has_unique_call(steps):
+
+class _Start(NamedTuple):
+    """Where a request goes on from."""
+
+    tip: Tip | None = None
+    known: int = 0
+    """How many of its steps need not be judged again."""
+    gap: Step | None = None
+    """Why there is no tip, though the conversation had begun."""
+    is_trimmed: bool = False
+    """Whether the conversation may hold more than the request quotes."""
+    repeated: Sequence[Step] = ()
+    """The known steps after the tip. They are stored again, as this request has them."""
+
+
+class _Joining:
+    """Finds the place of one request, and stores it there."""
+
+    def __init__(self, request: LoggedRequest, threads: ThreadStore) -> None:
+        self._request, self._threads = request, threads
+        self._steps = request.transcript.steps
+        self._keys = RequestKeys(request)
+        self._is_request = request.input_length is not None
+        self._is_lone_reply = self._steps[: request.input_length][-1:] == [NO_INPUT]
+
+    def run(self) -> bool:
+        if self._is_already_stored() or not (start := self._find_start()):
             return False
-        if self.one("select 1 from passed where digest=?", digests[-1]):
+        self._store(self._keep_sub_agent_apart(start))
+        return True
+
+    def _is_already_stored(self) -> bool:
+        """Whether it was logged twice, or a record that was read earlier quotes all of it."""
+        request, threads = self._request, self._threads
+        if request.follows and request.response_id not in (None, request.follows):
+            # Ids alone do not show that it was logged twice: some servers count from 1 in each run.
+            return not threads.meet(hash((request.response_id, request.follows, *self._steps)))
+        if self._is_request and (key := self._keys.of_copy()) and not threads.meet(key):
             return True
-        for digest in reversed(digests):
-            if digest not in (digests[0], digests[-1]):
-                added = self.store.execute("insert or ignore into passed values (?)", [digest])
-                if not added.rowcount:
-                    break
+        has_unique_call = self._is_request and any(map(has_unique_id, self._steps))
+        if request.follows or not (request.is_state or has_unique_call):
+            return False
+        *prefixes, whole = self._keys.history
+        if threads.has_met(whole):
+            return True
+        prefixes = [whole] * request.is_state + [k for k in prefixes[::-1] if k and k != whole]
+        for key in dict.fromkeys(prefixes):
+            if not threads.meet(key):  # Then so were all the shorter ones.
+                break
         return False
 
-    def _add_chained(self, request: LoggedRequest, follows: str) -> None:
-        steps = request.transcript.steps
-        tip = self._named(follows)
-        marks = _response_marks(request)
-        if follows == request.conversation or follows.startswith("conv_"):
-            marks.add(hash(("response", follows)))  # A conversation's id names its latest turn.
-        news = [step for step in steps if step.kind != "system"]
-        if not tip:
-            self._extend(self._begin(request), [_ON_SERVER, *steps], marks)
-        elif tip.is_open:
-            self._extend(tip.thread, news, marks)
-        else:
-            self._branch(request, tip, news, marks)
+    def _find_start(self) -> _Start | None:
+        """None if the request adds nothing to the conversation that it quotes."""
+        if follows := self._request.follows:
+            tip = next(iter(self._threads.tips([_name_key(follows)])), None)
+            return _Start(tip, gap=None if tip else _ON_SERVER, is_trimmed=True)
+        if self._is_lone_reply:
+            return _Start()
+        tips = self._history_tips()
+        earlier = [tip for tip in tips if self._is_before_end(tip.reach)]
+        trimmed = self._trimmed_start(next(iter(earlier), None)) if self._is_request else None
+        return trimmed or self._whole_start(tips, earlier)
 
-    def _branch(
-        self, request: LoggedRequest, tip: _Tip, news: Sequence[Step], marks: set[int]
-    ) -> None:
-        """Go on from a tip that another request has gone on from."""
-        query = "select id, steps from parts where thread=? and id>? limit 2"
-        later = self.store.execute(query, [tip.thread, tip.part]).fetchall()
-        if len(later) == 1 and _supersedes(news, _steps_in(later[0][1])):
-            self.store.execute("delete from parts where id=?", [later[0][0]])
-            self.store.execute("delete from tips where part=?", [later[0][0]])
-            self._extend(tip.thread, news, marks)
-            return
-        shared = self._steps(tip.thread, tip.part)
-        thread = self._begin(request, len(shared))
-        self._extend(thread, shared, set())
-        self._extend(thread, news, marks)
+    def _history_tips(self) -> list[Tip]:
+        """The tips whose whole history it quotes, from the furthest back to the first open one."""
+        tips, input_length = [], self._request.input_length or 0
+        for reach in range(len(self._steps), 0, -1):
+            keys = [self._keys.history[reach]]
+            if reach <= input_length:
+                keys.append(self._keys.without_ids[reach])
+            for tip in self._threads.tips(keys, reach)[:1]:
+                tips.append(tip)
+                if tip.is_open and self._is_before_end(reach):
+                    return tips
+        return tips
 
-    def _begin(self, request: LoggedRequest, inherited: int = 0) -> int:
-        """`inherited` counts the steps that it shares with another, and is -1 for a lone reply."""
-        own = request.transcript
-        head = packed((own.place.file, own.place.line, own.labels, own.format, own.tools))
-        query = "insert into threads (head, inherited) values (?, ?)"
-        return self.store.execute(query, [head, inherited]).lastrowid or 0
+    def _is_before_end(self, reach: int) -> bool:
+        return self._keys.history[reach] != self._keys.history[-1]
 
-    def _extend(self, thread: int, steps: Sequence[Step], marks: set[int]) -> None:
-        run = self.store.execute
-        run("update tips set open=0 where part=(select last from threads where id=?)", [thread])
-        body = packed([*map(tuple, steps)])
-        part = run("insert into parts values (null, ?, ?)", [thread, body]).lastrowid
-        run("update threads set last=? where id=?", [part, thread])
-        for mark in marks:
-            self._maybe[mark % _FILTER] = True
-        rows = [(mark, thread, part) for mark in marks]
-        self.store.executemany("insert into tips values (?, ?, ?, 1)", rows)
+    def _whole_start(self, tips: list[Tip], earlier: list[Tip]) -> _Start | None:
+        """The start of a request that quotes all of its history."""
+        if not earlier:
+            return _Start()
+        furthest, nearest = tips[0], earlier[-1]
+        between = self._steps[nearest.reach : furthest.reach]
+        if nearest.is_open and not any(map(has_unique_id, between)):
+            return _Start(nearest, nearest.reach)
+        if not self._is_request:
+            # Whole conversations that are equal are several, unless one still waits for a reply.
+            waits = self._steps[-1].kind in ("user", "result")
+            return None if waits and furthest.reach == len(self._steps) else _Start()
+        shares_call = any(step.kind == "call" for step in self._steps[: furthest.reach])
+        if not shares_call and not self._request.inside_tool:
+            return _Start()  # Words alone may be another customer's, and are no action to repeat.
+        return _Start(furthest, furthest.reach) if furthest in earlier else None
 
-    def _steps(self, thread: int, last: int = 2**62) -> list[Step]:
-        steps: list[Step] = []
-        query = "select steps from parts where thread=? and id<=? order by id"
-        for (body,) in self.store.execute(query, [thread, last]):
-            append_steps(steps, _steps_in(body))
-        return steps
+    def _trimmed_start(self, whole: Tip | None) -> _Start | None:
+        """The start of a request whose last steps lead further than its whole history does."""
+        first = whole.reach if whole else 0
+        reaches = range(self._request.input_length or 0, first if whole else -1, -1)
+        tips_at = (self._threads.tips(self._keys.to_find(n), n) for n in reaches)
+        found = (tips for tips in tips_at if tips and self._is_before_end(tips[0].reach))
+        if not (tips := next(found, [])):
+            return None
+        quote = _Quote(self._steps[: tips[0].reach], first, self._threads.parts(tips[0].part))
+        if tips[0].reach > quote.new_call:  # It must not be passed over, or nobody would judge it.
+            tips = next((own for own in found if own[0].reach <= quote.new_call), [])
+        if not tips:
+            return None
+        if (known := tips[0].reach) > quote.edit:  # The conversation branches ahead of an edit.
+            unedited = (own for own in found if own[0].reach <= quote.edit)
+            tips = next(unedited, [whole] if whole else tips)
+        if len(tips) > 1:
+            return _Start(None, known, _AMBIGUOUS, repeated=quote.steps[:known])
+        tip = tips[0]
+        return _Start(tip, known, is_trimmed=tip != whole, repeated=quote.steps[tip.reach : known])
 
-    def _tips(self, digests: list[int]) -> list[_Tip]:
-        """The tips that these steps pass through, the furthest first."""
-        reach = {digest: n for n, digest in enumerate(digests) if self._maybe[digest % _FILTER]}
-        tips = (self._tip(digest, n) for digest, n in reach.items() if digest != digests[0])
-        return sorted(filter(None, tips), reverse=True)
+    def _keep_sub_agent_apart(self, start: _Start) -> _Start:
+        """What a sub-agent goes on to see, its parent does not."""
+        tool = self._request.inside_tool
+        if tool and start.tip and not self._threads.is_inside(start.tip.thread, tool):
+            return start._replace(tip=None, gap=_FROM_PARENT, repeated=())
+        return start
 
-    def _tip(self, digest: int, reach: int) -> _Tip | None:
-        query = (
-            "select thread, part, open from tips where digest=?"
-            " order by open desc, rowid desc limit 1"
-        )
-        row = self.store.execute(query, [digest]).fetchone()
-        return _Tip(reach, *row) if row else None
+    def _store(self, start: _Start) -> None:
+        request, threads = self._request, self._threads
+        new = self._steps[start.known :]
+        if start.tip and not start.known:
+            new = [step for step in new if step.kind != "system"]
+        thread = self._thread_for(start, new)
+        if start.gap:
+            threads.append(thread, Part([start.gap]))
+        if start.repeated:
+            keys = self._tip_keys(start, start.known)
+            threads.append(thread, Part(start.repeated, is_repeated=True), keys)
+        keys = self._tip_keys(start, len(self._steps)) | {*map(_name_key, self._names())}
+        threads.append(thread, Part(new, request.ending), keys)
+        threads.add_tools(thread, request)
 
-    def _named(self, response: str) -> _Tip | None:
-        return self._tip(hash(("response", response)), 0)
+    def _thread_for(self, start: _Start, new: Sequence[Step]) -> int:
+        """The thread that the request extends, which may be a new one."""
+        if not (tip := start.tip):
+            is_lone = self._is_lone_reply and not start.gap
+            return self._threads.begin(self._request, is_lone=is_lone)
+        if tip.is_open or (
+            not start.repeated and self._threads.take_back(tip, lambda old: _replaces(new, old))
+        ):
+            return tip.thread
+        return self._threads.begin(self._request, tip, is_branch=True)
 
-    def _has_calls(self, tip: _Tip, steps: Sequence[Step]) -> bool:
-        """Whether the tip's conversation has every call that would be taken as read."""
-        wanted = {(s.tool, s.id) for s in steps[: tip.reach] if s.kind == "call"}
-        query = "select steps from parts where thread=? and id<=? order by id desc"
-        for (body,) in self.store.execute(query, [tip.thread, tip.part]):
-            wanted -= {(s.tool, s.id) for s in _steps_in(body)}
-            if not wanted:
-                return True
-        return False
+    def _tip_keys(self, start: _Start, reach: int) -> set[int]:
+        # Whoever went on from a reply that was not recorded would hide that it is missing.
+        if self._is_lone_reply or any(step.kind == "unread" for step in self._request.ending):
+            return set()
+        # Another conversation may truly begin with what is only a late piece of this one.
+        is_own = not start.is_trimmed or any(map(has_unique_id, self._steps[:reach]))
+        return self._keys.to_leave(reach, with_history=is_own)
 
-    def _was_retried(self, thread: int) -> bool:
-        """Whether an equal opening was answered."""
-        query = (
-            "select 1 from tips own join tips other using (digest)"
-            " where own.part=(select last from threads where id=?) and other.open=0 limit 1"
-        )
-        return bool(self.one(query, thread))
-
-
-def _steps_in(body: bytes) -> list[Step]:
-    # Several times faster than Step._make, and every conversation comes through here.
-    return [*map(tuple.__new__, repeat(Step), unpacked(body))]
-
-
-def _digests(steps: Sequence[Step], scope: str | None, by_window: bool = False) -> list[int]:
-    """The digest of the first 0, 1, 2... steps, without what agents change as they quote them."""
-    digest = start = hash((scope or "",))
-    digests = [digest]
-    for index, step in enumerate(steps, 1):
-        if (kind := step.kind) == "call":
-            unique = len(step.id or "") >= UNIQUE_ID
-            digest = start if by_window and (unique or (scope and step.id)) else digest
-            digest = hash(
-                (digest, step.tool, step.id or "", "" if unique else canonical_arguments(step.text))
-            )
-        elif kind == "assistant":
-            if index < len(steps) and steps[index].kind == "call":
-                # A word before a call belongs to the call, and not to the tip before both.
-                digests.append(start)
-                continue
-            digest = hash((digest, step.text.strip()))
-        elif kind != "system":
-            digest = hash((digest, kind, step.text))
-        digests.append(digest)
-    return digests
+    def _names(self) -> list[str]:
+        """The ids by which a later request may say that it follows this one."""
+        request = self._request
+        names = [request.response_id] if request.response_id else []
+        follows = request.follows or ""
+        if follows and (follows == request.conversation or follows.startswith("conv_")):
+            names.append(follows)  # A conversation's id names its latest turn.
+        return names
 
 
-def _calls(steps: Sequence[Step]) -> list[object]:
-    return [
-        (step.tool, step.id, canonical_arguments(step.text))
-        for step in steps
-        if step.kind == "call"
-    ]
+class _Quote:
+    """The steps of a request up to a tip, compared with the conversation that has that tip."""
+
+    def __init__(self, steps: Sequence[Step], first: int, parts: Iterator[Part]) -> None:
+        """The steps before `first` are known to be the same."""
+        quoted = range(max(first - 1, 0), len(steps))
+        self._stored: dict[object, Step] = {}
+        missing = {identity(steps[n]) for n in quoted if steps[n].kind in MODEL_KINDS}
+        for part in islice(parts, _MAX_PARTS_PER_STEP * len(quoted)):
+            for step in reversed(part.steps):
+                keys = (
+                    [step.id, (step.id, step.text)] if step.kind == "result" else [identity(step)]
+                )
+                self._stored.update((key, step) for key in keys if key not in self._stored)
+                missing.discard(identity(step))
+            if not missing:
+                break
+        made = [self._stored.get(identity(s)) if s.kind in MODEL_KINDS else None for s in steps]
+        # Only a tool's span may have told that a call failed.
+        self.steps = [
+            s._replace(failed=True) if m and m.failed else s
+            for s, m in zip(steps, made, strict=True)
+        ]
+        # A reviewer may change a call before it runs. Changes to older ones only save room.
+        changed = {
+            n
+            for n in last_calls(steps, len(steps))
+            if (m := made[n]) and not arguments_agree(m.text, steps[n].text)
+        }
+        calls = (n for n in range(first, len(steps)) if steps[n].kind == "call")
+        self.new_call = next((n for n in calls if not made[n] or n in changed), len(steps))
+        """The index of the first call that is not stored as it is quoted."""
+        # What comes before any stored reply may be a summary, or the rest of a turn that was cut.
+        compared = dropwhile(lambda n: not made[n], quoted)
+        self.edit = next((n for n in compared if self._is_edited(steps[n])), len(steps))
+        """The index of the first message or result that tells the model something new."""
+
+    def _is_edited(self, step: Step) -> bool:
+        if step.kind != "result":
+            return step.kind == "user" and identity(step) not in self._stored
+        # Words in place of a result only say that it was cleared.
+        is_cleared = step.id in self._stored and not isinstance(parsed(step.text), dict | list)
+        return not is_cleared and (step.id, step.text) not in self._stored
 
 
-def _response_marks(request: LoggedRequest) -> set[int]:
-    return {hash(("response", request.response_id))} if request.response_id else set()
+def _calls(transcript: LogTranscript) -> list[int]:
+    calls = (step for step in transcript.steps if step.kind == "call")
+    return [hash((call.tool, call.id, canonical_arguments(call.text))) for call in calls]
 
 
-def _has_unique_call(steps: Sequence[Step]) -> bool:
-    return any(step.kind == "call" and len(step.id or "") >= UNIQUE_ID for step in steps)
+def _name_key(name: str) -> int:
+    return hash(("name", name))
 
 
-def _repeats(request: LoggedRequest, tip: _Tip, has_earlier: bool) -> bool:
-    """Whether the calls up to a tip are those of its conversation, and not merely like them."""
-    steps = request.transcript.steps
-    if request.input_length is None:
-        return has_earlier and tip.reach == len(steps) and steps[-1].kind in ("user", "result")
-    shares = any(step.kind == "call" for step in steps[: tip.reach])
-    return (has_earlier and shares) or _has_unique_call(steps[request.input_length : tip.reach])
-
-
-def _supersedes(news: Sequence[Step], old: Sequence[Step]) -> bool:
+def _replaces(new: Sequence[Step], old: Part) -> bool:
     """Whether it is a second try that heard the same, and makes every call of the first."""
 
     def calls(steps: Sequence[Step]) -> set[tuple[str | None, str]]:
-        return {
-            (step.tool, canonical_arguments(step.text)) for step in steps if step.kind == "call"
-        }
+        return {(s.tool, canonical_arguments(s.text)) for s in steps if s.kind == "call"}
 
     def heard(steps: Sequence[Step]) -> list[str]:
         return [step.text for step in steps if step.kind in ("user", "result", "unread")]
 
-    return heard(news)[: len(heard(old))] == heard(old) and calls(old) <= calls(news)
+    has_run = any(step.kind == "result" for step in old.ending)
+    heard_same = heard(new)[: len(heard(old.steps))] == heard(old.steps)
+    return not has_run and heard_same and calls(old.steps) <= calls(new)

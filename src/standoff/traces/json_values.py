@@ -74,6 +74,17 @@ def canonical_arguments(text: str) -> str:
     return canonical(parsed(text.strip() or "{}"))
 
 
+def arguments_agree(one: str | None, other: str | None) -> bool:
+    """Whether these could be one call's arguments. Frameworks add defaults and drop names."""
+    if one is None or other is None or one == other:
+        return True
+    left, right = parsed(canonical_arguments(one)), parsed(canonical_arguments(other))
+    if shared := as_object(left).keys() & as_object(right).keys():
+        return all(str(left[key]) == str(right[key]) for key in shared)
+    fewer, more = sorted((_scalars(left), _scalars(right)), key=len)
+    return fewer <= more
+
+
 def walk(
     value: Any, path: FieldPath = (), max_depth: float = MAX_WALK_DEPTH
 ) -> Iterator[tuple[FieldPath, Any]]:
@@ -88,3 +99,7 @@ def leaves(value: Any) -> Iterator[tuple[FieldPath, Any]]:
     """The parts, at any depth, that hold nothing more: scalars, and empty lists and objects."""
     parts = walk(value, max_depth=math.inf)
     return ((path, part) for path, part in parts if not (part and isinstance(part, dict | list)))
+
+
+def _scalars(value: Any) -> set[str]:
+    return {str(leaf) for _, leaf in leaves(value) if leaf not in ([], {})}

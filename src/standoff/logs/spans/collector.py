@@ -1,17 +1,18 @@
-"""Spans -> transcripts. Spans arrive in any order and any file, so they wait on disk."""
+"""Collects spans on disk, since they come in any order and any file, and reads them at the end."""
 
 import json
-import sqlite3
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from contextlib import closing
 
-from standoff.errors import CouldNotFinish, Place
+from standoff.errors import Place
+from standoff.logs.join import Joiner
 from standoff.logs.spans.formats.langsmith import patched
-from standoff.logs.spans.span import CONVERSATION, Span
+from standoff.logs.spans.joiner_input import JoinerInput
+from standoff.logs.spans.span import Span
 from standoff.logs.spans.span_tree import SpanTree
-from standoff.logs.spans.split_by_agent import share_out
-from standoff.logs.spans.threads import Scope, Threads
+from standoff.logs.spans.split_by_agent import split_by_agent
 from standoff.logs.spans.tool_timeline import no_content, read_timeline
+from standoff.logs.temp_database import TempDatabase
 from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
@@ -29,10 +30,7 @@ CONVENTIONS = (
     "the Vercel AI SDK do."
 )
 
-_SCHEMA = """
-create table spans (trace, id, start, conversation, body, primary key (trace, id));
-"""
-_GROUPS = """
+_TRACES_BY_CONVERSATION = """
 select json_group_array(trace), conversation from (
     select trace, min(start) as start, (
         select conversation from spans as own where own.trace = spans.trace
@@ -42,130 +40,94 @@ select json_group_array(trace), conversation from (
 """
 
 
-class SpanCollector:
-    """Collects spans, and reads each trace, or each named conversation, as a whole."""
+class SpanCollector(TempDatabase):
+    """Reads each trace, or each named conversation, as a whole."""
+
+    SCHEMA = "create table spans (trace, id, start, conversation, body, primary key (trace, id))"
 
     def __init__(self) -> None:
         self.damaged: set[str] = set()
         """Files in which something could not be read."""
-        self._is_open = False
         self._files: dict[str, bool] = {}
         """Whether each file of spans has a part in a trace that was read or refused."""
         self._unread: dict[str, tuple[Span, int]] = {}
         """Each file's first span that looks like a call and was not read, and their number."""
 
-    @cached_property
-    def _store(self) -> sqlite3.Connection:
-        store = sqlite3.connect("")  # A temporary file, which SQLite deletes.
-        store.executescript(_SCHEMA)
-        self._is_open = True
-        return store
-
     def add(self, spans: Iterable[Span]) -> None:
         """Keep spans. One that was exported twice counts once."""
         rows = []
         for span in spans:
-            is_call = span.is_tool or span.is_model
-            self._files[span.file] = self._files.get(span.file, False) or is_call
+            self._files[span.file] = self._files.get(span.file) or span.is_tool or span.is_model
             conversation = span.conversation and json.dumps(span.conversation)
             rows.append(
                 (ascii(span.trace), ascii(span.id), span.start, conversation, json.dumps(span))
             )
-        try:
-            self._store.executemany("insert or ignore into spans values (?, ?, ?, ?, ?)", rows)
-        except sqlite3.OperationalError as error:
-            raise _no_room(error) from None
-
-    def close(self) -> None:
-        """Delete what was kept."""
-        if self._is_open:
-            self._store.close()
+        self.store.executemany("insert or ignore into spans values (?, ?, ?, ?, ?)", rows)
 
     def transcripts(self) -> Iterator[LogTranscript | Notice]:
         """The transcripts in all the spans that were added."""
-        if not self._is_open:
+        if not self.is_open:
             return
-        try:
-            threads = Threads(self._store)
-            for traces, conversation in self._store.execute(_GROUPS):
-                yield from self._read(
-                    json.loads(traces), conversation and json.loads(conversation), threads
-                )
-            yield from threads.transcripts()
-            yield from self._left_out()
-        except sqlite3.OperationalError as error:
-            raise _no_room(error) from None
+        with closing(Joiner()) as joiner, closing(JoinerInput(joiner)) as requests:
+            for traces, name in self.store.execute(_TRACES_BY_CONVERSATION):
+                yield from self._read(json.loads(traces), name and json.loads(name), requests)
+            yield from joiner.transcripts()
+        yield from self._unread_notices()
 
     def _read(
-        self, traces: list[str], conversation: str | None, threads: Threads
+        self, traces: list[str], conversation: str | None, requests: JoinerInput
     ) -> Iterator[LogTranscript | Notice]:
         spans: list[Span] = []
         place, size = Place("spans"), 0
         try:
             for trace in traces:
-                for (body,) in self._store.execute("select body from spans where trace=?", [trace]):
+                for (body,) in self.store.execute("select body from spans where trace=?", [trace]):
                     spans.append(Span(*json.loads(body)))
                     place = spans[0].place
                     if (size := size + len(body)) > MAX_TRACE:
                         raise too_large(MAX_TRACE)
             spans = sorted(patched(spans), key=lambda span: (span.start, span.end, span.line or 0))
             place = spans[0].place
-            yield from self._read_spans(spans, conversation, threads)
+            yield from self._read_tree(SpanTree(spans, conversation), requests)
         except (Unreadable, RecursionError) as error:
             self._files.update((span.file, True) for span in spans)
             yield (error if isinstance(error, Unreadable) else too_deep()).at(place)
 
-    def _read_spans(
-        self, spans: list[Span], conversation: str | None, threads: Threads
-    ) -> Iterator[LogTranscript]:
-        labels = {"conversation": conversation} if conversation else {"trace": spans[0].trace}
-        labels = {key: label[:80] for key, label in labels.items()}
-        tree = SpanTree(spans, conversation)
-        tools, requests, unread = tree.tools(), tree.requests(), tree.unread()
-        models = [span for span in spans if span.is_model]
-        if not tools and any(request.span.is_model for request in requests):
-            # Only their replies could have shown the calls.
-            unread += tree.silent()
+    def _read_tree(self, tree: SpanTree, requests: JoinerInput) -> Iterator[LogTranscript]:
+        """Hand on what has messages to be joined, and yield what only the tools' spans show."""
+        tools, models, calls = tree.tool_runs(), tree.model_spans, tree.model_calls()
+        unread = tree.unread_spans()
+        if not tools and any(call.span.is_model for call in calls):
+            unread += tree.models_without_messages()  # Only their replies could show the calls.
         for span in unread:
             first, count = self._unread.get(span.file, (span, 0))
             self._unread[span.file] = first, count + 1
-        if tools or models or requests or unread:
-            self._files.update((span.file, True) for span in spans)
+        if tools or models or calls or unread:
+            self._files.update((span.file, True) for span in tree.spans)
         # With no span around the agent, each tool's span begins a trace of its own.
-        alone = len(tools) == 1 and tools[0].is_root and not (models or requests or conversation)
-        if alone and threads.claim(tools[0]):
+        is_alone = (
+            len(tools) == 1 and tools[0].is_root and not (models or calls or tree.conversation)
+        )
+        if is_alone and requests.has_call_for(tools[0]):
             return
-        is_told = any(span.has_content for span in tools) or any(r.has_calls for r in requests)
-        if not is_told and (tools or (models and not requests)):
+        shows_calls = any(span.has_content for span in tools) or any(c.has_calls for c in calls)
+        if not shows_calls and (tools or (models and not calls)):
             raise no_content((tools or models)[0])
-        lost = None
-        if alone:
-            lost = "no parent span ties this call to the others"
-        elif unread or any(span.file in self.damaged for span in spans):
-            lost = "a span in this file could not be read"
-        threaded, clocked = share_out(tree, tools, models, requests)
-        is_kept = any(CONVERSATION in span.attributes for span in spans)
-        scope = Scope(conversation or spans[0].trace, labels, is_kept)
-        for request in threaded:
-            threads.add(request, scope, tree.actor(request.span))
-        for agent in clocked:
-            yield read_timeline(
-                agent.tools, agent.models, agent.requests, labels, agent.lost or lost
-            )
+        gap = None
+        if is_alone:
+            gap = "no parent span ties this call to the others"
+        elif unread or any(span.file in self.damaged for span in tree.spans):
+            gap = "a span in this file could not be read"
+        to_join, timed_agents = split_by_agent(tree, tools, calls)
+        requests.add(to_join, tree)
+        for agent in timed_agents:
+            yield read_timeline(agent, tree.labels, agent.gap or gap)
 
-    def _left_out(self) -> Iterator[Notice]:
+    def _unread_notices(self) -> Iterator[Notice]:
         for span, count in self._unread.values():
             many = "1 span that looks" if count == 1 else f"{count:,} spans that look"
-            what = (
-                f'{many} like a call to a tool or a model, such as "{(span.name or span.id)[:60]}"'
-            )
+            example = (span.name or span.id)[:60]
+            what = f'{many} like a call to a tool or a model, such as "{example}"'
             yield Notice(span.place, f"holds {what}, whose content cannot be read.", CONVENTIONS)
         for file in (file for file, is_read in self._files.items() if not is_read):
             yield Notice(Place(file), "holds spans, but none of a tool or a model.", CONVENTIONS)
-
-
-def _no_room(error: sqlite3.OperationalError) -> CouldNotFinish:
-    return CouldNotFinish(
-        f"spans could not be kept in a temporary file: {error}.",
-        "Free some disk space, or point TMPDIR at a larger disk.",
-    )

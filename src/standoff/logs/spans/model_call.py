@@ -1,10 +1,10 @@
-"""One request to a model, as steps."""
+"""The input and output of one model span, as steps."""
 
 from dataclasses import dataclass, field
 
 from standoff.logs.spans.formats.payloads import decoded
 from standoff.logs.spans.span import INPUT, OUTPUT, SYSTEM, Span
-from standoff.traces.json_values import as_text
+from standoff.traces.json_values import as_text, canonical_arguments
 from standoff.traces.transcript import Step
 
 
@@ -23,19 +23,29 @@ class ModelCall:
         """Whether its messages show any call."""
         return any(step.kind == "call" for step in self.input + self.output)
 
+    def reply_key(self, *, with_ids: bool) -> int:
+        """What two instrumentations agree on when they record one request."""
+        asked = next((step.text for step in reversed(self.input) if step.kind == "user"), "")
+        calls = [
+            ((with_ids and step.id) or asked, step.tool, canonical_arguments(step.text))
+            for step in self.output
+            if step.kind == "call"
+        ]
+        return hash(tuple(calls or [(asked, step.text.strip()) for step in self.output]))
 
-def request_of(span: Span) -> ModelCall:
+
+def read_model_call(span: Span) -> ModelCall:
     """Read a span's messages."""
-    heard = span.messages(INPUT)
-    prompt = _words(decoded(span.attributes.get(SYSTEM) or ""))
-    if prompt and not any(step.kind == "system" for step in heard):
-        heard.insert(0, Step("system", prompt))
-    return ModelCall(span, heard, span.messages(OUTPUT))
+    given = span.messages(INPUT)
+    prompt = _prompt_text(decoded(span.attributes.get(SYSTEM) or ""))
+    if prompt and not any(step.kind == "system" for step in given):
+        given.insert(0, Step("system", prompt))
+    return ModelCall(span, given, span.messages(OUTPUT))
 
 
-def _words(value: object) -> str:
+def _prompt_text(value: object) -> str:
     if isinstance(value, list):
-        return "\n".join(map(_words, value))
+        return "\n".join(map(_prompt_text, value))
     if isinstance(value, dict):
-        return _words(value.get("parts") or value.get("content") or value.get("text") or "")
+        return _prompt_text(value.get("parts") or value.get("content") or value.get("text") or "")
     return as_text(value)

@@ -25,6 +25,8 @@ ASKS, RUNS_TOOL, RUNS_AGENT, OTHER = "chat", "execute_tool", "invoke_agent", "ot
 _MODEL_OPERATIONS = (ASKS, "text_completion", "generate_content")
 _MAX_TIME = 2**63
 
+SpanKey = tuple[str, str]
+
 
 class Span(NamedTuple):
     """What an audit needs of one span. Times are in nanoseconds."""
@@ -45,8 +47,13 @@ class Span(NamedTuple):
     """The instrumentation that recorded it."""
 
     @property
+    def key(self) -> SpanKey:
+        """What tells it from every other span."""
+        return self.trace, self.id
+
+    @property
     def place(self) -> Place:
-        """Where it was read."""
+        """The file and line that hold it."""
         return Place(self.file, self.line)
 
     @property
@@ -74,7 +81,7 @@ class Span(NamedTuple):
 
     @property
     def has_messages(self) -> bool:
-        """Whether it holds what a model heard or said."""
+        """Whether it holds a model's input or output."""
         return not self.is_tool and (INPUT in self.attributes or OUTPUT in self.attributes)
 
     @property
