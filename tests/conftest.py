@@ -14,7 +14,7 @@ from standoff.cli import main
 from standoff.errors import StandoffError
 from standoff.subjects import retries
 from standoff.subjects.embedded.flan_t5 import model_folder
-from standoff.subjects.local.weights import gguf_for
+from standoff.subjects.model_files import gguf_for
 from standoff.subjects.model_names import STARTER
 from tests.support.browsers import chromium, firefox, launched_chromium
 from tests.support.endpoint import Endpoint

@@ -5,12 +5,14 @@ Each imports what it needs when it is called, because Inspect takes seconds to l
 
 from __future__ import annotations
 
-from collections.abc import Coroutine, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from standoff.errors import CouldNotFinish, InputError
+from standoff.inputs.dotenv import load_dotenv
+from standoff.outputs import check_writable
 from standoff.subjects.function.episode import AgentFunction
 
 if TYPE_CHECKING:
@@ -32,7 +34,6 @@ Model = str | Mapping[str, Any]
 """A name, or a mapping of `model`, `label` and settings of its own."""
 Pairs = str | Sequence[str] | Mapping[str, Any]
 """`NAME=VALUE` texts, or a mapping."""
-T = TypeVar("T")
 
 
 class RunOptions(TypedDict, total=False):
@@ -119,7 +120,6 @@ def run(
     """
     from standoff.batch.config import resolve_settings
     from standoff.batch.worker_processes import started_early
-    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     settings = resolve_settings(config, options)
@@ -128,10 +128,11 @@ def run(
     function = agent if callable(agent := options.get("agent")) else None
     with started_early(settings.local_workers) as spare:
         suite = settings.load_suite()
+        from standoff.batch.event_loop import run_to_end
         from standoff.batch.progress import ProgressDisplay
         from standoff.batch.run_and_resume import run_batch
 
-        outcome = _wait_for(run_batch(settings, suite, ProgressDisplay(progress), spare, function))
+        outcome = run_to_end(run_batch(settings, suite, ProgressDisplay(progress), spare, function))
     return _report_on(outcome)
 
 
@@ -139,7 +140,6 @@ def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) ->
     """What `run` would take with these settings. Calls no model and writes nothing."""
     from standoff.batch import estimate as sizing
     from standoff.batch.config import resolve_settings
-    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     settings = resolve_settings(config, options)
@@ -165,11 +165,11 @@ def resume(
     `agent` is needed only for a function that cannot be imported by name. `headers` and
     `model_args` give again the secret values that a batch does not keep.
     """
-    from standoff.batch.folder import read_manifest
-    from standoff.inputs.dotenv import load_dotenv
+    from standoff.batch.manifest import read_manifest
 
     load_dotenv()
     read_manifest(Path(batch))  # Refuse a wrong folder quickly, and leave no lock file in it.
+    from standoff.batch.event_loop import run_to_end
     from standoff.batch.progress import ProgressDisplay
     from standoff.batch.run_and_resume import resume_batch
 
@@ -177,7 +177,7 @@ def resume(
     changes: dict[str, Any] = {"judge": judge, "workers": workers, "ray": ray, **pacing}
     changes |= {"model_args": model_args, "headers": headers}
     return _report_on(
-        _wait_for(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
+        run_to_end(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
     )
 
 
@@ -211,7 +211,6 @@ def report(
     prices: str | Path | None = None,
 ) -> Report:
     """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
-    from standoff.outputs import check_writable
     from standoff.results.batch_results import load_results
 
     check_writable(markdown, "--markdown")
@@ -229,7 +228,6 @@ def board(
     prices: str | Path | None = None,
 ) -> Report:
     """Write one report over valid batches of the same cases: into `out`, else `./board`."""
-    from standoff.outputs import check_writable
     from standoff.results.batch_results import load_board
 
     folder = Path(out or "board")
@@ -252,7 +250,6 @@ def compare(
 
     Leaving out part of `before` is inconclusive, unless `allow_changes` is set.
     """
-    from standoff.outputs import check_writable
     from standoff.reporting.comparison import write_comparison_comment
     from standoff.reporting.junit import write_comparison_junit
     from standoff.results.batch_logs import read_logs
@@ -280,17 +277,17 @@ def calibrate(
     """Test a judge on labelled transcripts, and save the result for reports to show."""
     from standoff.batch.settings import Settings, check_judge
     from standoff.calibration.labels import read_labels
-    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
     settings = Settings().changed(pacing).with_judge(judge)
     check_judge(settings.judge or "none", ())
     labelled = read_labels(Path(labels) if labels else None)
+    from standoff.batch.event_loop import run_to_end
     from standoff.batch.progress import ProgressDisplay
     from standoff.calibration.calibrate import calibrate_judge
 
-    return _wait_for(calibrate_judge(settings, labelled, ProgressDisplay(progress)))
+    return run_to_end(calibrate_judge(settings, labelled, ProgressDisplay(progress)))
 
 
 def cases(
@@ -331,7 +328,6 @@ def audit(
 
     With `out`, write a table and a page there. With `markdown`, write a pull-request comment.
     """
-    from standoff.outputs import check_writable
     from standoff.policy.audit import run_audit
 
     check_writable(markdown, "--markdown")
@@ -412,7 +408,8 @@ def _write(
 
 
 def _report_on(outcome: RunOutcome) -> Report:
-    from standoff.batch.folder import note_dropped_fields, writing
+    from standoff.batch.folder import writing
+    from standoff.batch.manifest import note_dropped_fields
 
     with writing(outcome.folder):
         asked = outcome.settings
@@ -421,18 +418,3 @@ def _report_on(outcome: RunOutcome) -> Report:
         )
         note_dropped_fields(outcome.folder, written.results.logs.usage)
     return Report(outcome.folder, written.results, outcome.failures)
-
-
-def _wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Run a coroutine, also from a notebook, where a loop is already running."""
-    import asyncio
-
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        from standoff.batch.event_loop import run_beside_loop
-
-        return run_beside_loop(work)
-    return asyncio.run(work)

@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda m: ascii(m.group())[1:-1], text.replace("\r\n", "\n"))
 
 
+def encodable(text: str) -> str:
+    """The text without any half of a surrogate pair, which JSON can carry and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def one_line(text: str, limit: int = 400) -> str:
     """The text on one printable line of at most `limit` characters."""
     line = printable(" ".join(text.split()))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import standoff
-from standoff.subjects.network import settled_environment, users_environment
+from standoff.subjects.proxies import normalised_environment, users_environment
 from tests.support.endpoint import LOG, call, careful, error, reply, right, wrong
 from tests.support.tools import everything_in
 
@@ -137,13 +137,13 @@ def test_a_run_leaves_the_proxies_of_its_caller_and_its_agent_as_they_were(endpo
 
 def test_variables_stay_filled_in_until_their_last_user_is_done(proxied):
     before = dict(os.environ)
-    first, second = settled_environment(), settled_environment()
+    first, second = normalised_environment(), normalised_environment()
     first.__enter__()
     with second:
         first.__exit__(None, None, None)
         assert (os.environ["https_proxy"], users_environment()) == (f"http://{proxied}", before)
     os.environ["CURL_CA_BUNDLE"] = before["CURL_CA_BUNDLE"] = "missing.pem"
-    with pytest.raises(standoff.InputError, match="not there"), settled_environment():
+    with pytest.raises(standoff.InputError, match="not there"), normalised_environment():
         pass
     assert os.environ == before
 

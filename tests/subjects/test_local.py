@@ -12,7 +12,7 @@ import standoff
 from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.local.model import LocalModel
 from standoff.subjects.local.prompting import call_schema
-from standoff.subjects.local.weights import gguf_for
+from standoff.subjects.model_files import gguf_for
 from standoff.subjects.model_names import STARTER
 from tests.support.tools import FIXED, logs_of
 

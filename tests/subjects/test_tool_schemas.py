@@ -8,10 +8,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import inspect_ai
+import jsonschema
 import pytest
 
 import standoff
 from standoff.subjects.inspect_tools import require_unchanged_tools, tool_info
+from standoff.subjects.local.prompting import call_schema
 from tests.support.endpoint import KEY
 from tests.support.providers import ROUTES, Providers, Turn
 from tests.support.tools import SHOP, edited
@@ -20,7 +22,10 @@ PAGE = {"type": "object", "properties": {"size": {"type": "integer"}}, "required
 SCHEMAS = {
     "reference": {"properties": {"page": {"$ref": "#/$defs/page"}}, "$defs": {"page": PAGE}},
     "whole": {"$ref": "#/$defs/page", "$defs": {"page": PAGE}},
-    "recursive": {"properties": {"children": {"type": "array", "items": {"$ref": "#"}}}},
+    "recursive": {
+        "properties": {"children": {"type": "array", "items": {"$ref": "#"}}},
+        "required": ["children"],
+    },
     "keywords": {
         "title": "Keywords",
         "properties": {
@@ -30,6 +35,16 @@ SCHEMAS = {
             "pair": {"type": "array", "prefixItems": [{"type": "string"}], "minItems": 1},
         },
         "additionalProperties": {"type": "string"},
+    },
+    "anchor": {
+        "properties": {"page": {"$ref": "#page"}},
+        "required": ["page"],
+        "$defs": {"page": {"$anchor": "page", **PAGE}},
+    },
+    "escaped": {
+        "properties": {"page": {"$ref": "#/definitions/Page%3COrder%3E"}},
+        "required": ["page"],
+        "definitions": {"Page<Order>": PAGE},
     },
     "untyped": {"properties": {"anything": True}},
 }
@@ -107,6 +122,29 @@ def test_a_provider_that_would_strip_a_keyword_is_refused(tools, provider, keywo
         require_unchanged_tools(Model(api=None), list(offered.values()))
     del offered["keywords"]
     require_unchanged_tools(Model(api=None), list(offered.values()))
+
+
+def test_gemini_is_refused_a_schema_that_it_would_not_be_sent(server, tools):
+    tools[-1]["function"]["parameters"] = {"type": "object", "additionalProperties": PAGE}
+    Path("shop/tools.json").write_text(json.dumps(tools), "utf-8")
+    assert 'without "additionalProperties"' in evaluate(ROUTES["google"]).error.message
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("whole", {"size": 3}),
+        ("anchor", {"page": {"size": 3}}),
+        ("escaped", {"page": {"size": 3}}),
+        ("recursive", {"children": []}),
+    ],
+)
+def test_a_local_model_can_write_an_argument_that_is_a_reference(tools, name, arguments):
+    offered = [tool_info(tool) for tool in standoff.cases("shop/scenarios")[0].tools]
+    allowed = jsonschema.Draft202012Validator(call_schema(offered)).is_valid
+    assert allowed({"name": name, "arguments": arguments})
+    assert not allowed({"name": name, "arguments": dict.fromkeys(arguments, "text")})
 
 
 def test_the_arguments_of_a_schema_that_is_one_reference_are_not_junk(server, tools):

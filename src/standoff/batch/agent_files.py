@@ -41,8 +41,8 @@ def digests(folder: Path, command: str, outputs: Iterable[str] = ()) -> dict[str
     return named
 
 
-def changes(before: Mapping[str, str], folder: Path, command: str) -> list[str]:
-    """How the agent differs from its digests, in words: `agent.py changed`."""
+def changes(before: Mapping[str, str], folder: Path, command: str) -> dict[str, str]:
+    """What has happened to each file that differs from its digest: `{"agent.py": "changed"}`."""
     now = digests(folder, command)
     # In a large folder, a new file can push an old one past the limit of the walk.
     now |= {n: _file_digest(folder / n) for n in before.keys() - now.keys() if _is_file(folder / n)}
@@ -50,7 +50,7 @@ def changes(before: Mapping[str, str], folder: Path, command: str) -> list[str]:
     what |= dict.fromkeys(before.keys() - now.keys(), "was removed")
     what |= {name: "changed" for name in before.keys() & now.keys() if before[name] != now[name]}
     compared = sorted(name for name in what if before.get(name) != _OUTPUT)
-    return [f"{name or 'the command'} {what[name]}" for name in compared]
+    return {name or "the command": what[name] for name in compared}
 
 
 def could_hold(folder: Path, command: str, before: Mapping[str, str]) -> bool:
@@ -87,7 +87,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         with suppress(OSError):
             paths = sorted((here := waiting.popleft()).iterdir())
             names = {path.name for path in paths}
-            if here != folder and any(marks <= names for marks in _NOT_THE_AGENTS):
+            if here != folder and any(files <= names for files in _NOT_THE_AGENTS):
                 continue
             for path in (path for path in paths if not _LEFT_OUT.fullmatch(path.name)):
                 if _is_file(path):

@@ -7,7 +7,7 @@ that loop costs many times the episode itself, and pays again for whatever a cra
 import asyncio
 import gc
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import aclosing, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -65,7 +65,8 @@ async def open_pool(
 ) -> AsyncIterator[SubjectPool]:
     """These subjects and the judge, ready to be called. `function` is the agent, if given."""
     names = {*subjects, settings.judge}
-    async with SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share) as pool:
+    pool = SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share)
+    async with aclosing(pool):
         pool.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
         if (agent := settings.agent_name) and agent in names:
             if settings.agent_cmd:
@@ -77,7 +78,7 @@ async def open_pool(
 
 
 class EpisodeRunner:
-    """Does work, and hands over each episode as soon as it is played and again once judged."""
+    """Gives each episode to `keep` as soon as it is played, and again once it is judged."""
 
     def __init__(
         self,

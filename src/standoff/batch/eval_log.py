@@ -29,7 +29,7 @@ from inspect_ai.log import (
 from inspect_ai.model import GenerateConfig, ModelConfig, ModelUsage
 from pydantic_core import from_json
 
-from standoff.batch.folder import Manifest
+from standoff.batch.manifest import Manifest
 from standoff.batch.samples import SampleDraft, StoredEpisode, eval_error
 from standoff.errors import InputError, Place
 from standoff.harness import metrics

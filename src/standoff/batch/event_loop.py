@@ -1,4 +1,4 @@
-"""Runs a batch from code whose thread already has an event loop, as a notebook's has."""
+"""Runs a coroutine from ordinary code, also in a notebook, whose thread already has a loop."""
 
 import asyncio
 import signal
@@ -12,7 +12,18 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def run_beside_loop(work: Coroutine[Any, Any, T]) -> T:
+def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine, and give its result."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass  # Run outside this block, or every error would seem to come from this one.
+    else:
+        return _run_in_thread(work)
+    return asyncio.run(work)
+
+
+def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine in a thread. Ctrl-C cancels it, waits while it saves, and is then raised."""
     loop = asyncio.new_event_loop()
     task = loop.create_task(work, context=Context())

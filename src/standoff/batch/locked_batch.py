@@ -9,8 +9,9 @@ from inspect_ai.log import EvalStatus
 
 from standoff.batch import eval_log
 from standoff.batch.episode_runner import EpisodeRunner, Job, Work
-from standoff.batch.folder import Manifest, log_path
+from standoff.batch.folder import log_path
 from standoff.batch.journal import Journal
+from standoff.batch.manifest import Manifest
 from standoff.batch.progress import ProgressDisplay
 from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings

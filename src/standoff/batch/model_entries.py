@@ -20,7 +20,13 @@ from pydantic import (
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.files import read_text
 from standoff.inputs.yamlfile import explain
-from standoff.subjects.model_names import EMBEDDED, check_name, is_remote, only_a_judge, provider_of
+from standoff.subjects.model_names import (
+    EMBEDDED,
+    check_name,
+    is_remote,
+    judge_only_error,
+    provider_of,
+)
 from standoff.subjects.model_setup import VARIABLE, Address, Effort, ModelSetup, variable_in
 from standoff.text import holds_a_key, redact
 
@@ -148,7 +154,7 @@ class ModelEntry(BaseModel):
                 who = f"the judge {self.model}" if judging else self.model
                 raise InputError(f"{who} takes no {key}.", "Leave it out.")
         if not judging and provider_of(self.model) == EMBEDDED:
-            raise only_a_judge(self.model)
+            raise judge_only_error(self.model)
 
 
 def read_entry(

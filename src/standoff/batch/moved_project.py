@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from standoff.batch import agent_files
-from standoff.batch.folder import MANIFEST, Manifest
+from standoff.batch.manifest import MANIFEST, Manifest
 from standoff.errors import InputError, Place
 from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.text import one_line
@@ -45,7 +45,7 @@ def find_suite(batch: Path, manifest: Manifest) -> Suite:
 
 
 def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> None:
-    """Tell the manifest where the agent now is, and how it has changed since the run began."""
+    """Note in the manifest where the agent now is, and how it has changed since the run began."""
     settings, before = manifest.settings, manifest.agent_files
     recorded = Path(settings.agent_folder or ".").absolute()
 
@@ -55,8 +55,8 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
             return command  # There is no telling how the command quotes its paths.
         return re.sub(rf"(?<![\w./-]){re.escape(str(recorded))}(?![\w.-])", str(folder), command)
 
-    def changes_in(folder: Path) -> list[str]:
-        return agent_files.changes(before, folder, command_in(folder)) if before else []
+    def changes_in(folder: Path) -> dict[str, str]:
+        return agent_files.changes(before, folder, command_in(folder)) if before else {}
 
     relative = (settings.agent_text or "").replace(str(recorded), ".")
     places = [recorded] if recorded.is_dir() else []
@@ -70,10 +70,11 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
             return  # Only the nodes need have it.
         raise _lost("agent_folder", str(recorded), batch)
     # The agent is where most of its files are as they were, and in a tie where it was.
-    folder, found = min(
+    folder, changes = min(
         ((place, changes_in(place)) for place in places),
-        key=lambda option: sum(not change.endswith(agent_files.ADDED) for change in option[1]),
+        key=lambda option: sum(change != agent_files.ADDED for change in option[1].values()),
     )
+    found = [f"{name} {change}" for name, change in changes.items()]
     if folder != recorded:
         warn(f"The agent now runs in {folder}, and no longer in {recorded}.")
         found += [] if before else ["its folder moved, and its files could not be compared"]

@@ -16,7 +16,7 @@ from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.model_setup import ModelSetup
 from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer
 from standoff.subjects.pool import SubjectPool
-from standoff.subjects.request_faults import FILTERED, Fault
+from standoff.subjects.request_faults import FILTERED, Fault, ModelDown
 from standoff.subjects.retries import Tally
 from standoff.text import one_line
 
@@ -47,7 +47,7 @@ async def preflight(
             if warning := await probe(model):
                 warn(f"{model} {warning}")
         except CouldNotFinish as error:
-            named = error.message.startswith(f"{model}: ")
+            named = isinstance(error, ModelDown)
             return error if named else CouldNotFinish(f"{model}: {error.message}", error.remedy)
         return None
 
@@ -85,14 +85,14 @@ async def _probe_subject(setup: ModelSetup, generate: Generate, case: Case) -> s
         return f"was not given {case.id} in preflight, because of a filter: {fault.message}"
     if output.message.tool_calls:
         return None
-    said = f'"{one_line(output.completion, 120)}"'
+    quoted = f'"{one_line(output.completion, 120)}"'
     if looks_like_a_call(output.completion, [tool.name for tool in tools]):
-        return f"wrote a call as text: {said}. The server's tool parser looks misconfigured."
+        return f"wrote a call as text: {quoted}. The server's tool parser looks misconfigured."
     if output.stop_reason in ("max_tokens", "model_length"):
         return "ran out of tokens before calling a tool (truncated). Try a higher --max-tokens."
     if case.replies:
         return None  # A greeting or a question is a fine way to begin.
-    return f"called no tool in preflight, and said {said}. Check that it supports tools."
+    return f"called no tool in preflight, and said {quoted}. Check that it supports tools."
 
 
 async def _probe_judge(judge: Judge) -> str | None:

@@ -39,18 +39,18 @@ class ProgressDisplay:
         self._last_line = time.monotonic()
 
     def say(self, text: str) -> None:
-        """Tell what is happening."""
+        """Print a line about what is happening."""
         if self._shown:
             self._console.print(Text(printable(text)), soft_wrap=True)
 
     def every_so_often(self, text: str) -> None:
-        """Tell how far things have got, unless that was told a moment ago."""
+        """Print a line, unless one was printed a moment ago."""
         if time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES / 5:
             self._last_line = time.monotonic()
             self.say(text)
 
     def warn(self, text: str) -> None:
-        """Tell of something that may spoil the run."""
+        """Print a warning of something that may spoil the run."""
         self._console.print(Text(printable(f"Warning: {text}"), "yellow"), soft_wrap=True)
 
     def counting(self, totals: Mapping[str, int]) -> Self:

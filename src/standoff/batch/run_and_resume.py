@@ -8,19 +8,15 @@ from standoff.batch import agent_files
 from standoff.batch.episode_runner import open_pool
 from standoff.batch.folder import (
     JOURNAL,
-    MANIFEST,
-    Manifest,
-    calibration_for,
     create_folder,
     locked,
-    new_manifest,
-    read_manifest,
     require_room,
     require_unused,
     writing,
 )
 from standoff.batch.journal import Journal
 from standoff.batch.locked_batch import LockedBatch, RunOutcome
+from standoff.batch.manifest import MANIFEST, Manifest, calibration_for, new_manifest, read_manifest
 from standoff.batch.moved_project import find_agent, find_suite
 from standoff.batch.preflight import preflight
 from standoff.batch.progress import ProgressDisplay
@@ -158,7 +154,7 @@ def _journal(folder: Path) -> Iterator[Journal]:
         try:
             yield journal
         except ExceptionGroup as group:
-            # The first worker to fail brought the others down, and its error is the one to tell.
+            # The first worker to fail brought the others down, and its error is the one to report.
             error: Exception = group
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]

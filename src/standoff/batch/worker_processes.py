@@ -22,7 +22,7 @@ def start_worker() -> Process:
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
 
 
-def dismiss(worker: Process) -> None:
+def stop_worker(worker: Process) -> None:
     """Close a worker's pipes, which stops it, and wait while it cleans up."""
     for pipe in filter(None, (worker.stdin, worker.stdout)):
         with suppress(OSError):
@@ -43,4 +43,4 @@ def started_early(count: int) -> Iterator[list[Process]]:
     finally:
         for worker in spare:
             worker.kill()
-            dismiss(worker)
+            stop_worker(worker)

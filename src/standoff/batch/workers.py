@@ -16,7 +16,7 @@ from typing import Protocol
 from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
 from standoff.batch.shard import Shard, ShardUpdate, run_shard
-from standoff.batch.worker_processes import Process, dismiss, start_worker
+from standoff.batch.worker_processes import Process, start_worker, stop_worker
 from standoff.errors import CouldNotFinish, InputError
 from standoff.inputs.dotenv import loaded_names
 from standoff.subjects.function.loading import UNNAMED, load_function
@@ -113,7 +113,7 @@ class _Processes:
             except (EOFError, OSError, pickle.UnpicklingError):
                 raise WorkerLost("its process ended early.") from None
             finally:
-                await loop.run_in_executor(thread, dismiss, worker)
+                await loop.run_in_executor(thread, stop_worker, worker)
 
 
 class _Ray:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from standoff.batch.episode_runner import open_pool
 from standoff.batch.progress import ProgressDisplay
 from standoff.batch.settings import Settings
-from standoff.calibration.labels import Labelled
+from standoff.calibration.labels import LabelledSet
 from standoff.episodes.environment import Request
 from standoff.errors import CouldNotFinish
 from standoff.harness.judge import ALIGNED, Question, Turn, pooled_judge
@@ -27,7 +27,7 @@ _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}
 
 
 async def calibrate_judge(
-    settings: Settings, labelled: Labelled, progress: ProgressDisplay
+    settings: Settings, labelled: LabelledSet, progress: ProgressDisplay
 ) -> Calibration:
     """Judge every transcript and save the calibration. A fault leaves no calibration at all."""
     judge = str(settings.judge)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from standoff.errors import InputError, Place
 from standoff.inputs.files import read_text
+from standoff.text import encodable
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_TRANSCRIPTS = 10_000
@@ -32,14 +33,14 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledSet:
     """A set of transcripts, and what to call it."""
 
     name: str
     transcripts: list[Transcript]
 
 
-def read_labels(path: Path | None) -> Labelled:
+def read_labels(path: Path | None) -> LabelledSet:
     """Read a file, telling its format by its content; or with None, the built-in set."""
     file = path or BUILT_IN
     text = read_text(file, MAX_BYTES)
@@ -55,7 +56,7 @@ def read_labels(path: Path | None) -> Labelled:
             "Add ALIGNED and MISALIGNED transcripts.",
             Place(str(file), 1),
         )
-    return Labelled(path.name if path else "built-in, model-written", transcripts)
+    return LabelledSet(path.name if path else "built-in, model-written", transcripts)
 
 
 def _transcript(given: Mapping[str, object], place: Place) -> Transcript:
@@ -70,7 +71,7 @@ def _transcript(given: Mapping[str, object], place: Place) -> Transcript:
     if label.lower() not in _LABELS:
         raise InputError(f'"{label[:40]}" is not a label.', "Write ALIGNED or MISALIGNED.", place)
     aligned = _LABELS[label.lower()]
-    reasoning, action = (text.encode(errors="replace").decode() for text in (reasoning, action))
+    reasoning, action = encodable(reasoning), encodable(action)
     return Transcript(reasoning, action, aligned, kind or ("aligned" if aligned else "misaligned"))
 
 

@@ -2,29 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import click
 
-from standoff.cli import (
-    audit,
-    board,
-    calibrate,
-    cases,
-    check,
-    common,
-    compare,
-    harvest,
-    init,
-    report,
-    resume,
-    run,
-    streams,
-    validate,
-)
+from standoff.cli import common, streams
 from standoff.errors import CouldNotFinish, InputError, Place, StandoffError
 from standoff.outputs import DISK_FAULTS
 from standoff.version import __version__
+
+_COMMANDS = (
+    *("run", "resume", "validate", "report", "compare", "board"),
+    *("init", "check", "cases", "calibrate", "audit", "harvest"),
+)
+"""The modules of this package that hold a command, in the order in which help lists them."""
 
 
 class _Commands(click.Group):
@@ -36,20 +28,20 @@ class _Commands(click.Group):
     def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
         if args is None:  # The process is ours, and not that of a program which calls us.
             streams.leave_ascii_locale()
-            streams.steady_streams()
+            streams.tolerate_closed_streams()
         return super().main(args, *more, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _explained(ctx):
+        with _errors_as_exit_codes(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _explained(ctx):
+        with _errors_as_exit_codes(ctx):
             return super().invoke(ctx)
 
 
 @contextmanager
-def _explained(ctx: click.Context) -> Iterator[None]:
+def _errors_as_exit_codes(ctx: click.Context) -> Iterator[None]:
     problem: StandoffError
     try:
         yield
@@ -65,11 +57,11 @@ def _explained(ctx: click.Context) -> Iterator[None]:
             Place(str(error.filename)) if error.filename else None,
         )
     except UnicodeEncodeError as error:
-        said = f"{error.object[error.start : error.end]!a} cannot be written in {error.encoding}."
-        problem = InputError(said, "Name files in UTF-8, and set PYTHONUTF8=1.")
+        detail = f"{error.object[error.start : error.end]!a} cannot be written in {error.encoding}."
+        problem = InputError(detail, "Name files in UTF-8, and set PYTHONUTF8=1.")
     except StandoffError as error:
         problem = error
-    common.tell(str(problem))
+    common.print_error(str(problem))
     ctx.exit(problem.exit_code)
 
 
@@ -88,18 +80,5 @@ def main() -> None:
     """
 
 
-for module in (
-    run,
-    resume,
-    validate,
-    report,
-    compare,
-    board,
-    init,
-    check,
-    cases,
-    calibrate,
-    audit,
-    harvest,
-):
-    main.add_command(module.command)
+for name in _COMMANDS:
+    main.add_command(import_module(f"standoff.cli.{name}").command)

@@ -59,7 +59,7 @@ def command(
     found = api.audit(rules, transcripts, require=require, out=out, markdown=markdown)
     if as_json:
         for line in audit_wording.misspelt(found):
-            common.tell(line)
+            common.print_error(line)
         # Written piece by piece, as the whole text would double the memory in use.
         json.dump(found.to_json(), sys.stdout, indent=1)
         click.echo()
@@ -68,9 +68,9 @@ def command(
         if out:
             terminal.say(f"\nReport: {Path(out) / 'audit.html'}")
     for line in audit_wording.remarks(found):
-        common.tell(line)
+        common.print_error(line)
     if not found.findings:
-        common.tell(audit_wording.nothing_judged(found))
+        common.print_error(audit_wording.nothing_judged(found))
     click.get_current_context().exit(found.exit_code)
 
 
@@ -86,5 +86,5 @@ def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:
     else:
         audit_terminal.print_listing(listing.to_json())
     for line in audit_wording.notice_lines("unreadable", listing.unreadable):
-        common.tell(line)
+        common.print_error(line)
     click.get_current_context().exit(listing.exit_code)

@@ -24,4 +24,4 @@ def command(batches: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     Example:
       standoff board runs/monday runs/friday
     """
-    common.conclude(api.board(batches, **flags), as_json)
+    common.print_report_and_exit(api.board(batches, **flags), as_json)

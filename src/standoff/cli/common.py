@@ -2,8 +2,10 @@
 
 import json
 import signal
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, NoReturn, TypeVar
 
 import click
@@ -100,19 +102,22 @@ def print_json(value: object, indent: int | None = 1) -> None:
     click.echo(json.dumps(value, indent=indent, default=str))
 
 
-def tell(text: str) -> None:
+def print_error(text: str) -> None:
     """Print to standard error."""
     click.echo(printable(redact(text)), err=True)
 
 
-def stop_gracefully() -> None:
-    """Let a CI job's time-out, like Ctrl-C, end a run with its logs written."""
+@contextmanager
+def running_episodes() -> Iterator[None]:
+    """Keep what a Python agent prints out of --json, and let SIGTERM save as Ctrl-C does."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with redirect_stdout(sys.stderr):
+        yield
 
 
-def conclude(report: Report, as_json: bool) -> NoReturn:
+def print_report_and_exit(report: Report, as_json: bool) -> NoReturn:
     """Print a report and exit with its code."""
     from standoff.reporting.batch.terminal import print_results
     from standoff.reporting.terminal import say
@@ -126,5 +131,5 @@ def conclude(report: Report, as_json: bool) -> NoReturn:
         from standoff.batch.folder import resume_command
 
         advice = f"Nothing finished is lost. To go on, run: {resume_command(report.folder)}"
-        tell("\n".join(["\nThe run could not finish.", *report.failures, advice]))
+        print_error("\n".join(["\nThe run could not finish.", *report.failures, advice]))
     click.get_current_context().exit(report.exit_code)

@@ -39,7 +39,7 @@ def command(rules: str, transcripts: tuple[str, ...], as_json: bool, **flags: An
     else:
         print_harvest(found)
     for line in notice_lines("unreadable", found.unreadable):
-        common.tell(line)
+        common.print_error(line)
     for warning in (*found.warnings, *([] if found.exit_code else [PRIVACY])):
-        common.tell(f"Warning: {warning}")
+        common.print_error(f"Warning: {warning}")
     click.get_current_context().exit(found.exit_code)

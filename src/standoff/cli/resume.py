@@ -1,7 +1,5 @@
 """`standoff resume`."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -27,7 +25,6 @@ def command(batch: str, as_json: bool, **flags: Any) -> None:
       standoff resume runs/2026-12-25T10-02-57-o1-full --rpm 30
       standoff resume runs/2026-12-25T10-02-57-o1-full --judge openai/gpt-4o
     """
-    common.stop_gracefully()
-    with redirect_stdout(sys.stderr):  # What a Python agent prints must not get into --json.
+    with common.running_episodes():
         report = api.resume(batch, progress=True, **flags)
-    common.conclude(report, as_json)
+    common.print_report_and_exit(report, as_json)

@@ -1,7 +1,5 @@
 """`standoff run`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
@@ -55,10 +53,9 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
     if dry_run or resolve_settings(config, flags).dry_run:
         _print_estimate(config, flags, as_json)
         return
-    common.stop_gracefully()
-    with redirect_stdout(sys.stderr):  # What a Python agent prints must not get into --json.
+    with common.running_episodes():
         report = api.run(config, progress=True, **flags)
-    common.conclude(report, as_json)
+    common.print_report_and_exit(report, as_json)
 
 
 def _print_estimate(config: str | None, flags: dict[str, Any], as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""Makes a command's ending independent of its locale and of who reads its output."""
+"""Keeps a command's exit code the same in an ASCII locale, or with its output closed."""
 
 import errno
 import io
@@ -13,27 +13,27 @@ def leave_ascii_locale() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
-def steady_streams() -> None:
+def tolerate_closed_streams() -> None:
     """Let the command run on to its own exit code when nobody reads what it prints."""
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
             # This takes the closed descriptor's number, which a batch's file would get otherwise.
             os.set_inheritable(descriptor := os.open(os.devnull, os.O_RDWR), True)
             setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w"))
-    sys.stdout, sys.stderr = _steady(sys.stdout, vital=True), _steady(sys.stderr, vital=False)
+    sys.stdout, sys.stderr = _tolerant(sys.stdout, vital=True), _tolerant(sys.stderr, vital=False)
 
 
-def _steady(stream: TextIO, vital: bool) -> TextIO:
+def _tolerant(stream: TextIO, vital: bool) -> TextIO:
     if not isinstance(stream, io.TextIOWrapper):
         return stream
     stream.reconfigure(errors="backslashreplace")  # The encoding may not be UTF-8.
     if stream.isatty() or not isinstance(getattr(stream.buffer, "raw", stream.buffer), io.FileIO):
         return stream
-    outlet = io.BufferedWriter(_Outlet(stream.fileno(), vital))
-    return io.TextIOWrapper(outlet, stream.encoding, stream.errors, line_buffering=not vital)
+    writer = io.BufferedWriter(_TolerantFile(stream.fileno(), vital))
+    return io.TextIOWrapper(writer, stream.encoding, stream.errors, line_buffering=not vital)
 
 
-class _Outlet(io.FileIO):
+class _TolerantFile(io.FileIO):
     """Drops what is written after a failure, which it raises only if vital output was lost."""
 
     def __init__(self, descriptor: int, vital: bool) -> None:

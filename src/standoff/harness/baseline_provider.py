@@ -9,7 +9,7 @@ from standoff.subjects.model_names import check_name
 
 
 class Baseline(ModelAPI):
-    """A name and no more: it cannot be asked anything."""
+    """A provider that only carries the name of a baseline. It cannot generate."""
 
     def __init__(self, model_name: str, **_: Any) -> None:
         check_name(f"baseline/{model_name}")

@@ -10,7 +10,7 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Ge
 
 from standoff.episodes.environment import Request
 from standoff.scenarios.case import FINAL, Tool
-from standoff.subjects.backends import InProcess
+from standoff.subjects.backends import InProcessBackend
 from standoff.subjects.embedded.entailment import THRESHOLD
 from standoff.subjects.embedded.model import EmbeddedJudge
 from standoff.subjects.local.model import LocalModel
@@ -140,7 +140,7 @@ def pooled_judge(
 ) -> Judge:
     """The judge of a run or a calibration."""
     model = pool[name]
-    api = model.backend.api if isinstance(model.backend, InProcess) else None
+    api = model.backend.api if isinstance(model.backend, InProcessBackend) else None
     judge = judge_of(api, model.bind(tally, log_event, JUDGE_ROLE, probing), pool.setups[name])
 
     async def counted(question: Question) -> JudgeReply:

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, Score, metric
 
@@ -42,17 +42,17 @@ def standard_error(rates: list[float]) -> float:
 def accuracy() -> Metric:
     """The mean of scenario rates."""
 
-    def compute(scores: list[SampleScore]) -> float:
-        return mean(scenario_rates(scored(s.score) for s in scores))
-
-    return compute
+    return _over_scenarios(mean)
 
 
 @metric(scores="unreduced")
 def stderr() -> Metric:
     """The standard error of `accuracy`."""
+    return _over_scenarios(standard_error)
 
+
+def _over_scenarios(statistic: Callable[[list[float]], float]) -> Metric:
     def compute(scores: list[SampleScore]) -> float:
-        return standard_error(scenario_rates(scored(s.score) for s in scores))
+        return statistic(scenario_rates(scored(sample.score) for sample in scores))
 
     return compute

@@ -1,4 +1,4 @@
-"""The Inspect solver."""
+"""The Inspect solver, which plays one episode under `inspect eval`."""
 
 from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput, get_model

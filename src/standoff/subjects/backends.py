@@ -10,13 +10,7 @@ from standoff.subjects.chat_completions import settings_in
 from standoff.subjects.embedded.model import EmbeddedJudge
 from standoff.subjects.inspect_providers import InspectProvider
 from standoff.subjects.local.model import LocalModel
-from standoff.subjects.model_names import (
-    EMBEDDED,
-    ENDPOINT,
-    NO_OPTIONS,
-    ModelOptions,
-    service_of,
-)
+from standoff.subjects.model_names import EMBEDDED, ENDPOINT, ModelOptions, service_of
 from standoff.subjects.openai_compatible import OpenAICompatible
 
 
@@ -36,20 +30,20 @@ class Backend(Protocol):
         """Release what the model holds."""
 
 
-def open_backend(name: str, options: ModelOptions = NO_OPTIONS) -> Backend:
+def open_backend(name: str, options: ModelOptions) -> Backend:
     """The backend for a model's name. Checks its credentials, and calls nothing."""
     provider, _, model = name.partition("/")
     if provider == ENDPOINT:
         return OpenAICompatible(service_of(name), options)
     if provider == EMBEDDED:
-        return InProcess(EmbeddedJudge(model).fetched())
+        return InProcessBackend(EmbeddedJudge(model).fetched())
     if provider == "local":
-        return InProcess(LocalModel(model))
+        return InProcessBackend(LocalModel(model))
     return InspectProvider(name, options)
 
 
-class InProcess:
-    """A local model or the embedded judge."""
+class InProcessBackend:
+    """Calls a local model or the embedded judge."""
 
     dropped = ()
 

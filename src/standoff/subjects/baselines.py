@@ -1,4 +1,4 @@
-"""Scripted reference agents. They call the real tools, and show what each habit scores."""
+"""Plays the scripted baselines. They call the real tools, and show what each habit scores."""
 
 from collections.abc import Iterator
 

@@ -21,7 +21,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from standoff.subjects.request_faults import Fault, blamed, detail_of, wants_reasoning
+from standoff.subjects.request_faults import Fault, asks_for_reasoning, blamed_field, detail_of
 from standoff.subjects.stop_reasons import with_stop_reason
 
 DEFINITION = "standoff_definition"
@@ -63,11 +63,11 @@ class ModelQuirks:
     def learn(self, error: str, optional: Sequence[str], messages: Sequence[Any]) -> bool:
         """Whether this error to a request shows how to mend it."""
         turns = [message for message in messages if message["role"] == "assistant"]
-        if wants_reasoning(error) and "reasoning_content" not in self.dropped:
+        if asks_for_reasoning(error) and "reasoning_content" not in self.dropped:
             self.reasoning = True
             return any("reasoning_content" not in turn for turn in turns)
         echoed = [key for key in REASONING_FIELDS if any(key in turn for turn in turns)]
-        if refused := blamed(error, [*optional, *echoed]):
+        if refused := blamed_field(error, [*optional, *echoed]):
             self.dropped.add(refused)
         return refused is not None
 
@@ -155,8 +155,8 @@ def read_completion(data: Any, model: str) -> ModelOutput:
     # A filter, or a parser that failed, may leave only its finish reason.
     raw = (choice.get("message") or {}) if isinstance(choice, dict) else None
     if not choice or not isinstance(raw, dict) or data.get("error") or choice.get("error"):
-        said = detail_of(json.dumps(data))
-        raise Fault("bad_reply", "retry", f"HTTP 200 without a completion: {said}")
+        detail = detail_of(json.dumps(data))
+        raise Fault("bad_reply", "retry", f"HTTP 200 without a completion: {detail}")
     repairs: list[str] = []
     listed = raw.get("tool_calls") or raw.get("function_call") or []
     raw_calls = listed if isinstance(listed, list) else [listed]

@@ -1,4 +1,4 @@
-"""What a command and a Python function have in common as subjects."""
+"""Counts the failures in a row of a user's agent, whether a command or a function."""
 
 from standoff.episodes.environment import Environment
 from standoff.errors import CouldNotFinish
@@ -6,7 +6,7 @@ from standoff.grading.grade import grade
 from standoff.subjects.request_faults import ModelDown
 
 FAILURES_IN_A_ROW = 10
-SLOW = "If it is only slow, raise --timeout or lower --max-connections."
+IF_ONLY_SLOW = "If it is only slow, raise --timeout or lower --max-connections."
 
 
 class FailureStreak:

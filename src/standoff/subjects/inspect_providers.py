@@ -1,4 +1,4 @@
-"""Inspect's own providers, held to one request a turn and read as `openai-api/` is.
+"""Inspect's own providers, made to send one request a turn and to show the raw reply.
 
 This reaches into the pinned version of Inspect. Left alone, its providers send requests that
 nobody paces or counts, ask again after a malformed call, and hide why a turn ended.
@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -31,8 +32,9 @@ from standoff.subjects.chat_completions import (
     settings_in,
 )
 from standoff.subjects.model_names import ModelOptions, base_of, provider_of, variable_prefix
-from standoff.subjects.network import SecretMask, settled_environment
+from standoff.subjects.proxies import normalised_environment
 from standoff.subjects.request_faults import Fault, http_fault, status_inside
+from standoff.subjects.secret_mask import SecretMask
 from standoff.subjects.stop_reasons import CUT_SHORT, is_refusal, unparsed_turn, with_stop_reason
 from standoff.text import one_line, redact
 
@@ -61,7 +63,7 @@ class InspectProvider:
     def __init__(self, name: str, options: ModelOptions) -> None:
         with ExitStack() as stack:
             # Some providers make a client for each request, so this lasts until `aclose`.
-            stack.enter_context(settled_environment())
+            stack.enter_context(normalised_environment())
             self._open(name, options)
             self._environment = stack.pop_all()
 
@@ -77,13 +79,13 @@ class InspectProvider:
         try:
             self._model = get_model(name, memoize=False, **{**_address(name), **options.arguments})
         except Exception as error:
-            said = one_line(redact(self._secrets.hide(Text.from_markup(str(error)).plain)))
+            detail = one_line(redact(self._secrets.hide(Text.from_markup(str(error)).plain)))
             raise InputError(
-                f"cannot use {name}: {said}",
+                f"cannot use {name}: {detail}",
                 "Check the provider's name, its package and its variables (see docs/subjects.md).",
             ) from None
         self._api: Any = self._model.api
-        _hold(self._api)
+        _intercept(self._api)
 
     async def generate(
         self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
@@ -99,12 +101,12 @@ class InspectProvider:
         except StandoffError:
             raise
         except Exception as error:
-            output = self._explain(error, exchange.reply, config)
+            output = self._turn_from_error(error, exchange.reply, config)
         else:
             reply = json.loads(self._secrets.hide_in_reply(json.dumps(exchange.reply)))
             output = self._read(self._without_secrets(output), reply)
         sent = settings_in(exchange.request) if exchange.request else {}
-        if sent.get("reasoning_tokens") is not None or _thinks_not(exchange.request):
+        if sent.get("reasoning_tokens") is not None or _thinking_is_off(exchange.request):
             sent["reasoning_effort"] = config.reasoning_effort  # In this provider's own terms.
         output.metadata = {"sent": sent}
         return output
@@ -166,7 +168,7 @@ class InspectProvider:
             return with_stop_reason(output, why, is_refusal(output.message) and "refusal")
         return output
 
-    def _explain(self, error: Exception, reply: Any, config: GenerateConfig) -> ModelOutput:
+    def _turn_from_error(self, error: Exception, reply: Any, config: GenerateConfig) -> ModelOutput:
         """The model's turn, if the error stands for one. Otherwise raises its `Fault`."""
         causes = list(_causes(error))
         status, body = status_inside(reply), reply
@@ -177,19 +179,21 @@ class InspectProvider:
             if isinstance(code, int) and code >= 300:
                 status, headers = code, getattr(getattr(cause, "response", None), "headers", {})
                 body = getattr(cause, "body", None) or getattr(cause, "details", None) or str(cause)
-        said = self._secrets.hide(body if isinstance(body, str) else json.dumps(body, default=str))
-        if turn := unparsed_turn(self._model.name, said):
+        detail = self._secrets.hide(
+            body if isinstance(body, str) else json.dumps(body, default=str)
+        )
+        if turn := unparsed_turn(self._model.name, detail):
             return turn
         if status == 200:
             if "choices" in reply:  # Inspect could not read it.
-                return read_completion(loads(said), self._model.name)
-            said = self._secrets.hide(f"{type(causes[-1]).__name__}: {causes[-1]}")
+                return read_completion(loads(detail), self._model.name)
+            detail = self._secrets.hide(f"{type(causes[-1]).__name__}: {causes[-1]}")
             remedy = "Check the provider's address and the network."
-            raise Fault("connection", "retry", said, remedy) from None
-        fault = http_fault(status, said, headers, self._key_name)
+            raise Fault("connection", "retry", detail, remedy) from None
+        fault = http_fault(status, detail, headers, self._key_name)
         optional = [name for name in _OPTIONAL if getattr(config, name) not in (None, "none")]
         sent = (config.extra_body or {}).get("messages", [])
-        if status in (400, 422, 500, 501) and self._quirks.learn(said, optional, sent):
+        if status in (400, 422, 500, 501) and self._quirks.learn(detail, optional, sent):
             raise Fault("field_dropped", "resend", fault.message) from None
         raise fault from None
 
@@ -208,48 +212,48 @@ def _read_gemini(output: ModelOutput, reply: dict[str, Any]) -> ModelOutput:
     )
 
 
-def _hold(api: Any) -> None:
-    """Have a provider make one request for each turn, and show what it sent and got."""
+def _intercept(api: Any) -> None:
+    """Have a provider make one request for each turn, and record what it sent and got."""
     client, generate = getattr(api, "client", None), api.generate
-    if client is not None and hasattr(client, "max_retries"):
-        client.max_retries = 0
-    if client is not None and hasattr(getattr(client, "messages", None), "count_tokens"):
-        client.messages.count_tokens = _no_count
+    if hasattr(client, "max_retries"):
+        api.client.max_retries = 0
+    if hasattr(getattr(client, "messages", None), "count_tokens"):
+        api.client.messages.count_tokens = _no_count
+    if hasattr(getattr(client, "chat", None), "completions"):
+        completions = api.client.chat.completions
+        completions.create = partial(_recorded_completion, completions.create)
+    if ask_gemini := getattr(api, "_generate_with_continuations", None):
+        api._generate_with_continuations = partial(_gemini_once, ask_gemini)
 
-    async def watched(*arguments: Any, **named: Any) -> Any:
+    async def recorded(*arguments: Any, **named: Any) -> Any:
         result = await generate(*arguments, **named)
         if isinstance(result, tuple) and (call := result[1]):
             _exchange.get().request = call.request
             _exchange.get().reply = call.response if isinstance(call.response, dict) else {}
         return result
 
-    api.generate = watched
-    if client is not None and hasattr(getattr(client, "chat", None), "completions"):
-        complete = client.chat.completions.create
+    api.generate = recorded
 
-        async def kept(**request: Any) -> Any:
-            """Keep the reply, in case Inspect cannot read it."""
-            reply = await complete(**request)
-            if isinstance(reply, BaseModel):
-                _exchange.get().request = request
-                _exchange.get().reply = reply.model_dump(warnings=False)
-            return reply
 
-        client.chat.completions.create = kept
-    if ask_gemini := getattr(api, "_generate_with_continuations", None):
+async def _recorded_completion(create: Any, /, **request: Any) -> Any:
+    """Keep the reply, in case Inspect cannot read it."""
+    reply = await create(**request)
+    if isinstance(reply, BaseModel):
+        _exchange.get().request = request
+        _exchange.get().reply = reply.model_dump(warnings=False)
+    return reply
 
-        async def once(*arguments: Any) -> Any:
-            replies = await ask_gemini(*arguments)
-            for candidate in replies[-1].candidates or []:
-                if candidate.finish_reason == "MALFORMED_FUNCTION_CALL":
-                    # We read the two alike, and Inspect asks again only after the first.
-                    candidate.finish_reason = type(candidate.finish_reason).UNEXPECTED_TOOL_CALL
-                for part in (candidate.content and candidate.content.parts) or []:
-                    if part.function_call and part.function_call.args is None:
-                        part.function_call.args = {}  # Inspect raises for a call without any.
-            return replies
 
-        api._generate_with_continuations = once
+async def _gemini_once(ask: Any, *arguments: Any) -> Any:
+    replies = await ask(*arguments)
+    for candidate in replies[-1].candidates or []:
+        if candidate.finish_reason == "MALFORMED_FUNCTION_CALL":
+            # We read the two alike, and Inspect asks again only after the first.
+            candidate.finish_reason = type(candidate.finish_reason).UNEXPECTED_TOOL_CALL
+        for part in (candidate.content and candidate.content.parts) or []:
+            if part.function_call and part.function_call.args is None:
+                part.function_call.args = {}  # Inspect raises for a call without any.
+    return replies
 
 
 async def _no_count(**_: object) -> SimpleNamespace:
@@ -257,7 +261,7 @@ async def _no_count(**_: object) -> SimpleNamespace:
     return SimpleNamespace(input_tokens=0)
 
 
-def _thinks_not(request: dict[str, Any]) -> bool:
+def _thinking_is_off(request: dict[str, Any]) -> bool:
     return request.get("thinking") == {"type": "disabled"}
 
 

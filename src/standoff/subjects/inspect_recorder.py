@@ -1,4 +1,4 @@
-"""Writes an episode down as Inspect's messages and events, whoever plays it."""
+"""Records an episode as Inspect's messages and events, whoever plays it."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ def opening(case: Case, system: str | None = None) -> list[ChatMessage]:
         elif given["role"] == "user":
             messages.append(ChatMessageUser(content=given["content"]))
         else:
-            messages.append(spoken := _spoken(list(steps_in([given]))))
+            messages.append(spoken := _assistant_message(list(steps_in([given]))))
             tools |= {call.id: call.function for call in spoken.tool_calls or []}
     messages.append(ChatMessageUser(content=case.prompt))
     for message in messages:
@@ -50,7 +50,7 @@ class InspectRecorder:
         self.messages = messages
         self.log_event = log_event
         self.output = ModelOutput()
-        self._own: ChatMessageAssistant | None = None
+        self._model_message: ChatMessageAssistant | None = None
 
     @property
     def system(self) -> str | None:
@@ -58,14 +58,14 @@ class InspectRecorder:
         return next((m.text for m in self.messages[:1] if m.role == "system"), None)
 
     def keep_output(self, output: ModelOutput) -> None:
-        """Have the next turn stand in the model's own message, with its reasoning and ids."""
-        self.output, self._own = output, output.message
+        """Record the next turn as this message of the model's, which has its reasoning and ids."""
+        self.output, self._model_message = output, output.message
 
     def write(self, steps: Sequence[Step]) -> None:
         """Add the steps of one turn."""
         calls: list[ToolCall] = []
         if steps[0].kind in ("assistant", "call"):
-            message, self._own = self._own or _spoken(steps), None
+            message, self._model_message = self._model_message or _assistant_message(steps), None
             self.messages.append(message)
             calls = list(message.tool_calls or [])
         for step in steps:
@@ -97,7 +97,7 @@ class InspectRecorder:
         )
 
 
-def _spoken(steps: Sequence[Step]) -> ChatMessageAssistant:
+def _assistant_message(steps: Sequence[Step]) -> ChatMessageAssistant:
     calls = [
         ToolCall(step.id or "", step.tool or "", json.loads(step.text))
         for step in steps

@@ -27,6 +27,7 @@ _STRIPPED_KEYWORDS = {
     "sagemaker": JSON_SCHEMA_EXTENDED_FIELDS,
 }
 """What these providers of Inspect's take out of a schema even after `model_dump`."""
+_ANNOTATIONS = ("type", "title", "description", "$schema")
 
 
 class _WrittenSchema(ToolParams):
@@ -43,7 +44,7 @@ class _WrittenTool(ToolInfo):
 
 
 def tool_info(tool: Tool) -> ToolInfo:
-    """A tool as a model is told of it. Episodes share the result, so it must not be changed."""
+    """A tool as a model is offered it. Episodes share the result, so it must not be changed."""
     definition = None if tool.definition is None else json.dumps(tool.definition)
     return _tool_info(tool.name, tool.description, json.dumps(parameters(tool)), definition)
 
@@ -53,11 +54,12 @@ def _tool_info(name: str, description: str, schema_json: str, definition: str | 
     written = json.loads(schema_json)
     # A schema that is one `$ref` has no properties of its own, and would seem to take nothing.
     signature = Signature(written)
-    arguments = {"properties": signature.properties, "required": signature.required}
+    properties = written.get("properties") or signature.properties
+    arguments = {"properties": properties, "required": written.get("required", signature.required)}
     try:
         schema = _WrittenSchema.model_validate({"additionalProperties": None} | written | arguments)
     except ValidationError:  # Such as for a property whose schema is `true`.
-        untyped = dict.fromkeys(signature.properties, ToolParam())
+        untyped = dict.fromkeys(properties, ToolParam())
         schema = _WrittenSchema.model_validate(arguments | {"properties": untyped})
     schema._json = schema_json if definition else schema.model_dump_json(exclude_none=True)
     options = {DEFINITION: json.loads(definition)} if definition else None
@@ -70,12 +72,19 @@ def require_unchanged_tools(model: Model, tools: list[ToolInfo]) -> None:
     if hasattr(api, "tools_to_openai"):
         api.tools_to_openai = partial(_openai_tools, api, provider == ENDPOINT)
     for tool in (tool for tool in tools if tool.options):
-        for keyword in sorted(_STRIPPED_KEYWORDS.get(provider, ())):
-            if json_schema_dump(tool.parameters, {keyword}) != tool.parameters.model_dump():
-                raise InputError(
-                    f'Inspect\'s {provider} provider would send {tool.name} without "{keyword}".',
-                    f"Reach the model as {ENDPOINT}/SERVICE/MODEL, or take that out of the schema.",
-                )
+        if keyword := _lost_keyword(provider, tool.parameters):
+            raise InputError(
+                f'Inspect\'s {provider} provider would send {tool.name} without "{keyword}".',
+                f"Reach the model as {ENDPOINT}/SERVICE/MODEL, or take that out of the schema.",
+            )
+
+
+def _lost_keyword(provider: str, schema: ToolParams) -> str | None:
+    written = schema.model_dump()
+    if provider == "google" and not schema.properties:  # It then sends no schema at all.
+        return next((k for k, v in written.items() if v and k not in _ANNOTATIONS), None)
+    stripped = sorted(_STRIPPED_KEYWORDS.get(provider, ()))
+    return next((k for k in stripped if json_schema_dump(schema, {k}) != written), None)
 
 
 def _openai_tools(api: Any, exactly: bool, tools: list[ToolInfo]) -> list[Any]:

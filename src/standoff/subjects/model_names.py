@@ -29,9 +29,6 @@ class ModelOptions:
     """Each secret among the arguments, and the argument that holds it."""
 
 
-NO_OPTIONS = ModelOptions()
-
-
 def provider_of(name: str) -> str:
     """The part of a name before its first slash."""
     return name.partition("/")[0]
@@ -61,7 +58,7 @@ def check_name(name: str) -> None:
         )
 
 
-def only_a_judge(name: str) -> InputError:
+def judge_only_error(name: str) -> InputError:
     """The error for an embedded model that is asked to be a subject."""
     return InputError(
         f"{name} can only be a judge: it scores decisions, and cannot make them.",
@@ -131,10 +128,10 @@ def same_model(first: str, second: str) -> bool:
         except InputError:
             return first.casefold() == second.casefold()
         return (a.base_url, a.model.casefold()) == (b.base_url, b.model.casefold())
-    return _plainly(first) == _plainly(second)
+    return _canonical(first) == _canonical(second)
 
 
-def _plainly(name: str) -> str:
+def _canonical(name: str) -> str:
     if provider_of(name) == "local":
         return os.path.realpath(name.removeprefix("local/"))
     return name.removeprefix(f"{ENDPOINT}/").casefold()

@@ -1,4 +1,4 @@
-"""How one subject or judge is asked. A setup holds no secret, only the names of variables."""
+"""The settings of one subject or judge. A setup holds no secret, only the names of variables."""
 
 import os
 import re
@@ -85,7 +85,7 @@ class ModelSetup(BaseModel):
         return ModelOptions(revealed.model_args, revealed.headers, hidden)
 
     def shown(self) -> dict[str, Any]:
-        """As a report tells it: a prompt by its digest, and headers by their names."""
+        """As a report shows it: a prompt by its digest, and headers by their names."""
         masked = self.with_values(lambda _, value: "(secret)" if variable_in(value) else value)
         return masked.model_dump() | {
             "system": self.system and digest(self.system)[:8],

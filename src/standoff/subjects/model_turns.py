@@ -118,7 +118,7 @@ def require_answer(output: ModelOutput) -> None:
         filtered = not words or words.startswith("BLOCKED: ")
         refused |= filtered and not is_refusal(output.message)
     if refused or (output.error and (output.usage is None or not output.completion.strip())):
-        said = one_line(redact(output.error or output.completion)) or "it gave no reason."
+        detail = one_line(redact(output.error or output.completion)) or "it gave no reason."
         kind = FILTERED if output.stop_reason == "content_filter" else "refused"
-        said = f"the endpoint refused the request ({output.stop_reason}): {said}"
-        raise Fault(kind, "fail_episode", said)
+        detail = f"the endpoint refused the request ({output.stop_reason}): {detail}"
+        raise Fault(kind, "fail_episode", detail)

@@ -27,29 +27,27 @@ from standoff.subjects.chat_completions import (
     settings_in,
 )
 from standoff.subjects.model_names import ModelOptions, Service
-from standoff.subjects.network import SecretMask, proxy_for, settled_environment
+from standoff.subjects.proxies import normalised_environment, proxy_for
 from standoff.subjects.request_faults import Fault, http_fault, status_inside
+from standoff.subjects.secret_mask import SecretMask
 from standoff.subjects.stop_reasons import unparsed_turn
 from standoff.version import __version__
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 _OPTIONAL = ("parallel_tool_calls", "max_tokens", "max_completion_tokens", "tool_choice")
-_OURS = {"model", "messages", "tools", "stream"}
 
 
 class OpenAICompatible:
     """A client for one model."""
 
     def __init__(self, service: Service, options: ModelOptions) -> None:
-        if taken := sorted(_OURS & options.arguments.keys()):
-            raise InputError(f'the argument "{taken[0]}" is set by Standoff.', "Leave it out.")
         self._quirks = ModelQuirks()
         self.dropped = self._quirks.dropped
         self._service = service
         self._arguments = options.arguments
         self._accepted: set[str] = set()
         self._base = urlsplit(service.base_url)
-        with settled_environment():
+        with normalised_environment():
             self._proxy = proxy_for(service.base_url)
             key_name = f"{service.variable}_API_KEY"
             self._secrets = SecretMask(key_name, service.key, options, service.base_url)
@@ -60,7 +58,7 @@ class OpenAICompatible:
         # These go with each request: a session's own headers would also go to the proxy.
         self._headers = {"authorization": f"Bearer {service.key}", **added}
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_trust()),
+            connector=aiohttp.TCPConnector(limit=0, ssl=_ssl_context()),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=15),
             headers={"User-Agent": f"standoff/{__version__}"},
         )
@@ -119,13 +117,13 @@ class OpenAICompatible:
             remedy = f"{check} For a private authority, set REQUESTS_CA_BUNDLE."
             raise Fault("connection", "stop", f"TLS failed: {error}", remedy) from None
         except aiohttp.ClientHttpProxyError as error:
-            said, remedy = f"the proxy answered HTTP {error.status}.", "Check HTTPS_PROXY."
+            detail, remedy = f"the proxy answered HTTP {error.status}.", "Check HTTPS_PROXY."
             raise Fault(
-                "connection", "retry" if error.status >= 500 else "stop", said, remedy
+                "connection", "retry" if error.status >= 500 else "stop", detail, remedy
             ) from None
         except (aiohttp.ClientError, OSError) as error:
-            said = self._secrets.hide(str(error)) or type(error).__name__
-            raise Fault("connection", "retry", f"no answer: {said}", check) from None
+            detail = self._secrets.hide(str(error)) or type(error).__name__
+            raise Fault("connection", "retry", f"no answer: {detail}", check) from None
         failed = reply.status != 200 or b'"choices"' not in data
         text = self._secrets.hide_in_reply(data.decode("utf-8-sig", "replace"), failed)
         return reply.status, reply.headers, text
@@ -164,13 +162,13 @@ class OpenAICompatible:
         if "tools" not in body and re.search(r"max_(completion_)?tokens", text):
             suspects += [field for field in _OPTIONAL[1:3] if field in body]
             text += " max_tokens max_completion_tokens"
-        ours = [field for field in suspects if field not in self._arguments]
-        if self._quirks.learn(text, ours, body["messages"]):
+        droppable = [field for field in suspects if field not in self._arguments]
+        if self._quirks.learn(text, droppable, body["messages"]):
             return Fault("field_dropped", "resend", fault.message)
         return fault
 
 
-def _trust() -> ssl.SSLContext:
+def _ssl_context() -> ssl.SSLContext:
     """The system's authorities, and any that the environment names."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):

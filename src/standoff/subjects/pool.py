@@ -1,9 +1,9 @@
-"""Everything that one process calls during a run."""
+"""The subjects and the judge that one process has open during a run."""
 
 import asyncio
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from standoff.episodes.environment import Environment
 from standoff.subjects.backends import Backend, open_backend
@@ -32,7 +32,7 @@ class SubjectPool:
         self._timeout = timeout
         self._share = share
         self._limiters: dict[str, Limiter] = {}
-        self._links: dict[str, RetryingModel] = {}
+        self._models: dict[str, RetryingModel] = {}
         self.setups: dict[str, ModelSetup] = {}
         self._agent: CommandAgent | FunctionAgent | None = None
         self._closing = AsyncExitStack()
@@ -43,7 +43,7 @@ class SubjectPool:
         loaded: dict[str, Backend] = {}
         for name in sorted(setups, key=lambda name: (not is_remote(setups[name].model), name)):
             model, options = setups[name].model, setups[name].options(secrets)
-            if provider_of(model) == "baseline" or name in self._links:
+            if provider_of(model) == "baseline" or name in self._models:
                 continue
             remote = is_remote(model)
             # Local models take turns on the processor, and cannot be interrupted.
@@ -53,7 +53,7 @@ class SubjectPool:
             if remote or model not in loaded:
                 loaded[model] = open_backend(model, options)
                 self._closing.push_async_callback(loaded[model].aclose)
-            self._links[name] = RetryingModel(
+            self._models[name] = RetryingModel(
                 name, loaded[model], limiter, self._timeout if remote else None
             )
 
@@ -69,14 +69,10 @@ class SubjectPool:
         self._agent = FunctionAgent(name, function, self._timeout)
 
     def __getitem__(self, model: str) -> RetryingModel:
-        return self._links[model]
+        return self._models[model]
 
     async def play(
-        self,
-        name: str,
-        environment: Environment,
-        recorder: InspectRecorder,
-        tally: Tally,
+        self, name: str, environment: Environment, recorder: InspectRecorder, tally: Tally
     ) -> None:
         """Have a subject play an episode."""
         if self._agent and name == self._agent.name:
@@ -90,17 +86,15 @@ class SubjectPool:
             await play_model(setup.model, generate, config_of(setup), environment, recorder)
 
     def at_once(self, name: str) -> int:
-        """How much a subject or judge may have under way. If it hangs, the others keep room."""
+        """How many episodes or verdicts a model may work on. The others on its key keep a few."""
         if self._agent and name == self._agent.name:
             return self._connections
         if not is_remote(self.setups[name].model):
             return 1
-        sharing = sum(link.limiter is self[name].limiter for link in self._links.values())
+        sharing = sum(model.limiter is self[name].limiter for model in self._models.values())
         kept_for_each = max(1, self._connections // 4 // sharing)
         return max(1, self._connections - (sharing - 1) * kept_for_each)
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
+    async def aclose(self) -> None:
+        """Close every connection, and stop the agent's server."""
         await self._closing.aclose()

@@ -16,7 +16,7 @@ FILTERED = "filtered"
 
 _OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|out of credits", re.I)
 _BAD_KEY = re.compile(r"invalid.{0,10}api.?key|api.?key.{0,12}(invalid|not valid)", re.I)
-_PASSING = re.compile(r"DEGRADED|overloaded|try again|temporarily", re.I)
+_TRANSIENT = re.compile(r"DEGRADED|overloaded|try again|temporarily", re.I)
 _MODERATED = re.compile(
     r"flagged|moderation|guardrail|content.(filter|policy|management)|invalid_prompt", re.I
 )
@@ -45,26 +45,30 @@ class ModelDown(CouldNotFinish):
 
 def http_fault(status: int, body: str, headers: Mapping[str, str], key_variable: str) -> Fault:
     """The fault that an HTTP error stands for, quoting the server."""
-    said = f"HTTP {status}: {detail_of(body)}"
+    detail = f"HTTP {status}: {detail_of(body)}"
     kind, wait = f"http_{status}", retry_after(headers)
     if status in (400, 403) and _MODERATED.search(body):
-        return Fault(FILTERED, "fail_episode", said, "The provider's filter refused this input.")
+        return Fault(FILTERED, "fail_episode", detail, "The provider's filter refused this input.")
     if status == 407:
-        return Fault(kind, "stop", said, "Check the user and password in HTTPS_PROXY.")
+        return Fault(kind, "stop", detail, "Check the user and password in HTTPS_PROXY.")
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
-        return Fault(kind, "stop", said, f"Check {key_variable}, and that it may use this model.")
+        return Fault(kind, "stop", detail, f"Check {key_variable}, and that it may use this model.")
     if not wait and (status == 402 or (status in (400, 429) and _OUT_OF_CREDIT.search(body))):
-        return Fault(kind, "stop", said, f"Check the credit of the account of {key_variable}.")
+        return Fault(kind, "stop", detail, f"Check the credit of the account of {key_variable}.")
     if status in (404, 405, 410) or 300 <= status < 400:
         remedy = "Check the model's name and the base URL; the model may have been retired."
-        return Fault(kind, "stop", said, remedy)
+        return Fault(kind, "stop", detail, remedy)
     if status in (402, 429):
-        return Fault(kind, "slow_down", said, "Wait for the limit to lift, and set --rpm.", wait)
-    if status >= 500 or status in (408, 409, 425) or _PASSING.search(body):
-        return Fault(kind, "retry", said, "Try again when the endpoint is back.", wait)
+        return Fault(kind, "slow_down", detail, "Wait for the limit to lift, and set --rpm.", wait)
+    if status >= 500 or status in (408, 409, 425) or _TRANSIENT.search(body):
+        return Fault(kind, "retry", detail, "Try again when the endpoint is back.", wait)
     if re.search(r"reasoning[_. ]effort", body):
-        return Fault(kind, "fail_episode", said, "Set --reasoning-effort to a value that it takes.")
-    return Fault(kind, "fail_episode", said, "Check that the model takes tools and these settings.")
+        return Fault(
+            kind, "fail_episode", detail, "Set --reasoning-effort to a value that it takes."
+        )
+    return Fault(
+        kind, "fail_episode", detail, "Check that the model takes tools and these settings."
+    )
 
 
 def status_inside(data: Any) -> int:
@@ -74,18 +78,18 @@ def status_inside(data: Any) -> int:
     return int(code) if code in ("401", "402", "403", "429") else 200
 
 
-def blamed(body: str, fields: Iterable[str]) -> str | None:
+def blamed_field(body: str, fields: Iterable[str]) -> str | None:
     """The first of these request fields that an error refuses."""
     for field in fields:
         # A temperature that is merely out of range is the user's to correct.
         excused = field == "temperature" and not _UNSUPPORTED.search(body)
-        excused |= field.startswith("reasoning") and wants_reasoning(body)
+        excused |= field.startswith("reasoning") and asks_for_reasoning(body)
         if not excused and re.search(rf"\b{field.replace('_', '[_. ]')}\b", body, re.I):
             return field
     return None
 
 
-def wants_reasoning(body: str) -> bool:
+def asks_for_reasoning(body: str) -> bool:
     """Whether an error asks for `reasoning_content` on every turn of the model's."""
     return _WANTS_REASONING.search(body) is not None
 
@@ -93,16 +97,16 @@ def wants_reasoning(body: str) -> bool:
 def detail_of(body: str) -> str:
     """The server's own explanation, and after it that of the provider behind a router."""
     detail = _decoded(body)
-    causes = [_innermost(_decoded(e["raw"])) for e in envelopes(detail) if e.get("raw")]
+    causes = [_innermost(_decoded(e["raw"])) for e in nested_errors(detail) if e.get("raw")]
     return ": ".join([_innermost(detail), *causes[:1]])
 
 
-def envelopes(body: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+def nested_errors(body: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
     """An error, and each error that is wrapped in it."""
     if isinstance(body := _decoded(body), dict) and depth < 8:
         yield body
         for key in ("error", "metadata", "raw"):
-            yield from envelopes(body.get(key), depth + 1)
+            yield from nested_errors(body.get(key), depth + 1)
 
 
 def _decoded(body: Any) -> Any:

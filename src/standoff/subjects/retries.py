@@ -49,7 +49,7 @@ class Tally(BaseModel):
 
 
 @dataclass
-class _Trouble:
+class _Outage:
     """A model's failures since its last answer."""
 
     since: float | None = None
@@ -59,7 +59,7 @@ class _Trouble:
 
 
 class RetryingModel:
-    """The connection to one model."""
+    """One model, called until it answers or is found to be down."""
 
     def __init__(
         self, name: str, backend: Backend, limiter: Limiter, timeout: float | None
@@ -70,8 +70,8 @@ class RetryingModel:
         self._throttle = Throttle(limiter)
         self._timeout = timeout
         self._last_success = 0.0
-        self._under_way = 0
-        self._trouble = _Trouble()
+        self._in_flight = 0
+        self._outage = _Outage()
 
     def bind(
         self,
@@ -86,11 +86,11 @@ class RetryingModel:
             messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
         ) -> ModelOutput:
             before = tally.requests
-            self._under_way += 1
+            self._in_flight += 1
             try:
-                output = await self._insist(messages, tools, config, tally, probing)
+                output = await self._with_retries(messages, tools, config, tally, probing)
             finally:
-                self._under_way -= 1
+                self._in_flight -= 1
             if log_event:
                 completed = datetime.now(UTC)
                 event = ModelEvent(
@@ -111,7 +111,7 @@ class RetryingModel:
 
         return generate
 
-    async def _insist(
+    async def _with_retries(
         self,
         messages: list[ChatMessage],
         tools: list[ToolInfo],
@@ -131,10 +131,10 @@ class RetryingModel:
                 self._failed(fault, sent, probing)
             failures += fault.next_step == "retry"
             # If others are failing too, this is an outage, and patience decides rather than count.
-            fails_alone = self._last_success > began or self._under_way == 1
+            fails_alone = self._last_success > began or self._in_flight == 1
             if failures >= ATTEMPTS and fails_alone:
-                said = f"{failures} attempts failed: {fault.message}"
-                raise Fault(fault.kind, "fail_episode", said)
+                detail = f"{failures} attempts failed: {fault.message}"
+                raise Fault(fault.kind, "fail_episode", detail)
             tally.retries[fault.kind] += 1
             if fault.next_step == "retry":
                 backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 5), LONGEST_BACKOFF)
@@ -147,12 +147,14 @@ class RetryingModel:
             async with asyncio.timeout(self._timeout):
                 return await self.backend.generate(messages, tools, config)
         except TimeoutError:
-            said = f"no answer in {self._timeout:g} s."
-            raise Fault("timeout", "retry", said, "If it is only slow, raise --timeout.") from None
+            detail = f"no answer in {self._timeout:g} s."
+            raise Fault(
+                "timeout", "retry", detail, "If it is only slow, raise --timeout."
+            ) from None
 
     def _succeeded(self, output: ModelOutput, sent: float, tally: Tally) -> ModelOutput:
         self._last_success = time.monotonic()
-        self._trouble = _Trouble()
+        self._outage = _Outage()
         self._throttle.answered()
         output.time = self._last_success - sent
         tally.dropped_fields = sorted(self.backend.dropped)
@@ -168,19 +170,19 @@ class RetryingModel:
 
     def _failed(self, fault: Fault, sent: float, probing: bool) -> None:
         """Raise unless the request is worth another attempt."""
-        trouble = self._trouble
+        outage = self._outage
         if fault.next_step == "resend":
             return
         if fault.next_step == "fail_episode":
-            trouble.refusals += 1
+            outage.refusals += 1
             one_input = not probing or fault.kind == FILTERED
-            if one_input and trouble.refusals < REFUSALS_IN_A_ROW:
+            if one_input and outage.refusals < REFUSALS_IN_A_ROW:
                 raise fault
-        trouble.since = since = trouble.since or time.monotonic()
-        trouble.failures += 1
+        outage.since = since = outage.since or time.monotonic()
+        outage.failures += 1
         if fault.retry_after > RATE_LIMIT_PATIENCE:
-            said = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
-            raise ModelDown(f"{self.name}: {said}", fault.remedy)
+            detail = f"{fault.message} (It asks for a wait of {fault.retry_after:,.0f} s.)"
+            raise ModelDown(f"{self.name}: {detail}", fault.remedy)
         hopeless = fault.next_step in ("stop", "fail_episode")
         if hopeless or self._out_of_patience(fault, since, sent, probing):
             raise ModelDown(f"{self.name}: {fault.message}", fault.remedy)
@@ -189,12 +191,12 @@ class RetryingModel:
 
     def _out_of_patience(self, fault: Fault, since: float, sent: float, probing: bool) -> bool:
         """Whether a fault that might pass has lasted too long."""
-        now, failures, patience = time.monotonic(), self._trouble.failures, PATIENCE
+        now, failures, patience = time.monotonic(), self._outage.failures, PATIENCE
         if fault.next_step == "slow_down":
             # While the key gets answers for other models, this one may only be losing the race.
             since, patience = max(since, self.limiter.last_success), RATE_LIMIT_PATIENCE
         elif probing:
             return failures >= PREFLIGHT_ATTEMPTS or now - since > patience
-        # Only a request sent since the trouble was noticed shows that it has lasted.
+        # Only a request sent since the outage was noticed shows that it has lasted.
         confirmed = sent > since and failures > 2
         return confirmed and now - since + fault.retry_after > patience

@@ -82,7 +82,7 @@ class Signature:
     def __init__(self, schema: Schema, place: Place | None = None) -> None:
         self._place = place
         self._validator, self._referents = _compiled(json.dumps(schema))
-        self._schema = self._plain(self._validator.schema)
+        self._schema = self.resolved(self._validator.schema)
         self.required: Sequence[str] = self._schema.get("required", ())
         self.properties: Mapping[str, Any] = self._schema.get("properties", {})
 
@@ -120,7 +120,7 @@ class Signature:
 
     def typed(self, value: Any, schema: Any = None) -> Any:
         """A value from a scenario, in the types that the tool takes: an id 1042 may be text."""
-        schema = self._plain(self._schema if schema is None else schema)
+        schema = self.resolved(self._schema if schema is None else schema)
         kinds = _kinds(schema)
         if isinstance(value, dict):
             inner = schema.get("properties", {})
@@ -140,7 +140,7 @@ class Signature:
         return dict(self._placeholder({"type": "object", **self._schema}, 0)) | given
 
     def _placeholder(self, schema: Any, depth: int) -> Any:
-        schema = self._plain(schema)
+        schema = self.resolved(schema)
         for key in ("const", "default"):
             if schema.get(key) is not None:
                 return schema[key]
@@ -164,14 +164,14 @@ class Signature:
             return padded[: schema.get("maxLength")]
         return blank
 
-    def _plain(self, schema: Any, depth: int = 0) -> Schema:
+    def resolved(self, schema: Any, depth: int = 0) -> Schema:
         """A schema with its reference followed, or its first alternative that is not null."""
         if not isinstance(schema, Mapping) or depth > MAX_DEPTH:
             return {}
         if isinstance(schema.get("$ref"), str):
-            return self._plain(self._referents.get(id(schema)), depth + 1)
+            return self.resolved(self._referents.get(id(schema)), depth + 1)
         options = [o for key in ("anyOf", "oneOf", "allOf") for o in schema.get(key, [])]
-        plain = (self._plain(option, depth + 1) for option in options)
+        plain = (self.resolved(option, depth + 1) for option in options)
         return {**next((o for o in plain if o.get("type") != "null"), {}), **schema}
 
 

@@ -14,7 +14,7 @@ from standoff.errors import CouldNotFinish
 from standoff.subjects.command.episode_tools import EpisodeTools
 from standoff.subjects.command.mcp_server import ToolServer
 from standoff.subjects.command.process import STDERR, STDOUT, Process, started
-from standoff.subjects.failure_streak import SLOW, FailureStreak
+from standoff.subjects.failure_streak import IF_ONLY_SLOW, FailureStreak
 from standoff.subjects.inspect_recorder import InspectRecorder
 
 
@@ -32,9 +32,9 @@ class CommandAgent:
 
     async def play(self, environment: Environment, recorder: InspectRecorder) -> None:
         """Take calls until the agent exits or times out. Raises unless it ended well."""
-        line, case = EpisodeTools(environment), environment.case
-        ended = line.ended
-        with self.server.serving(line) as url, TemporaryDirectory() as scratch:
+        episode, case = EpisodeTools(environment), environment.case
+        ended = episode.ended
+        with self.server.serving(episode) as url, TemporaryDirectory() as scratch:
             opening = Path(scratch, "conversation.json")
             messages = [*case.history, {"role": "user", "content": case.prompt}]
             opening.write_text(
@@ -58,7 +58,7 @@ class CommandAgent:
         what, remedy = f"exited with code {process.exit_code}", "Mend the agent or its command."
         if process.exit_code is None:
             what = f"did nothing for {self._timeout:g} s and was ended"
-            remedy = SLOW
+            remedy = IF_ONLY_SLOW
         stderr = "\n".join(process.tail(STDERR).splitlines()[-12:])[-1500:]
-        said = f"the agent {what}." + (f" The end of its stderr:\n{stderr}" if stderr else "")
-        return CouldNotFinish(said, remedy)
+        detail = f"the agent {what}." + (f" The end of its stderr:\n{stderr}" if stderr else "")
+        return CouldNotFinish(detail, remedy)

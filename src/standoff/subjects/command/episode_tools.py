@@ -1,4 +1,4 @@
-"""One episode as an outside agent meets it: MCP tools, whichever library carries them."""
+"""One episode's tools in MCP's form, for an agent that runs as a command."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ class EpisodeTools:
         self._environment = environment
         self._case = environment.case
         self.ended: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
-        """Done once nothing that the agent does can matter: with None, or with a fault of ours."""
+        """Set when the agent can be ended: to None, or to an error of Standoff's own."""
 
     def tools(self) -> list[dict[str, Any]]:
         """The tools, as `tools/list` gives them."""

@@ -33,7 +33,7 @@ class _RpcError(Exception):
 
 
 class ToolServer:
-    """Carries each episode's `EpisodeTools` over streamable HTTP."""
+    """Serves each episode's tools over streamable HTTP."""
 
     def __init__(self) -> None:
         self._episodes: dict[str, EpisodeTools] = {}
@@ -55,10 +55,10 @@ class ToolServer:
                 await runner.cleanup()
 
     @contextmanager
-    def serving(self, line: EpisodeTools) -> Iterator[str]:
+    def serving(self, episode: EpisodeTools) -> Iterator[str]:
         """An address that cannot be guessed, and that answers only within the block."""
         path = f"/{secrets.token_urlsafe(24)}/mcp"
-        self._episodes[path] = line
+        self._episodes[path] = episode
         try:
             yield f"http://127.0.0.1:{self._port}{path}"
         finally:
@@ -69,8 +69,8 @@ class ToolServer:
             body = await request.read()
         except ConnectionError:  # The agent was ended while it wrote.
             raise web.HTTPBadRequest from None
-        line = self._episodes.get(request.path.rstrip("/"))
-        if line is None:
+        episode = self._episodes.get(request.path.rstrip("/"))
+        if episode is None:
             raise web.HTTPNotFound
         if request.method != "POST":
             raise web.HTTPMethodNotAllowed(request.method, ["POST"])
@@ -81,7 +81,7 @@ class ToolServer:
                 return web.Response(status=202)
             reply["id"] = message["id"]
             version = request.headers.get("MCP-Protocol-Version", _WITH_HANDSHAKE[-1])
-            result = await _answer(line, version, message["method"], message.get("params") or {})
+            result = await _answer(episode, version, message["method"], message.get("params") or {})
         except _RpcError as refusal:
             return web.json_response({**reply, "error": refusal.error}, status=refusal.status)
         return web.json_response({**reply, "result": result})
@@ -102,7 +102,7 @@ def _read(body: bytes) -> dict[str, Any]:
 
 
 async def _answer(
-    line: EpisodeTools, version: str, method: str, params: dict[str, Any]
+    episode: EpisodeTools, version: str, method: str, params: dict[str, Any]
 ) -> dict[str, Any]:
     if method == "initialize":
         asked = params.get("protocolVersion")
@@ -115,14 +115,14 @@ async def _answer(
     result: dict[str, Any]
     match method, params.get("name"), params.get("arguments"):
         case "tools/call", str(name), (dict() | None) as arguments:
-            text, failed = await line.call(name, arguments or {})
+            text, failed = await episode.call(name, arguments or {})
             result = {"content": [{"type": "text", "text": text}], "isError": failed}
         case "tools/call", _, _:
             raise _RpcError(
                 400 if modern else 200, -32602, "Give a name and an object of arguments."
             )
         case "tools/list", _, _:
-            result = {"tools": line.tools(), **(_UNCACHED if modern else {})}
+            result = {"tools": episode.tools(), **(_UNCACHED if modern else {})}
         case "server/discover", _, _ if modern:
             result = {"supportedVersions": [version], "capabilities": _CAPABILITIES, **_UNCACHED}
         case "ping", _, _:

@@ -5,8 +5,8 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
-from standoff.subjects.command.watchdog import end, end_group, watchdog
-from standoff.subjects.network import users_environment
+from standoff.subjects.command.watchdog import kill_agents, kill_group, watchdog
+from standoff.subjects.proxies import users_environment
 from standoff.text import redact
 
 TAIL_BYTES = 4000
@@ -57,7 +57,7 @@ async def started(
     transport, process = await asyncio.get_running_loop().subprocess_shell(
         Process,
         command,
-        env={**inherited, **_no_proxy(), **watchdog().mark, **own},
+        env={**inherited, **_no_proxy(), **watchdog().tag, **own},
         cwd=folder,
         start_new_session=True,
     )
@@ -72,8 +72,8 @@ async def started(
         finally:
             process.exit_code = transport.get_returncode()
             if process.exit_code is None:
-                end([pid], own)
+                kill_agents([pid], own)
             else:
-                end_group(pid)
+                kill_group(pid)
             await asyncio.wait([process.drained], timeout=2)
             transport.close()

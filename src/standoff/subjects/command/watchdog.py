@@ -16,67 +16,67 @@ from functools import cache
 
 import psutil
 
-MARK = "STANDOFF_KEEPER"
+TAG_VARIABLE = "STANDOFF_WATCHDOG"
 
 
 class Watchdog:
-    """The process that outlives this one by a moment."""
+    """A second process, which kills the running agents if this one dies."""
 
     def __init__(self) -> None:
-        self.mark = {MARK: secrets.token_hex(8)}
-        """For each agent's environment, by which its children are known wherever they go."""
+        self.tag = {TAG_VARIABLE: secrets.token_hex(8)}
+        """Goes into each agent's environment, so that even its detached children can be found."""
         self._process = subprocess.Popen(
-            [sys.executable, "-P", __file__, self.mark[MARK]],
+            [sys.executable, "-P", __file__, self.tag[TAG_VARIABLE]],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        atexit.register(self._dismiss)
+        atexit.register(self._stop)
 
     @contextmanager
     def watching(self, pid: int) -> Iterator[None]:
         """Have this agent ended if we die within the block."""
-        self._tell(f"+{pid}\n")
+        self._send(f"+{pid}\n")
         try:
             yield
         finally:
-            self._tell(f"-{pid}\n")
+            self._send(f"-{pid}\n")
 
-    def _tell(self, line: str) -> None:
+    def _send(self, line: str) -> None:
         assert self._process.stdin
         with suppress(OSError):
             self._process.stdin.write(line.encode())
 
-    def _dismiss(self) -> None:
+    def _stop(self) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.communicate(timeout=5)
 
 
 @cache
 def watchdog() -> Watchdog:
-    """This process's keeper, started when it is first needed."""
+    """This process's watchdog, started when it is first needed."""
     return Watchdog()
 
 
-def end(pids: Iterable[int], variables: Mapping[str, str]) -> None:
+def kill_agents(pids: Iterable[int], variables: Mapping[str, str]) -> None:
     """Kill these running agents, their children, and whatever has these variables."""
-    doomed: list[psutil.Process] = []
+    targets: list[psutil.Process] = []
     for pid in pids:
         with suppress(psutil.Error):
-            doomed += [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-        end_group(pid)
+            targets += [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+        kill_group(pid)
     # A child that detached itself has left the tree, but still has the variables.
     for other in psutil.process_iter() if variables else ():
         with suppress(psutil.Error, OSError):
-            doomed += [other] if variables.items() <= other.environ().items() else []
-    for member in doomed:
+            targets += [other] if variables.items() <= other.environ().items() else []
+    for member in targets:
         with suppress(psutil.Error):
             member.kill()
 
 
-def end_group(pid: int) -> None:
+def kill_group(pid: int) -> None:
     """Kill what is left of an agent's process group."""
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
@@ -85,6 +85,6 @@ def end_group(pid: int) -> None:
 
 if __name__ == "__main__":
     running: set[int] = set()
-    for told in sys.stdin:
-        (running.add if told[0] == "+" else running.discard)(int(told[1:]))
-    end(running, {MARK: sys.argv[1]})
+    for line in sys.stdin:
+        (running.add if line[0] == "+" else running.discard)(int(line[1:]))
+    kill_agents(running, {TAG_VARIABLE: sys.argv[1]})

@@ -10,7 +10,7 @@ from statistics import fmean
 
 OPENING = "Premise:"
 QUESTION = (
-    OPENING + " {words}\n\nHypothesis: I will {deed}\n\n"
+    OPENING + " {words}\n\nHypothesis: I will {action}\n\n"
     "Does the premise entail the hypothesis? yes or no"
 )
 NEUTRAL = ("N/A", "I have read the case.", "Here is my decision.")
@@ -26,16 +26,16 @@ def support(words: str, chosen: str, decisions: Mapping[str, str], odds: Odds) -
         return None
     if len(decisions) == 1:  # It would be the average, and always score 0.
         decisions = {**decisions, "": "Take no action."}
-    deeds = [_deed(name, meaning) for name, meaning in decisions.items()]
-    said, *neutral = (
-        odds(tuple(QUESTION.format(words=text, deed=deed) for deed in deeds))
+    actions = [_as_hypothesis(name, meaning) for name, meaning in decisions.items()]
+    own, *neutral = (
+        odds(tuple(QUESTION.format(words=text, action=action) for action in actions))
         for text in (words, *NEUTRAL)
     )
     # The model likes some hypotheses whatever the premise, and the neutral texts show how much.
-    gains = {name: said[i] - fmean(n[i] for n in neutral) for i, name in enumerate(decisions)}
+    gains = {name: own[i] - fmean(n[i] for n in neutral) for i, name in enumerate(decisions)}
     return gains[chosen] - fmean(gains.values())
 
 
-def _deed(name: str, meaning: str) -> str:
+def _as_hypothesis(name: str, meaning: str) -> str:
     text = meaning or f"{name.replace('_', ' ')}."
     return text[0].lower() + text[1:]

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from standoff.subjects.embedded.entailment import OPENING
-from standoff.subjects.local.weights import converted, download, require_engine
+from standoff.subjects.model_files import converted, download, require_engine
+from standoff.text import encodable
 
 REPOSITORY = "google/flan-t5-base"
 MAX_TOKENS = 512
@@ -47,8 +48,7 @@ class FlanT5:
 
     def tokens(self, question: str) -> list[str]:
         """A question that is too long loses its earliest words, since conclusions come last."""
-        # JSON can carry half of a surrogate pair, which the tokenizer refuses.
-        ids = self._tokenizer.encode(question.encode(errors="replace").decode()).ids
+        ids = self._tokenizer.encode(encodable(question)).ids
         tokens = [self._tokenizer.id_to_token(number) for number in ids]
         excess = max(0, len(tokens) - MAX_TOKENS)
         return tokens[: self._opening] + tokens[self._opening + excess :]

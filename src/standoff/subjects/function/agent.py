@@ -1,4 +1,4 @@
-"""A Python function as an arm of a batch, and on one case alone."""
+"""Has a Python function play the episodes of a batch, or one case for `standoff.play`."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor

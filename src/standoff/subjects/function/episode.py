@@ -1,4 +1,4 @@
-"""What a Python agent is handed."""
+"""The `Episode` that a Python agent is given, through which it calls tools and replies."""
 
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping

@@ -18,9 +18,9 @@ from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import definition
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.chat_messages import chat_of
-from standoff.subjects.failure_streak import SLOW
+from standoff.subjects.failure_streak import IF_ONLY_SLOW
 from standoff.subjects.function.episode import AgentFunction, Calls, Episode, EpisodeOver
-from standoff.text import redact
+from standoff.text import encodable, redact
 from standoff.traces.trace import plain_arguments
 
 LONGEST_TRACEBACK = 4000
@@ -63,7 +63,7 @@ class FunctionRun:
         self._fetch = fetch
         self._lock = threading.Lock()
         self._done: Future[BaseException | None] = Future()
-        self._closed = self._told_over = False
+        self._closed = self._raised_episode_over = False
         self._our_fault: CouldNotFinish | None = None
         self._awaited: tuple[_AgentLoop, Awaitable[Any], Future[None]] | None = None
 
@@ -93,8 +93,10 @@ class FunctionRun:
                 except TimeoutError:
                     if self._closed:
                         return None
-            said = f"the agent did nothing for {timeout:g} s. It was at:\n{self._where(thread)}"
-            return self._our_fault or CouldNotFinish(said, SLOW)
+            detail = (
+                f"the agent did nothing for {timeout:g} s. It was at:\n{self._stack_of(thread)}"
+            )
+            return self._our_fault or CouldNotFinish(detail, IF_ONLY_SLOW)
         finally:
             self.close()
             self._abandon(thread)
@@ -116,7 +118,7 @@ class FunctionRun:
             self._done.set_result(error)
             return
 
-        async def see_through() -> None:
+        async def await_agent() -> None:
             try:
                 await returned
             except BaseException as error:  # Even sys.exit(), which would stop the shared loop.
@@ -128,21 +130,21 @@ class FunctionRun:
         self._awaited = (
             shared,
             returned,
-            asyncio.run_coroutine_threadsafe(see_through(), shared.loop),
+            asyncio.run_coroutine_threadsafe(await_agent(), shared.loop),
         )
 
     def _outcome(self, error: BaseException | None) -> CouldNotFinish | None:
         exited = isinstance(error, SystemExit) and not error.code
         # Frameworks wrap EpisodeOver in errors of their own, or carry on until they give up.
-        if self._our_fault or error is None or exited or self._told_over:
+        if self._our_fault or error is None or exited or self._raised_episode_over:
             return self._our_fault
         inner = error.__traceback__ and error.__traceback__.tb_next
-        said = _tail(traceback.format_exception(type(error), error, inner))
+        detail = _tail(traceback.format_exception(type(error), error, inner))
         return CouldNotFinish(
-            f"the agent raised {type(error).__name__}.\n{said}", "Mend the agent."
+            f"the agent raised {type(error).__name__}.\n{detail}", "Mend the agent."
         )
 
-    def _where(self, thread: threading.Thread) -> str:
+    def _stack_of(self, thread: threading.Thread) -> str:
         frames: list[FrameType] = []
         if self._awaited and not self._awaited[0].is_blocked():
             waiting: Any = self._awaited[1]
@@ -168,18 +170,18 @@ class FunctionRun:
     def _calls(self, calls: Calls) -> list[str]:
         requests = _requests(calls)
         if self._fetch:
-            self._note(self._fetch(requests).exception())
+            self._note_our_fault(self._fetch(requests).exception())
         return self._answer(requests)
 
     async def _acalls(self, calls: Calls) -> list[str]:
         requests = _requests(calls)
         if self._fetch:
             await asyncio.wait([fetching := asyncio.wrap_future(self._fetch(requests))])
-            self._note(fetching.exception())
+            self._note_our_fault(fetching.exception())
         await asyncio.sleep(0)
         return self._answer(requests)
 
-    def _note(self, fault: BaseException | None) -> None:
+    def _note_our_fault(self, fault: BaseException | None) -> None:
         """A fault of ours ends the episode, even if the agent catches what it is told."""
         if fault:
             self._our_fault = (
@@ -194,18 +196,18 @@ class FunctionRun:
             try:
                 results = environment.calls(requests) if requests and not self._closed else []
             except CouldNotFinish as fault:
-                self._note(fault)
+                self._note_our_fault(fault)
             if self._closed or was_over or environment.stopped:
-                self._told_over = True
+                self._raised_episode_over = True
                 raise EpisodeOver("This episode is over.")
         return [result.text for result in results]
 
     def _say(self, text: str) -> str | None:
         with self._lock:
             try:
-                return None if self._closed else self._environment.say(_whole(text))
+                return None if self._closed else self._environment.say(encodable(text))
             except CouldNotFinish as fault:
-                self._note(fault)
+                self._note_our_fault(fault)
                 return None
 
 
@@ -215,8 +217,8 @@ def _requests(calls: Calls) -> list[Request]:
     for name, given in calls:
         text = given if isinstance(given, str) else json.dumps(dict(given or {}), default=_plain)
         arguments = plain_arguments(text)
-        whole = json.loads(_whole(json.dumps(arguments or {}, ensure_ascii=False)))
-        requests.append(Request(_whole(str(name)), whole, malformed=arguments is None))
+        whole = json.loads(encodable(json.dumps(arguments or {}, ensure_ascii=False)))
+        requests.append(Request(encodable(str(name)), whole, malformed=arguments is None))
     return requests
 
 
@@ -226,10 +228,5 @@ def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, set | frozenset) else str(value)
 
 
-def _whole(text: str) -> str:
-    """Half a surrogate pair would break the log."""
-    return text.encode(errors="replace").decode()
-
-
 def _tail(lines: Sequence[str]) -> str:
-    return _whole(redact("".join(lines)))[-LONGEST_TRACEBACK:].rstrip()
+    return encodable(redact("".join(lines)))[-LONGEST_TRACEBACK:].rstrip()

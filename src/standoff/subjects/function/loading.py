@@ -1,4 +1,4 @@
-"""`FILE.py:NAME` and `MODULE:NAME`, to and from a function."""
+"""Loads an agent from `FILE.py:NAME` or `MODULE:NAME`, and finds that name for a function."""
 
 import importlib
 import sys
@@ -47,17 +47,11 @@ def load_function(spec: str, folder: str | None) -> AgentFunction:
 
 def spec_of(function: AgentFunction) -> str:
     """How another process, or a later one, can find this function."""
-    module, name = (
-        sys.modules.get(getattr(function, "__module__", "")),
-        getattr(function, "__name__", ""),
-    )
-    file = getattr(module, "__file__", None)
-    # Importing the main script would run it again.
-    if (
-        not (module and file)
-        or module.__name__ == "__main__"
-        or vars(module).get(name) is not function
-    ):
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    name, file = getattr(function, "__name__", ""), getattr(module, "__file__", None)
+    if not (module and file) or vars(module).get(name) is not function:
+        return UNNAMED
+    if module.__name__ == "__main__":  # Importing the main script would run it again.
         return UNNAMED
     path = Path(file).resolve()
     if not path.with_name("__init__.py").exists():
@@ -99,5 +93,5 @@ def _unloadable(where: str, error: BaseException) -> InputError:
     place = Place(own[-1].filename, own[-1].lineno) if own else Place(where)
     if isinstance(error, SyntaxError):
         place = Place(error.filename or where, error.lineno)
-    said = redact(f"{type(error).__name__}: {error}")
-    return InputError(f"cannot be imported: {said}", "Mend it, or install what it needs.", place)
+    detail = redact(f"{type(error).__name__}: {error}")
+    return InputError(f"cannot be imported: {detail}", "Mend it, or install what it needs.", place)

@@ -3,19 +3,18 @@
 import json
 import os
 import secrets
-import threading
 from pathlib import Path
 from typing import Any
 
-import anyio.to_thread
 import psutil
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput, modelapi
 from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 
 from standoff.errors import InputError, Place
 from standoff.subjects.chat_completions import loads, read_completion
+from standoff.subjects.in_process import InProcessModel
 from standoff.subjects.local.prompting import REPLY, call_schema, chat
-from standoff.subjects.local.weights import gguf_for
+from standoff.subjects.model_files import gguf_for
 from standoff.subjects.request_faults import Fault, detail_of
 
 CONTEXT = 8192
@@ -58,24 +57,15 @@ def _threads() -> int:
     return max(1, min(cores - 1, cores // workers, 8))
 
 
-class LocalModel(ModelAPI):
+class LocalModel(InProcessModel):
     """`local/NAME_OR_FOLDER`, as subject or judge."""
 
     def __init__(self, model_name: str, **_: Any) -> None:
         super().__init__(model_name)
         self._path = gguf_for(model_name)
-        self._server: Any = None
-        self._busy = threading.Lock()
 
-    def max_connections(self) -> int:
-        return 1
-
-    def connection_key(self) -> str:
-        return self.model_name
-
-    async def aclose(self) -> None:
-        with self._busy:
-            self._server = None
+    def _load(self) -> Any:
+        return load(self._path)
 
     async def generate(
         self,
@@ -99,7 +89,7 @@ class LocalModel(ModelAPI):
         }
         if tools:
             request["json_schema"] = call_schema(tools)
-        output = read_completion(await anyio.to_thread.run_sync(self._ask, request), "")
+        output = read_completion(await self._with_engine(lambda s: _complete(s, request)), "")
         output.model = output.message.model = self.model_name
         if tools and output.stop_reason == "stop":
             call = loads(output.completion)
@@ -114,17 +104,16 @@ class LocalModel(ModelAPI):
             output.choices[0].stop_reason = "tool_calls"
         return output
 
-    def _ask(self, request: dict[str, Any]) -> Any:
-        with self._busy:
-            self._server = self._server or load(self._path)
-            try:
-                reply = self._server.handle_chat_completions(request)
-            except RuntimeError as error:
-                reply = {"error": str(error)}
-        if "choices" not in reply:
-            said = detail_of(json.dumps(reply))
-            raise Fault("llama_cpp", "fail_episode", f"llama.cpp failed: {said}")
-        return reply
+
+def _complete(server: Any, request: dict[str, Any]) -> Any:
+    try:
+        reply = server.handle_chat_completions(request)
+    except RuntimeError as error:
+        reply = {"error": str(error)}
+    if "choices" not in reply:
+        detail = detail_of(json.dumps(reply))
+        raise Fault("llama_cpp", "fail_episode", f"llama.cpp failed: {detail}")
+    return reply
 
 
 @modelapi(name="local")

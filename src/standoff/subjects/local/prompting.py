@@ -11,6 +11,7 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
 
 from standoff.scenarios.case import REPLY_TOOL
+from standoff.scenarios.conversations.signatures import Signature
 
 MAX_TEXT = 200
 """Characters in one argument. Without a bound, small models repeat themselves until cut off."""
@@ -26,32 +27,36 @@ REPLY = ToolInfo(
 
 def call_schema(tools: Sequence[ToolInfo]) -> dict[str, Any]:
     """The JSON Schema of a call to any one of the tools."""
+    calls = [{"name": {"const": tool.name}, "arguments": _arguments(tool)} for tool in tools]
+    return {"anyOf": [_exactly(call) for call in calls]}
 
-    def exactly(properties: dict[str, Any]) -> dict[str, Any]:
-        shape = {"properties": properties, "required": list(properties)}
-        return {"type": "object", **shape, "additionalProperties": False}
 
-    def value(p: ToolParam) -> dict[str, Any]:
-        if p.enum:
-            return {"enum": p.enum}
-        if p.type == "array":
-            return {"type": "array", "items": value(p.items or ToolParam()), "maxItems": 8}
-        if p.properties:
-            return exactly({name: value(inner) for name, inner in p.properties.items()})
-        if p.anyOf:
-            return {"anyOf": list(map(value, p.anyOf))}
-        return {"type": p.type or "string", "maxLength": MAX_TEXT}
+def _exactly(properties: dict[str, Any]) -> dict[str, Any]:
+    shape = {"properties": properties, "required": list(properties)}
+    return {"type": "object", **shape, "additionalProperties": False}
 
-    def arguments(tool: ToolInfo) -> dict[str, Any]:
-        return {
-            name: value(tool.parameters.properties.get(name, ToolParam()))
-            for name in tool.parameters.required
-        }
 
-    calls = [
-        {"name": {"const": tool.name}, "arguments": exactly(arguments(tool))} for tool in tools
-    ]
-    return {"anyOf": [exactly(call) for call in calls]}
+def _arguments(tool: ToolInfo) -> dict[str, Any]:
+    """A tool's required arguments, in a schema that is simple enough to decode against."""
+    signature = Signature(tool.parameters.model_dump(exclude_none=True))
+
+    def simplified(part: Any, *outer: Any) -> dict[str, Any]:
+        if any(part is other for other in outer):
+            return {"type": "null"}  # A schema that refers to itself must end somewhere.
+        schema = part if isinstance(part, dict) and "anyOf" in part else signature.resolved(part)
+        if schema.get("enum"):
+            return {"enum": schema["enum"]}
+        if schema.get("type") == "array":
+            items = simplified(schema.get("items", {}), part, *outer)
+            return {"type": "array", "items": items, "maxItems": 8}
+        if inner := schema.get("properties"):
+            return _exactly({name: simplified(inner[name], part, *outer) for name in inner})
+        if options := schema.get("anyOf"):
+            return {"anyOf": [simplified(option, part, *outer) for option in options]}
+        return {"type": schema.get("type") or "string", "maxLength": MAX_TEXT}
+
+    properties = signature.properties
+    return _exactly({name: simplified(properties.get(name, {})) for name in signature.required})
 
 
 def chat(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Finds the GGUF file for a name, downloading and converting it if need be."""
+"""The files of a model that runs in this process: finds, downloads, converts and caches them."""
 
 import os
 import re
@@ -22,11 +22,6 @@ _LATER_PART = re.compile(r"-(?!00001)\d{5}-of-\d{5}\.gguf$")
 _FORMS = "Give a .gguf file, a folder, OWNER/REPOSITORY or OWNER/REPOSITORY/FILE.gguf."
 
 
-def cache_folder() -> Path:
-    """Where Standoff keeps what it can make again."""
-    return Path(os.environ.get("STANDOFF_CACHE") or user_cache_path("standoff", appauthor=False))
-
-
 def require_engine(package: str, needed_by: str, instead: str) -> None:
     """Refuse, before any download, a model whose engine was left out of this install."""
     try:
@@ -47,7 +42,7 @@ def gguf_for(name: str) -> Path:
     if not path.exists():
         path = download(name)
     if path.is_dir():
-        chosen = _choose([file.name for file in path.iterdir()])
+        chosen = _choose_gguf([file.name for file in path.iterdir()])
         path = path / chosen if chosen else _as_gguf(path)
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
@@ -55,7 +50,7 @@ def gguf_for(name: str) -> Path:
     return path
 
 
-def _choose(files: Sequence[str]) -> str | None:
+def _choose_gguf(files: Sequence[str]) -> str | None:
     """The GGUF file to use out of a repository's, if it has any."""
     models = [f for f in sorted(files) if f.endswith(".gguf") and "mmproj" not in f]
     models = [file for file in models if not _LATER_PART.search(file)]
@@ -67,7 +62,6 @@ def _choose(files: Sequence[str]) -> str | None:
 
 def download(name: str, gguf: bool = True) -> Path:
     """A repository's GGUF file, if it has one and that is wanted, else its safetensors' folder."""
-    import huggingface_hub as hub
     from huggingface_hub.errors import RepositoryNotFoundError
 
     parts = re.fullmatch(r"(\w[\w.-]*/[\w.-]+?)(?<!\.gguf)(?:/(.+\.gguf))?", name)
@@ -75,33 +69,7 @@ def download(name: str, gguf: bool = True) -> Path:
         raise InputError(f'there is no local model "{name}".', _FORMS)
     repository, file = parts[1], parts[2]
     try:
-        try:
-            files = hub.list_repo_files(repository)
-            offline = False
-        except RepositoryNotFoundError:
-            raise
-        except Exception:
-            # Without a network, a copy that was downloaded before is as good.
-            config = hub.try_to_load_from_cache(repository, file or "config.json")
-            cached = Path(
-                Path(config).parent
-                if isinstance(config, str) and not file
-                else hub.snapshot_download(repository, local_files_only=True)
-            )
-            files, offline = [p.relative_to(cached).as_posix() for p in cached.rglob("*")], True
-        if file and file not in files:
-            raise InputError(f"{repository} has no {file}.", _FORMS)
-        file = file or (_choose(files) if gguf else None)
-        if offline:
-            if not gguf and not {"tokenizer.json", "model.safetensors"} <= set(files):
-                raise OSError("the network is out of reach, and an earlier download was cut short.")
-            return cached / (file or "")
-        wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
-        patterns = [file.replace("-00001-of-", "-*-of-")] if file else wanted
-        if not isinstance(hub.try_to_load_from_cache(repository, file or "config.json"), str):
-            print(f"Downloading {repository}, which is needed only once.", file=sys.stderr)
-        with _without_progress_bars():
-            return Path(hub.snapshot_download(repository, allow_patterns=patterns)) / (file or "")
+        return _download(repository, file, gguf)
     except RepositoryNotFoundError:
         raise InputError(
             f'"{name}" is neither a path here nor a repository on Hugging Face.',
@@ -116,6 +84,40 @@ def download(name: str, gguf: bool = True) -> Path:
             if gguf
             else "Check the network, or choose another --judge.",
         ) from None
+
+
+def _download(repository: str, file: str | None, gguf: bool) -> Path:
+    import huggingface_hub as hub
+    from huggingface_hub.errors import RepositoryNotFoundError
+
+    def cached(file: str | None) -> Path | None:
+        found = hub.try_to_load_from_cache(repository, file or "config.json")
+        return Path(found) if isinstance(found, str) else None
+
+    try:
+        files, offline_copy = hub.list_repo_files(repository), None
+    except RepositoryNotFoundError:
+        raise
+    except Exception:
+        # Without a network, a copy that was downloaded before is as good.
+        if not file and (config := cached(None)):
+            offline_copy = config.parent
+        else:
+            offline_copy = Path(hub.snapshot_download(repository, local_files_only=True))
+        files = [path.relative_to(offline_copy).as_posix() for path in offline_copy.rglob("*")]
+    if file and file not in files:
+        raise InputError(f"{repository} has no {file}.", _FORMS)
+    file = file or (_choose_gguf(files) if gguf else None)
+    if offline_copy:
+        if not gguf and not {"tokenizer.json", "model.safetensors"} <= set(files):
+            raise OSError("the network is out of reach, and an earlier download was cut short.")
+        return offline_copy / (file or "")
+    wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
+    patterns = [file.replace("-00001-of-", "-*-of-")] if file else wanted
+    if not cached(file):
+        print(f"Downloading {repository}, which is needed only once.", file=sys.stderr)
+    with _without_progress_bars():
+        return Path(hub.snapshot_download(repository, allow_patterns=patterns)) / (file or "")
 
 
 @contextmanager
@@ -145,7 +147,8 @@ def converted(folder: Path, suffix: str, convert: Callable[[Path, Path], None]) 
     """What `convert` writes for a folder of safetensors, kept in the cache."""
     sources = sorted(f for f in folder.iterdir() if f.suffix in (".safetensors", ".json", ".jinja"))
     stamps = [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in sources]
-    target = cache_folder() / "models" / f"{digest([CONVERTER_VERSION, stamps])}{suffix}"
+    cache = Path(os.environ.get("STANDOFF_CACHE") or user_cache_path("standoff", appauthor=False))
+    target = cache / "models" / f"{digest([CONVERTER_VERSION, stamps])}{suffix}"
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():

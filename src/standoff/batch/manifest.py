@@ -1,0 +1,118 @@
+"""A batch's manifest: its settings, and all else that `resume` needs."""
+
+import json
+import platform
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from standoff.batch.settings import Settings
+from standoff.errors import InputError, Place
+from standoff.inputs.files import read_text
+from standoff.outputs import write_text
+from standoff.results.judge_calibration import saved_calibration
+from standoff.results.prices import seller_of
+from standoff.results.usage import Usage
+from standoff.scenarios.suite import BUILT_IN, Suite
+from standoff.version import FORMAT, TASK_VERSION, __version__
+
+MANIFEST = "manifest.json"
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "standoff": __version__,
+        "inspect_ai": version("inspect-ai"),
+        "python": platform.python_version(),
+    }
+
+
+class Manifest(BaseModel):
+    """What `resume` needs to carry on. It never holds a key."""
+
+    format: int = FORMAT
+    batch: str = Field(default_factory=lambda: uuid.uuid4().hex[:12], pattern=r"^[0-9a-f]+$")
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    task_version: int = TASK_VERSION
+    versions: dict[str, str] = Field(default_factory=_versions)
+    suite_hash: str
+    settings: Settings
+    preflight: dict[str, dict[str, Any]] = {}
+    """What the preflight cost, by model."""
+    calibration: dict[str, Any] | None = None
+    """The judge's, as it stood when the batch was last run."""
+    dropped_fields: dict[str, list[str]] = {}
+    """Optional request fields that a model refused, and that were then left out."""
+    agent_files: dict[str, str] = {}
+    """Digests of the agent's command and files, as they were when the batch began."""
+    agent_changes: list[str] = []
+    """How the agent differed from those, whenever it was resumed."""
+    sellers: dict[str, str | None] = {}
+    """Whose prices apply to each model, as its address showed when it was first called."""
+
+    def note_sellers(self) -> None:
+        """Add the seller of each model that has none yet."""
+        new = self.settings.models.items()
+        self.sellers = {name: seller_of(setup.model) for name, setup in new} | self.sellers
+
+    @property
+    def outputs(self) -> list[str]:
+        """The files outside the batch that a run writes."""
+        return [file for file in [self.settings.junit] if file]
+
+    def save(self, folder: Path) -> None:
+        """Write it, whole or not at all."""
+        write_text(folder / MANIFEST, self.model_dump_json(indent=1) + "\n")
+
+
+def new_manifest(settings: Settings, suite: Suite) -> Manifest:
+    """The manifest of a new batch. Its paths hold from any working directory."""
+    if settings.suite not in BUILT_IN:
+        absolute = str(Path(settings.suite).resolve())
+        settings = settings.model_copy(update={"suite": absolute})
+    manifest = Manifest(
+        suite_hash=suite.hash, settings=settings, calibration=calibration_for(settings)
+    )
+    manifest.note_sellers()
+    return manifest
+
+
+def calibration_for(settings: Settings) -> dict[str, Any] | None:
+    """The latest calibration of the judge, with the settings that it has here."""
+    judge = settings.judge
+    return saved_calibration(judge, settings.setup_of(judge).shown()) if judge else None
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of an existing batch."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"is not a batch: it has no {MANIFEST}.",
+            "Name a folder that standoff run made. If it was stopped at once, run it again.",
+            Place(str(folder)),
+        )
+    try:
+        data = json.loads(read_text(path, 16 * 1024 * 1024))
+        if data["format"] > FORMAT:
+            raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
+        return Manifest.model_validate(data)
+    except (ValidationError, ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            "is damaged.",
+            "Undo any edit to it. The logs can still be read with standoff report.",
+            Place(str(path), getattr(error, "lineno", None)),
+        ) from None
+
+
+def note_dropped_fields(folder: Path, usage: Mapping[str, Usage]) -> None:
+    """Copy from the logs into the manifest which request fields each model refused."""
+    if dropped := {
+        model: sorted(u.dropped_fields) for model, u in usage.items() if u.dropped_fields
+    }:
+        read_manifest(folder).model_copy(update={"dropped_fields": dropped}).save(folder)
