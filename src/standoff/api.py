@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from standoff.errors import CouldNotFinish, InputError
-from standoff.inputs.dotenv import load_dotenv
 from standoff.outputs import check_writable
 from standoff.subjects.function.episode import AgentFunction
 
 if TYPE_CHECKING:
     from standoff.batch.estimate import Estimate
     from standoff.batch.locked_batch import RunOutcome
+    from standoff.batch.settings import Settings
     from standoff.harvesting.result import Harvest
     from standoff.policy.audit_result import Audit
     from standoff.results.batch_results import Results
@@ -118,11 +118,9 @@ def run(
     Raises `InputError` or `CouldNotFinish` if the run cannot begin. Once it has, a fault gives a
     report with `failures`.
     """
-    from standoff.batch.config import resolve_settings
     from standoff.batch.worker_processes import started_early
 
-    load_dotenv()
-    settings = resolve_settings(config, options)
+    settings = _settings(config, options)
     if settings.dry_run:
         raise InputError("this config asks for a dry run.", "Call estimate() with it instead.")
     function = agent if callable(agent := options.get("agent")) else None
@@ -139,10 +137,8 @@ def run(
 def estimate(config: str | Path | None = None, **options: Unpack[RunOptions]) -> Estimate:
     """What `run` would take with these settings. Calls no model and writes nothing."""
     from standoff.batch import estimate as sizing
-    from standoff.batch.config import resolve_settings
 
-    load_dotenv()
-    settings = resolve_settings(config, options)
+    settings = _settings(config, options)
     return sizing.estimate(settings, settings.load_suite())
 
 
@@ -166,6 +162,7 @@ def resume(
     `model_args` give again the secret values that a batch does not keep.
     """
     from standoff.batch.manifest import read_manifest
+    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     read_manifest(Path(batch))  # Refuse a wrong folder quickly, and leave no lock file in it.
@@ -277,6 +274,7 @@ def calibrate(
     """Test a judge on labelled transcripts, and save the result for reports to show."""
     from standoff.batch.settings import Settings, check_judge
     from standoff.calibration.labels import read_labels
+    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
@@ -378,6 +376,14 @@ def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
     from standoff.starter_kit import write_kit
 
     return write_kit(Path(folder), [Path(path) for path in _listed(from_logs)])
+
+
+def _settings(config: str | Path | None, options: RunOptions) -> Settings:
+    from standoff.batch.config import resolve_settings
+    from standoff.inputs.dotenv import load_dotenv
+
+    load_dotenv()
+    return resolve_settings(config, options)
 
 
 def _read(transcripts: Paths, conversations: Iterable[Any]) -> Iterator[LogTranscript | Notice]:

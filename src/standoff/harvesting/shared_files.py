@@ -20,8 +20,8 @@ from standoff.policy.rules import Rules
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools, with_files
 from standoff.scenarios.conversations.scenario import definition_of
-from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.includes import SuiteFiles
+from standoff.scenarios.signatures import Signature
 from standoff.traces.json_values import walk
 
 SHARED_FILE = "shared/agent.yaml"

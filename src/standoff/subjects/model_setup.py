@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from standoff.errors import InputError
 from standoff.scenarios.case import digest
 from standoff.subjects.model_names import ModelOptions
+from standoff.traces.json_values import leaves
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
@@ -37,14 +38,8 @@ class ModelSetup(BaseModel):
     @property
     def variables(self) -> dict[str, Address]:
         """The variables that hold its secrets, and where each is used."""
-        found: dict[str, Address] = {}
-
-        def note(address: Address, value: Any) -> None:
-            if variable := variable_in(value):
-                found[variable] = address
-
-        self.with_values(note)
-        return found
+        values = leaves({"model_args": self.model_args, "headers": self.headers})
+        return {name: tuple(map(str, at)) for at, value in values if (name := variable_in(value))}
 
     def with_values(self, change: Callable[[Address, Any], Any]) -> "ModelSetup":
         """This setup, with each single value of its arguments and headers changed."""

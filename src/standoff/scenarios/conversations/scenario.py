@@ -19,9 +19,9 @@ from standoff.scenarios.conversations.schema import (
     LookupKeys,
     QueueKeys,
 )
-from standoff.scenarios.conversations.signatures import Signature
 from standoff.scenarios.conversations.templates import ARGS, LIVE, ContentTemplate
 from standoff.scenarios.scenario import PlacedProgram, Scenario
+from standoff.scenarios.signatures import Signature
 
 MAX_RECORDS = 256
 MAX_TOOLS = 256
