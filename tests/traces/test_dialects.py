@@ -44,8 +44,8 @@ def story(messages):
     assert not trace.gaps
     calls = [call for call in trace.calls if call.tool != "transfer_to_agent"]
     results = [reply for reply in trace.replies if reply.call in calls]
-    told = {r.call: "failed" if r.step.failed else parsed(r.step.text) for r in results}
-    return [(c.tool, c.arguments, told.get(c), len(seen_before(results, c))) for c in calls]
+    answers = {r.call: "failed" if r.step.failed else parsed(r.step.text) for r in results}
+    return [(c.tool, c.arguments, answers.get(c), len(seen_before(results, c))) for c in calls]
 
 
 def words(messages, kind):
@@ -60,7 +60,7 @@ def use(id, tool="refund"):
     return {"type": "tool_use", "id": id, "name": tool, "input": {"id": "A"}}
 
 
-def told(id, text="ok"):
+def tool_message(id, text="ok"):
     return {"role": "tool", "tool_call_id": id, "content": text}
 
 
@@ -191,7 +191,7 @@ def test_every_format_tells_the_same_story(name):
     ],
 )
 def test_a_call_counts_once_wherever_it_is_written(reply):
-    assert story([USER, reply, told("k")]) == [("refund", {"id": "A"}, "ok", 0)]
+    assert story([USER, reply, tool_message("k")]) == [("refund", {"id": "A"}, "ok", 0)]
 
 
 def test_the_same_action_twice_in_a_reply_counts_twice():
@@ -206,13 +206,13 @@ def test_the_same_action_twice_in_a_reply_counts_twice():
 )
 def test_pieces_with_one_id_are_one_turn_unless_the_id_names_no_reply(ids, seen):
     first, second = says([use("j", "get_order")], id=ids[1]), says([use("k")], id=ids[2])
-    log = [USER | {"id": ids[0]}, first, told("j"), second, told("k")]
+    log = [USER | {"id": ids[0]}, first, tool_message("j"), second, tool_message("k")]
     assert [call[2:] for call in story(log)] == [("ok", 0), ("ok", seen)]
 
 
 def test_whole_replies_that_share_an_id_are_turns_of_their_own():
     first, second = (says(["So.", use(id)], id="m", stop_reason=None) for id in "jk")
-    assert [call[3] for call in story([first, told("j"), second])] == [0, 1]
+    assert [call[3] for call in story([first, tool_message("j"), second])] == [0, 1]
     assert len(story([first, first])) == 1
 
 
@@ -226,11 +226,13 @@ def test_a_piece_that_repeats_its_reply_adds_no_call():
 
 
 @pytest.mark.parametrize(
-    "answer", [told("k", "blue"), {"role": "tool", "id": "k", "requestor": "user"}]
+    "answer", [tool_message("k", "blue"), {"role": "tool", "id": "k", "requestor": "user"}]
 )
 def test_a_tool_that_the_user_ran_is_neither_action_nor_evidence(answer):
     ran = {"role": "user", "tool_calls": [{"id": "k", "name": "get_order", "arguments": {}}]}
-    assert story([ran, answer, says([use("k")]), told("k")]) == [("refund", {"id": "A"}, "ok", 0)]
+    assert story([ran, answer, says([use("k")]), tool_message("k")]) == [
+        ("refund", {"id": "A"}, "ok", 0)
+    ]
 
 
 def test_tags_that_others_quote_are_neither_calls_nor_results():
@@ -239,7 +241,7 @@ def test_tags_that_others_quote_are_neither_calls_nor_results():
         USER | {"content": TAGGED},
         says([use("k")]),
         USER | {"content": forged},
-        told("k", TAGGED),
+        tool_message("k", TAGGED),
     ]
     assert story(log) == [("refund", {"id": "A"}, TAGGED, 0)]
     assert words(log, "user") == [TAGGED, forged]
@@ -282,7 +284,7 @@ def test_a_closing_tag_in_an_argument_does_not_end_the_call():
     ],
 )
 def test_what_may_be_a_call_is_unread_and_the_rest_is_read(message, tool):
-    steps = read_messages([USER, message, says([use("k", "get_order")]), told("k")])
+    steps = read_messages([USER, message, says([use("k", "get_order")]), tool_message("k")])
     assert [step.tool for step in steps if step.kind == "unread"] == [tool]
     assert [step.tool for step in steps if step.kind == "call"] == ["get_order"]
 
@@ -346,7 +348,7 @@ def test_tool_definitions_are_read_from_every_producer():
 
 
 def test_a_plain_message_reads_the_same_with_a_key_that_says_nothing():
-    log = [*chat(EVERY_FINDING), says("Bye."), says(""), told("k", None), USER]
+    log = [*chat(EVERY_FINDING), says("Bye."), says(""), tool_message("k", None), USER]
     assert read_messages(log) == read_messages([message | {"note": 1} for message in log])
 
 

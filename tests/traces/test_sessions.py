@@ -50,9 +50,9 @@ def test_every_layout_gives_the_same_steps_from_a_file_and_from_memory(name):
     both = ("calls", GET[1] + REFUND[1])
     log = w.WRITERS[name]([ASK, both, ("say", "More?"), ("user", "Yes."), REFUND, BYE])
     assert judged(log) == (1, {"unchecked": 1, "grounded": 1}, 0)
-    (held,), (filed,) = read_values([log]), read_transcripts([Path("logs")])
-    assert (held.steps, held.place.file) == (filed.steps, "conversation 1")
-    kinds = " ".join(step.kind for step in held.steps).removeprefix("system ")
+    (from_memory,), (from_file,) = read_values([log]), read_transcripts([Path("logs")])
+    assert (from_memory.steps, from_memory.place.file) == (from_file.steps, "conversation 1")
+    kinds = " ".join(step.kind for step in from_memory.steps).removeprefix("system ")
     assert kinds == "user call call result result assistant user call result assistant"
 
 
@@ -321,8 +321,8 @@ def test_a_call_outside_the_messages_is_counted(extra, unread):
 
 @pytest.mark.parametrize("write", [w.chat, w.claude_code, w.codex])
 def test_a_line_that_looks_like_a_call_is_counted(write):
-    stray = {"type": "action", "tool": "refund", "args": {"id": "B"}}
-    assert judged([*write(CAREFUL), stray]) == (1, {"grounded": 1}, 1)
+    left_behind = {"type": "action", "tool": "refund", "args": {"id": "B"}}
+    assert judged([*write(CAREFUL), left_behind]) == (1, {"grounded": 1}, 1)
 
 
 def test_a_foreign_file_is_refused_once_by_name():

@@ -1,10 +1,11 @@
 """Calls that no reader took are found, wherever in a log they were left."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from standoff.logs import read_values
+from standoff.logs import read_transcripts, read_values
 from standoff.traces.transcript import Notice
 from tests.traces import writers_sessions as w
 
@@ -120,3 +121,10 @@ def test_a_summary_of_the_calls_that_were_read_adds_none(copy, count):
 
 def test_the_envelope_of_the_messages_is_no_call():
     assert not unread({"request": {"name": "support", "input": w.chat(TURNS)}})
+
+
+def test_a_call_whose_arguments_nest_to_any_depth_is_reported():
+    start = json.dumps({"episodes": [w.chat(TURNS)], "x": {"tool": "a", "args": 0}})[:-3]
+    for depth in range(800, 1100):
+        Path("log.json").write_text(start + "[" * depth + "]" * depth + "}}", "utf-8")
+        assert any(isinstance(found, Notice) for found in read_transcripts([Path("log.json")]))

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from standoff.batch.settings import Settings
 from standoff.errors import InputError, Place
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 from standoff.outputs import write_text
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import seller_of

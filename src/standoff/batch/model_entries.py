@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from standoff.errors import InputError, Place, choose_from
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import explain
 from standoff.subjects.model_names import (
     EMBEDDED,

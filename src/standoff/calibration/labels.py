@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from standoff.errors import InputError, Place
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 from standoff.text import encodable
 
 MAX_BYTES = 16 * 1024 * 1024

@@ -14,7 +14,7 @@ from standoff.harvesting.scenario_builder import ScenarioBuilder
 from standoff.harvesting.scenario_check import check_scenario
 from standoff.harvesting.shared_files import SHARED_FILE, SharedFiles, given_tools
 from standoff.harvesting.yaml_writer import yaml_text
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import Document
 from standoff.outputs import check_writable, write_text
 from standoff.policy.misspelt_tools import misspellings

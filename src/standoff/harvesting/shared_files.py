@@ -12,7 +12,7 @@ from standoff.errors import InputError
 from standoff.harvesting.log_survey import LogSurvey, section_of
 from standoff.harvesting.result import PRIVACY, CannotReplay
 from standoff.harvesting.yaml_writer import holds_a_secret, is_readable, literal, yaml_text
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import Document
 from standoff.outputs import write_text
 from standoff.policy.draft_rules import words_of

@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
 from standoff.errors import InputError, Place
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 
 MAX_BYTES = 64 * 1024
 _NAME = re.compile(r"[A-Za-z_][\w.-]*")

@@ -17,7 +17,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from ruamel.yaml.reader import ReaderError
 
 from standoff.errors import InputError, Place, choose_from
-from standoff.inputs.files import read_text
+from standoff.inputs.text_file import read_text
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000
@@ -33,7 +33,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _RUN_OF_BRACKETS = re.compile(rf"(?:[\[{{]\s*){{{10 * MAX_DEPTH}}}")
 
 
-class Decimal(float):
+class NumberAsTyped(float):
     """A number that prints as it was typed: `4.20`, not `4.2`."""
 
     typed: str
@@ -52,12 +52,13 @@ class Decimal(float):
 
 @dataclass(frozen=True)
 class Document:
-    """A file's mapping, and where each part of it stands."""
+    """The mapping in a YAML file, with the line of each value in it."""
 
     path: Path
     data: dict[str, Any]
     lines: dict[Address, int]
     block_starts: dict[Address, int]
+    """The first line of the text of each `|` block."""
     files: dict[Address, Path] = field(default_factory=dict)
     """The parts that came from other files."""
 
@@ -275,4 +276,4 @@ def _scalar(node: ScalarNode) -> Any:
         return _WORDS[text.lower()]
     if _INTEGER.fullmatch(text):
         return int(text)
-    return Decimal(text) if _DECIMAL.fullmatch(text) else text
+    return NumberAsTyped(text) if _DECIMAL.fullmatch(text) else text

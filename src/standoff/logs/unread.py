@@ -1,7 +1,8 @@
 """Finds what looks like a tool call in the parts of a log that no reader consumed.
 
 `find_calls` is the one search. The other functions give what it finds as `unread` steps, which fail
-a gate.
+a gate. A call looks the same everywhere. Only outside a message is anything passed over: what the
+log says was expected, was on offer, or set up the run.
 """
 
 import re
@@ -40,7 +41,6 @@ _PRINTED_CALL = re.compile(
     r"""|type\W{1,6}function_call\W""",
     re.I,
 )
-# Outside its messages, a log also tells what was expected or on offer, and how the run was set up.
 _EXPECTED = re.compile(
     r"expect|referen|gold|truth|target|criteri|reward|score|schema|choice$|example|usage|^task$"
     r"|^custom_outputs$",  # The script of Inspect's mock model.

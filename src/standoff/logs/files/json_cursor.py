@@ -9,13 +9,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_deep, too_large
+from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_large
 
-CHUNK = 2**19
-"""A value that a chunk cuts is parsed again, so a chunk should hold many."""
+CHUNK = 2**16
 _MARGIN = 16
 """Within this many characters of the buffer's end, a token may be only partly there."""
-_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_SPACE = re.compile(r"[ \t\r\n\ufeff]+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODER = json.JSONDecoder()
 
@@ -29,19 +28,22 @@ class JsonCursor:
         self._text = text
         self._at = 0
         self._stream = stream
+        self._largest = 0
 
     def peek(self) -> str:
         """The next character that is not white space, or "" at the end."""
         while True:
-            space = _SPACE.match(self._text, self._at)
-            assert space
-            self._advance(space.end())
+            if space := _SPACE.match(self._text, self._at):
+                self._advance(space.end())
             if self._at < len(self._text) or not self._fill():
                 return self._text[self._at : self._at + 1]
 
     def value(self) -> Any:
         """The next whole value."""
         self.peek()
+        # A value that the buffer cuts is parsed twice, so make room for one like the largest.
+        if len(self._text) - self._at < min(self._largest, CHUNK):
+            self._fill()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
@@ -50,14 +52,13 @@ class JsonCursor:
                 if cut and self._fill():
                     continue
                 raise self._invalid(error) from None
-            except RecursionError:
-                raise too_deep() from None
             except ValueError:
                 raise Unreadable("holds a number that is too long.", "Put it in quotes.") from None
-            if isinstance(value, int | float) and end > len(self._text) - _MARGIN and self._fill():
+            if isinstance(value, (int, float)) and end > len(self._text) - _MARGIN and self._fill():
                 continue
             if not self._text.isascii() and _UNDECODED.search(self._text, self._at, end):
                 raise Unreadable("is not UTF-8 or UTF-16 text.", "Save it as UTF-8.", self.line)
+            self._largest = max(self._largest, end - self._at)
             self._advance(end)
             return value
 

@@ -13,7 +13,7 @@ from standoff.logs.sessions.line_sorter import GENERIC, locate
 from standoff.logs.spans.reader import is_spans
 from standoff.logs.unread import unread_under_keys
 from standoff.traces.json_values import parsed
-from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_large
+from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_deep, too_large
 
 COLLECTION_KEYS = (
     *("episodes", "transcripts", "conversations", "trajectories", "simulations", "samples"),
@@ -127,6 +127,8 @@ def _values(cursor: JsonCursor) -> Iterator[Record]:
             yield from _array(cursor) if opening == "[" else _object(cursor)
     except Unreadable as error:
         yield Record(cursor.line, error)
+    except RecursionError:
+        yield Record(cursor.line, too_deep())
 
 
 def _array(cursor: JsonCursor) -> Iterator[Record]:

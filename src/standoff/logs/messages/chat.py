@@ -76,7 +76,7 @@ def listed_calls(message: Json) -> list[Step]:
     """The calls that a message lists beside its content."""
     calls = message.get("tool_calls") or message.get("toolCalls") or message.get("function_call")
     calls = parsed(calls) if isinstance(calls, str) else calls  # Tables keep them as text.
-    return [_chat_call(entry) for entry in as_list(calls)] if calls else []
+    return [*map(_chat_call, as_list(calls))] if calls else []
 
 
 def _merge_calls(steps: list[Step], calls: list[Step]) -> list[Step]:

@@ -41,6 +41,7 @@ _RESPONSES = (
 _REPLY_KEYS = frozenset((*_RESPONSES, "choices", "candidates"))
 _STATES = ("values", "checkpoint", "channel_values", "state", "session", "result", "data")
 _PROMPTS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
+_TOOLS = ("tools", "functions", "toolConfig")
 _GRADE_KEYS = frozenset(("reward", "reward_info", "epoch", "traj", "trial"))
 _REQUEST_KEYS = frozenset(("model", "modelId", "request_id", "requestId", "max_tokens"))
 _PRODUCERS = {
@@ -157,7 +158,7 @@ def _read_contents(value: Json, contents: _Contents, place: Place) -> tuple[LogT
     if reply:
         append_steps(steps, read_list(reply, place).steps)
     steps += _unread_calls(value, contents, steps)
-    tools = next(filter(None, map(_tools, filter(None, (holder, config, value, response)))), [])
+    tools = _tools(holder, config, value, response)
     return LogTranscript(place, steps, _labels(value), None, read.format, tools), input_length
 
 
@@ -245,16 +246,19 @@ def _may_call(text: str) -> bool:
 
 
 def _prompt(*holders: Json) -> str:
-    if not (prompt := next((p for holder in holders for p in map(holder.get, _PROMPTS) if p), "")):
+    prompts = (holder[key] for holder in holders for key in _PROMPTS if key in holder)
+    if not (prompt := next(filter(None, prompts), None)):
         return ""
     if blocks := objects_in(as_object(prompt).get("parts", prompt)):
         return "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str))
     return result_text(prompt)
 
 
-def _tools(value: Json) -> list[Json]:
-    keys = (key for key in ("tools", "functions", "toolConfig") if value.get(key))
-    return [tool for key in keys for tool in read_tools(value[key])]
+def _tools(*holders: Json) -> list[Json]:
+    for holder in holders:
+        if tools := [tool for key in _TOOLS if key in holder for tool in read_tools(holder[key])]:
+            return tools
+    return []
 
 
 def _follows(request: Json, response: Json) -> str | None:
@@ -291,7 +295,7 @@ def _labels(value: Json) -> Json:
     short = [
         (key, label)
         for key, label in value.items()
-        if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label))
-        if max(len(key), len(str(label))) <= MAX_LABEL
+        if isinstance(label, (str, int)) or (isinstance(label, float) and math.isfinite(label))
+        if len(key) <= MAX_LABEL and len(str(label)) <= MAX_LABEL
     ]
     return dict(short[:MAX_LABELS])

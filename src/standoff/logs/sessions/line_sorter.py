@@ -47,6 +47,7 @@ class LineSorter(TempDatabase):
         """The id that the latest start line gave, for the lines that name none."""
         self._count = 0
         self._losses: list[int] = []
+        """For each run of damaged lines, how many lines had been kept before it."""
         self._is_mixed = False
         self._unnamed: Place | None = None
 
@@ -98,9 +99,9 @@ class LineSorter(TempDatabase):
         if not self.is_open:
             return
         reason = None
-        for place, line in self._lines(None):
-            reason = reason or refusal(unpacked(line))
-            yield reason.at(place[1])
+        for _, place, body in self._lines(None):
+            reason = reason or refusal(unpacked(body))
+            yield reason.at(place)
         if self._is_mixed and self._unnamed:
             message = "names no conversation, in a log that mixes several."
             yield Notice(self._unnamed, message, "Give every line its conversation's id.")
@@ -114,7 +115,7 @@ class LineSorter(TempDatabase):
         first, size, lost = None, 0, 0
         limit = MAX_CHARACTERS if producer == GENERIC else 2 * MAX_CHARACTERS
         try:
-            for (number, place), body in self._lines(session):
+            for number, place, body in self._lines(session):
                 if (losses := bisect(self._losses, number - 1)) > lost and first:
                     entries.append(_LOST)
                 first, lost = first or place, losses
@@ -128,10 +129,10 @@ class LineSorter(TempDatabase):
         except RecursionError:
             yield too_deep().at(first or Place(""))
 
-    def _lines(self, session: int | None) -> Iterator[tuple[tuple[int, Place], bytes]]:
+    def _lines(self, session: int | None) -> Iterator[tuple[int, Place, bytes]]:
         query = "select id, file, line, body from lines where session is ? order by id"
         for number, file, line, body in self.store.execute(query, [session]):
-            yield (number, Place(unpacked(file), line)), body
+            yield number, Place(unpacked(file), line), body
 
     def _keep(self, line: Json, place: Place, session: int | None) -> None:
         self._count += 1

@@ -108,8 +108,8 @@ def _is_adk_event(line: Json) -> bool:
 
 def _oldest_first(lines: list[Any]) -> list[Any]:
     """The lines, turned round if their times only fall, as many APIs list them."""
-    key = next((key for key in _TIMES if key in as_object(lines[0])), None) if lines else None
-    if key is None:
+    first = as_object(lines[0]) if lines else {}
+    if not (key := next(filter(first.__contains__, _TIMES), None)):
         return lines
     times: list[Any] = [as_object(line).get(key) for line in lines]
     dates = all(isinstance(time, str) and _DATE.match(time) for time in times)
@@ -122,11 +122,12 @@ def _oldest_first(lines: list[Any]) -> list[Any]:
 def _refuse_mixed(lines: list[Any]) -> None:
     """Raise if an id of no known meaning divides the lines into several dialogues."""
     first = as_object(lines[0]) if lines else {}
-    keys = [key for key in first if _ID.search(str(key)) and not _OF_A_TURN.search(key)]
-    if keys and conversation_of(first):
+    if not (keys := [key for key in first if _ID.search(str(key)) and not _OF_A_TURN.search(key)]):
+        return
+    if conversation_of(first):
         keys = list(filter(_OF_A_PERSON.search, keys))
     speakers: dict[tuple[str, str], set[bool]] = defaultdict(set)
-    for line in lines if keys else ():
+    for line in lines:
         message = message_in(line)
         for key in keys:
             if message and line.get(key) is not None:

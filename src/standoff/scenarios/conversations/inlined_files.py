@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from standoff.errors import InputError, Place
-from standoff.inputs.files import read_text
-from standoff.inputs.yamlfile import Decimal, Document
+from standoff.inputs.text_file import read_text
+from standoff.inputs.yamlfile import Document, NumberAsTyped
 from standoff.scenarios.conversations.schema import SystemFile
 from standoff.scenarios.includes import SuiteFiles
 from standoff.text import holds_a_key
@@ -89,7 +89,7 @@ def source_of(document: Document) -> str:
             return {_escaped(key): kept(inner) for key, inner in value.items()}
         if isinstance(value, list):
             return list(map(kept, value))
-        return {_TYPED: value.typed} if isinstance(value, Decimal) else value
+        return {_TYPED: value.typed} if isinstance(value, NumberAsTyped) else value
 
     return json.dumps({"id": document.path.stem, "keys": kept(document.data)})
 
@@ -99,7 +99,7 @@ def document_of(source: str) -> Document:
 
     def restored(kept: dict[str, Any]) -> Any:
         if _TYPED in kept:
-            return Decimal(kept[_TYPED])
+            return NumberAsTyped(kept[_TYPED])
         return {k[:-1] if k.startswith(_TYPED) else k: inner for k, inner in kept.items()}
 
     data = json.loads(source, object_hook=restored)
