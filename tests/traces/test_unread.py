@@ -112,6 +112,7 @@ def test_what_a_log_expected_or_was_set_up_with_is_no_call(place, extra):
         ({"name": "get_order"}, 0),
         ({"name": "get_order", "args": '{ "id": "A" }', "id": 17}, 0),
         ({"name": "get_order", "args": {"id": "B"}}, 1),
+        ({"name": "get_order", "params": {"id": "A"}, "tool_input": {"id": "B"}}, 1),
         ({"name": "get_order", "args": {"id": "A"}, "id": "another"}, 1),
     ],
 )

@@ -69,12 +69,14 @@ class Scope:
         """Whether the call that was found in these fields is only a copy."""
         id = next((fields[key] for key in _IDS if isinstance(fields.get(key), str)), None)
         has_same_id = (found.tool, id or None) in self._ids
-        if self.in_message:  # A provider's own form of a reply may give a call another id.
-            is_quoted = found.tool in self.quotable
-            return is_quoted or (has_same_id and bool(id)) or call_key(found) in self._keys
-        # A whole conversation may repeat a call, and its summary may give only the tools' names.
-        is_bare = first_of(fields, *_ARGUMENTS) is None
-        return has_same_id if id or is_bare else call_key(found) in self._keys
+        given = [fields[key] for key in _ARGUMENTS if fields.get(key) is not None]
+        # A conversation may repeat a call under a new id, and its summary may give only names.
+        if not self.in_message and (id or not given):
+            return has_same_id
+        if found.tool in self.quotable or (id and has_same_id):
+            return True
+        readings = (found, *(call(found.tool, arguments) for arguments in given if arguments))
+        return self._keys.issuperset(map(call_key, readings))
 
     @cached_property
     def _ids(self) -> set[tuple[str | None, str | None]]:
