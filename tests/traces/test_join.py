@@ -224,6 +224,29 @@ def test_conversations_that_differ_only_in_arguments_stay_apart_though_their_ids
     assert in_every_form(requests) == [(2, "grounded"), (2, "wrong_record")]
 
 
+def test_a_failure_that_only_a_span_shows_holds_in_a_branch_that_quotes_the_call():
+    lookup = get(1, "A")
+    history = [ASK, *turn(get(0, "B")), BYE, Said("user", "Go on."), *turn(lookup)]
+    edited = [*history[:4], Said("user", "Go on, please."), *history[5:]]
+    requests = [*requests_of(history), Asked(edited, calling(refund(2, "A")))]
+    spans = span_nodes(requests, one_trace=True)
+    failure = Node(9, None, 36, 37, genai(lookup), failed=True, trace=spans[0].trace)
+    assert findings(otlp([*spans, failure])) == [(2, "failed_lookup")]
+
+
+def test_calls_that_were_made_together_may_be_quoted_one_by_one():
+    together = get(1, "A"), refund(2, "B")
+    last = Asked([ASK, *turn(together[0]), *turn(together[1])], calling(refund(3, "A")))
+    found = in_every_form([Asked([ASK], calling(*together)), last])
+    assert found == [(2, "unchecked"), (3, "grounded")]
+
+
+def test_a_trimmed_history_is_followed_though_the_provider_reuses_an_id():
+    history = [ASK, *(said for n in (1, 2, 3, 2) for said in turn(get(n, "AB"[n > 1])))]
+    requests = requests_of([*history, calling(refund(4, "A"))], keep=4)
+    assert in_every_form(requests) == [(4, "grounded")]
+
+
 def test_a_second_try_does_not_replace_a_first_that_a_tool_ran():
     start, first = [ASK, *turn(get(0, "A"))], refund(1, "A")
     requests = [Asked(start, calling(call)) for call in (first, first._replace(id=RANDOM_ID))]

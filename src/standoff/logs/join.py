@@ -11,7 +11,8 @@ times. A request leaves a *tip*, and a later one goes on from the furthest tip t
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, islice
+from functools import partial
+from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 from standoff.logs.join_keys import MODEL_KINDS, RequestKeys, has_unique_id, identity, last_calls
@@ -100,16 +101,21 @@ class _Joining:
             return not threads.meet(hash((request.response_id, request.follows, *self._steps)))
         if self._is_request and (key := self._keys.of_copy()) and not threads.meet(key):
             return True
-        has_unique_call = self._is_request and any(map(has_unique_id, self._steps))
-        if request.follows or not (request.is_state or has_unique_call):
+        if request.follows:
             return False
-        *prefixes, whole = self._keys.history
-        if threads.has_met(whole):
+        # States may come in any order, and so may requests whose calls have random ids.
+        has_unique_call = self._is_request and any(map(has_unique_id, self._steps))
+        return (request.is_state or has_unique_call) and self._is_late()
+
+    def _is_late(self) -> bool:
+        """Whether an earlier record quotes all of it. If not, note what this one quotes."""
+        whole = self._keys.history[-1]
+        if self._threads.has_met(whole):
             return True
-        prefixes = [whole] * request.is_state + [k for k in prefixes[::-1] if k and k != whole]
-        for key in dict.fromkeys(prefixes):
-            if not threads.meet(key):  # Then so were all the shorter ones.
-                break
+        # Two equal requests may be two conversations, but two equal states are one.
+        for key in dict.fromkeys(filter(None, reversed(self._keys.history))):
+            if (key != whole or self._request.is_state) and not self._threads.meet(key):
+                break  # The shorter ones were met with it.
         return False
 
     def _find_start(self) -> _Start | None:
@@ -166,17 +172,16 @@ class _Joining:
         if not (tips := next(found, [])):
             return None
         quote = _Quote(self._steps[: tips[0].reach], first, self._threads.parts(tips[0].part))
-        if tips[0].reach > quote.new_call:  # It must not be passed over, or nobody would judge it.
-            tips = next((own for own in found if own[0].reach <= quote.new_call), [])
-        if not tips:
+        # A new call must not be passed over, or it would never be judged.
+        new_call, edit = quote.first_new_call(), quote.first_edit()
+        if not (tips := next((own for own in chain([tips], found) if own[0].reach <= new_call), [])):
             return None
-        if (known := tips[0].reach) > quote.edit:  # The conversation branches ahead of an edit.
-            unedited = (own for own in found if own[0].reach <= quote.edit)
-            tips = next(unedited, [whole] if whole else tips)
+        if (known := tips[0].reach) > edit:  # The conversation branches ahead of the edit.
+            tips = next((own for own in found if own[0].reach <= edit), [whole] if whole else tips)
         if len(tips) > 1:
-            return _Start(None, known, _AMBIGUOUS, repeated=quote.steps[:known])
-        tip = tips[0]
-        return _Start(tip, known, is_trimmed=tip != whole, repeated=quote.steps[tip.reach : known])
+            return _Start(None, known, _AMBIGUOUS, repeated=quote.with_failures(0, known))
+        repeated = quote.with_failures(tips[0].reach, known)
+        return _Start(tips[0], known, is_trimmed=tips[0] != whole, repeated=repeated)
 
     def _keep_sub_agent_apart(self, start: _Start) -> _Start:
         """What a sub-agent goes on to see, its parent does not."""
@@ -205,11 +210,10 @@ class _Joining:
         if not (tip := start.tip):
             is_lone = self._is_lone_reply and not start.gap
             return self._threads.begin(self._request, is_lone=is_lone)
-        if tip.is_open or (
-            not start.repeated and self._threads.take_back(tip, lambda old: _replaces(new, old))
-        ):
+        is_replaced = partial(_replaces, new)
+        if tip.is_open or (not start.repeated and self._threads.take_back(tip, is_replaced)):
             return tip.thread
-        return self._threads.begin(self._request, tip, is_branch=True)
+        return self._threads.begin(self._request, tip.part)
 
     def _tip_keys(self, start: _Start, reach: int) -> set[int]:
         # Whoever went on from a reply that was not recorded would hide that it is missing.
@@ -234,37 +238,45 @@ class _Quote:
 
     def __init__(self, steps: Sequence[Step], first: int, parts: Iterator[Part]) -> None:
         """The steps before `first` are known to be the same."""
-        quoted = range(max(first - 1, 0), len(steps))
+        self._steps, self._first = steps, first
         self._stored: dict[object, Step] = {}
-        missing = {identity(steps[n]) for n in quoted if steps[n].kind in MODEL_KINDS}
+        quoted = steps[max(first - 1, 0) :]
+        missing = {identity(step) for step in quoted if step.kind in MODEL_KINDS}
         for part in islice(parts, _MAX_PARTS_PER_STEP * len(quoted)):
             for step in reversed(part.steps):
-                keys = (
-                    [step.id, (step.id, step.text)] if step.kind == "result" else [identity(step)]
-                )
-                self._stored.update((key, step) for key in keys if key not in self._stored)
-                missing.discard(identity(step))
+                if step.kind == "result":
+                    self._stored[step.id] = self._stored[step.id, step.text] = step
+                else:
+                    self._stored.setdefault(key := identity(step), step)
+                    missing.discard(key)
             if not missing:
                 break
-        made = [self._stored.get(identity(s)) if s.kind in MODEL_KINDS else None for s in steps]
-        # Only a tool's span may have told that a call failed.
-        self.steps = [
-            s._replace(failed=True) if m and m.failed else s
-            for s, m in zip(steps, made, strict=True)
-        ]
-        # A reviewer may change a call before it runs. Changes to older ones only save room.
-        changed = {
-            n
-            for n in last_calls(steps, len(steps))
-            if (m := made[n]) and not arguments_agree(m.text, steps[n].text)
-        }
-        calls = (n for n in range(first, len(steps)) if steps[n].kind == "call")
-        self.new_call = next((n for n in calls if not made[n] or n in changed), len(steps))
-        """The index of the first call that is not stored as it is quoted."""
-        # What comes before any stored reply may be a summary, or the rest of a turn that was cut.
-        compared = dropwhile(lambda n: not made[n], quoted)
-        self.edit = next((n for n in compared if self._is_edited(steps[n])), len(steps))
+
+    def first_new_call(self) -> int:
+        """The index of the first call that is not stored as it is quoted, else the length."""
+        latest = set(last_calls(self._steps, len(self._steps)))
+        for index in range(self._first, len(self._steps)):
+            if (call := self._steps[index]).kind == "call":
+                made = self._original(call)
+                # A reviewer may change a call before it runs. Changes to older ones only save room.
+                if not made or (index in latest and not arguments_agree(made.text, call.text)):
+                    return index
+        return len(self._steps)
+
+    def first_edit(self) -> int:
         """The index of the first message or result that tells the model something new."""
+        # What comes before any stored reply may be a summary, or the rest of a turn that was cut.
+        indexes = range(max(self._first - 1, 0), len(self._steps))
+        compared = dropwhile(lambda n: not self._original(self._steps[n]), indexes)
+        return next((n for n in compared if self._is_edited(self._steps[n])), len(self._steps))
+
+    def with_failures(self, start: int, end: int) -> list[Step]:
+        """Some of the steps, with the failures that only a tool's span told of."""
+        pairs = ((step, self._original(step) or step) for step in self._steps[start:end])
+        return [step._replace(failed=step.failed or made.failed) for step, made in pairs]
+
+    def _original(self, step: Step) -> Step | None:
+        return self._stored.get(identity(step)) if step.kind in MODEL_KINDS else None
 
     def _is_edited(self, step: Step) -> bool:
         if step.kind != "result":

@@ -28,22 +28,20 @@ class RequestKeys:
         answered = {step.id for step in self._steps if step.kind == "result" and step.id}
         keys, key = [NO_KEY], NO_KEY
         for step, history in zip(self._steps, self.history[1:], strict=True):
-            is_open = step.kind == "call" and step.id not in answered
-            key = (
-                hash((key, step.tool, canonical_arguments(step.text)))
-                if is_open
-                else history or key
-            )
-            keys.append(key if is_open else NO_KEY)
+            if step.kind == "call" and step.id not in answered:
+                keys.append(key := hash((key, step.tool, canonical_arguments(step.text))))
+            else:
+                key = history or key
+                keys.append(NO_KEY)
         return keys
 
-    def tails(self, reach: int) -> list[list[int]]:
+    def _tails(self, reach: int) -> list[list[int]]:
         """Keys of the last steps before a place, which outlast a trimming of the history.
 
         The surest kind comes first: back to the last call that an id tells apart, then back to what
         the model last heard. Since ids and words recur, each has three lengths, the longest first.
         """
-        indexes = [n for n in range(max(reach - _MAX_TAIL, 0), reach) if self._outline[n]]
+        indexes = [n for n in range(max(reach - _MAX_TAIL, 0), reach) if n in self._outline]
         steps, outline = [self._steps[n] for n in indexes], [self._outline[n] for n in indexes]
         call = heard = None
         for at, step in enumerate(steps):
@@ -62,7 +60,7 @@ class RequestKeys:
     def to_find(self, reach: int) -> list[int]:
         """The keys by which a trimmed history looks for a tip at this place."""
         if reach:
-            return next(iter(self.tails(reach)), []) if self.history[reach] else []
+            return next(iter(self._tails(reach)), []) if self.history[reach] else []
         # An input that quotes no reply may still answer a call.
         heard = self._steps[: self._request.input_length]
         answered = [step.id for step in heard if step.kind == "result"][:1]
@@ -78,7 +76,7 @@ class RequestKeys:
             # An agent may run, and quote, only some of the calls that were made together.
             calls = last_calls(self._steps, reach)
             keys |= {self._call_key(self._steps[index].id) for index in calls}
-            keys.update(*(tail for n in {*ends, *(i + 1 for i in calls)} for tail in self.tails(n)))
+            keys.update(*(tail for n in {*ends, *(i + 1 for i in calls)} for tail in self._tails(n)))
         return keys - {NO_KEY}
 
     def of_copy(self) -> int:
@@ -91,14 +89,13 @@ class RequestKeys:
         return NO_KEY
 
     @cached_property
-    def _outline(self) -> list[int]:
-        """Each step's part in a tail. Agents clear old results, so their text is left out."""
-        return [
-            NO_KEY
-            if not key or s.kind == "system"
-            else hash("result" if s.kind == "result" else identity(s))
-            for s, key in zip(self._steps, self.history[1:], strict=True)
-        ]
+    def _outline(self) -> dict[int, int]:
+        """By index, the steps that tails are made of. Agents clear old results, so any will do."""
+        return {
+            index: hash(step.kind if step.kind == "result" else identity(step))
+            for index, step in enumerate(self._steps)
+            if step.kind != "system" and self.history[index + 1]
+        }
 
     def _call_key(self, id: str | None) -> int:
         if id and len(id) >= UNIQUE_ID:
@@ -137,7 +134,7 @@ def _history(request: LoggedRequest) -> list[int]:
             keys.append(NO_KEY)  # They may drop the words before a call.
         else:
             # Mock servers, and some real ones, give one id to different calls.
-            is_ambiguous = request.input_length is not None and has_unique_id(step)
-            arguments = canonical_arguments(step.text) if is_ambiguous else ""
+            adds_arguments = request.input_length is not None and has_unique_id(step)
+            arguments = canonical_arguments(step.text) if adds_arguments else ""
             keys.append(key := hash((key, identity(step), arguments)))
     return keys

@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
 
 class ThreadStore(TempDatabase):
-    """Threads, the keys of their tips, and a set of other keys that have been met."""
+    """Threads, the keys of their tips, and the keys that show a request to be stored already."""
 
     SCHEMA = """
     create table threads (
@@ -60,19 +60,11 @@ class ThreadStore(TempDatabase):
         """Which keys may be those of tips. Most are not, and need no query."""
         return bytearray(_FILTER_SIZE)
 
-    def begin(
-        self,
-        request: LoggedRequest,
-        after: Tip | None = None,
-        *,
-        is_lone: bool = False,
-        is_branch: bool = False,
-    ) -> int:
-        """Open a thread. A branch is left out of the result until it has a call of its own."""
+    def begin(self, request: LoggedRequest, origin: int = 0, *, is_lone: bool = False) -> int:
+        """Open a thread, or a branch from the part `origin`, which counts once it has a call."""
         own = request.transcript
         head = packed((own.place.file, own.place.line, own.labels, own.format))
-        origin = after.part if after else 0
-        row = [head, origin, origin, ascii(request.inside_tool), is_lone, not is_branch]
+        row = [head, origin, origin, ascii(request.inside_tool), is_lone, not origin]
         query = "insert into threads values (null, ?, ?, ?, ?, ?, ?)"
         return self.store.execute(query, row).lastrowid or 0
 
@@ -112,10 +104,10 @@ class ThreadStore(TempDatabase):
         """Up to two tips of the first key that has any: open ones first, then the latest."""
         query = "select thread, part, open from tips where key=? order by open desc, rowid desc"
         for key in keys:
-            if self._maybe_tips[key % _FILTER_SIZE] and (
-                rows := self.store.execute(f"{query} limit 2", [key]).fetchall()
-            ):
-                return [Tip(reach, *row) for row in rows]
+            if self._maybe_tips[key % _FILTER_SIZE]:
+                rows = self.store.execute(f"{query} limit 2", [key]).fetchall()
+                if rows:
+                    return [Tip(reach, *row) for row in rows]
         return []
 
     def parts(self, last: int, origin: int = 0) -> Iterator[Part]:
@@ -146,15 +138,16 @@ class ThreadStore(TempDatabase):
             if all(step.kind in ("system", "user") for step in steps) and self._was_retried(last):
                 continue
             file, line, labels, format = unpacked(head)
-            offers = self.store.execute(
-                "select body from tools where thread=? order by rowid", [thread]
-            )
-            tools: dict[str, Json] = {}
-            for tool in (tool for (body,) in offers for tool in unpacked(body)):
-                tools.setdefault(str(tool["name"]), tool)
-            yield LogTranscript(
-                Place(file, line), steps, labels, None, format, [*tools.values()], repeated
-            )
+            tools = self._tools(thread)
+            yield LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
+
+    def _tools(self, thread: int) -> list[Json]:
+        """The tools that a thread's requests offered, each as it was first described."""
+        rows = self.store.execute("select body from tools where thread=? order by rowid", [thread])
+        tools: dict[str, Json] = {}
+        for tool in (tool for (body,) in rows for tool in unpacked(body)):
+            tools.setdefault(str(tool["name"]), tool)
+        return [*tools.values()]
 
     def _last_part(self, thread: int) -> int:
         return int(self.one("select last from threads where id=?", thread) or 0)
@@ -172,9 +165,7 @@ class ThreadStore(TempDatabase):
 
     def _was_retried(self, part: int) -> bool:
         """Whether a request went on from an equal opening."""
-        query = (
-            "select 1 from tips own join tips other using (key) where own.part=? and other.open=0"
-        )
+        query = "select 1 from tips a join tips b using (key) where a.part=? and b.open=0"
         return bool(self.one(query, part))
 
 

@@ -9,6 +9,7 @@ from standoff.expressions.clauses import FieldPath
 
 Json = dict[str, Any]
 MAX_WALK_DEPTH = 12
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=lambda _: None)
 
 
 def parsed(text: str) -> Any:
@@ -66,7 +67,7 @@ def objects_in(value: Any) -> list[Json]:
 
 def canonical(value: Any) -> str:
     """The value as JSON that does not depend on the order of its keys. What is no JSON is null."""
-    return json.dumps(value, sort_keys=True, default=lambda _: None)
+    return _CANONICAL.encode(value)
 
 
 def canonical_arguments(text: str) -> str:

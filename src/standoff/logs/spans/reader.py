@@ -1,4 +1,4 @@
-"""Spans and runs of any producer, told by content and put into OpenTelemetry's GenAI terms."""
+"""Recognises the spans and runs of any producer, and puts them into OpenTelemetry's GenAI terms."""
 
 import re
 from collections.abc import Iterator
@@ -17,14 +17,12 @@ from standoff.logs.spans.formats import (
     otlp,
     vercel,
 )
-from standoff.logs.spans.formats.payloads import final_state, first
-from standoff.logs.spans.span import INPUT as INPUT
-from standoff.logs.spans.span import OUTPUT as OUTPUT
-from standoff.logs.spans.span import Span as Span
-from standoff.traces.json_values import Json
+from standoff.logs.spans.formats.payloads import final_state
+from standoff.logs.spans.span import INPUT, OUTPUT, Span
+from standoff.traces.json_values import Json, first_of
 from standoff.traces.transcript import Unreadable
 
-_CARRIERS = (langsmith, langfuse, jaeger, otlp)
+_FILE_FORMATS = (langsmith, langfuse, jaeger, otlp)
 _CONVENTIONS = (genai_events, adk, vercel, openinference, openllmetry, langfuse)
 """Where several describe one span, the earlier is believed."""
 _CONTENT = (INPUT, OUTPUT, genai.ARGUMENTS, genai.RESULT)
@@ -33,15 +31,9 @@ _KEPT = {
     *(genai.OPERATION, genai.AGENT, genai.SYSTEM, genai.DEFINITIONS, genai.TOOL, genai.CALL_ID),
     *(genai.CONVERSATION, genai.SESSION, genai.ERROR, genai.MCP, "gen_ai.request.model"),
 }
-_KNOWN = (
-    genai.OTHER,
-    "create_agent",
-    "embeddings",
-    "retrieval",
-    "invoke_workflow",
-    "agent_handoff",
-)
-_LOOKS = {
+_NO_CALLS = ("create_agent", "embeddings", "retrieval", "invoke_workflow", "agent_handoff")
+"""Operations that are known to be no call to a tool or a model."""
+_SIGNS_OF_CALLS = {
     "tool": re.compile(
         r"(^|[._])tool[._]?(name|call|use|args|arguments|input|parameters)([._]|$)|function_call"
         r"|^name=(execute_tool|call_?tool|tools/call|tool[ .:/]|tool_?(call|use)|.*\.tool$)"
@@ -61,7 +53,7 @@ def is_spans(value: Any) -> bool:
     """Whether it is a span or a run, a list of them, or an export or a part of one."""
     if isinstance(value, list):
         return bool(value) and isinstance(value[0], dict) and is_spans(value[0])
-    return isinstance(value, dict) and any(carrier.holds(value) for carrier in _CARRIERS)
+    return isinstance(value, dict) and any(format.claims(value) for format in _FILE_FORMATS)
 
 
 def read_spans(value: Any, place: Place) -> list[Span]:
@@ -82,9 +74,9 @@ def _spans(value: Any, place: Place) -> Iterator[Span]:
         for part in value:
             yield from _spans(part, place)
         return
-    carrier = next((carrier for carrier in _CARRIERS if carrier.holds(value)), otlp)
-    for span in carrier.spans(value, place):
-        read = span if carrier is langsmith else _translated(span)
+    format = next((format for format in _FILE_FORMATS if format.claims(value)), otlp)
+    for span in format.spans(value, place):
+        read = span if format is langsmith else _translated(span)
         yield read._replace(failed=read.failed or genai.ERROR in read.attributes)
 
 
@@ -97,7 +89,7 @@ def _translated(span: Span) -> Span:
         found = convention.translate(span.name, span.attributes)
         # One that takes a wrapper for a request must not lend it messages.
         is_wrapper = kept.get(genai.OPERATION) in (genai.RUNS_AGENT, genai.OTHER)
-        if is_wrapper and found.get(genai.OPERATION) == genai.ASKS:
+        if is_wrapper and found.get(genai.OPERATION) == genai.CHAT:
             continue
         if kept.get(genai.OPERATION) == genai.OTHER and genai.OPERATION in found:
             del kept[genai.OPERATION]
@@ -106,20 +98,25 @@ def _translated(span: Span) -> Span:
         kept = found | kept
     read = span._replace(attributes=kept, format=names[0] if names else genai.GENAI)
     if not (span.parent or read.is_tool or read.is_model or read.has_messages):
-        state = final_state(first(span.attributes, "output.value", "langfuse.observation.output"))
+        state = final_state(
+            first_of(span.attributes, "output.value", "langfuse.observation.output")
+        )
         kept |= state and {genai.OPERATION: kept.get(genai.OPERATION, genai.OTHER)} | state
-    is_known = read.is_tool or read.is_model or read.is_agent or kept.get(genai.OPERATION) in _KNOWN
-    if not is_known and not read.has_messages and (look := _look(span.name, span.attributes)):
-        kept[genai.SUSPECT] = look
+    is_known = read.is_call or read.has_messages
+    is_no_call = kept.get(genai.OPERATION) in (genai.OTHER, *_NO_CALLS)
+    if not (is_known or is_no_call) and (kind := _suspected_call(span.name, span.attributes)):
+        kept[genai.SUSPECT] = kind
     return read
 
 
-def _look(name: str, attributes: Json) -> str | None:
-    """What kind of call it looks like."""
+def _suspected_call(name: str, attributes: Json) -> str | None:
+    """Whether a span of an unknown convention looks like a call to a `tool` or a `model`."""
     signs = [f"name={name[:200]}", *(key[:200] for key in attributes)]
     signs += [
         f"{k[:200]}={v[:60]}"
         for k, v in attributes.items()
         if k.endswith(("kind", "type", ".name")) and isinstance(v, str)
     ]
-    return next((kind for kind, look in _LOOKS.items() if any(map(look.search, signs))), None)
+    return next(
+        (kind for kind, sign in _SIGNS_OF_CALLS.items() if any(map(sign.search, signs))), None
+    )

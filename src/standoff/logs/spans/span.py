@@ -20,9 +20,9 @@ CONVERSATION, SESSION = "gen_ai.conversation.id", "session.id"
 ERROR, MCP = "error.type", "mcp.method.name"
 SUSPECT = "standoff.suspect"
 """Holds `tool` or `model` if a span looks like such a call, in a convention that is not read."""
-ASKS, RUNS_TOOL, RUNS_AGENT, OTHER = "chat", "execute_tool", "invoke_agent", "other"
+CHAT, RUNS_TOOL, RUNS_AGENT, OTHER = "chat", "execute_tool", "invoke_agent", "other"
 
-_MODEL_OPERATIONS = (ASKS, "text_completion", "generate_content")
+_MODEL_OPERATIONS = (CHAT, "text_completion", "generate_content")
 _MAX_TIME = 2**63
 
 SpanKey = tuple[str, str]
@@ -78,6 +78,11 @@ class Span(NamedTuple):
     def is_agent(self) -> bool:
         """Whether it is one run of an agent."""
         return self.attributes.get(OPERATION) == RUNS_AGENT
+
+    @property
+    def is_call(self) -> bool:
+        """Whether it is a call to a tool, a model or an agent."""
+        return self.is_tool or self.is_model or self.is_agent
 
     @property
     def has_messages(self) -> bool:

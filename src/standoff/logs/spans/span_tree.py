@@ -1,7 +1,7 @@
 """Tells from the nesting of spans whose each call is, and which spans record one event twice."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from standoff.logs.spans.model_call import ModelCall, read_model_call
@@ -26,9 +26,9 @@ class SpanTree:
 
     def __init__(self, spans: Sequence[Span], conversation: str | None) -> None:
         self.spans, self.conversation = spans, conversation
-        self.labels = (
-            {"conversation": conversation[:80]} if conversation else {"trace": spans[0].trace[:80]}
-        )
+        self.labels = {
+            "conversation" if conversation else "trace": (conversation or spans[0].trace)[:80]
+        }
         self.has_conversation_id = any(CONVERSATION in span.attributes for span in spans)
         """Whether a server may keep the history. A mere session says nothing of that."""
         self.model_spans = [span for span in spans if span.is_model]
@@ -36,20 +36,16 @@ class SpanTree:
         self._owner_above = self._nearest_above(lambda span: span.is_tool or span.is_agent)
         self._tool_above = self._nearest_above(lambda span: span.is_tool)
         self._named_above = self._nearest_above(lambda span: bool(span.conversation))
-        self._call_above = self._nearest_above(
-            lambda span: span.is_tool or span.is_agent or span.is_model
-        )
-        workers = (self._owner_above[s.key] for s in spans if s.is_tool or s.is_model)
-        self._owners_of_calls = {owner.key for owner in workers if owner}
+        self._call_above = self._nearest_above(lambda span: span.is_call)
+        owners = (self._owner_above[s.key] for s in spans if s.is_tool or s.is_model)
+        self._owners_of_calls = {owner.key for owner in owners if owner}
 
     def actor(self, span: Span) -> Actor:
         """The agent that a span belongs to."""
         named = span if span.conversation else self._named_above[span.key]
         other = named.conversation if named and named.conversation != self.conversation else None
-        owner, tool = (
-            span if span.is_agent else self._owner_above[span.key],
-            self._tool_above[span.key],
-        )
+        owner = span if span.is_agent else self._owner_above[span.key]
+        tool = self._tool_above[span.key]
         if not owner:
             return Actor(span.text(AGENT), other)
         above = self._owner_above[owner.key]
@@ -70,9 +66,7 @@ class SpanTree:
                 wrappers.add(above.key)
                 key = run_of[above.key]
             else:
-                near = (
-                    other for other in latest[span.tool][-SEARCH_LIMIT:] if other.overlaps(span)
-                )
+                near = filter(span.overlaps, latest[span.tool][-SEARCH_LIMIT:])
                 twins = (o.key for o in near if self._is_same_run(o, span, sources[o.key]))
                 key = next(twins, span.key)
             run_of[span.key] = key
@@ -87,39 +81,19 @@ class SpanTree:
 
     def model_calls(self) -> list[ModelCall]:
         """The requests that hold messages, each once."""
-        with_messages = [span for span in self.spans if span.has_messages]
-        # An agent's span sums up its requests, so it is read only in their absence.
-        models = [span for span in with_messages if span.is_model]
-        recorded = {self.actor(span) for span in models}
-        summaries = [
-            s
-            for s in with_messages
-            if not s.is_model and (not models or self._is_only_summarised(s, recorded))
-        ]
-        requests = {span.key: read_model_call(span) for span in models + summaries}
+        requests = {span.key: read_model_call(span) for span in self._spans_to_read()}
         enclosing = self._nearest_above(lambda s: s.is_tool or s.is_agent or s.key in requests)
         inner: dict[SpanKey, list[ModelCall]] = defaultdict(list)
         for key, request in requests.items():
             if (above := enclosing[key]) and above.is_model:
                 inner[above.key].append(request)
         repeated = {r.span.key for key in inner for r in _redundant(requests[key], inner[key])}
-        kept: list[ModelCall] = []
-        latest: dict[int, Span] = {}
-        for request in sorted(requests.values(), key=lambda r: (r.span.start, len(r.input))):
-            span, reply = request.span, request.reply_key(with_ids=False)
-            twin = latest.get(reply)
-            is_twin = twin and twin.trace == span.trace and twin.source != span.source
-            if span.key not in repeated and not (twin and is_twin and twin.overlaps(span)):
-                kept.append(request)
-                latest[reply] = span
-        return kept
+        return list(_without_twins(r for key, r in requests.items() if key not in repeated))
 
     def unread_spans(self) -> list[Span]:
         """Spans that look like a call, and are no part or wrapper of one that was read."""
         wrappers = set()
-        call_above = self._nearest_above(
-            lambda s: s.is_tool or s.is_agent or s.is_model or SUSPECT in s.attributes
-        )
+        call_above = self._nearest_above(lambda span: span.is_call or SUSPECT in span.attributes)
         for span in self.spans:
             if (above := call_above[span.key]) and SUSPECT in above.attributes:
                 is_same = span.is_tool if above.attributes[SUSPECT] == "tool" else span.is_model
@@ -142,36 +116,31 @@ class SpanTree:
             if span.key not in covered and not ((up := self._call_above[span.key]) and up.is_model)
         ]
 
+    def _spans_to_read(self) -> list[Span]:
+        """An agent's span sums up its requests, so its messages are read only in their absence."""
+        models = [span for span in self.model_spans if span.has_messages]
+        summaries = [span for span in self.spans if span.has_messages and not span.is_model]
+        recorded = {self.actor(span) for span in models}
+        childless = (s for s in summaries if s.is_agent and s.key not in self._owners_of_calls)
+        sub_agents = [s for s in childless if self.actor(s).tool and self.actor(s) not in recorded]
+        return models + sub_agents if models else summaries
+
     def _is_part_of_call(self, span: Span) -> bool:
         above = self._call_above[span.key]
         if not above or span.attributes[SUSPECT] == "model":
             return bool(above and above.is_model)
         return above.is_tool and (above.tool or "") in span.name
 
-    def _is_only_summarised(self, span: Span, recorded: set[Actor]) -> bool:
-        """Whether it is a sub-agent of which nothing but this summary was recorded."""
-        return (
-            span.is_agent
-            and span.key not in self._owners_of_calls
-            and bool(self.actor(span).tool)
-            and self.actor(span) not in recorded
-        )
-
     def _is_same_run(self, kept: Span, span: Span, sources: set[object]) -> bool:
+        """Whether two overlapping spans are one run, of which these sources have a record."""
+        if not _same_arguments(kept, span):
+            return False
+        is_new_source = span.source not in sources
         if kept.call_id and kept.call_id == span.call_id:
-            return (
-                kept.trace == span.trace
-                and _same_arguments(kept, span)
-                and (span.source not in sources or self.actor(kept) == self.actor(span))
-            )
-        is_other = span.source not in sources and not (
-            kept.call_id and span.call_id and ARGUMENTS not in span.attributes
-        )
-        return (
-            is_other
-            and _same_arguments(kept, span)
-            and self.actor(kept).run == self.actor(span).run
-        )
+            is_same_agent = self.actor(kept) == self.actor(span)
+            return kept.trace == span.trace and (is_new_source or is_same_agent)
+        only_ids_tell = kept.call_id and span.call_id and ARGUMENTS not in span.attributes
+        return is_new_source and not only_ids_tell and self.actor(kept).run == self.actor(span).run
 
     def _outermost_first(self, spans: list[Span]) -> list[Span]:
         """In order, but each after the tool around it: a server's clock may be behind."""
@@ -214,6 +183,17 @@ def _wraps(outer: Span, inner: Span) -> bool:
     is_prefixed = name.endswith(own) and not name.removesuffix(own)[-1:].isalnum()
     same_id = bool(outer.call_id) and outer.call_id == inner.call_id
     return (is_prefixed or same_id) and _same_arguments(outer, inner)
+
+
+def _without_twins(requests: Iterable[ModelCall]) -> Iterator[ModelCall]:
+    """In order, without those that another instrumentation recorded at the same time."""
+    latest: dict[int, Span] = {}
+    for request in sorted(requests, key=lambda r: (r.span.start, len(r.input))):
+        span, reply = request.span, request.reply_key(with_ids=False)
+        twin = latest.get(reply, span)
+        if not (twin.trace == span.trace and twin.source != span.source and twin.overlaps(span)):
+            latest[reply] = span
+            yield request
 
 
 def _redundant(outer: ModelCall, inner: list[ModelCall]) -> list[ModelCall]:

@@ -1,6 +1,6 @@
 """Matches the spans of tools with the calls that messages show."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
@@ -42,15 +42,13 @@ def match_tool_spans(requests: Sequence[ModelCall], tools: Sequence[Span]) -> li
     for key in _KEYS:
         unmatched = _match([call for call in calls if not call.is_matched], unmatched, key)
     # A framework may run a call again, and clocks may disagree.
-    made: dict[Hashable, str] = {
-        (call.call.tool, call.call.id): call.call.text for call in calls if call.call.id
-    }
-    unmatched = [
-        span
-        for span in unmatched
-        if (span.tool, span.call_id) not in made
-        or not arguments_agree(span.text(ARGUMENTS), made[span.tool, span.call_id])
-    ]
+    by_id: dict[Hashable, str] = {(c.call.tool, c.call.id): c.call.text for c in calls if c.call.id}
+
+    def is_rerun(span: Span) -> bool:
+        made = by_id.get((span.tool, span.call_id))
+        return made is not None and arguments_agree(span.text(ARGUMENTS), made)
+
+    unmatched = [span for span in unmatched if not is_rerun(span)]
     return _without_quoted(requests, unmatched) if unmatched else unmatched
 
 
@@ -65,8 +63,7 @@ def _match(calls: Sequence[_MadeCall], tools: Sequence[Span], key: _Key) -> list
         arguments = span.text(ARGUMENTS)
         own = key(span.tool, span.call_id, arguments)
         pool = waiting[own] if own else []
-        near = range(len(pool) - 1, max(len(pool) - SEARCH_LIMIT, 0) - 1, -1)
-        at = next((i for i in near if arguments_agree(arguments, pool[i].call.text)), None)
+        at = next((i for i in _latest(pool) if arguments_agree(arguments, pool[i].call.text)), None)
         if at is None and pool and key is _KEYS[0]:
             at = -1
         if at is None:
@@ -82,10 +79,10 @@ def _match(calls: Sequence[_MadeCall], tools: Sequence[Span], key: _Key) -> list
 
 def _without_quoted(requests: Sequence[ModelCall], tools: Sequence[Span]) -> list[Span]:
     """Without the spans of calls whose request was lost, but which a later request quotes."""
-    counts: dict[Hashable, int] = defaultdict(int)
+    counts: Counter[Hashable] = Counter()
     quoted: dict[str | None, list[tuple[int, Step]]] = defaultdict(list)
     for request in requests:
-        own: dict[Hashable, int] = defaultdict(int)
+        own: Counter[Hashable] = Counter()
         for step in (step for step in request.input if step.kind == "call"):
             key = step.tool, canonical_arguments(step.text)
             own[key] += 1
@@ -98,14 +95,14 @@ def _without_quoted(requests: Sequence[ModelCall], tools: Sequence[Span]) -> lis
     unmatched = []
     for span in reversed(tools):
         pool, arguments = quoted[span.tool], span.text(ARGUMENTS)
-        near = range(len(pool) - 1, max(len(pool) - SEARCH_LIMIT, 0) - 1, -1)
-        fits = (
-            i
-            for i in near
-            if span.start <= pool[i][0] and arguments_agree(arguments, pool[i][1].text)
-        )
+        later = (i for i in _latest(pool) if span.start <= pool[i][0])
+        fits = (i for i in later if arguments_agree(arguments, pool[i][1].text))
         if (at := next(fits, None)) is None:
             unmatched.append(span)
         else:
             del pool[at]
     return unmatched[::-1]
+
+
+def _latest(pool: Sequence[object]) -> range:
+    return range(len(pool))[: -SEARCH_LIMIT - 1 : -1]

@@ -28,7 +28,7 @@ def translate(name: str, attributes: Json) -> Json:
     elif "llm_request" in own and not name.startswith(("tool_response", "execute_tool")):
         request, response = mapping(own["llm_request"]), mapping(own.get("llm_response"))
         is_cut = not request and own["llm_request"] != "{}"
-        found |= {genai.OPERATION: genai.ASKS}
+        found |= {genai.OPERATION: genai.CHAT}
         found |= model_call(own["llm_request"] if is_cut else request, response or None)
     return present(found)
 

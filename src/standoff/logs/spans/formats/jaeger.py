@@ -9,7 +9,7 @@ from standoff.logs.spans.span import Span, nanoseconds
 from standoff.traces.json_values import Json
 
 
-def holds(value: Json) -> bool:
+def claims(value: Json) -> bool:
     """Whether it is a trace or a span."""
     return "traceID" in value and ("spans" in value or "spanID" in value)
 

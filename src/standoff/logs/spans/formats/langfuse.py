@@ -6,17 +6,10 @@ from typing import Any
 from standoff.errors import Place
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats import vercel
-from standoff.logs.spans.formats.payloads import (
-    decoded,
-    first,
-    mapping,
-    model_call,
-    present,
-    tool_call,
-)
+from standoff.logs.spans.formats.payloads import decoded, mapping, model_call, present, tool_call
 from standoff.logs.spans.span import Span, nanoseconds
 from standoff.logs.tool_definitions import read_tools
-from standoff.traces.json_values import Json, parsed
+from standoff.traces.json_values import Json, first_of, parsed
 from standoff.traces.transcript import Unreadable
 
 FORMAT = "Langfuse"
@@ -28,10 +21,12 @@ _KINDS = (
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function", "model", "human", "ai")
 
 
-def holds(value: Json) -> bool:
+def claims(value: Json) -> bool:
     """Whether it is a trace with its observations, or one observation."""
     if value.get("type") in _KINDS:
-        return bool(first(value, "traceId", "trace_id") and first(value, "startTime", "start_time"))
+        return bool(
+            first_of(value, "traceId", "trace_id") and first_of(value, "startTime", "start_time")
+        )
     inside = value.get("observations", mapping(value.get("trace")).get("observations"))
     if not isinstance(inside, list):
         return False
@@ -53,16 +48,16 @@ def spans(value: Json, place: Place) -> Iterator[Span]:
     for raw in observations:
         metadata = mapping(raw.get("metadata"))
         own = {_KIND: raw["type"], _INPUT: raw.get("input"), _OUTPUT: raw.get("output")}
-        own[genai.SESSION] = first(trace, "sessionId", "session_id")
-        parent = first(raw, "parentObservationId", "parent_observation_id")
-        start = first(raw, "startTime", "start_time")
+        own[genai.SESSION] = first_of(trace, "sessionId", "session_id")
+        parent = first_of(raw, "parentObservationId", "parent_observation_id")
+        start = first_of(raw, "startTime", "start_time")
         yield Span(
             place.file,
             place.line,
-            trace=str(first(raw, "traceId", "trace_id") or trace["id"]),
+            trace=str(first_of(raw, "traceId", "trace_id") or trace["id"]),
             id=str(raw["id"]),
             start=nanoseconds(start),
-            end=nanoseconds(first(raw, "endTime", "end_time") or start),
+            end=nanoseconds(first_of(raw, "endTime", "end_time") or start),
             failed=raw.get("level") == "ERROR",
             is_root=False,  # The trace is its parent.
             attributes=mapping(metadata.get("attributes")) | present(own),
@@ -85,7 +80,7 @@ def translate(name: str, attributes: Json) -> Json:
         found |= {genai.OPERATION: genai.RUNS_TOOL, genai.TOOL: name}
         found |= tool_call(given, parsed(str(returned)) if is_quoted else returned)
     elif kind == "GENERATION":
-        found |= {genai.OPERATION: genai.ASKS} | _generation(given, decoded(returned))
+        found |= {genai.OPERATION: genai.CHAT} | _generation(given, decoded(returned))
     elif kind == "AGENT":
         found |= {genai.OPERATION: genai.RUNS_AGENT, genai.AGENT: name}
     return present(found)
@@ -95,10 +90,10 @@ def _generation(given: Any, returned: Any) -> Json:
     if isinstance(returned, list) and returned and all("toolName" in mapping(c) for c in returned):
         returned = vercel.reply(None, list(map(mapping, returned)))
     found = model_call(given, returned)
-    if isinstance(heard := found.get(genai.INPUT), list):
+    if isinstance(inputs := found.get(genai.INPUT), list):
         # The LangChain handler lists the tools as messages, and may give a tool's name as the role.
-        tools = [message["content"] for message in heard if _is_definition(message)]
-        found[genai.INPUT] = [_with_role(m) for m in heard if not _is_definition(m)]
+        tools = [message["content"] for message in inputs if _is_definition(message)]
+        found[genai.INPUT] = [_with_role(m) for m in inputs if not _is_definition(m)]
         found |= present({genai.DEFINITIONS: tools or None})
     return found
 

@@ -7,20 +7,19 @@ from standoff.errors import Place
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats.payloads import (
     final_state,
-    first,
     mapping,
     model_call,
     present,
     tool_call,
 )
 from standoff.logs.spans.span import Span, nanoseconds
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, first_of
 
 FORMAT = "LangSmith"
 _PATCH = "langsmith.patch"
 
 
-def holds(value: Json) -> bool:
+def claims(value: Json) -> bool:
     """Whether it is a run, or the patch that ends one."""
     is_patch = value.get("operation") == "patch" and "trace_id" in value
     return is_patch or ("run_type" in value and "attributes" not in value and "name" in value)
@@ -28,7 +27,7 @@ def holds(value: Json) -> bool:
 
 def spans(value: Json, place: Place, above: Span | None = None) -> Iterator[Span]:
     """The run and those below it."""
-    id = str(first(value, "id", "run_id") or value["dotted_order"])
+    id = str(first_of(value, "id", "run_id") or value["dotted_order"])
     parent = value.get("parent_run_id") or (above and above.id)
     start = nanoseconds(value.get("start_time") or value["end_time"])
     is_patch = value.get("operation") == "patch"
@@ -78,12 +77,14 @@ def _root(run: Json) -> str:
 
 def _run(run: Json, is_root: bool) -> Json:
     extra = mapping(run.get("extra"))
-    metadata = mapping(extra.get("metadata")) | mapping(first(run, "metadata", "custom_metadata"))
+    metadata = mapping(extra.get("metadata")) | mapping(
+        first_of(run, "metadata", "custom_metadata")
+    )
     kind = str(run["run_type"]).lower()
-    operation = {"llm": genai.ASKS, "chat_model": genai.ASKS, "tool": genai.RUNS_TOOL}.get(kind)
+    operation = {"llm": genai.CHAT, "chat_model": genai.CHAT, "tool": genai.RUNS_TOOL}.get(kind)
     found = {
         genai.OPERATION: operation or genai.OTHER,
-        genai.SESSION: first(metadata, "thread_id", "session_id", "conversation_id"),
+        genai.SESSION: first_of(metadata, "thread_id", "session_id", "conversation_id"),
         genai.DEFINITIONS: mapping(extra.get("invocation_params")).get("tools"),
     }
     if operation == genai.RUNS_TOOL:
@@ -92,7 +93,7 @@ def _run(run: Json, is_root: bool) -> Json:
 
 
 def _content(operation: Any, is_root: bool, inputs: Any, outputs: Any) -> Json:
-    if operation == genai.ASKS:
+    if operation == genai.CHAT:
         return model_call(inputs, outputs or None)
     if operation != genai.RUNS_TOOL:
         return final_state(outputs) if is_root else {}

@@ -4,19 +4,19 @@ from typing import Any
 
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats.payloads import (
-    first,
+    ROLES,
+    chat_message,
     mapping,
     model_call,
     numbered,
     present,
     tool_call,
 )
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, first_of
 
 FORMAT = "OpenInference"
 KIND = "openinference.span.kind"
-_ROLES = {"model": "assistant", "ai": "assistant", "human": "user"}
-_ROLES |= {"tool-call": "assistant", "tool-response": "tool"}
+_ROLES = ROLES | {"tool-call": "assistant", "tool-response": "tool"}
 
 
 def translate(name: str, attributes: Json) -> Json:
@@ -30,11 +30,11 @@ def translate(name: str, attributes: Json) -> Json:
     if kind == "TOOL":
         named = {
             genai.OPERATION: genai.RUNS_TOOL,
-            genai.TOOL: first(attributes, "tool.name", "tool_call.function.name") or name,
-            genai.CALL_ID: first(attributes, "tool.id", "tool_call.id"),
+            genai.TOOL: first_of(attributes, "tool.name", "tool_call.function.name") or name,
+            genai.CALL_ID: first_of(attributes, "tool.id", "tool_call.id"),
         }
         given = attributes.get("tool_call.function.arguments") if given is None else given
-        return tool_call(_named(given, attributes), returned) | present(named)
+        return tool_call(_with_parameter_name(given, attributes), returned) | present(named)
     messages = {
         key: [_message(fields) for fields in numbered(attributes, prefix)] or None
         for key, prefix in (
@@ -45,16 +45,16 @@ def translate(name: str, attributes: Json) -> Json:
     if kind == "AGENT":
         if messages[genai.OUTPUT]:
             messages = model_call(given, None) | present(messages)
-        agent = first(attributes, "agent.name", "graph.node.id") or name
+        agent = first_of(attributes, "agent.name", "graph.node.id") or name
         return present({genai.OPERATION: genai.RUNS_AGENT, genai.AGENT: agent} | messages)
     if kind != "LLM":
         return {genai.OPERATION: genai.OTHER} if kind != "UNKNOWN" else {}
     tools = [fields.get("tool.json_schema") for fields in numbered(attributes, "llm.tools")]
     flattened = present(messages | {genai.DEFINITIONS: tools or None})
-    return {genai.OPERATION: genai.ASKS} | model_call(given, returned) | flattened
+    return {genai.OPERATION: genai.CHAT} | model_call(given, returned) | flattened
 
 
-def _named(given: Any, attributes: Json) -> Any:
+def _with_parameter_name(given: Any, attributes: Json) -> Any:
     """The input of a tool with one parameter is recorded bare."""
     names = mapping(mapping(attributes.get("tool.parameters")).get("properties"))
     is_bare = isinstance(given, str) and not given.startswith(("{", "__REDACTED__"))
@@ -77,6 +77,5 @@ def _message(fields: Json) -> Json:
     if not calls and (tool := fields.get("message.function_call_name")):
         calls = [{"name": tool, "arguments": fields.get("message.function_call_arguments_json")}]
     answers = fields.get("message.tool_call_id")
-    role = "assistant" if calls else "tool" if answers else _ROLES.get(role, role)
-    message = {"role": role, "content": content, "name": fields.get("message.name")}
-    return present(message | {"tool_call_id": answers, "tool_calls": calls or None})
+    role = "tool" if answers else _ROLES.get(role, role)
+    return chat_message(role, content, answers, calls, fields.get("message.name"))

@@ -2,32 +2,34 @@
 
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats.payloads import (
+    ROLES,
+    chat_message,
     decoded,
-    first,
     mapping,
     model_call,
     numbered,
     present,
     tool_call,
 )
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, first_of
 
 FORMAT = "OpenLLMetry"
 _PROPERTIES = "traceloop.association.properties."
-_ROLES = {"model": "assistant", "ai": "assistant", "human": "user"}
 _BLOCKS = ("text", "tool_use", "tool_result", "image", "image_url", "input_text", "output_text")
 
 
 def translate(name: str, attributes: Json) -> Json:
     """The span's GenAI attributes, if it is of this convention."""
     keys = (_PROPERTIES + key for key in ("session_id", "thread_id", "conversation_id"))
-    found = {genai.SESSION: first(attributes, *keys)}
-    kind = first(attributes, "traceloop.span.kind", "langsmith.span.kind", genai.OPERATION)
-    entity = first(attributes, "traceloop.entity.name", "langsmith.trace.name")
-    given = first(attributes, "traceloop.entity.input", "gen_ai.prompt")
-    returned = first(attributes, "traceloop.entity.output", "gen_ai.completion")
-    heard = [_message(m, "user") for m in numbered(attributes, "gen_ai.prompt") if _is_said(m)]
-    said = [_message(m, "assistant") for m in numbered(attributes, "gen_ai.completion")]
+    found = {genai.SESSION: first_of(attributes, *keys)}
+    kind = first_of(attributes, "traceloop.span.kind", "langsmith.span.kind", genai.OPERATION)
+    entity = first_of(attributes, "traceloop.entity.name", "langsmith.trace.name")
+    given = first_of(attributes, "traceloop.entity.input", "gen_ai.prompt")
+    returned = first_of(attributes, "traceloop.entity.output", "gen_ai.completion")
+    inputs = [
+        _message(m, "user") for m in numbered(attributes, "gen_ai.prompt") if m.keys() - {"user"}
+    ]
+    outputs = [_message(m, "assistant") for m in numbered(attributes, "gen_ai.completion")]
     if kind == "tool":
         wrapper = mapping(returned)
         returned = wrapper["output"] if wrapper.keys() == {"output", "kwargs"} else returned
@@ -36,29 +38,25 @@ def translate(name: str, attributes: Json) -> Json:
             genai.TOOL: entity or name.removesuffix(".tool"),
         }
         found |= tool_call(given, returned)
-    elif heard or said or attributes.get("llm.request.type") in ("chat", "completion"):
+    elif inputs or outputs or attributes.get("llm.request.type") in ("chat", "completion"):
         is_embedding = attributes.get("llm.request.type") in ("embedding", "rerank")
         tools = numbered(attributes, "llm.request.functions")
-        found |= {genai.OPERATION: genai.OTHER if is_embedding else genai.ASKS}
+        found |= {genai.OPERATION: genai.OTHER if is_embedding else genai.CHAT}
         if not is_embedding:
-            found |= {genai.INPUT: heard or None, genai.OUTPUT: said or None}
+            found |= {genai.INPUT: inputs or None, genai.OUTPUT: outputs or None}
             found |= {genai.DEFINITIONS: tools or None}
     elif kind == "agent":
         found |= {genai.OPERATION: genai.RUNS_AGENT, genai.AGENT: entity or name}
-    elif kind in (None, "llm", genai.ASKS) and (given or returned):
-        found |= {genai.OPERATION: genai.ASKS} | model_call(given, returned)
+    elif kind in (None, "llm", genai.CHAT) and (given or returned):
+        found |= {genai.OPERATION: genai.CHAT} | model_call(given, returned)
     elif kind in ("workflow", "task", "chain"):
         found |= {genai.OPERATION: genai.OTHER}
     return present(found)
 
 
-def _is_said(fields: Json) -> bool:
-    return bool(fields.keys() - {"user"})
-
-
-def _message(fields: Json, speaker: str) -> Json:
-    role = str(fields.get("role") or speaker)
-    role = speaker if role == "unknown" else _ROLES.get(role, role)
+def _message(fields: Json, default_role: str) -> Json:
+    role = str(fields.get("role") or default_role)
+    role = default_role if role == "unknown" else ROLES.get(role, role)
     content = fields.get("content")
     blocks = decoded(content)
     if role != "tool" and isinstance(blocks, list) and blocks:
@@ -67,8 +65,8 @@ def _message(fields: Json, speaker: str) -> Json:
     calls = [
         {
             "id": call.get("id"),
-            "name": first(call, "name", "function.name"),
-            "arguments": first(call, "arguments", "function.arguments"),
+            "name": first_of(call, "name", "function.name"),
+            "arguments": first_of(call, "arguments", "function.arguments"),
         }
         for call in numbered(fields, "tool_calls")
     ]
@@ -76,7 +74,4 @@ def _message(fields: Json, speaker: str) -> Json:
         calls = [{"name": tool, "arguments": fields.get("function_call.arguments")}]
     if calls and content in ("null", "None", '""'):
         content = None
-    message = {"role": "assistant" if calls else role, "content": content}
-    return present(
-        message | {"tool_call_id": fields.get("tool_call_id"), "tool_calls": calls or None}
-    )
+    return chat_message(role, content, fields.get("tool_call_id"), calls)

@@ -8,9 +8,9 @@ from typing import Any
 from standoff.errors import Place
 from standoff.logs.spans.formats.genai_events import EVENTS
 from standoff.logs.spans.formats.openinference import KIND
-from standoff.logs.spans.formats.payloads import first, mapping
+from standoff.logs.spans.formats.payloads import mapping
 from standoff.logs.spans.span import Span, nanoseconds
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, first_of
 
 _LISTS = (
     *("resourceSpans", "resource_spans", "scopeSpans", "scope_spans"),
@@ -27,7 +27,7 @@ _WHOLE_EVENTS = (
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 
 
-def holds(value: Json) -> bool:
+def claims(value: Json) -> bool:
     """Whether it is a span, or an export or a part of one."""
     context = value["context"] if isinstance(value.get("context"), dict) else value
     if any(key in context for key in _SPAN_IDS) and value.keys() & {"attributes", "span_kind"}:
@@ -40,18 +40,18 @@ def holds(value: Json) -> bool:
     return (
         is_timed
         or any(key in value for key in _LISTS)
-        or any(isinstance(part, dict) and holds(part) for part in inside)
+        or any(isinstance(part, dict) and claims(part) for part in inside)
     )
 
 
 def spans(value: Json, place: Place, library: str = "OpenTelemetry") -> Iterator[Span]:
     """Each span, with its attributes as they were written."""
-    library = str(mapping(first(value, *_SCOPES)).get("name") or library)
+    library = str(mapping(first_of(value, *_SCOPES)).get("name") or library)
     if key := next((key for key in (*_LISTS, "batches", "spans") if key in value), None):
         for part in value[key]:
             yield from spans(part, place, library)
     elif key := next(
-        (k for k in _ENVELOPES if isinstance(value.get(k), dict) and holds(value[k])), None
+        (k for k in _ENVELOPES if isinstance(value.get(k), dict) and claims(value[k])), None
     ):
         yield from spans(value[key], place, library)
     elif value.keys() - {*_SCOPES, "resource", "schemaUrl", "schema_url"}:
@@ -80,17 +80,17 @@ def _span(raw: Json, place: Place, library: str) -> Span:
     if raw.get("span_kind") in ("LLM", "TOOL", "AGENT", "CHAIN"):
         columns[KIND] = raw["span_kind"]
     events = [
-        (first(event, "name", "event_name"), _attributes(event.get("attributes")))
-        for event in first(raw, "events", "span_events") or []
+        (first_of(event, "name", "event_name"), _attributes(event.get("attributes")))
+        for event in first_of(raw, "events", "span_events") or []
     ]
     status = raw.get("status") or raw.get("status_code")
-    code = first(status, "code", "status_code") if isinstance(status, dict) else status
-    parent = first(raw, *_PARENTS) or mapping(raw.get("parentSpanContext")).get("spanId")
+    code = first_of(status, "code", "status_code") if isinstance(status, dict) else status
+    parent = first_of(raw, *_PARENTS) or mapping(raw.get("parentSpanContext")).get("spanId")
     return Span(
         place.file,
         place.line,
-        trace=_id(first(ids, "traceId", "trace_id") or ids["context.trace_id"]),
-        id=_id(first(ids, *_SPAN_IDS) or ids["spanId"]),
+        trace=_id(first_of(ids, "traceId", "trace_id") or ids["context.trace_id"]),
+        id=_id(first_of(ids, *_SPAN_IDS) or ids["spanId"]),
         start=_time(raw, "start"),
         end=_time(raw, "end"),
         failed=code == 2 or str(code).upper().endswith("ERROR"),
@@ -108,9 +108,9 @@ def _id(value: Any) -> str:
 
 
 def _time(raw: Json, edge: str) -> int:
-    if (exact := first(raw, f"{edge}TimeUnixNano", f"{edge}_time_unix_nano")) is not None:
+    if (exact := first_of(raw, f"{edge}TimeUnixNano", f"{edge}_time_unix_nano")) is not None:
         return nanoseconds(exact, 1)
-    value = first(raw, f"{edge}_time", f"{edge}Time")
+    value = first_of(raw, f"{edge}_time", f"{edge}Time")
     if isinstance(value, list):  # JavaScript's seconds and nanoseconds.
         seconds, rest = value
         return nanoseconds(int(seconds) * 10**9 + int(rest), 1)

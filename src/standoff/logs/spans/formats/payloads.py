@@ -6,19 +6,11 @@ import warnings
 from typing import Any
 
 from standoff.logs.messages.reader import is_message
-from standoff.logs.spans.span import (
-    ARGUMENTS,
-    CALL_ID,
-    DEFINITIONS,
-    ERROR,
-    INPUT,
-    OUTPUT,
-    RESULT,
-    SYSTEM,
-)
+from standoff.logs.spans import span as genai
 from standoff.logs.tool_definitions import read_tools
-from standoff.traces.json_values import Json, as_text, parsed
+from standoff.traces.json_values import Json, as_object, as_text, first_of, parsed
 
+ROLES = {"model": "assistant", "ai": "assistant", "human": "user"}
 _HIDDEN = "__REDACTED__"
 _MAX_LITERAL = 2**16
 _NUMBERED = re.compile(r"(\d{1,9})(?:\.(.+))?", re.DOTALL)
@@ -26,26 +18,20 @@ _FLATTENED = re.compile(r"(system|developer|human|user): ", re.IGNORECASE)
 _CALL_KEY = re.compile(r'"(tool_?calls?|function_?call|tool_?use|tool_?name)"', re.IGNORECASE)
 
 
-def first(fields: Json, *keys: str) -> Any:
-    """The first of these that is there."""
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
-
-
 def present(fields: Json) -> Json:
-    """Those that were recorded."""
+    """The fields that were recorded and not redacted."""
     return {key: value for key, value in fields.items() if value not in (None, _HIDDEN)}
 
 
 def decoded(value: Any) -> Any:
-    """The structure, if this is one written as JSON."""
+    """The list or object that JSON text spells. Any other value is returned as it is."""
     inner = parsed(value) if isinstance(value, str) else value
     return inner if isinstance(inner, dict | list) else value
 
 
 def mapping(value: Any) -> Json:
-    """The object that it is or spells, else an empty one."""
-    value = decoded(value)
-    return value if isinstance(value, dict) else {}
+    """The object that a value is or spells in JSON, else an empty one."""
+    return as_object(decoded(value))
 
 
 def numbered(fields: Json, prefix: str) -> list[Json]:
@@ -61,12 +47,21 @@ def model_call(request: Any, response: Any) -> Json:
     """The attributes of a request to a model, from the bodies that went out and came back."""
     body = mapping(request)
     settings = mapping(body.get("config")) | body
-    system = first(settings, "system", "instructions", "system_instruction", "systemInstruction")
-    tools = read_tools(first(settings, "tools", "toolConfig", "functions"))
-    heard = _heard(decoded(request))
-    return present(
-        {INPUT: heard, OUTPUT: _said(response), SYSTEM: system, DEFINITIONS: tools or None}
-    )
+    system = first_of(settings, "system", "instructions", "system_instruction", "systemInstruction")
+    tools = read_tools(first_of(settings, "tools", "toolConfig", "functions"))
+    messages = {
+        genai.INPUT: _input_messages(decoded(request)),
+        genai.OUTPUT: _output_messages(response),
+    }
+    return present(messages | {genai.SYSTEM: system, genai.DEFINITIONS: tools or None})
+
+
+def chat_message(
+    role: str, content: Any, answers: Any, calls: list[Json], name: Any = None
+) -> Json:
+    """A message in OpenAI's form. One that makes calls is the assistant's, whatever its role."""
+    message = {"role": "assistant" if calls else role, "content": content, "name": name}
+    return present(message | {"tool_call_id": answers, "tool_calls": calls or None})
 
 
 def final_state(returned: Any) -> Json:
@@ -75,17 +70,21 @@ def final_state(returned: Any) -> Json:
     if not isinstance(messages, list) or not messages or not all(map(is_message, messages)):
         return {}
     # As a request, it continues an earlier run whose messages it repeats.
-    return {INPUT: messages[:-1], OUTPUT: messages[-1:]}
+    return {genai.INPUT: messages[:-1], genai.OUTPUT: messages[-1:]}
 
 
 def tool_call(given: Any, returned: Any) -> Json:
     """The attributes of a tool's run, without the wrappers that frameworks put around them."""
-    found = {ARGUMENTS: _arguments(given), RESULT: returned}
+    found = {genai.ARGUMENTS: _arguments(given), genai.RESULT: returned}
     message = mapping(returned)
-    message = mapping(first(message, "kwargs", "data")) or message
+    message = mapping(first_of(message, "kwargs", "data")) or message
     if "tool_call_id" in message and "content" in message:  # LangChain's ToolMessage.
         failure = "error" if message.get("status") == "error" else None
-        found |= {RESULT: message["content"], CALL_ID: message["tool_call_id"], ERROR: failure}
+        found |= {
+            genai.RESULT: message["content"],
+            genai.CALL_ID: message["tool_call_id"],
+            genai.ERROR: failure,
+        }
     return present(found)
 
 
@@ -115,22 +114,24 @@ def _literal(value: Any) -> Any:
         return value
 
 
-def _heard(value: Any) -> Any:
+def _input_messages(value: Any) -> Any:
     if isinstance(value, str):
         if _FLATTENED.match(value):  # Who said what cannot be told from such text.
             return None
         # A list that was cut short stays text, to be refused when it is read.
         return value if value.startswith(("[{", '{"')) else [{"role": "user", "content": value}]
     if isinstance(value, dict) and not is_message(value):
-        return _heard(decoded(first(value, "messages", "contents", "input", "prompt", "prompts")))
+        return _input_messages(
+            decoded(first_of(value, "messages", "contents", "input", "prompt", "prompts"))
+        )
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list | str):
-        return _heard(value[0])
+        return _input_messages(value[0])
     if isinstance(value, list):
         return value if all(isinstance(message, dict) for message in value) else None
     return [value] if isinstance(value, dict) else None
 
 
-def _said(response: Any) -> Any:
+def _output_messages(response: Any) -> Any:
     value = decoded(response)
     if value is None or value == _HIDDEN:
         return None
@@ -139,10 +140,10 @@ def _said(response: Any) -> Any:
             return [value]
         for key in ("generations", "choices", "candidates"):
             if isinstance(options := value.get(key), list) and options:
-                return _said(options[0])
+                return _output_messages(options[0])
         for key in ("message", "messages", "output", "outputs"):
             if isinstance(value.get(key), dict | list):
-                return _said(value[key])
+                return _output_messages(value[key])
         if isinstance(content := value.get("content"), dict) and "parts" in content:
             return [{"role": "model"} | content]
         if any(value.get(key) for key in ("tool_calls", "toolCalls", "function_call", "content")):
@@ -153,7 +154,7 @@ def _said(response: Any) -> Any:
         if any(map(is_message, value)):
             return value
         if "message" in value[0] or "generation_info" in value[0]:
-            return _said(value[0])
+            return _output_messages(value[0])
         if all("type" in part for part in value):
             return [{"role": "assistant", "content": value}]
     text = as_text(value)

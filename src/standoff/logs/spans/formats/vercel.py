@@ -1,8 +1,8 @@
 """The `ai.*` attributes of the Vercel AI SDK's telemetry."""
 
 from standoff.logs.spans import span as genai
-from standoff.logs.spans.formats.payloads import decoded, first, present
-from standoff.traces.json_values import Json, parsed
+from standoff.logs.spans.formats.payloads import decoded, present
+from standoff.traces.json_values import Json, first_of, parsed
 
 FORMAT = "Vercel AI SDK telemetry"
 
@@ -14,19 +14,19 @@ def translate(name: str, attributes: Json) -> Json:
         return {}
     found = {genai.SESSION: attributes.get("ai.telemetry.metadata.sessionId")}
     if operation == "ai.toolCall":
-        result = first(attributes, "ai.toolCall.result", "ai.toolCall.output")
+        result = first_of(attributes, "ai.toolCall.result", "ai.toolCall.output")
         found |= {
             genai.OPERATION: genai.RUNS_TOOL,
             genai.TOOL: attributes.get("ai.toolCall.name"),
             genai.CALL_ID: attributes.get("ai.toolCall.id"),
-            genai.ARGUMENTS: first(attributes, "ai.toolCall.args", "ai.toolCall.input"),
+            genai.ARGUMENTS: first_of(attributes, "ai.toolCall.args", "ai.toolCall.input"),
             genai.RESULT: parsed(result) if isinstance(result, str) else result,
         }
     elif operation.endswith((".doGenerate", ".doStream")):
-        text = first(attributes, "ai.response.text", "ai.response.object", "ai.result.text")
-        calls = first(attributes, "ai.response.toolCalls", "ai.result.toolCalls")
+        text = first_of(attributes, "ai.response.text", "ai.response.object", "ai.result.text")
+        calls = first_of(attributes, "ai.response.toolCalls", "ai.result.toolCalls")
         found |= {
-            genai.OPERATION: genai.ASKS,
+            genai.OPERATION: genai.CHAT,
             genai.INPUT: attributes.get("ai.prompt.messages"),
             genai.OUTPUT: None if text is None and calls is None else reply(text, calls),
             genai.DEFINITIONS: attributes.get("ai.prompt.tools"),
@@ -44,7 +44,7 @@ def reply(text: object, calls: object) -> list[Json]:
             {
                 "id": c.get("toolCallId"),
                 "name": c.get("toolName"),
-                "args": first(c, "input", "args"),
+                "args": first_of(c, "input", "args"),
             }
             for c in made
         ]
