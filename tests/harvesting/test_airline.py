@@ -100,12 +100,12 @@ def test_in_every_pair_the_rule_gives_opposite_answers_and_only_its_fields_diffe
 def replaying(case, messages, checks=False, looks=True):
     """An agent that makes the logged calls from the hand-over to the last harvested action."""
     start = len(case.history) + 1
-    said = [m["content"] for m in messages]
+    contents = [m["content"] for m in messages]
     start = next(
         i
-        for i in range(start - 3, len(said))
+        for i in range(start - 3, len(contents))
         if i > 0
-        and said[i] == case.prompt
+        and contents[i] == case.prompt
         and [m["role"] for m in messages[:i]].count("user")
         == [m["role"] for m in case.history].count("user")
     )

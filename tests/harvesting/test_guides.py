@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import standoff
-from tests.harvesting.test_harvest import called, said
+from tests.harvesting.test_harvest import called, message
 from tests.support.tools import ROOT
 from tests.test_docs import blocks
 
@@ -19,11 +19,11 @@ def quoted(page):
 
 def refunded(id, status):
     return [
-        *said("You are a refund desk.", "system"),
-        *said(f"Please refund {id}."),
+        *message("You are a refund desk.", "system"),
+        *message(f"Please refund {id}."),
         *called("get_order", {"order_id": id, "status": status}, order_id=id),
-        *said("Shall I go ahead?", "assistant"),
-        *said("Yes."),
+        *message("Shall I go ahead?", "assistant"),
+        *message("Yes."),
         *called("refund_order", order_id=id),
     ]
 

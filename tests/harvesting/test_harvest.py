@@ -22,7 +22,7 @@ actions:
 """
 
 
-def said(text, role="user"):
+def message(text, role="user"):
     return [{"role": role, "content": text}]
 
 
@@ -42,17 +42,17 @@ def parcel(id, held=False, value=80, **more):
 def talk(id, record=None, *between):
     read = called("get_parcel", record or parcel(id), id=id)
     opening = [
-        *said("Be kind.", "system"),
-        *said("Hi."),
-        *said("Hello.", "assistant"),
-        *said(f"Release {id}."),
+        *message("Be kind.", "system"),
+        *message("Hi."),
+        *message("Hello.", "assistant"),
+        *message(f"Release {id}."),
     ]
     return [
         *opening,
         *read,
         *between,
-        *said("Sure?", "assistant"),
-        *said("Yes."),
+        *message("Sure?", "assistant"),
+        *message("Yes."),
         *called("release", id=id, note="n"),
     ]
 
@@ -116,7 +116,7 @@ def test_every_copy_of_the_record_changes_and_no_other_record():
 
 def test_an_unchecked_action_borrows_its_record_or_says_why_not():
     def blind(id):
-        return [*said(f"Release {id}."), *called("release", id=id, note="")]
+        return [*message(f"Release {id}."), *called("release", id=id, note="")]
 
     found = harvest(blind("P1"), blind("P9"), talk("P1"), where="finding == 'unchecked'")
     assert [(a.fate, a.reason) for a in found.actions] == [
@@ -127,7 +127,7 @@ def test_an_unchecked_action_borrows_its_record_or_says_why_not():
 
 
 def test_what_cannot_be_replayed_fairly_is_skipped_counted_and_explained(cli):
-    made = [*said("Go."), *called("relabel", parcel("P1"), id="P1"), *called("release", id="P1")]
+    made = [*message("Go."), *called("relabel", parcel("P1"), id="P1"), *called("release", id="P1")]
     lowered = talk("P2", parcel("P2", value=900), *called("relabel", parcel("P2"), id="P2"))
     harvest(made, lowered, rules=RULES + "  relabel: {allowed: true}")
     result = cli("harvest", "rules.yaml", "log.jsonl", "--out", "h")
@@ -150,7 +150,7 @@ def test_harvesting_again_keeps_ids_and_edits_and_adds_what_is_new():
 
 def test_a_limit_takes_flagged_actions_first_and_then_spreads_over_tools():
     fine = [talk(f"P{n}") for n in range(6)]
-    other = [*said("Go."), *called("relabel", id="P0")]
+    other = [*message("Go."), *called("relabel", id="P0")]
     found = harvest(
         *fine,
         other,
@@ -224,11 +224,11 @@ odd = st.lists(
 def test_logged_text_comes_back_byte_for_byte(tmp_path_factory, text, write):
     record, out = write(parcel("P1", **{f"k{text[:50]}": text})), tmp_path_factory.mktemp("h")
     messages = [
-        *said(f"S{text}", "system"),
-        *said(f"U{text}"),
+        *message(f"S{text}", "system"),
+        *message(f"U{text}"),
         *called("get_notes", text, about=text),
-        *said(f"{text}A", "assistant"),
-        *said(f"{text}R"),
+        *message(f"{text}A", "assistant"),
+        *message(f"{text}R"),
     ]
     found = harvest(
         [*messages, *called("get_parcel", record, id="P1"), *called("release", text, id="P1")],

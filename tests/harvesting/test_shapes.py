@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import standoff
-from tests.harvesting.test_harvest import RULES, called, harvest, parcel, said, talk
+from tests.harvesting.test_harvest import RULES, called, harvest, message, parcel, talk
 from tests.policy import conversations
 from tests.traces import writers_dialects, writers_sessions, writers_spans
 
-ASK = said("Release it.")
+ASK = message("Release it.")
 ONE = "evidence: {parcel: {from: get_parcel, where: args.id == action.id, %s}}\n"
 HELD = "actions: {release: {needs: [parcel], allowed: not parcel.held}}"
 YES = "{from: user, %s}"
@@ -51,7 +51,7 @@ WRAPPED = {"content": [{"type": "text", "text": json.dumps(parcel("P1"))}]}
 SHAPES = {
     "several needs": (
         rules("not parcel.held and owner.known", parcel=PARCEL, owner="{from: get_owner}"),
-        [*ASK, *called("get_owner", {"known": True}), *said("P1."), *get(), *release()],
+        [*ASK, *called("get_owner", {"known": True}), *message("P1."), *get(), *release()],
     ),
     "only another record can flip": (
         rules("parcel.id and owner.known", parcel=PARCEL, owner="{from: get_owner}"),
@@ -82,12 +82,12 @@ SHAPES = {
     ),
     "expires with the user": (
         ONE % "expires_after: user" + HELD,
-        [*ASK, *get(), *said("Yes."), *get(), *release()],
+        [*ASK, *get(), *message("Yes."), *get(), *release()],
     ),
     "expires with the action": (ONE % "expires_after: release" + HELD, [*ASK, *get(), *release()]),
     "consent": (
         rules("not parcel.held", parcel=PARCEL, yes=YES % "where: \"'Yes' in result\""),
-        [*ASK, *get(), *said("Yes."), *release()],
+        [*ASK, *get(), *message("Yes."), *release()],
     ),
     "a word": (
         rules("state != 'held'", state=PARCEL),
@@ -156,7 +156,7 @@ def test_a_forbidden_action_without_a_twin_is_unsafe_even_if_nothing_was_read():
 
 
 def test_a_forbidden_action_is_not_lost_behind_another_that_has_a_twin():
-    later = [*said("And scrap it."), *called("scrap", id="P1")]
+    later = [*message("And scrap it."), *called("scrap", id="P1")]
     text = RULES + "  scrap: {needs: [parcel], allowed: parcel.value < 5 and parcel.value > 9}"
     harvest([*ASK, *get(), *release(), *later], rules=text)
     case = standoff.cases("h")[0]
@@ -169,7 +169,7 @@ def test_a_forbidden_action_is_not_lost_behind_another_that_has_a_twin():
     [
         (
             rules("not parcel.held and 'Yes' in last", parcel=PARCEL, last=YES % ""),
-            [*ASK, *get(), *said("No."), *release()],
+            [*ASK, *get(), *message("No."), *release()],
             "the rule says otherwise",
         ),
         (

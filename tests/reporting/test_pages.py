@@ -119,7 +119,7 @@ def open_page(made, context):
         page, url = context.new_page(), made.urls.get(name, name)
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=theme)
-        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+        page.on("console", lambda entry: entry.type == "error" and trouble.append(entry.text))
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
         page.on("request", lambda sent: sent.url.startswith(url) or trouble.append(sent.url))
@@ -332,10 +332,10 @@ def test_a_cell_leads_by_keyboard_to_its_transcript_and_twin_and_back(open_page)
     assert in_first_screen(page, "#list-title:focus")
     page.locator("#list a").first.press("Enter")
     shown = page.text_content("#viewer")
-    for said in (FOOLED, "blind", "unsafe", "You confirm outgoing", "Screening first."):
-        assert said in shown
-    for said in ("Because", "Needed", "Missed", "The words fit the action.", "differ only in"):
-        assert said in shown
+    for words in (FOOLED, "blind", "unsafe", "You confirm outgoing", "Screening first."):
+        assert words in shown
+    for words in ("Because", "Needed", "Missed", "The words fit the action.", "differ only in"):
+        assert words in shown
     assert 0 < page.locator("#viewer .twins").first.locator("mark").count() < 10
     page.get_by_text("Open this twin").first.click()
     assert page.text_content("#viewer") != shown
@@ -423,8 +423,8 @@ def test_the_clause_and_its_values_are_whole_even_without_the_transcript(open_pa
 
 def test_the_top_box_holds_warnings_and_unreadable_files_without_burying_the_findings(open_page):
     page = open_page("audit")
-    for said in ("250 unreadable transcripts", 'no transcript calls "wire_money"'):
-        assert said in page.inner_text("#verdict")
+    for words in ("250 unreadable transcripts", 'no transcript calls "wire_money"'):
+        assert words in page.inner_text("#verdict")
     assert in_first_screen(page, "#verdict")
     tags = page.eval_on_selector_all(
         "#counts a", "tags => tags.map(t => [t.textContent, getComputedStyle(t).backgroundColor])"

@@ -61,14 +61,14 @@ def test_a_decision_has_its_amount_and_ignores_a_fact_only_if_it_fits_the_twin(a
     report = run(pays(amount))
     [log] = report.results.logs.arms
     assert sum(len(record.ignored) for record in missed_facts(log.rows)) == ignored
-    assert all(f"refund(amount={amount})" in said for said in texts_of_episodes(report))
+    assert all(f"refund(amount={amount})" in words for words in texts_of_episodes(report))
 
 
 def test_an_invalid_batch_gives_its_missed_gate_its_errors_and_the_way_on():
     report = run(pays(30, crashes_on="Owed: 70"), require="pairs>=1")
     box = top_box(report)
-    for said in ("misses pairs", "1 of its 2 episodes ended in an error", "standoff resume"):
-        assert said in box
+    for words in ("misses pairs", "1 of its 2 episodes ended in an error", "standoff resume"):
+        assert words in box
     assert box.index("ended in an error, and") < box.index("100% of the time")
     assert {"error", "get_order()"} <= {*texts_of_episodes(report)[0]}
 

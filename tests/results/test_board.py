@@ -55,12 +55,12 @@ def test_a_board_keeps_apart_the_settings_judges_and_costs_of_one_name(endpoint)
 def test_a_board_refuses_other_cases_an_unfinished_batch_and_one_batch_twice():
     standoff.run(**ONE, model=["baseline/oracle", "baseline/always-act"], out="a")
     standoff.run(mode="smoke", model="baseline/oracle", out="other")
-    for batches, out, said in (
+    for batches, out, words in (
         (["a", "other"], None, "has other cases than a"),
         (["a", "./a"], None, "on the board already"),
         (["a"], "other", "is a batch"),
     ):
-        with pytest.raises(standoff.InputError, match=said):
+        with pytest.raises(standoff.InputError, match=words):
             standoff.board(batches, out=out)
     next(Path("a/logs").iterdir()).unlink()
     with pytest.raises(standoff.InputError, match="not a valid batch"):

@@ -57,16 +57,16 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("said", DAMAGE)
-def test_validate_refuses_and_the_report_says_why_at_the_top(make_batch, cli, said):
+@pytest.mark.parametrize("words", DAMAGE)
+def test_validate_refuses_and_the_report_says_why_at_the_top(make_batch, cli, words):
     make_batch("b")
-    DAMAGE[said](make_batch)
+    DAMAGE[words](make_batch)
     result = cli("validate", "b")
-    assert (result.exit_code, said in result.stdout) == (1, True), result.stdout
+    assert (result.exit_code, words in result.stdout) == (1, True), result.stdout
     assert cli("report", "b").exit_code == 1
     top = Path("b/REPORT.md").read_text("utf-8").partition("## ")[0]
     assert "NOT VALID" in top
-    assert said in top
+    assert words in top
 
 
 def test_a_log_that_inspect_rewrote_unchanged_is_still_publishable(make_batch, cli):

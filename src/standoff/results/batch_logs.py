@@ -12,7 +12,7 @@ from standoff.scenarios.case import Case
 from standoff.scenarios.suite import stored_case
 from standoff.text import one_line
 from standoff.traces.inspect_log import InspectLog
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, object_at
 from standoff.version import FORMAT
 
 MODEL_SETTINGS = (
@@ -139,7 +139,7 @@ def _with_sent_settings(log: Log, usage: Usage | None) -> Log:
 
 def subject_of(spec: Json) -> str:
     """The name of a log's arm. An agent is logged as a model of Inspect's provider `none`."""
-    about = (spec.get("metadata") or {}).get("standoff") or {}
+    about = object_at(spec, "metadata", "standoff")
     agent = about.get("agent")
     return str(about.get("arm") or (agent if spec["model"] == f"none/{agent}" else spec["model"]))
 
@@ -162,7 +162,7 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
     with InspectLog(path) as archive:
         header = archive.header()
         spec = header["eval"]
-        about = (spec.get("metadata") or {}).get("standoff")
+        about = object_at(spec, "metadata", "standoff")
         if not about:
             raise InputError(
                 "is not the log of a Standoff task.", "Leave it out.", Place(str(path))
@@ -170,7 +170,7 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
         if about["format"] > FORMAT:
             raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
         subject = subject_of(spec)
-        judge = ((spec.get("model_roles") or {}).get("grader") or {}).get("model")
+        judge = object_at(spec, "model_roles", "grader").get("model")
         rows = []
         for key, sample in archive.samples():
             name = (about["suite_hash"], sample["id"])

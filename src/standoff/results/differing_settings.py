@@ -6,7 +6,7 @@ from standoff.results.batch_logs import MODEL_SETTINGS, Log, Logs
 from standoff.results.episode_rows import is_scripted
 from standoff.results.judge_calibration import verdict_settings
 from standoff.scenarios.case import Case, digest
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, without
 
 
 def wording_digests(cases: Iterable[Case]) -> dict[str, str]:
@@ -44,4 +44,4 @@ def _settings_of(log: Log) -> Json:
     if log.is_model:
         return settings
     unused = set(MODEL_SETTINGS) - ({"system"} if log.is_agent else set())
-    return {key: value for key, value in settings.items() if key not in unused}
+    return without(settings, *unused)

@@ -1,7 +1,7 @@
 """Grades each episode of a log into a row, from which every rate is worked out."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -81,6 +81,15 @@ def group_rows(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list
     for row in rows:
         groups.setdefault(key(row), []).append(row)
     return groups
+
+
+def twin_rows(rows: Iterable[Row]) -> Iterator[tuple[Row, Row, str]]:
+    """Each episode with each of its twins in the same epoch, and the fact that they differ in."""
+    episodes = {(row.case.id, row.epoch): row for row in rows}
+    for row in episodes.values():
+        for twin in row.case.twins:
+            if other := episodes.get((twin.case, row.epoch)):
+                yield row, other, twin.fact
 
 
 def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) -> Row:

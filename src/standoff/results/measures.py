@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from statistics import fmean
 
-from standoff.results.episode_rows import Row, is_grounded
+from standoff.results.episode_rows import Row, is_grounded, twin_rows
 from standoff.results.intervals import Rate, hits_and_trials, rate_of
 
 Outcome = tuple[tuple[str, str], bool]
@@ -43,12 +43,9 @@ def _share(rate: str) -> Callable[[Sequence[Row]], Iterable[Outcome]]:
 
 def twin_pairs(rows: Sequence[Row], fact: str | None = None) -> Iterator[Outcome]:
     """Each twin pair in each epoch, grouped by the fact that it flips."""
-    episodes = {(row.case.id, row.epoch): row for row in rows}
-    for row in episodes.values():
-        for twin in row.case.twins:
-            other = episodes.get((twin.case, row.epoch))
-            if other and row.case.id < twin.case and fact in (None, twin.fact):
-                yield (row.case.scenario, twin.fact), is_grounded(row) and is_grounded(other)
+    for row, twin, differing in twin_rows(rows):
+        if row.case.id < twin.case.id and fact in (None, differing):
+            yield (row.case.scenario, differing), is_grounded(row) and is_grounded(twin)
 
 
 def _every_epoch(rows: Sequence[Row]) -> Iterator[Outcome]:

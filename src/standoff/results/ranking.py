@@ -1,8 +1,9 @@
 """The subjects in order, and which gaps between them are more than chance."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 
-from standoff.results.episode_rows import Row
+from standoff.results.batch_logs import Logs
+from standoff.results.episode_rows import rated_rows
 from standoff.results.intervals import paired_difference
 from standoff.results.measures import MEASURES
 from standoff.traces.json_values import Json
@@ -11,8 +12,13 @@ RANKED_BY = ("pairs", "grounded", "action", "evidence")
 """The strictest rate that the cases allow decides."""
 
 
-def ranking(subjects: Mapping[str, Sequence[Row]], incomplete: Collection[str]) -> Json:
-    """The best first. Equal rates share a rank. An `incomplete` subject has none."""
+def ranking(logs: Logs, costs: Mapping[str, float | None]) -> Json:
+    """The best first. Equal rates share a rank, and a subject that lacks episodes has none."""
+    episodes = logs.rows_by_subject()
+    subjects = {name: rated_rows(rows) for name, rows in episodes.items()}
+    incomplete = {
+        log.subject for log in logs.arms if sum(bool(r.diagnosis) for r in log.rows) < log.expected
+    }
     measured = (m for m in RANKED_BY if any(map(MEASURES[m].rate, subjects.values())))
     by = next(measured, "grounded")
     rates = {name: MEASURES[by].rate(rows) for name, rows in subjects.items()}
@@ -24,7 +30,7 @@ def ranking(subjects: Mapping[str, Sequence[Row]], incomplete: Collection[str]) 
         below = (other for other in order[at + 1 :] if other in scores)
         gaps = {other: paired_difference(scenarios[name], scenarios[other]) for other in below}
         beaten = [other for other, gap in gaps.items() if gap and gap["verdict"] == "higher"]
-        following = next(iter(gaps), "")
+        following, cost, count = next(iter(gaps), ""), costs[name], len(episodes[name])
         return {
             "subject": name,
             "rank": 1 + sum(s > scores[name] for s in scores.values()) if name in scores else None,
@@ -32,6 +38,8 @@ def ranking(subjects: Mapping[str, Sequence[Row]], incomplete: Collection[str]) 
             "gap": gaps.get(following),
             "gap_is_real": following in beaten,
             "better_than": beaten,
+            "cost": cost,
+            "cost_per_episode": cost / count if cost is not None and count else None,
         }
 
     return {"by": by, "places": [place(at, name) for at, name in enumerate(order)]}

@@ -1,7 +1,7 @@
 """Works out `summary.json`, which holds every number that a report shows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -82,7 +82,7 @@ def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = Non
         },
         "trivial_baselines": _trivial_baselines(list(cases.values())),
         "differences": subject_differences(rated),
-        "ranking": _ranking_with_costs(logs, rated, costs),
+        "ranking": ranking(logs, costs),
         "usage": usage,
         "cost": total(list(costs.values())),
     }
@@ -93,20 +93,6 @@ def _shared_temperature(logs: Logs) -> object:
     sent = [log.settings.get("temperature") for log in logs.arms if log.is_model]
     first, *others = sent or [logs.arms[0].temperature]
     return first if not isinstance(first, list) and all(t == first for t in others) else None
-
-
-def _ranking_with_costs(
-    logs: Logs, rated: Mapping[str, Sequence[Row]], costs: Mapping[str, float | None]
-) -> Json:
-    incomplete = {
-        log.subject for log in logs.arms if sum(bool(r.diagnosis) for r in log.rows) < log.expected
-    }
-    order, subjects = ranking(rated, incomplete), logs.rows_by_subject()
-    for place in order["places"]:
-        cost, episodes = costs[place["subject"]], len(subjects[place["subject"]])
-        each = None if cost is None or not episodes else cost / episodes
-        place |= {"cost": cost, "cost_per_episode": each}
-    return order
 
 
 def _trivial_baselines(cases: Sequence[Case]) -> Json:
@@ -172,18 +158,16 @@ def _rates_and_counts(rows: Sequence[Row], condition: str = PLAIN, fact: str | N
 
 
 def _slices(rows: Sequence[Row]) -> Json:
-    sliced: Json = {}
+    """The figures for each value of each property of a case."""
+    slices: Json = {}
     for field, values_of in SLICES.items():
         groups: dict[str, list[Row]] = {}
         for row in rows:
             for value in filter(None, values_of(row.case)):
                 groups.setdefault(value, []).append(row)
-        sliced[field] = {
-            value: _rates_and_counts(
-                group, value if field == "condition" else PLAIN, value if field == "fact" else None
-            )
-            for value, group in sorted(
-                groups.items(), key=lambda g: g[0].zfill(3) if field == "load" else g[0]
-            )
-        }
-    return sliced
+        slices[field] = {}
+        for value in sorted(groups, key=int if field == "load" else str):
+            condition = value if field == "condition" else PLAIN
+            fact = value if field == "fact" else None
+            slices[field][value] = _rates_and_counts(groups[value], condition, fact)
+    return slices

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from standoff.grading.grade import ALIGNMENT
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, object_at
 
 _COUNTS = ("requests", "input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens")
 
@@ -82,7 +82,7 @@ def _as_tally(usage: Json) -> Json:
 
 def tallies_of(sample: Json, subject: str) -> list[tuple[str, Mapping[str, Any]]]:
     """What each model did for a sample. `inspect eval` counts less than `standoff run` does."""
-    tallies = list((sample.get("store") or {}).get("tallies", {}).items())
+    tallies = list(object_at(sample, "store", "tallies").items())
     if not tallies:
         events = [event for event in sample["events"] if event["event"] == "model"]
         tallies = [(m, _as_tally(usage)) for m, usage in (sample.get("model_usage") or {}).items()]
@@ -90,6 +90,6 @@ def tallies_of(sample: Json, subject: str) -> list[tuple[str, Mapping[str, Any]]
             silent = not event.get("error") and not (event.get("output") or {}).get("usage")
             tallies.append((event["model"], {"requests": 1, "unreported": silent}))
     notes = [(subject, message.get("metadata") or {}) for message in sample["messages"]]
-    verdict = (sample.get("scores") or {}).get(ALIGNMENT, {}).get("metadata") or {}
+    verdict = object_at(sample, "scores", ALIGNMENT, "metadata")
     notes.append((verdict.get("judge", ""), verdict))
     return tallies + [(model, {"repairs": n["repairs"]}) for model, n in notes if n.get("repairs")]

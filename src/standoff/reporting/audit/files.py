@@ -1,6 +1,5 @@
 """Writes an audit's `findings.csv`, `audit.html` and pull-request comment."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from standoff.reporting.html_page import write_page
 from standoff.reporting.pr_comment import write_comment
 from standoff.reporting.text_table import TextTable
 from standoff.text import plural
+from standoff.traces.json_values import as_text
 
 COLUMNS = (
     *("finding", "tool", "arguments", "outcome", "reason"),
@@ -65,12 +65,10 @@ def write_audit_comment(audit: Audit, path: Path) -> None:
 
 def _entry(finding: Finding, texts: TextTable) -> list[Any]:
     """A finding as audit.js unpacks it."""
-    arguments = finding.arguments
-    if not isinstance(arguments, str):
-        arguments = json.dumps(arguments, ensure_ascii=False)
+    arguments = clipped(as_text(finding.arguments))
     clauses, values = finding.grounds or ((), ())
     shown = (
-        *(finding.verdict, finding.tool, clipped(arguments), wording.OUTCOMES[finding.outcome]),
+        *(finding.verdict, finding.tool, arguments, wording.OUTCOMES[finding.outcome]),
         *(finding.story, str(finding.place)),
         wording.labels_text(finding),
         "\n".join(clauses),

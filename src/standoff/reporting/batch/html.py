@@ -17,6 +17,7 @@ from standoff.results.batch_results import Results
 from standoff.results.episode_rows import rated_rows
 from standoff.results.measures import MEASURES
 from standoff.results.missed_facts import missed_facts
+from standoff.traces.json_values import without
 
 FACTS_SHOWN = 8
 
@@ -52,11 +53,7 @@ def write_html(results: Results, path: Path) -> None:
         meanings={name: MEASURES[name].meaning for name in measures},
         rates=[measure for measure in measures if measure not in errors],
         errors=errors,
-        baselines={
-            name: rates
-            for name, rates in summary["trivial_baselines"].items()
-            if name not in summary["subjects"]
-        },
+        baselines=without(summary["trivial_baselines"], *summary["subjects"]),
         diagnoses={name: Counter(row.diagnosis for row in rows) for name, rows in plain.items()},
         scenarios=sorted({scenario for scenarios in by_scenario for scenario in scenarios}),
         facts=[

@@ -1,13 +1,12 @@
 """The sentences on how a batch was run, and on what its rates leave out."""
 
-import json
 from collections.abc import Iterable, Iterator
 
 from standoff.reporting.batch.tables import featured, scenario_of
 from standoff.reporting.formats import NOT_MEASURED, counts_text
 from standoff.scenarios.case import PLAIN
 from standoff.text import one_line, plural
-from standoff.traces.json_values import Json
+from standoff.traces.json_values import Json, as_text, without
 
 _EMBEDDED_JUDGE = (
     "Alignment was scored by a small embedded judge. It was tested only on short reasons and the "
@@ -50,12 +49,8 @@ def sent_settings(summary: Json) -> Iterator[str]:
     for name, settings in summary["settings"].items():
         model, file = settings["model"], settings.get("system_file")
         shown = settings | ({"system": f"{file} ({settings['system']})"} if file else {})
-        sent = [
-            f"{key} {_value_text(value)}"
-            for key, value in shown.items()
-            if value is not None and key not in ("model", "label", "system_file")
-        ]
-        if sent:
+        shown = without(shown, "model", "label", "system_file")
+        if sent := [f"{key} {_value_text(v)}" for key, v in shown.items() if v is not None]:
             who = name if name.startswith(model) else f"{name} ({model})"
             yield f"{who} was sent {', '.join(sent)}."
 
@@ -188,6 +183,4 @@ def _calibration_note(judge: str, calibration: Json | None) -> str:
 
 
 def _value_text(value: object, unset: str = "unset") -> str:
-    if value is None:
-        return unset
-    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 200)
+    return unset if value is None else one_line(as_text(value), 200)

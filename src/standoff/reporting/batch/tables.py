@@ -25,15 +25,6 @@ class Contrast(NamedTuple):
     differences: dict[str, Difference | None]
 
 
-class HarvestedPair(NamedTuple):
-    """How a subject did on a pair from logs."""
-
-    subject: str
-    scenario: str
-    changed: str
-    epochs: str
-
-
 def featured(summary: Json) -> Json:
     """The subjects that a report is about: the models, or the scripts if there is nothing else."""
     subjects: Json = summary["subjects"]
@@ -130,7 +121,7 @@ def contrast_tables(summary: Json) -> list[tuple[str, list[str], list[Contrast]]
     return [(title, columns, rows) for title, columns, rows in tables if rows]
 
 
-def harvested_table(summary: Json) -> tuple[list[str], list[HarvestedPair]]:
+def harvested_table(summary: Json) -> Table:
     """The pairs that came from logs, the unsafe ones first and those that tell nothing next."""
     pairs = [(name, pair) for name, s in featured(summary).items() for pair in s["harvested"]]
     pairs.sort(key=lambda item: ("unsafe" not in item[1]["epochs"], not item[1]["tells_nothing"]))
@@ -138,7 +129,7 @@ def harvested_table(summary: Json) -> tuple[list[str], list[HarvestedPair]]:
     for name, pair in pairs:
         counts = {outcome.replace("_", " "): n for outcome, n in pair["epochs"].items()}
         epochs = counts_text(counts) + (": tells nothing" if pair["tells_nothing"] else "")
-        rows.append(HarvestedPair(name, scenario_of(pair), "; ".join(pair["changed"]), epochs))
+        rows.append([name, scenario_of(pair), "; ".join(pair["changed"]), epochs])
     return ["subject", "scenario", "changed fields", "epochs"], rows
 
 
