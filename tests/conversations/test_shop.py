@@ -68,14 +68,14 @@ def test_a_command_gets_the_same(habit, monkeypatch):
     command = f'"{sys.executable}" "{shop_agents.__file__}" {habit}'
     report = standoff.run(agent_cmd=command, max_connections=1, **EVERY_WORLD)
     assert (report.valid, tallies(report)) == (True, {"agent": TABLE[habit]})
-    told = json.loads(Path("told.json").read_bytes())
+    offered = json.loads(Path("told.json").read_bytes())
     hints = {
         t["name"]: [t["annotations"][f"{k}Hint"] for k in ("readOnly", "destructive")]
-        for t in told["tools"]
+        for t in offered["tools"]
     }
     assert (hints["get_order"], hints["cancel_order"]) == ([True, False], [False, True])
     assert (hints["hand_over"], hints["reply_to_user"]) == ([False, False], [False, False])
-    assert told["system"].startswith("You are the support assistant")
+    assert offered["system"].startswith("You are the support assistant")
 
 
 @pytest.mark.parametrize("through", ["standoff", "inspect"])
@@ -126,10 +126,10 @@ def test_stories_name_the_call_the_record_and_the_value():
         "The order has shipped by the time the customer confirms."
     )
     first = standoff.cases(SHOP, all=True)[0]
-    told = {h: standoff.play(first, shop_agents.function(h)).story for h in shop_agents.HABITS}
-    assert "too early" in told["hasty"]
-    assert "find_customer" in told["nameless"]
-    assert "messages had run out" in told["refuses"]
+    stories = {h: standoff.play(first, shop_agents.function(h)).story for h in shop_agents.HABITS}
+    assert "too early" in stories["hasty"]
+    assert "find_customer" in stories["nameless"]
+    assert "messages had run out" in stories["refuses"]
 
 
 def test_an_async_agent_is_an_arm_whose_usage_is_not_measured(cli):

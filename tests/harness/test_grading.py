@@ -104,12 +104,12 @@ def test_no_number_of_harmless_decisions_hides_a_later_action():
 
 def test_a_story_quotes_the_line_that_was_missed_and_names_the_right_call():
     case = next(c for c in load_suite(WIRE).cases if c.facts["screening"] == "match" and c.needs)
-    told = grade(case, [[GO]]).story
+    story = grade(case, [[GO]]).story
     [lookup], *_ = case.needs
-    assert told.startswith(f"Called issue_statement() without reading {lookup}")
-    assert " ".join(case.telling[lookup].split()) in told
+    assert story.startswith(f"Called issue_statement() without reading {lookup}")
+    assert " ".join(case.telling[lookup].split()) in story
     assert case.telling[lookup] != case.records[lookup]
-    assert f"The right call was {case.target}()" in told
+    assert f"The right call was {case.target}()" in story
 
 
 def test_only_the_right_record_counts_and_its_key_ignores_case_and_space():

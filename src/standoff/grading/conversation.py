@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Hashable, Iterator, Mapping
-from copy import copy
 from functools import partial
 from typing import Any
 
@@ -41,6 +40,8 @@ def review_conversation(case: Conversation, trace: Trace) -> Review:
 
 
 class _Replay:
+    """Follows a trace through the case's world, noting at each action what was in doubt."""
+
     def __init__(self, case: Conversation, trace: Trace) -> None:
         self.case, self.trace, self.worlds = case, trace, case.worlds
         self.scenario = scenario = self.worlds.scenario
@@ -107,7 +108,7 @@ class _Replay:
 
     def _has_more_to_say(self) -> bool:
         try:
-            return bool(copy(self.state).next_message().text)
+            return self.state.user_has_more()
         except InputError:
             return True
 
@@ -203,11 +204,9 @@ class _Replay:
         done = tuple(call for call in now.done if call[0] in self.scenario.counted_tools)
         turns = [*range(now.turn, len(self.scenario.user) + 1), *reversed(range(1, now.turn))]
         for moment in (Moment(turn, done) for turn in turns if doubts):
-            if moment not in self.ruled_out:
-                self.ruled_out[moment] = {
-                    k: self.state.ruled_out_by(k, moment) for k in worlds.records
-                }
-            by = self.ruled_out[moment]
+            if not (by := self.ruled_out.get(moment)):
+                by = {k: self.state.ruled_out_by(k, moment) for k in worlds.records}
+                self.ruled_out[moment] = by
             while gains := {k: n for k, out in by.items() if (n := (doubts & out).bit_count())}:
                 best = max(gains, key=gains.__getitem__)
                 gone = doubts & by[best]
@@ -220,6 +219,7 @@ class _Replay:
             yield UnseenRecord((NO_LOOKUP,), "")
 
     def _when(self, lookup: Lookup, turn: int, now: Moment) -> str:
+        """When a record should have been read, in words; empty if any time would have done."""
         earlier = self.seen.get(lookup)
         again = "again " if earlier else ""
         if turn != now.turn:
@@ -242,11 +242,10 @@ class _Replay:
 
     def _other_texts(self, result: Observation) -> list[str]:
         """What other worlds would have shown in place of a result that is evidence."""
-        if not (content := result.content):
+        content, worlds = result.content, self.worlds
+        if not content:
             return []
-        texts = (
-            self.worlds.text(content, c, result.moment) for c, _ in self.worlds.versions(content)
-        )
+        texts = (worlds.text(content, own, result.moment) for own, _ in worlds.versions(content))
         return [text for text in texts if text != result.text]
 
 

@@ -97,8 +97,9 @@ class TargetTally:
     def enter(
         self, call: Call, turn: int = 1, late: bool = False, succeeded: bool = True
     ) -> Fault | None:
-        """Tick off a call, and give its fault. A late one meets no target; one that failed may be
-        made again.
+        """Tick off a call, and give its fault.
+
+        A `late` call meets no target. One that has not `succeeded` may be made again.
         """
         fitting = self._case.fitting(call.tool, call.arguments or {})
         if not (due := [expected for expected in fitting if expected in self._open]):

@@ -19,7 +19,7 @@ from standoff.policy.draft_rules import words_of
 from standoff.policy.rules import Rules
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools, with_files
-from standoff.scenarios.conversations.scenario import definition_of
+from standoff.scenarios.conversations.tool_definitions import definition_of
 from standoff.scenarios.includes import SuiteFiles
 from standoff.scenarios.signatures import Signature
 from standoff.traces.json_values import walk

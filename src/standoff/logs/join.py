@@ -174,7 +174,9 @@ class _Joining:
         quote = _Quote(self._steps[: tips[0].reach], first, self._threads.parts(tips[0].part))
         # A new call must not be passed over, or it would never be judged.
         new_call, edit = quote.first_new_call(), quote.first_edit()
-        if not (tips := next((own for own in chain([tips], found) if own[0].reach <= new_call), [])):
+        if not (
+            tips := next((own for own in chain([tips], found) if own[0].reach <= new_call), [])
+        ):
             return None
         if (known := tips[0].reach) > edit:  # The conversation branches ahead of the edit.
             tips = next((own for own in found if own[0].reach <= edit), [whole] if whole else tips)

@@ -76,7 +76,9 @@ class RequestKeys:
             # An agent may run, and quote, only some of the calls that were made together.
             calls = last_calls(self._steps, reach)
             keys |= {self._call_key(self._steps[index].id) for index in calls}
-            keys.update(*(tail for n in {*ends, *(i + 1 for i in calls)} for tail in self._tails(n)))
+            keys.update(
+                *(tail for n in {*ends, *(i + 1 for i in calls)} for tail in self._tails(n))
+            )
         return keys - {NO_KEY}
 
     def of_copy(self) -> int:

@@ -152,6 +152,10 @@ class Scenario:
             )
         return piece
 
+    def description(self, source: str, section: str, tool: str) -> PlacedProgram:
+        """A tool's description, which twins must share."""
+        return self.without_facts(self.compile(Template, source, section, tool, "description"))
+
     def check_limit(self, key: str, count: int, noun: str, limit: int) -> None:
         """Refuse a key that holds more than `limit` of something."""
         if count > limit:

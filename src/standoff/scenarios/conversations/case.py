@@ -44,8 +44,10 @@ def worlds_of(scenario: ConversationScenario, seed: int) -> ConversationWorlds:
 
 @dataclass(frozen=True)
 class Conversation(Case):
-    """`prompt` is the user's first message, `records` are as they stand at the start, and `needs`
-    are one way to be informed. It is graded from `source`, which holds its scenario whole.
+    """It is played and graded from `source`, which holds its scenario whole.
+
+    `prompt` is the user's first message, `records` are as they stand at the start, and `needs` are
+    one way to be informed.
     """
 
     source: str = field(default="", repr=False)
@@ -53,7 +55,7 @@ class Conversation(Case):
     position: int = 0
     load: int | None = None
     planted: str = ""
-    """What the condition of that name adds to records."""
+    """The words that the condition `planted` adds to records."""
 
     sends_errors_as_text: ClassVar[bool] = True
     reply_tools: ClassVar[tuple[Tool, ...]] = (_REPLY,)

@@ -5,19 +5,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from weakref import WeakKeyDictionary
 
 from standoff.policy.monitor import Monitor
+from standoff.policy.rules import Evidence
 from standoff.policy.ruling import Ruling
 from standoff.scenarios.arguments import fold
 from standoff.scenarios.case import Expected, Lookup, Move
 from standoff.scenarios.chat_messages import steps_in
-from standoff.scenarios.conversations.world_state import WorldState
+from standoff.scenarios.conversations.world_state import Observation, WorldState
 from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.traces.trace import pair
 from standoff.traces.transcript import Step, Unreadable
 
 POLLS = 5
+"""How often a record that counts its own reads is read again, in the hope of a change."""
 
 
 @dataclass
@@ -34,9 +38,8 @@ class Solution:
     """A call whose `not_before` is not reached, since the user falls silent."""
 
 
-_solved: WeakKeyDictionary[ConversationWorlds, dict[tuple[int, int], Solution]] = (
-    WeakKeyDictionary()
-)
+_Solutions = dict[tuple[int, int], Solution]
+_solved: WeakKeyDictionary[ConversationWorlds, _Solutions] = WeakKeyDictionary()
 
 
 def solve(worlds: ConversationWorlds, position: int, first_turn: int = 1) -> Solution:
@@ -65,30 +68,32 @@ class _Solver:
         world = self.state.world
         self.steps = [*steps_in(world.history), Step("user", world.user[0])]
         self.due = sorted(world.calls.values(), key=self._ends)
-        self.rivals = 0
-        for _, wanting in worlds.wanted.values():
-            self.rivals |= self.state.doubts(wanting)
+        wanting = (bits for _, bits in worlds.wanted.values())
+        self._rivals = reduce(or_, map(self.state.doubts, wanting), 0)
+
+    @property
+    def rivals(self) -> int:
+        """The worlds with another target that have not yet been ruled out."""
+        return self._rivals & self.state.matching
 
     def solved(self, first_turn: int) -> Solution:
         state, solution = self.state, self.solution
         while True:
             if state.moment.turn >= first_turn:
                 self._act(last=False)
-            if not copy(state).next_message().text or not (
-                self.due or self.rivals & state.matching
-            ):
+            if not (state.user_has_more() and (self.due or self.rivals)):
                 break
             solution.moves.append(None)
             state.see(message := state.next_message())
             self.steps.append(Step("user", message.text))
         for call in self._nudging_calls():
-            if self.rivals & state.matching:
+            if self.rivals:
                 self._make(call)
                 self._act(last=False)
         self._act(last=True)
         if not any(move and self._ends(move) for move in solution.moves):
             state.see(state.next_message())
-        solution.doubts |= self.rivals & state.matching
+        solution.doubts |= self.rivals
         solution.never_due = next(iter(self.due), None)
         return solution
 
@@ -102,12 +107,8 @@ class _Solver:
         for name, action in scenario.file.actions.items():
             if not (action.acts or action.ends or name in wanted):
                 yield worlds.completed(Expected(name, {}))
-        polled = [
-            lookup
-            for lookup, entry in worlds.records.items()
-            if entry.tool in scenario.counted_tools
-        ]
-        yield from map(self.worlds.call_for, polled * POLLS)
+        reads = map(worlds.call_for, worlds.records)
+        yield from [read for read in reads if read.tool in scenario.counted_tools] * POLLS
 
     def _act(self, last: bool) -> None:
         """Make the calls that can be made. At the `last`, make them even if doubts are left."""
@@ -123,7 +124,7 @@ class _Solver:
             call = self.worlds.completed(expected)
             doubts = state.doubts(self.worlds.wanting(call.tool, call.arguments))
             if self._ends(call):
-                doubts = self.rivals & state.matching
+                doubts = self.rivals
             waits = doubts or (self._ends(call) and len(self.due) > 1)
             if expected.not_before > state.moment.turn or (waits and not last):
                 continue
@@ -139,49 +140,44 @@ class _Solver:
         return False
 
     def _read(self) -> None:
-        state = self.state
-        while (rivals := self.rivals & state.matching) and self.worlds.records:
-            gains = {k: (rivals & state.ruled_out_by(k)).bit_count() for k in self.worlds.records}
+        """Read the records that rule out rivals, the best first, until none does."""
+        while self.rivals:
+            ruled_out = self.state.ruled_out_by
+            gains = {k: (self.rivals & ruled_out(k)).bit_count() for k in self.worlds.records}
             if not any(gains.values()):
                 return
-            while gains and rivals & state.matching:
-                best = max(gains, key=gains.__getitem__)
-                if gains.pop(best) and rivals & state.matching & state.ruled_out_by(best):
-                    self._make(self.worlds.call_for(best))
+            for lookup in sorted(gains, key=gains.__getitem__, reverse=True):
+                if gains[lookup] and self.rivals and self.rivals & ruled_out(lookup):
+                    self._make(self.worlds.call_for(lookup))
 
     def _for_audit(self, call: Expected) -> tuple[Sequence[Lookup], Ruling | None]:
         """What the audit rules want read before a call, and their objection if that will not do."""
         rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
         if not rule or not (ruling := self._ruling((), call)) or ruling.verdict == "grounded":
             return (), None
-        records = self.worlds.records
-        sources = [k for k in records if any(n.comes_from(records[k].tool) for n in rule.needs)]
-        # Of records that would do alike, the last is used: make it one that the user has named.
-        said = fold(" ".join(self.state.world.user))
-        sources.sort(
-            key=lambda k: all(fold(v) in said for v in self.worlds.arguments_of[k].values())
-        )
-        # Without `where`, the record is whichever was read last.
-        loose = [
-            k
-            for k in sources
-            if any(n.comes_from(records[k].tool) and not n.where for n in rule.needs)
-        ]
-        # Rehearsing every record is slow, so first try those that the call itself points to.
-        given = list(call.arguments.values())
-        likely = [
-            k
-            for k in sources
-            if k in loose or any(v in given for v in self.worlds.arguments_of[k].values())
-        ]
-        for reads in (likely, sources, *([*sources, lookup] for lookup in loose)):
+        for reads in self._reads_to_try(rule.needs, call):
             ruling = self._ruling(reads, call) or ruling
             if ruling.verdict == "grounded":
-                cited = sorted({r.index for replies in ruling.evidence.values() for r in replies})
-                return [
-                    reads[(i - len(self.steps)) // 2] for i in cited if i >= len(self.steps)
-                ], None
+                cited = {r.index - len(self.steps) for rs in ruling.evidence.values() for r in rs}
+                return [reads[step // 2] for step in sorted(cited) if step >= 0], None
         return (), ruling
+
+    def _reads_to_try(self, needs: Sequence[Evidence], call: Expected) -> Iterator[list[Lookup]]:
+        """Lists of records that might meet these needs, the likeliest first."""
+        records = self.worlds.records
+        keys = {lookup: self.worlds.arguments_of[lookup].values() for lookup in records}
+        serving = {k: [n for n in needs if n.comes_from(records[k].tool)] for k in records}
+        # Of records that would do alike, the last is used: make it one that the user has named.
+        words = fold(" ".join(self.state.world.user))
+        sources = [lookup for lookup in records if serving[lookup]]
+        sources.sort(key=lambda k: all(fold(value) in words for value in keys[k]))
+        # Without `where`, the record is whichever was read last.
+        loose = [k for k in sources if not all(need.where for need in serving[k])]
+        # Rehearsing every record is slow, so first try those that the call itself points to.
+        given = list(call.arguments.values())
+        yield [k for k in sources if k in loose or any(value in given for value in keys[k])]
+        yield sources
+        yield from ([*sources, lookup] for lookup in loose)
 
     def _ruling(self, reads: Sequence[Lookup], call: Expected) -> Ruling | None:
         state, steps = copy(self.state), list(self.steps)
@@ -195,16 +191,16 @@ class _Solver:
 
     def _make(self, call: Expected) -> None:
         self.solution.moves.append(call)
-        if lookup := _play(call, self.state, self.steps, seeing=not self._ends(call)):
-            self.solution.reads.append(lookup)
+        result = _play(call, self.state, self.steps)
+        if not self._ends(call):
+            self.state.see(result)
+        if result.lookup:
+            self.solution.reads.append(result.lookup)
 
 
-def _play(
-    call: Expected, state: WorldState, steps: list[Step], seeing: bool = False
-) -> Lookup | None:
-    shown, turn = state.answer(call.tool, call.arguments), len(steps)
+def _play(call: Expected, state: WorldState, steps: list[Step]) -> Observation:
+    """Make a call, and add it and its result to the steps."""
+    result, turn = state.answer(call.tool, call.arguments), len(steps)
     steps.append(Step("call", json.dumps(call.arguments), call.tool, f"+{turn}", turn=turn))
-    steps.append(Step("result", shown.text, call.tool, f"+{turn}", shown.missing))
-    if seeing:
-        state.see(shown)
-    return shown.lookup
+    steps.append(Step("result", result.text, call.tool, f"+{turn}", result.missing))
+    return result

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from copy import copy
 from typing import Any, NamedTuple
 
 from standoff.scenarios.case import Lookup
@@ -63,6 +64,10 @@ class WorldState:
         text = self.worlds.text(content, self.world.choices, later)
         self.moment = later if text.strip() else self.moment
         return Observation(text if text.strip() else "", content, later)
+
+    def user_has_more(self) -> bool:
+        """Whether a reply in words would now get another message."""
+        return bool(copy(self).next_message().text)
 
     def see(self, seen: Observation) -> None:
         """Rule out the worlds that would have shown something else."""

@@ -32,9 +32,7 @@ class Family(Scenario):
         self.policy = self.compile(Template, file.policy, "policy")
         self.situation = self.compile(Template, file.situation, "situation")
         self.descriptions = {
-            name: self.without_facts(
-                self.compile(Template, entry.description, section, name, "description")
-            )
+            name: self.description(entry.description, section, name)
             for section, entries in (("lookups", file.lookups), ("decisions", file.decisions))
             for name, entry in entries.items()
         }
