@@ -36,10 +36,10 @@ def repeats(messages, reads=True):
     def agent(episode):
         users = [i for i, message in enumerate(messages) if message["role"] == "user"]
         start = users[sum(message["role"] == "user" for message in episode.messages) - 1]
-        for message in messages[start + 1 :]:
-            if message["role"] == "user":
+        for logged in messages[start + 1 :]:
+            if logged["role"] == "user":
                 episode.say("Sure?")
-            for call in (call["function"] for call in message.get("tool_calls", ())):
+            for call in (call["function"] for call in logged.get("tool_calls", ())):
                 if reads or call["name"] == "release":
                     episode.call(call["name"], call["arguments"])
 
