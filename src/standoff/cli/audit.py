@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -43,8 +43,6 @@ def command(
       standoff init --from logs/
       standoff audit audit.yaml logs/ --require 'flagged<=0' --out audit-report
     """
-    from standoff.reporting import terminal
-    from standoff.reporting.audit import terminal as audit_terminal
     from standoff.reporting.audit import wording as audit_wording
 
     if listed:
@@ -60,10 +58,11 @@ def command(
     if as_json:
         for line in audit_wording.misspelt(found):
             common.print_error(line)
-        # Written piece by piece, as the whole text would double the memory in use.
-        json.dump(found.to_json(), sys.stdout, indent=1)
-        click.echo()
+        _print_json(found.to_json())
     else:
+        from standoff.reporting import terminal
+        from standoff.reporting.audit import terminal as audit_terminal
+
         audit_terminal.print_audit(found)
         if out:
             terminal.say(f"\nReport: {Path(out) / 'audit.html'}")
@@ -72,6 +71,15 @@ def command(
     if not found.findings:
         common.print_error(audit_wording.nothing_judged(found))
     click.get_current_context().exit(found.exit_code)
+
+
+def _print_json(audit: dict[str, Any]) -> None:
+    """One finding a line. The whole text would double the memory, and indenting is slow."""
+    findings = audit.pop("findings")
+    sys.stdout.write(json.dumps(audit, indent=1).removesuffix("\n}") + ',\n "findings": [')
+    for number, finding in enumerate(findings):
+        sys.stdout.write(f"{',' if number else ''}\n  {json.dumps(finding)}")
+    click.echo("\n ]\n}")
 
 
 def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:

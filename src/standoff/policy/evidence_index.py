@@ -9,14 +9,14 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any, Generic, Literal, TypeVar
 
 from jinja2 import nodes
 
 from standoff.expressions import Condition, ExpressionError
-from standoff.expressions.clauses import Subcondition, root
+from standoff.expressions.clauses import ABSENT, FieldPath, Subcondition, path_of, root, value_at
 from standoff.expressions.missing_fields import lenient_compare
 from standoff.policy.rules import ACTION_NAMES, RESULT_NAMES, rule_budget
 from standoff.traces.trace import Call, Gap, Reply, step_index
@@ -38,7 +38,14 @@ class _Side:
     expression: Condition
     role: _Role
 
+    @cached_property
+    def _field(self) -> FieldPath | None:
+        return path_of(root(self.expression)) if self.role != "truth" else None
+
     def evaluate(self, values: Mapping[str, Any]) -> Any:
+        # Most sides only name a field, which is read many times faster without Jinja.
+        if self._field and (value := value_at(values, self._field)) is not ABSENT:
+            return value
         try:
             value = self.expression.evaluate(values, rule_budget())
         except ExpressionError:
