@@ -48,12 +48,10 @@ def comparing(comparisons: Mapping[str, Function]) -> Function:
     """The filter that stands for a chain such as `a < b <= c`."""
 
     @pass_context
-    def compare(_context: Context, left: Any, *rest: Any) -> bool:
-        for comparison, right in zip(rest[::2], rest[1::2], strict=True):
-            if not comparisons[comparison](left, right):
-                return False
-            left = right
-        return True
+    def compare(context: Context, left: Any, comparison: str, right: Any, *rest: Any) -> bool:
+        if not comparisons[comparison](left, right):
+            return False
+        return not rest or compare(context, right, *rest)
 
     return compare
 

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from standoff.expressions import ExpressionError
@@ -17,6 +18,7 @@ from standoff.traces.transcript import USER
 
 WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "stale", "undecidable", "grounded")
 NOT_AN_OBJECT = "the action's arguments are not a JSON object"
+_comes_from = lru_cache(1024)(Evidence.comes_from)
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class EvidenceMatcher:
         need, trace = self._need, self._trace
         seen = bisect(trace.replies, action.index, lo=self._replies_read, key=step_index)
         for reply in trace.replies[self._replies_read : seen]:
-            if need.comes_from(reply.source) if reply.call else need.from_user:
+            if _comes_from(need, reply.source) if reply.call else need.from_user:
                 # The part of a result that was lost may hold what `where` looks for.
                 self._replies.add(reply, None if reply.result.cut else reply.values)
         for gap in trace.gaps[self._gaps_read :]:

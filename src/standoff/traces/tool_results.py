@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
+
 from standoff.traces.json_values import as_object
 from standoff.traces.python_reprs import python_value
 
@@ -48,8 +50,8 @@ class Unwrapped(dict[str, Any]):
 def read_result(text: str, depth: int = 0) -> Result:
     """The value that a result spells, out of any wrappings."""
     try:
-        value, plain = json.loads(text), True
-    except (ValueError, RecursionError):
+        value, plain = from_json(text), True
+    except (ValueError, TypeError):
         value, plain = _parse_loosely(text), False
         if value is text:
             return _as_text(text)
