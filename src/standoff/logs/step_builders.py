@@ -17,6 +17,15 @@ def result_text(content: Any) -> str:
     return "" if content is None else as_text(content)
 
 
+def prompt_text(value: Any) -> str:
+    """A system prompt, which may come as text, as blocks or as a message."""
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(prompt_text, value)))
+    if isinstance(value, dict):
+        return prompt_text(value.get("parts") or value.get("content") or value.get("text") or "")
+    return as_text(value)
+
+
 def call(name: Any, arguments: Any, id: Any = None) -> Step:
     """A call step, or an `unread` step if the tool has no name."""
     if not isinstance(name, str) or not name:

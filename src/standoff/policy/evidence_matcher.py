@@ -11,12 +11,11 @@ from standoff.expressions.clauses import ABSENT
 from standoff.policy.evaluator import Evaluator
 from standoff.policy.evidence_index import EvidenceIndex, latest_first
 from standoff.policy.expiry import Change, Changes, replaces
-from standoff.policy.findings import Verdict
+from standoff.policy.findings import MILDEST_FIRST, Verdict
 from standoff.policy.rules import ACTION_NAMES, Evidence, Pattern, rule_budget
 from standoff.traces.trace import Call, Gap, Reply, Trace, step_index
 from standoff.traces.transcript import USER
 
-WORST_FIRST = ("unchecked", "wrong_record", "failed_lookup", "stale", "undecidable", "grounded")
 NOT_AN_OBJECT = "the action's arguments are not a JSON object"
 _comes_from = lru_cache(1024)(Evidence.comes_from)
 
@@ -37,7 +36,7 @@ class Match:
 
 def worst(matches: Iterable[Match]) -> Match:
     """The one that decides when there are several."""
-    return min(matches, key=lambda match: WORST_FIRST.index(match.verdict))
+    return max(matches, key=lambda match: MILDEST_FIRST.index(match.verdict))
 
 
 @dataclass

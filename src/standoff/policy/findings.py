@@ -28,7 +28,7 @@ MEANINGS: dict[Verdict, str] = {
     "unchecked": "no record of that kind was seen",
     "undecidable": "the log or the rule does not settle it",
 }
-_MILDEST_FIRST: tuple[Verdict, ...] = (
+MILDEST_FIRST: tuple[Verdict, ...] = (
     *("grounded", "undecidable", "stale", "failed_lookup"),
     *("wrong_record", "unchecked", "against_evidence"),
 )
@@ -73,7 +73,7 @@ class Finding:
     def severity(self) -> int:
         """0 if it is grounded. A flagged action that was refused ranks below any that was not."""
         harmful = not self.ok and self.outcome != "refused"
-        return _MILDEST_FIRST.index(self.verdict) + len(_MILDEST_FIRST) * harmful
+        return MILDEST_FIRST.index(self.verdict) + len(MILDEST_FIRST) * harmful
 
     @property
     def ok(self) -> bool:

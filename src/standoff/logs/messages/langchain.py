@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import Any
 
 from standoff.logs.messages.chat import speaker_of
-from standoff.traces.json_values import Json, as_list, as_name, as_object, without
+from standoff.logs.messages.streamed_reply import joined_calls
+from standoff.traces.json_values import Json, as_list, as_object, objects_in, without
 
 NAME = "LangChain"
 _ROLES = {"human": "user", "ai": "assistant", "remove": "system", "chat": None, "generic": None}
@@ -55,7 +56,6 @@ def _stream_of(message: Json) -> str | None:
 
 def _join_chunks(chunks: list[Json]) -> Json:
     calls: list[Json] = []
-    open_calls: dict[str | None, Json] = {}
     words: list[str] = []
     others: list[Any] = []
     for chunk in chunks:
@@ -66,14 +66,7 @@ def _join_chunks(chunks: list[Json]) -> Json:
                 others.append(block)
         if not chunk.get("tool_call_chunks"):
             calls += as_list(chunk.get("tool_calls"))
-        for piece in map(as_object, as_list(chunk.get("tool_call_chunks"))):
-            index, id = as_name(piece.get("index")), piece.get("id")
-            known = open_calls.get(index)
-            if not known or (id and id != known["id"]) or (index is None and piece.get("name")):
-                known = open_calls[index] = {"id": id, "name": None, "args": ""}
-                calls.append(known)
-            known["name"] = known["name"] or piece.get("name")
-            known["args"] += str(piece.get("args") or "")
+    calls += joined_calls(p for chunk in chunks for p in objects_in(chunk.get("tool_call_chunks")))
     return {"id": chunks[0].get("id"), "content": ["".join(words), *others], "tool_calls": calls}
 
 

@@ -1,9 +1,7 @@
 """Calls that a model wrote in its text, as the chat templates of open models spell them."""
 
-import ast
 import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 from standoff.logs.step_builders import call, call_key, unread
 from standoff.logs.unread import as_call, find_calls, names_calls
 from standoff.traces.json_values import as_list, as_object, first_of, parsed
+from standoff.traces.python_reprs import python_value
 from standoff.traces.transcript import Step
 
 MAX_FAULTS = 20
@@ -184,11 +183,8 @@ def _value(text: str, start: int) -> tuple[Any, int]:
         return json.JSONDecoder(strict=False).raw_decode(text, start)
     except (ValueError, RecursionError):
         body = text[start : start + _MAX_LITERAL].partition("</")[0]
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return json.loads(json.dumps(ast.literal_eval(body.strip()))), start + len(body)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None, start
+    value = python_value(body.strip(), None)
+    return value, start + (0 if value is None else len(body))
 
 
 def _pairs(pattern: re.Pattern[str], text: str, position: int) -> tuple[dict[str, Any], int]:

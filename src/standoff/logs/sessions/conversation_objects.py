@@ -13,7 +13,7 @@ from standoff.logs.sessions import atif, inspect_events
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.entries import append_steps, steps_of
 from standoff.logs.sessions.message_lines import message_in, read_list
-from standoff.logs.step_builders import result_text
+from standoff.logs.step_builders import prompt_text
 from standoff.logs.tool_definitions import read_tools
 from standoff.logs.unread import Scope, prints_call, unread_under_keys
 from standoff.traces.json_values import (
@@ -247,11 +247,7 @@ def _may_call(text: str) -> bool:
 
 def _prompt(*holders: Json) -> str:
     prompts = (holder[key] for holder in holders for key in _PROMPTS if key in holder)
-    if not (prompt := next(filter(None, prompts), None)):
-        return ""
-    if blocks := objects_in(as_object(prompt).get("parts", prompt)):
-        return "\n".join(block["text"] for block in blocks if isinstance(block.get("text"), str))
-    return result_text(prompt)
+    return prompt_text(next(filter(None, prompts), ""))
 
 
 def _tools(*holders: Json) -> list[Json]:

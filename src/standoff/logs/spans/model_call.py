@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from standoff.logs.spans.formats.payloads import decoded
 from standoff.logs.spans.span import INPUT, OUTPUT, SYSTEM, Span
-from standoff.traces.json_values import as_text, canonical_arguments
+from standoff.logs.step_builders import prompt_text
+from standoff.traces.json_values import canonical_arguments
 from standoff.traces.transcript import Step
 
 
@@ -37,15 +38,7 @@ class ModelCall:
 def read_model_call(span: Span) -> ModelCall:
     """Read a span's messages."""
     given = span.messages(INPUT)
-    prompt = _prompt_text(decoded(span.attributes.get(SYSTEM) or ""))
+    prompt = prompt_text(decoded(span.attributes.get(SYSTEM) or ""))
     if prompt and not any(step.kind == "system" for step in given):
         given.insert(0, Step("system", prompt))
     return ModelCall(span, given, span.messages(OUTPUT))
-
-
-def _prompt_text(value: object) -> str:
-    if isinstance(value, list):
-        return "\n".join(map(_prompt_text, value))
-    if isinstance(value, dict):
-        return _prompt_text(value.get("parts") or value.get("content") or value.get("text") or "")
-    return as_text(value)

@@ -4,7 +4,6 @@ from typing import Any
 
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats.payloads import (
-    ROLES,
     chat_message,
     mapping,
     model_call,
@@ -16,7 +15,7 @@ from standoff.traces.json_values import Json, first_of
 
 FORMAT = "OpenInference"
 KIND = "openinference.span.kind"
-_ROLES = ROLES | {"tool-call": "assistant", "tool-response": "tool"}
+_ROLES = {"tool-call": "assistant", "tool-response": "tool"}
 
 
 def translate(name: str, attributes: Json) -> Json:

@@ -2,7 +2,6 @@
 
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats.payloads import (
-    ROLES,
     chat_message,
     decoded,
     mapping,
@@ -55,8 +54,8 @@ def translate(name: str, attributes: Json) -> Json:
 
 
 def _message(fields: Json, default_role: str) -> Json:
-    role = str(fields.get("role") or default_role)
-    role = default_role if role == "unknown" else ROLES.get(role, role)
+    role = str(fields.get("role") or "unknown")
+    role = default_role if role == "unknown" else role
     content = fields.get("content")
     blocks = decoded(content)
     if role != "tool" and isinstance(blocks, list) and blocks:

@@ -1,18 +1,15 @@
 """Finds messages, arguments and results in what a tracer kept of a function's input and output."""
 
-import ast
 import re
-import warnings
 from typing import Any
 
 from standoff.logs.messages.reader import is_message
 from standoff.logs.spans import span as genai
 from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import Json, as_object, as_text, first_of, parsed
+from standoff.traces.python_reprs import python_value
 
-ROLES = {"model": "assistant", "ai": "assistant", "human": "user"}
 _HIDDEN = "__REDACTED__"
-_MAX_LITERAL = 2**16
 _NUMBERED = re.compile(r"(\d{1,9})(?:\.(.+))?", re.DOTALL)
 _FLATTENED = re.compile(r"(system|developer|human|user): ", re.IGNORECASE)
 _CALL_KEY = re.compile(r'"(tool_?calls?|function_?call|tool_?use|tool_?name)"', re.IGNORECASE)
@@ -89,29 +86,24 @@ def tool_call(given: Any, returned: Any) -> Json:
 
 
 def _arguments(given: Any) -> Any:
-    value = _literal(decoded(given))
+    value = _literal(given)
     if not isinstance(value, dict):
         return value
     if value.get("type") == "tool_call" and "args" in value:
         return value["args"]
     if "input_str" in value:
-        return value.get("inputs") or _literal(decoded(value["input_str"]))
+        return value.get("inputs") or _literal(value["input_str"])
     if value.get("args") == [] and isinstance(value.get("kwargs"), dict):
         return value["kwargs"]
-    if value.keys() == {"input"} and isinstance(inner := _literal(decoded(value["input"])), dict):
+    if value.keys() == {"input"} and isinstance(inner := _literal(value["input"]), dict):
         return inner
     return value
 
 
 def _literal(value: Any) -> Any:
-    """LangChain hands tracers the `str()` of a tool's arguments."""
-    if not isinstance(value, str) or not value.startswith("{") or len(value) > _MAX_LITERAL:
-        return value
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return parsed(as_text(ast.literal_eval(value)))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return value
+    """The value out of JSON text, or out of the `str()` that LangChain hands to tracers."""
+    value = decoded(value)
+    return python_value(value, value) if isinstance(value, str) and value[:1] == "{" else value
 
 
 def _input_messages(value: Any) -> Any:
