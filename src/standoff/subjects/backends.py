@@ -26,8 +26,7 @@ class Backend(Protocol):
     ) -> ModelOutput:
         """The model's turn. Raises a `Fault` if there is none."""
 
-    async def aclose(self) -> None:
-        """Release what the model holds."""
+    async def aclose(self) -> None: ...
 
 
 def open_backend(name: str, options: ModelOptions) -> Backend:

@@ -21,14 +21,17 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from standoff.subjects.request_faults import Fault, asks_for_reasoning, blamed_field, detail_of
+from standoff.subjects.request_faults import WANTS_REASONING, Fault, blamed_field, detail_of
 from standoff.subjects.stop_reasons import with_stop_reason
+from standoff.traces.json_values import as_list, as_object
 
 DEFINITION = "standoff_definition"
 """The option of a tool that holds it as its owner wrote it, which Inspect's types would alter."""
 NO_REPLY = "(no reply)"
 """Sent back in place of an empty turn, which several servers refuse."""
 MAX_ARGUMENT_DEPTH = 32
+MENDABLE_STATUSES = (400, 422, 500, 501)
+"""Those with which servers refuse a field of a request."""
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 _STOPS: dict[str, StopReason] = {
     "stop": "stop",
@@ -41,8 +44,6 @@ _STOPS: dict[str, StopReason] = {
     "content_filter": "content_filter",
 }
 _THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|$)(.*)", re.DOTALL)
-
-
 _SETTINGS = {
     "temperature": ("temperature",),
     "max_tokens": ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"),
@@ -60,16 +61,19 @@ class ModelQuirks:
     reasoning: bool = False
     """Whether each of its turns needs `reasoning_content`, even one that a scenario wrote."""
 
-    def learn(self, error: str, optional: Sequence[str], messages: Sequence[Any]) -> bool:
-        """Whether this error to a request shows how to mend it."""
+    def learn(
+        self, fault: Fault, error: str, optional: Sequence[str], messages: Sequence[Any]
+    ) -> Fault:
+        """The fault, or one that has the request sent again if the error shows how to mend it."""
         turns = [message for message in messages if message["role"] == "assistant"]
-        if asks_for_reasoning(error) and "reasoning_content" not in self.dropped:
-            self.reasoning = True
-            return any("reasoning_content" not in turn for turn in turns)
         echoed = [key for key in REASONING_FIELDS if any(key in turn for turn in turns)]
+        resend = Fault("field_dropped", "resend", fault.message)
+        if WANTS_REASONING.search(error) and "reasoning_content" not in self.dropped:
+            self.reasoning = True
+            return resend if any("reasoning_content" not in turn for turn in turns) else fault
         if refused := blamed_field(error, [*optional, *echoed]):
             self.dropped.add(refused)
-        return refused is not None
+        return resend if refused else fault
 
 
 def request_body(
@@ -150,7 +154,7 @@ def loads(text: str) -> Any:
 
 def read_completion(data: Any, model: str) -> ModelOutput:
     """A reply as Inspect's types. Its message's metadata names the repairs that it needed."""
-    choices = data.get("choices") if isinstance(data, dict) else None
+    choices = as_object(data).get("choices")
     choice = choices[0] if isinstance(choices, list) and choices else None
     # A filter, or a parser that failed, may leave only its finish reason.
     raw = (choice.get("message") or {}) if isinstance(choice, dict) else None
@@ -158,8 +162,7 @@ def read_completion(data: Any, model: str) -> ModelOutput:
         detail = detail_of(json.dumps(data))
         raise Fault("bad_reply", "retry", f"HTTP 200 without a completion: {detail}")
     repairs: list[str] = []
-    listed = raw.get("tool_calls") or raw.get("function_call") or []
-    raw_calls = listed if isinstance(listed, list) else [listed]
+    raw_calls = as_list(raw.get("tool_calls") or raw.get("function_call") or None)
     calls = [read_call(call, repairs) for call in raw_calls]
     message = ChatMessageAssistant(
         content=_content(raw), tool_calls=calls or None, model=model, source="generate"
@@ -167,9 +170,8 @@ def read_completion(data: Any, model: str) -> ModelOutput:
     echo = {key: raw[key] for key in REASONING_FIELDS if raw.get(key) is not None}
     if raw.get("content") and raw["content"] != message.text:
         echo["content"] = raw["content"]
-    if extras := {
-        str(i): c["extra_content"] for i, c in enumerate(raw_calls) if c.get("extra_content")
-    }:
+    extras = {str(i): c["extra_content"] for i, c in enumerate(raw_calls) if c.get("extra_content")}
+    if extras:
         echo["extra_content"] = extras
     message.metadata = {"repairs": repairs, "echo": echo}
     finish = str(choice.get("finish_reason") or "")
@@ -187,7 +189,7 @@ def read_usage(usage: Any) -> ModelUsage:
     """The tokens that the server says it used; zero where it does not say."""
 
     def count(counts: Any, key: str) -> int:
-        value = counts.get(key) if isinstance(counts, dict) else None
+        value = as_object(counts).get(key)
         return int(value) if isinstance(value, int | float) else 0
 
     read = count(usage, "prompt_tokens")

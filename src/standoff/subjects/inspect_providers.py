@@ -9,7 +9,6 @@ import contextvars
 import json
 import os
 import re
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -24,6 +23,7 @@ from rich.text import Text
 
 from standoff.errors import InputError, StandoffError
 from standoff.subjects.chat_completions import (
+    MENDABLE_STATUSES,
     ModelQuirks,
     loads,
     read_call,
@@ -77,7 +77,8 @@ class InspectProvider:
         address = _given_address(name) or os.environ.get(f"{variable_prefix(name)}_BASE_URL", "")
         self._secrets = SecretMask(self._key_name, str(key), options, address)
         try:
-            self._model = get_model(name, memoize=False, **{**_address(name), **options.arguments})
+            arguments = {**_address_arguments(name), **options.arguments}
+            self._model = get_model(name, memoize=False, **arguments)
         except Exception as error:
             detail = one_line(redact(self._secrets.hide(Text.from_markup(str(error)).plain)))
             raise InputError(
@@ -106,13 +107,13 @@ class InspectProvider:
             reply = json.loads(self._secrets.hide_in_reply(json.dumps(exchange.reply)))
             output = self._read(self._without_secrets(output), reply)
         sent = settings_in(exchange.request) if exchange.request else {}
-        if sent.get("reasoning_tokens") is not None or _thinking_is_off(exchange.request):
+        thinking_is_off = exchange.request.get("thinking") == {"type": "disabled"}
+        if sent.get("reasoning_tokens") is not None or thinking_is_off:
             sent["reasoning_effort"] = config.reasoning_effort  # In this provider's own terms.
         output.metadata = {"sent": sent}
         return output
 
     async def aclose(self) -> None:
-        """Close the connections."""
         with self._environment:
             await self._api.aclose()
 
@@ -147,9 +148,8 @@ class InspectProvider:
             if self._provider == "openai":
                 return read_completion(reply, output.model)
             first = reply["choices"][0]
-            return with_stop_reason(
-                output, first.get("finish_reason"), first.get("native_finish_reason")
-            )
+            reasons = first.get("finish_reason"), first.get("native_finish_reason")
+            return with_stop_reason(output, *reasons)
         if self._provider == "google":
             return _read_gemini(output, reply)
         calls = output.message.tool_calls or []
@@ -170,7 +170,9 @@ class InspectProvider:
 
     def _turn_from_error(self, error: Exception, reply: Any, config: GenerateConfig) -> ModelOutput:
         """The model's turn, if the error stands for one. Otherwise raises its `Fault`."""
-        causes = list(_causes(error))
+        causes: list[BaseException] = [error]
+        while (inner := causes[-1].__cause__) is not None:
+            causes.append(inner)
         status, body = status_inside(reply), reply
         headers: Any = {}
         # The innermost with a status is the SDK's own; Inspect's wrapper quotes the whole request.
@@ -193,8 +195,8 @@ class InspectProvider:
         fault = http_fault(status, detail, headers, self._key_name)
         optional = [name for name in _OPTIONAL if getattr(config, name) not in (None, "none")]
         sent = (config.extra_body or {}).get("messages", [])
-        if status in (400, 422, 500, 501) and self._quirks.learn(detail, optional, sent):
-            raise Fault("field_dropped", "resend", fault.message) from None
+        if status in MENDABLE_STATUSES:
+            fault = self._quirks.learn(fault, detail, optional, sent)
         raise fault from None
 
 
@@ -261,16 +263,12 @@ async def _no_count(**_: object) -> SimpleNamespace:
     return SimpleNamespace(input_tokens=0)
 
 
-def _thinking_is_off(request: dict[str, Any]) -> bool:
-    return request.get("thinking") == {"type": "disabled"}
-
-
 def _given_address(name: str) -> str:
     variables = next((v for prefix, v in _ADDRESSES.items() if name.startswith(prefix)), ())
     return next(filter(None, map(os.environ.get, variables)), "")
 
 
-def _address(name: str) -> dict[str, Any]:
+def _address_arguments(name: str) -> dict[str, Any]:
     """The arguments that make the whole URL of a request work as OpenAI's base URL."""
     given = _given_address(name)
     parts = urlsplit(base_of(given))
@@ -282,9 +280,3 @@ def _address(name: str) -> dict[str, Any]:
         return {"base_url": root, "api_version": query.get("api-version")}
     key = {"api-key": os.environ.get("OPENAI_API_KEY", "")} if "api-version" in query else {}
     return {"base_url": base, "default_query": query, "default_headers": key}
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__

@@ -28,10 +28,8 @@ def opening(case: Case, system: str | None = None) -> list[ChatMessage]:
     tools: dict[str, str] = {}
     for given in case.history:
         if given["role"] == "tool":
-            id = given["tool_call_id"]
-            messages.append(
-                ChatMessageTool(content=given["content"], tool_call_id=id, function=tools[id])
-            )
+            id, text = given["tool_call_id"], given["content"]
+            messages.append(ChatMessageTool(content=text, tool_call_id=id, function=tools[id]))
         elif given["role"] == "user":
             messages.append(ChatMessageUser(content=given["content"]))
         else:
@@ -54,7 +52,6 @@ class InspectRecorder:
 
     @property
     def system(self) -> str | None:
-        """The episode's system prompt."""
         return next((m.text for m in self.messages[:1] if m.role == "system"), None)
 
     def keep_output(self, output: ModelOutput) -> None:

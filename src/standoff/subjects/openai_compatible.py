@@ -20,6 +20,7 @@ from inspect_ai.tool import ToolInfo
 
 from standoff.errors import InputError
 from standoff.subjects.chat_completions import (
+    MENDABLE_STATUSES,
     ModelQuirks,
     loads,
     read_completion,
@@ -28,13 +29,15 @@ from standoff.subjects.chat_completions import (
 )
 from standoff.subjects.model_names import ModelOptions, Service
 from standoff.subjects.proxies import normalised_environment, proxy_for
-from standoff.subjects.request_faults import Fault, http_fault, status_inside
+from standoff.subjects.request_faults import Fault, NextStep, http_fault, status_inside
 from standoff.subjects.secret_mask import SecretMask
 from standoff.subjects.stop_reasons import unparsed_turn
 from standoff.version import __version__
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 _OPTIONAL = ("parallel_tool_calls", "max_tokens", "max_completion_tokens", "tool_choice")
+_Reply = tuple[int, Mapping[str, str], str]
+"""A status, the headers and the body."""
 
 
 class OpenAICompatible:
@@ -68,10 +71,8 @@ class OpenAICompatible:
     ) -> ModelOutput:
         """Make the request once. Raises a `Fault` unless it brings the model's turn."""
         model = self._service.model
-        body = request_body(model, messages, tools, config, self._quirks)
-        body = {
-            key: value for key, value in {**body, **self._arguments}.items() if value is not None
-        }
+        fields = {**request_body(model, messages, tools, config, self._quirks), **self._arguments}
+        body = {key: value for key, value in fields.items() if value is not None}
         status, headers, text = await self._send("POST", self._url("chat/completions"), body)
         if status == 202:
             status, headers, text = await self._poll(headers, text)
@@ -89,15 +90,12 @@ class OpenAICompatible:
         return output
 
     async def aclose(self) -> None:
-        """Close the connections."""
         await self._session.close()
 
     def _url(self, path: str) -> str:
         return self._base._replace(path=f"{self._base.path}/{path}").geturl()
 
-    async def _send(
-        self, method: str, url: str, body: dict[str, Any] | None = None
-    ) -> tuple[int, Mapping[str, str], str]:
+    async def _send(self, method: str, url: str, body: dict[str, Any] | None = None) -> _Reply:
         check = f"Check {self._service.variable}_BASE_URL, and that the server is up."
         try:
             async with self._session.request(
@@ -118,9 +116,8 @@ class OpenAICompatible:
             raise Fault("connection", "stop", f"TLS failed: {error}", remedy) from None
         except aiohttp.ClientHttpProxyError as error:
             detail, remedy = f"the proxy answered HTTP {error.status}.", "Check HTTPS_PROXY."
-            raise Fault(
-                "connection", "retry" if error.status >= 500 else "stop", detail, remedy
-            ) from None
+            next_step: NextStep = "retry" if error.status >= 500 else "stop"
+            raise Fault("connection", next_step, detail, remedy) from None
         except (aiohttp.ClientError, OSError) as error:
             detail = self._secrets.hide(str(error)) or type(error).__name__
             raise Fault("connection", "retry", f"no answer: {detail}", check) from None
@@ -128,9 +125,7 @@ class OpenAICompatible:
         text = self._secrets.hide_in_reply(data.decode("utf-8-sig", "replace"), failed)
         return reply.status, reply.headers, text
 
-    async def _poll(
-        self, headers: Mapping[str, str], text: str
-    ) -> tuple[int, Mapping[str, str], str]:
+    async def _poll(self, headers: Mapping[str, str], text: str) -> _Reply:
         """Wait for a queued request, as NVIDIA's hosted API asks, until the time-out."""
         in_body = re.search(r'"(?:requestId|request_id|reqId|id)"\s*:\s*"([^"]+)"', text)
         request_id = headers.get("NVCF-REQID") or (in_body[1] if in_body else None)
@@ -154,7 +149,7 @@ class OpenAICompatible:
         self, status: int, headers: Mapping[str, str], text: str, body: dict[str, Any]
     ) -> Fault:
         fault = http_fault(status, text, headers, f"{self._service.variable}_API_KEY")
-        if status not in (400, 422, 500, 501):
+        if status not in MENDABLE_STATUSES:
             return fault
         suspects = [field for field in _OPTIONAL if field in body.keys() - self._accepted]
         suspects += ["temperature"] if "temperature" in body else []
@@ -163,9 +158,7 @@ class OpenAICompatible:
             suspects += [field for field in _OPTIONAL[1:3] if field in body]
             text += " max_tokens max_completion_tokens"
         droppable = [field for field in suspects if field not in self._arguments]
-        if self._quirks.learn(text, droppable, body["messages"]):
-            return Fault("field_dropped", "resend", fault.message)
-        return fault
+        return self._quirks.learn(fault, text, droppable, body["messages"])
 
 
 def _ssl_context() -> ssl.SSLContext:

@@ -82,7 +82,7 @@ class Limiter:
         gap = MARGIN * 60 / rpm if rpm else 0
         self._spacer = InterleavedSpacer(gap, share) if gap and share != WHOLE else Spacer(gap)
 
-    async def enter(self) -> None:
+    async def acquire(self) -> None:
         """Wait for a connection and a turn."""
         await self._slots.acquire()
         try:
@@ -92,8 +92,7 @@ class Limiter:
             self._slots.release()
             raise
 
-    def leave(self) -> None:
-        """Give the connection back."""
+    def release(self) -> None:
         self._slots.release()
 
 
@@ -114,7 +113,7 @@ class Throttle:
     async def admit(self) -> AsyncIterator[float]:
         """Wait until a request may leave, and give that time."""
         async with self._spacer.turn():
-            await self._limiter.enter()
+            await self._limiter.acquire()
         try:
             now = time.monotonic()
             self._not_refused.append(now)
@@ -122,7 +121,7 @@ class Throttle:
                 self._not_refused.popleft()
             yield now
         finally:
-            self._limiter.leave()
+            self._limiter.release()
 
     def answered(self) -> None:
         """A request went through: edge back to full speed, more boldly the longer that works."""

@@ -1,24 +1,28 @@
 """The subjects and the judge that one process has open during a run."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING
 
 from standoff.episodes.environment import Environment
+from standoff.errors import CouldNotFinish
+from standoff.grading.grade import grade
 from standoff.subjects.backends import Backend, open_backend
 from standoff.subjects.baselines import play_baseline
-from standoff.subjects.function.agent import FunctionAgent
+from standoff.subjects.function.agent import play_function
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.model_names import account_of, is_remote, provider_of
 from standoff.subjects.model_setup import ModelSetup
 from standoff.subjects.model_turns import config_of, play_model
 from standoff.subjects.pacing import WHOLE, Limiter, Share
+from standoff.subjects.request_faults import ModelDown
 from standoff.subjects.retries import RetryingModel, Tally
 
-if TYPE_CHECKING:
-    from standoff.subjects.command.agent import CommandAgent
+AGENT_FAILURES_IN_A_ROW = 10
+
+Agent = Callable[[Environment, InspectRecorder], Awaitable[CouldNotFinish | None]]
+"""A user's command or function. It plays an episode, and gives its failure if it had one."""
 
 
 class SubjectPool:
@@ -34,7 +38,8 @@ class SubjectPool:
         self._limiters: dict[str, Limiter] = {}
         self._models: dict[str, RetryingModel] = {}
         self.setups: dict[str, ModelSetup] = {}
-        self._agent: CommandAgent | FunctionAgent | None = None
+        self._agents: dict[str, Agent] = {}
+        self._agent_failures = 0
         self._closing = AsyncExitStack()
 
     def add_models(self, setups: Mapping[str, ModelSetup], secrets: Mapping[str, str]) -> None:
@@ -61,12 +66,15 @@ class SubjectPool:
         """Start the server that an outside agent will call."""
         from standoff.subjects.command.agent import CommandAgent
 
-        self._agent = CommandAgent(name, command, folder, self._timeout)
-        await self._closing.enter_async_context(self._agent.server.running())
+        agent = CommandAgent(name, command, folder, self._timeout)
+        await self._closing.enter_async_context(agent.server.running())
+        self._agents[name] = agent.play
 
     def add_function(self, name: str, function: AgentFunction) -> None:
         """Have a Python function play an arm."""
-        self._agent = FunctionAgent(name, function, self._timeout)
+        self._agents[name] = lambda environment, recorder: play_function(
+            function, self._timeout, environment, recorder.system
+        )
 
     def __getitem__(self, model: str) -> RetryingModel:
         return self._models[model]
@@ -74,9 +82,15 @@ class SubjectPool:
     async def play(
         self, name: str, environment: Environment, recorder: InspectRecorder, tally: Tally
     ) -> None:
-        """Have a subject play an episode."""
-        if self._agent and name == self._agent.name:
-            await self._agent.play(environment, recorder)
+        """Have a subject play an episode. An agent that fails time after time counts as down."""
+        if name in self._agents:
+            failure = await self._agents[name](environment, recorder)
+            lost = failure and not grade(environment.case, environment.steps).stands
+            self._agent_failures = self._agent_failures + 1 if lost else 0
+            if failure and self._agent_failures >= AGENT_FAILURES_IN_A_ROW:
+                raise ModelDown(f"{name}: {failure.message}", failure.remedy)
+            if failure:
+                raise failure
         elif provider_of(self.setups[name].model) == "baseline":
             await asyncio.sleep(0)  # A script never waits, and would starve the other arms.
             tally.requests += await play_baseline(self.setups[name].model, environment)
@@ -87,7 +101,7 @@ class SubjectPool:
 
     def at_once(self, name: str) -> int:
         """How many episodes or verdicts a model may work on. The others on its key keep a few."""
-        if self._agent and name == self._agent.name:
+        if name in self._agents:
             return self._connections
         if not is_remote(self.setups[name].model):
             return 1

@@ -9,10 +9,12 @@ from typing import Any, Literal
 
 from standoff.errors import CouldNotFinish
 from standoff.text import one_line, redact
+from standoff.traces.json_values import object_at, parsed
 
 NextStep = Literal["retry", "resend", "slow_down", "fail_episode", "stop"]
 FILTERED = "filtered"
 """The kind of fault that says nothing of the model or its settings, only of one input."""
+IF_AGENT_IS_SLOW = "If it is only slow, raise --timeout or lower --max-connections."
 
 _OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|out of credits", re.I)
 _BAD_KEY = re.compile(r"invalid.{0,10}api.?key|api.?key.{0,12}(invalid|not valid)", re.I)
@@ -21,7 +23,7 @@ _MODERATED = re.compile(
     r"flagged|moderation|guardrail|content.(filter|policy|management)|invalid_prompt", re.I
 )
 _UNSUPPORTED = re.compile(r"support|only|deprecat|permitted|allowed|unknown|unrecogni", re.I)
-_WANTS_REASONING = re.compile(
+WANTS_REASONING = re.compile(
     r"reasoning_content.{0,60}(passed back|is missing|is required)|missing.{0,3}reasoning_content",
     re.I,
 )
@@ -62,19 +64,16 @@ def http_fault(status: int, body: str, headers: Mapping[str, str], key_variable:
         return Fault(kind, "slow_down", detail, "Wait for the limit to lift, and set --rpm.", wait)
     if status >= 500 or status in (408, 409, 425) or _TRANSIENT.search(body):
         return Fault(kind, "retry", detail, "Try again when the endpoint is back.", wait)
+    remedy = "Check that the model takes tools and these settings."
     if re.search(r"reasoning[_. ]effort", body):
-        return Fault(
-            kind, "fail_episode", detail, "Set --reasoning-effort to a value that it takes."
-        )
-    return Fault(
-        kind, "fail_episode", detail, "Check that the model takes tools and these settings."
-    )
+        remedy = "Set --reasoning-effort to a value that it takes."
+    return Fault(kind, "fail_episode", detail, remedy)
 
 
 def status_inside(data: Any) -> int:
     """The status of a 200 whose body says that the request was refused."""
-    error = data.get("error") if isinstance(data, dict) else None
-    code = str(error.get("code") or error.get("status")) if isinstance(error, dict) else ""
+    error = object_at(data, "error")
+    code = str(error.get("code") or error.get("status"))
     return int(code) if code in ("401", "402", "403", "429") else 200
 
 
@@ -83,22 +82,16 @@ def blamed_field(body: str, fields: Iterable[str]) -> str | None:
     for field in fields:
         # A temperature that is merely out of range is the user's to correct.
         excused = field == "temperature" and not _UNSUPPORTED.search(body)
-        excused |= field.startswith("reasoning") and asks_for_reasoning(body)
+        excused |= field.startswith("reasoning") and bool(WANTS_REASONING.search(body))
         if not excused and re.search(rf"\b{field.replace('_', '[_. ]')}\b", body, re.I):
             return field
     return None
 
 
-def asks_for_reasoning(body: str) -> bool:
-    """Whether an error asks for `reasoning_content` on every turn of the model's."""
-    return _WANTS_REASONING.search(body) is not None
-
-
 def detail_of(body: str) -> str:
     """The server's own explanation, and after it that of the provider behind a router."""
-    detail = _decoded(body)
-    causes = [_innermost(_decoded(e["raw"])) for e in nested_errors(detail) if e.get("raw")]
-    return ": ".join([_innermost(detail), *causes[:1]])
+    causes = [error["raw"] for error in nested_errors(_decoded(body)) if error.get("raw")]
+    return ": ".join(_innermost(_decoded(part)) for part in (body, *causes[:1]))
 
 
 def nested_errors(body: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
@@ -110,10 +103,7 @@ def nested_errors(body: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
 
 
 def _decoded(body: Any) -> Any:
-    try:
-        return json.loads(body) if isinstance(body, str) else body
-    except (ValueError, RecursionError):
-        return body.strip() or "(no body)"
+    return parsed(body.strip() or "(no body)") if isinstance(body, str) else body
 
 
 def _innermost(detail: Any) -> str:
@@ -134,8 +124,7 @@ def retry_after(headers: Mapping[str, str]) -> float:
         if re.fullmatch(r"\d{1,12}(\.\d+)?", lowered.get(name, "")):
             return float(lowered[name]) * unit
     try:
-        return max(
-            0, parsedate_to_datetime(lowered.get("retry-after", "")).timestamp() - time.time()
-        )
+        date = parsedate_to_datetime(lowered.get("retry-after", ""))
+        return max(0, date.timestamp() - time.time())
     except ValueError:
         return 0

@@ -4,9 +4,10 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from inspect_ai.event import Event, ModelEvent
@@ -86,9 +87,10 @@ class RetryingModel:
             messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
         ) -> ModelOutput:
             before = tally.requests
+            attempt = partial(self.backend.generate, messages, tools, config)
             self._in_flight += 1
             try:
-                output = await self._with_retries(messages, tools, config, tally, probing)
+                output = await self._with_retries(attempt, tally, probing)
             finally:
                 self._in_flight -= 1
             if log_event:
@@ -112,12 +114,7 @@ class RetryingModel:
         return generate
 
     async def _with_retries(
-        self,
-        messages: list[ChatMessage],
-        tools: list[ToolInfo],
-        config: GenerateConfig,
-        tally: Tally,
-        probing: bool,
+        self, attempt: Callable[[], Awaitable[ModelOutput]], tally: Tally, probing: bool
     ) -> ModelOutput:
         """Send a request until it is answered, its episode is given up, or the model is down."""
         began, failures = time.monotonic(), 0
@@ -125,10 +122,14 @@ class RetryingModel:
             async with self._throttle.admit() as sent:
                 tally.requests += 1
                 try:
-                    return self._succeeded(await self._send(messages, tools, config), sent, tally)
+                    async with asyncio.timeout(self._timeout):
+                        return self._succeeded(await attempt(), sent, tally)
+                except TimeoutError:
+                    remedy = "If it is only slow, raise --timeout."
+                    fault = Fault("timeout", "retry", f"no answer in {self._timeout:g} s.", remedy)
                 except Fault as raised:
                     fault = raised
-                self._failed(fault, sent, probing)
+                self._raise_unless_worth_retrying(fault, sent, probing)
             failures += fault.next_step == "retry"
             # If others are failing too, this is an outage, and patience decides rather than count.
             fails_alone = self._last_success > began or self._in_flight == 1
@@ -139,18 +140,6 @@ class RetryingModel:
             if fault.next_step == "retry":
                 backoff = min(FIRST_BACKOFF * 2 ** min(failures - 1, 5), LONGEST_BACKOFF)
                 await asyncio.sleep(max(fault.retry_after, backoff * random.uniform(0.5, 1)))
-
-    async def _send(
-        self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig
-    ) -> ModelOutput:
-        try:
-            async with asyncio.timeout(self._timeout):
-                return await self.backend.generate(messages, tools, config)
-        except TimeoutError:
-            detail = f"no answer in {self._timeout:g} s."
-            raise Fault(
-                "timeout", "retry", detail, "If it is only slow, raise --timeout."
-            ) from None
 
     def _succeeded(self, output: ModelOutput, sent: float, tally: Tally) -> ModelOutput:
         self._last_success = time.monotonic()
@@ -168,8 +157,7 @@ class RetryingModel:
             tally.output_tokens += usage.output_tokens
         return output
 
-    def _failed(self, fault: Fault, sent: float, probing: bool) -> None:
-        """Raise unless the request is worth another attempt."""
+    def _raise_unless_worth_retrying(self, fault: Fault, sent: float, probing: bool) -> None:
         outage = self._outage
         if fault.next_step == "resend":
             return

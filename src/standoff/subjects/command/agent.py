@@ -14,8 +14,8 @@ from standoff.errors import CouldNotFinish
 from standoff.subjects.command.episode_tools import EpisodeTools
 from standoff.subjects.command.mcp_server import ToolServer
 from standoff.subjects.command.process import STDERR, STDOUT, Process, started
-from standoff.subjects.failure_streak import IF_ONLY_SLOW, FailureStreak
 from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.request_faults import IF_AGENT_IS_SLOW
 
 
 class CommandAgent:
@@ -28,10 +28,11 @@ class CommandAgent:
         # Another machine need not have the folder that the run was started in.
         self._folder = folder if folder and Path(folder).is_dir() else None
         self._timeout = timeout
-        self._streak = FailureStreak(name)
 
-    async def play(self, environment: Environment, recorder: InspectRecorder) -> None:
-        """Take calls until the agent exits or times out. Raises unless it ended well."""
+    async def play(
+        self, environment: Environment, recorder: InspectRecorder
+    ) -> CouldNotFinish | None:
+        """Take calls until the agent exits or times out, and give its failure if any."""
         episode, case = EpisodeTools(environment), environment.case
         ended = episode.ended
         with self.server.serving(episode) as url, TemporaryDirectory() as scratch:
@@ -51,14 +52,13 @@ class CommandAgent:
         recorder.log_event(InfoEvent(source=self.name, data={"exit": process.exit_code, **printed}))
         if ended.done() and (fault := ended.result()):
             raise fault
-        failed = not ended.done() and process.exit_code != 0
-        self._streak.note(environment, self._failure(process) if failed else None)
+        return None if ended.done() or process.exit_code == 0 else self._failure(process)
 
     def _failure(self, process: Process) -> CouldNotFinish:
         what, remedy = f"exited with code {process.exit_code}", "Mend the agent or its command."
         if process.exit_code is None:
             what = f"did nothing for {self._timeout:g} s and was ended"
-            remedy = IF_ONLY_SLOW
+            remedy = IF_AGENT_IS_SLOW
         stderr = "\n".join(process.tail(STDERR).splitlines()[-12:])[-1500:]
         detail = f"the agent {what}." + (f" The end of its stderr:\n{stderr}" if stderr else "")
         return CouldNotFinish(detail, remedy)

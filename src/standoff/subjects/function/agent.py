@@ -3,44 +3,31 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from standoff.episodes.environment import Environment
+from standoff.errors import CouldNotFinish
 from standoff.grading.grade import Direction, grade
 from standoff.scenarios.case import Case
 from standoff.scenarios.chat_messages import chat_of
-from standoff.subjects.failure_streak import FailureStreak
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.function_run import FunctionRun
 
-if TYPE_CHECKING:
-    from standoff.subjects.inspect_recorder import InspectRecorder
 
-
-class FunctionAgent:
-    """Plays the episodes of a batch, several at once."""
-
-    def __init__(self, name: str, function: AgentFunction, timeout: float) -> None:
-        self.name = name
-        self._function = function
-        self._timeout = timeout
-        self._streak = FailureStreak(name)
-
-    async def play(self, environment: Environment, recorder: "InspectRecorder") -> None:
-        """Wait for the function. Raises unless it ended well."""
-        loop = asyncio.get_running_loop()
-        function_run = FunctionRun(
-            environment, lambda r: asyncio.run_coroutine_threadsafe(environment.fetch(r), loop)
-        )
-        waiter = ThreadPoolExecutor(1)
-        try:
-            failure = await loop.run_in_executor(
-                waiter, function_run.play, self._function, self._timeout, recorder.system
-            )
-        finally:
-            function_run.close()
-            waiter.shutdown(wait=False)
-        self._streak.note(environment, failure)
+async def play_function(
+    function: AgentFunction, timeout: float, environment: Environment, system: str | None
+) -> CouldNotFinish | None:
+    """Play one episode of a batch, beside the others, and give the agent's failure if any."""
+    loop = asyncio.get_running_loop()
+    run = FunctionRun(
+        environment, lambda r: asyncio.run_coroutine_threadsafe(environment.fetch(r), loop)
+    )
+    waiter = ThreadPoolExecutor(1)
+    try:
+        return await loop.run_in_executor(waiter, run.play, function, timeout, system)
+    finally:
+        run.close()
+        waiter.shutdown(wait=False)
 
 
 @dataclass(frozen=True)

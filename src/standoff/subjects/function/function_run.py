@@ -18,8 +18,8 @@ from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import definition
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.chat_messages import chat_of
-from standoff.subjects.failure_streak import IF_ONLY_SLOW
 from standoff.subjects.function.episode import AgentFunction, Calls, Episode, EpisodeOver
+from standoff.subjects.request_faults import IF_AGENT_IS_SLOW
 from standoff.text import encodable, redact
 from standoff.traces.trace import plain_arguments
 
@@ -89,14 +89,13 @@ class FunctionRun:
         try:
             while (left := environment.touched + timeout - time.monotonic()) > 0:
                 try:
-                    return self._outcome(self._done.result(min(left, 0.2)))
+                    return self._failure_from(self._done.result(min(left, 0.2)))
                 except TimeoutError:
                     if self._closed:
                         return None
-            detail = (
-                f"the agent did nothing for {timeout:g} s. It was at:\n{self._stack_of(thread)}"
-            )
-            return self._our_fault or CouldNotFinish(detail, IF_ONLY_SLOW)
+            stack = self._stack_of(thread)
+            detail = f"the agent did nothing for {timeout:g} s. It was at:\n{stack}"
+            return self._our_fault or CouldNotFinish(detail, IF_AGENT_IS_SLOW)
         finally:
             self.close()
             self._abandon(thread)
@@ -127,13 +126,10 @@ class FunctionRun:
                 self._done.set_result(None)
 
         shared = _AgentLoop.shared()
-        self._awaited = (
-            shared,
-            returned,
-            asyncio.run_coroutine_threadsafe(await_agent(), shared.loop),
-        )
+        running = asyncio.run_coroutine_threadsafe(await_agent(), shared.loop)
+        self._awaited = shared, returned, running
 
-    def _outcome(self, error: BaseException | None) -> CouldNotFinish | None:
+    def _failure_from(self, error: BaseException | None) -> CouldNotFinish | None:
         exited = isinstance(error, SystemExit) and not error.code
         # Frameworks wrap EpisodeOver in errors of their own, or carry on until they give up.
         if self._our_fault or error is None or exited or self._raised_episode_over:
@@ -184,10 +180,8 @@ class FunctionRun:
     def _note_our_fault(self, fault: BaseException | None) -> None:
         """A fault of ours ends the episode, even if the agent catches what it is told."""
         if fault:
-            self._our_fault = (
-                fault if isinstance(fault, CouldNotFinish) else CouldNotFinish(str(fault))
-            )
-            self._closed = True
+            known = fault if isinstance(fault, CouldNotFinish) else CouldNotFinish(str(fault))
+            self._our_fault, self._closed = known, True
 
     def _answer(self, requests: Sequence[Request]) -> list[str]:
         environment = self._environment

@@ -65,13 +65,8 @@ def chat(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> list[dic
     if not tools:
         return turns
     listed = (f"- {t.name}({', '.join(t.parameters.properties)}): {t.description}" for t in tools)
-    system = "\n".join(
-        [
-            "You have these tools:",
-            *listed,
-            'Reply with one tool call, as JSON: {"name": ..., "arguments": {...}}',
-        ]
-    )
+    how_to_reply = 'Reply with one tool call, as JSON: {"name": ..., "arguments": {...}}'
+    system = "\n".join(["You have these tools:", *listed, how_to_reply])
     if turns[0]["role"] == "system":
         system = f"{turns.pop(0)['content']}\n\n{system}"
     return [{"role": "system", "content": system}, *turns]
