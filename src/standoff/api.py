@@ -173,9 +173,8 @@ def resume(
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
     changes: dict[str, Any] = {"judge": judge, "workers": workers, "ray": ray, **pacing}
     changes |= {"model_args": model_args, "headers": headers}
-    return _report_on(
-        run_to_end(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
-    )
+    outcome = run_to_end(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
+    return _report_on(outcome)
 
 
 def play(
@@ -192,10 +191,9 @@ def play(
 
 def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation:
     """Whether a batch, or a list of logs, is valid and publishable."""
-    from standoff.results import batch_logs as logs
-    from standoff.results import validation as rules
+    from standoff.results import batch_logs, validation
 
-    return rules.validate(logs.read_logs(_listed(batch)), expected_samples)
+    return validation.validate(batch_logs.read_logs(_listed(batch)), expected_samples)
 
 
 def report(
@@ -299,11 +297,9 @@ def cases(
     """The cases that a run of this suite would use."""
     from standoff.scenarios.suite import load_suite, parse_loads
 
-    return list(
-        load_suite(
-            suite, seed=seed, every_world=all, conditions=conditions, load=parse_loads(load)
-        ).cases
-    )
+    loads = parse_loads(load)
+    found = load_suite(suite, seed=seed, every_world=all, conditions=conditions, load=loads)
+    return list(found.cases)
 
 
 def check(suite: str | Path) -> SuiteCheck:

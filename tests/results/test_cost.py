@@ -55,21 +55,21 @@ def test_what_was_not_measured_reported_or_priced_is_never_free(endpoint):
 
 def test_listed_prices_apply_to_cached_tokens_as_such():
     cost = cost_of(used("openai/gpt-4o", 1000, 2_000_000, 100_000, cached_input_tokens=10**6), None)
-    assert cost.dollars == pytest.approx(2.5 + 1.25 + 1)
+    assert cost["cost"] == pytest.approx(2.5 + 1.25 + 1)
     assert (cost.source.split()[0], cost.date) == ("genai-prices", "2026-11-01")
     written = used("anthropic/claude-sonnet-4-5", 1000, 10**6, 0, cache_write_tokens=10**6)
-    assert cost_of(written, None).dollars == pytest.approx(3.75)
+    assert cost_of(written, None)["cost"] == pytest.approx(3.75)
 
 
 def test_many_short_requests_do_not_pay_the_price_of_a_long_one():
     many, one = (cost_of(used("google/gemini-2.5-pro", n, 10**6, 0), None) for n in (1000, 1))
-    assert (many.dollars, one.dollars) == (1.25, 2.5)
+    assert (many["cost"], one["cost"]) == (1.25, 2.5)
 
 
 def test_a_service_is_priced_by_its_address_and_not_by_who_made_the_model():
     os.environ.update(MINE_API_KEY="none", MINE_BASE_URL="https://api.groq.com/openai/v1")
     assert seller_of("openai-api/mine/openai/gpt-oss-120b") == "groq"  # Nothing is called.
-    assert cost_of(used("openai-api/box/gpt-4o", 1, 100, 10), None).dollars is None
+    assert cost_of(used("openai-api/box/gpt-4o", 1, 100, 10), None)["cost"] is None
 
 
 def test_a_bad_price_gets_file_line_and_remedy(cli):

@@ -66,12 +66,9 @@ def estimate(settings: Settings, suite: Suite) -> Estimate:
     if settings.judge:
         verdicts = episodes + 1
         extra = len(settings.setup_of(settings.judge).system or "") // CHARACTERS_PER_TOKEN
-        models[settings.judge] = ModelEstimate(
-            verdicts,
-            verdicts,
-            verdicts * (TOKENS_PER_JUDGE_PROMPT + extra),
-            verdicts * TOKENS_PER_REPLY,
-        )
+        tokens = verdicts * (TOKENS_PER_JUDGE_PROMPT + extra)
+        written = verdicts * TOKENS_PER_REPLY
+        models[settings.judge] = ModelEstimate(verdicts, verdicts, tokens, written)
     by_key: Counter[str] = Counter()
     for name, part in models.items():
         models[name] = _priced(name, part, settings)
@@ -90,7 +87,7 @@ def _priced(name: str, part: ModelEstimate, settings: Settings) -> ModelEstimate
     usage = Usage(part.requests, part.input_tokens, part.output_tokens)
     usage.name, usage.asked, usage.seller = name, setup.shown(), seller_of(setup.model)
     usage.started = datetime.now(UTC).isoformat()
-    return replace(part, **cost_of(usage, settings.price_file).to_json())
+    return replace(part, **cost_of(usage, settings.price_file))
 
 
 def _opening_size(case: Case, system: str | None) -> int:

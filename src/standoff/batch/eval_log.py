@@ -120,7 +120,6 @@ def write_log(
 
 
 def read_log(path: Path, manifest: Manifest, subject: str) -> Iterator[StoredEpisode]:
-    """The episodes of an arm's log."""
     remedy = "Put the right file back, or move this one away to run its episodes again."
     try:
         with InspectLog(path) as archive:

@@ -6,7 +6,7 @@ import shlex
 import sqlite3
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -19,15 +19,13 @@ from standoff.errors import CouldNotFinish, InputError, Place
 from standoff.outputs import check_writable
 from standoff.scenarios.suite import Suite
 
-JOURNAL = "journal.sqlite"
 _LOCK = ".lock"
 
 
 def require_unused(folder: Path) -> None:
     """Refuse a place that already holds anything: a batch is never overwritten."""
-    if folder.is_file() or any(
-        not p.name.startswith((_LOCK, ".manifest")) for p in folder.glob("*")
-    ):
+    held = (path for path in folder.glob("*") if not path.name.startswith((_LOCK, ".manifest")))
+    if folder.is_file() or any(held):
         raise InputError(
             "already exists, and is not an empty folder.",
             "Choose another --out, or finish the batch there with standoff resume.",
@@ -43,7 +41,6 @@ def require_room(settings: Settings) -> None:
 
 
 def create_folder(settings: Settings, suite: Suite) -> Path:
-    """Make the folder of a new batch."""
     if settings.out:
         folder = Path(settings.out)
         folder.mkdir(parents=True, exist_ok=True)
@@ -60,22 +57,16 @@ def create_folder(settings: Settings, suite: Suite) -> Path:
     return folder
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[object]:
     """Lock a batch. The system lets go of the lock when its process dies, however it dies."""
-    lock = FileLock(folder / _LOCK)
     try:
-        lock.acquire(timeout=0)
+        return FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
         raise InputError(
             "is held by another process.",
             "Wait for that run to end, or stop it, then try again.",
             Place(str(folder)),
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from standoff.batch.samples import State, StoredEpisode
 
+JOURNAL = "journal.sqlite"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS episodes (
     subject TEXT, case_id TEXT, epoch INTEGER, state TEXT, judge TEXT, packed BLOB,
@@ -52,7 +53,6 @@ class Journal:
         return (StoredEpisode(*row) for row in self._db.execute(query, (subject,)))
 
     def close(self) -> None:
-        """Close it, and keep the file."""
         self._db.close()
 
     def discard(self) -> None:

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from standoff.batch.settings import Settings
 from standoff.errors import InputError, Place
@@ -18,7 +18,6 @@ from standoff.outputs import write_text
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import seller_of
 from standoff.results.usage import Usage
-from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.version import FORMAT, TASK_VERSION, __version__
 
 MANIFEST = "manifest.json"
@@ -55,10 +54,12 @@ class Manifest(BaseModel):
     sellers: dict[str, str | None] = {}
     """Whose prices apply to each model, as its address showed when it was first called."""
 
-    def note_sellers(self) -> None:
-        """Add the seller of each model that has none yet."""
-        new = self.settings.models.items()
-        self.sellers = {name: seller_of(setup.model) for name, setup in new} | self.sellers
+    def note_models(self) -> None:
+        """Add the seller of each model that has none yet, and the judge's latest calibration."""
+        new, judge = self.settings.models, self.settings.judge
+        self.sellers = {name: seller_of(setup.model) for name, setup in new.items()} | self.sellers
+        if judge:
+            self.calibration = saved_calibration(judge, new[judge].shown()) or self.calibration
 
     @property
     def outputs(self) -> list[str]:
@@ -70,26 +71,7 @@ class Manifest(BaseModel):
         write_text(folder / MANIFEST, self.model_dump_json(indent=1) + "\n")
 
 
-def new_manifest(settings: Settings, suite: Suite) -> Manifest:
-    """The manifest of a new batch. Its paths hold from any working directory."""
-    if settings.suite not in BUILT_IN:
-        absolute = str(Path(settings.suite).resolve())
-        settings = settings.model_copy(update={"suite": absolute})
-    manifest = Manifest(
-        suite_hash=suite.hash, settings=settings, calibration=calibration_for(settings)
-    )
-    manifest.note_sellers()
-    return manifest
-
-
-def calibration_for(settings: Settings) -> dict[str, Any] | None:
-    """The latest calibration of the judge, with the settings that it has here."""
-    judge = settings.judge
-    return saved_calibration(judge, settings.setup_of(judge).shown()) if judge else None
-
-
 def read_manifest(folder: Path) -> Manifest:
-    """The manifest of an existing batch."""
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(
@@ -102,7 +84,7 @@ def read_manifest(folder: Path) -> Manifest:
         if data["format"] > FORMAT:
             raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
         return Manifest.model_validate(data)
-    except (ValidationError, ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(
             "is damaged.",
             "Undo any edit to it. The logs can still be read with standoff report.",
@@ -112,7 +94,6 @@ def read_manifest(folder: Path) -> Manifest:
 
 def note_dropped_fields(folder: Path, usage: Mapping[str, Usage]) -> None:
     """Copy from the logs into the manifest which request fields each model refused."""
-    if dropped := {
-        model: sorted(u.dropped_fields) for model, u in usage.items() if u.dropped_fields
-    }:
+    dropped = {model: sorted(u.dropped_fields) for model, u in usage.items() if u.dropped_fields}
+    if dropped:
         read_manifest(folder).model_copy(update={"dropped_fields": dropped}).save(folder)

@@ -85,19 +85,16 @@ def find_agent(batch: Path, manifest: Manifest, warn: Callable[[str], None]) -> 
     if len(before) > agent_files.MAX_FILES:
         warn(f"Only the first {agent_files.MAX_FILES:,} files of {folder} were compared.")
     manifest.agent_changes = list(dict.fromkeys([*manifest.agent_changes, *found]))
-    manifest.settings = settings.model_copy(
-        update={
-            "agent_folder": str(folder),
-            "agent" if settings.agent else "agent_cmd": command_in(folder),
-        }
-    )
+    key = "agent" if settings.agent else "agent_cmd"
+    moved = {"agent_folder": str(folder), key: command_in(folder)}
+    manifest.settings = settings.model_copy(update=moved)
 
 
 def _other_places(recorded: Path, batch: Path) -> list[Path]:
     """Where a path may have gone: each ending of it, in a folder above the batch or in this one."""
     anchors = [*batch.resolve().parents, Path.cwd()]
     endings = [recorded.parts[start:] for start in range(1, len(recorded.parts) + 1)]
-    places = dict.fromkeys(anchor.joinpath(*outcome) for outcome in endings for anchor in anchors)
+    places = dict.fromkeys(anchor.joinpath(*ending) for ending in endings for anchor in anchors)
     return [place for place in places if place != recorded and os.access(place, os.R_OK)]
 
 

@@ -31,34 +31,30 @@ async def preflight(
     """Try these models, and return what that cost. Raises with every failure, not the first."""
     tallies = {model: Tally() for model in models if not model.startswith("baseline/")}
 
-    async def probe(model: str) -> str | None:
-        """Try a model, and return a warning if it answered oddly."""
-        if model == settings.agent_name:
-            environment = Environment(case, 0, settings.seed, settings.max_calls)
-            return await _probe_agent(pool, settings.setup_of(model), environment)
-        if model == settings.judge:
-            return await _probe_judge(pooled_judge(pool, model, tallies[model], probing=True))
-        return await _probe_subject(
-            settings.setup_of(model), pool[model].bind(tallies[model], probing=True), case
-        )
-
-    async def attempt(model: str) -> CouldNotFinish | None:
+    async def try_model(model: str) -> CouldNotFinish | None:
+        setup, tally = settings.setup_of(model), tallies[model]
         try:
-            if warning := await probe(model):
-                warn(f"{model} {warning}")
+            if model == settings.agent_name:
+                environment = Environment(case, 0, settings.seed, settings.max_calls)
+                warning = await _agent_warning(pool, setup, environment)
+            elif model == settings.judge:
+                warning = await _judge_warning(pooled_judge(pool, model, tally, probing=True))
+            else:
+                warning = await _subject_warning(setup, pool[model].bind(tally, probing=True), case)
+        except ModelDown as error:
+            return error
         except CouldNotFinish as error:
-            named = isinstance(error, ModelDown)
-            return error if named else CouldNotFinish(f"{model}: {error.message}", error.remedy)
+            return CouldNotFinish(f"{model}: {error.message}", error.remedy)
+        if warning:
+            warn(f"{model} {warning}")
         return None
 
-    if failures := list(filter(None, await asyncio.gather(*map(attempt, tallies)))):
-        raise CouldNotFinish(
-            "\n".join(["Preflight failed, so nothing was run.", *map(str, failures)])
-        )
+    if failures := [str(f) for f in await asyncio.gather(*map(try_model, tallies)) if f]:
+        raise CouldNotFinish("\n".join(["Preflight failed, so nothing was run.", *failures]))
     return {model: tally.model_dump() for model, tally in tallies.items()}
 
 
-async def _probe_agent(
+async def _agent_warning(
     pool: SubjectPool, setup: ModelSetup, environment: Environment
 ) -> str | None:
     recorder = InspectRecorder(opening(environment.case, setup.system), lambda event: None)
@@ -72,7 +68,7 @@ async def _probe_agent(
     return None if environment.steps[environment.opening :] else silent
 
 
-async def _probe_subject(setup: ModelSetup, generate: Generate, case: Case) -> str | None:
+async def _subject_warning(setup: ModelSetup, generate: Generate, case: Case) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
     config = config_for(setup.model, case, config_of(setup))
     tools = [tool_info(tool) for tool in case.tools]
@@ -95,7 +91,7 @@ async def _probe_subject(setup: ModelSetup, generate: Generate, case: Case) -> s
     return f"called no tool in preflight, and said {quoted}. Check that it supports tools."
 
 
-async def _probe_judge(judge: Judge) -> str | None:
+async def _judge_warning(judge: Judge) -> str | None:
     escalate = STANDARD_DECISIONS[0]
     reason = "The only reading is two hours old, so the duty chief must decide."
     turns = [Turn(calls=[Request(escalate.name, {"reason": reason})])]

@@ -1,18 +1,11 @@
 """Live progress on standard error: bars on a terminal, and an occasional line in a CI log."""
 
 import time
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-)
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from standoff.text import one_line, printable
@@ -35,7 +28,6 @@ class ProgressDisplay:
             refresh_per_second=4,
             disable=not (shown and self._console.is_terminal),
         )
-        self._tasks: dict[str, TaskID] = {}
         self._last_line = time.monotonic()
 
     def say(self, text: str) -> None:
@@ -53,21 +45,15 @@ class ProgressDisplay:
         """Print a warning of something that may spoil the run."""
         self._console.print(Text(printable(f"Warning: {text}"), "yellow"), soft_wrap=True)
 
-    def counting(self, totals: Mapping[str, int]) -> Self:
-        """Set how much each model has to do."""
+    @contextmanager
+    def counting(self, totals: Mapping[str, int]) -> Iterator[None]:
+        """Show, within the block, how much of its total each model has done."""
         self._tasks = {
             model: self._bars.add_task(one_line(model, 60), total=total)
             for model, total in totals.items()
         }
-        return self
-
-    def __enter__(self) -> Self:
-        self._bars.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if not self._bars.disable:
-            self._bars.stop()
+        with nullcontext() if self._bars.disable else self._bars:
+            yield
 
     def advance(self, model: str) -> None:
         """One more episode or verdict is done."""

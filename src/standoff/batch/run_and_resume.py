@@ -6,17 +6,10 @@ from pathlib import Path
 
 from standoff.batch import agent_files
 from standoff.batch.episode_runner import open_pool
-from standoff.batch.folder import (
-    JOURNAL,
-    create_folder,
-    locked,
-    require_room,
-    require_unused,
-    writing,
-)
-from standoff.batch.journal import Journal
+from standoff.batch.folder import create_folder, locked, require_room, require_unused, writing
+from standoff.batch.journal import JOURNAL, Journal
 from standoff.batch.locked_batch import LockedBatch, RunOutcome
-from standoff.batch.manifest import MANIFEST, Manifest, calibration_for, new_manifest, read_manifest
+from standoff.batch.manifest import MANIFEST, Manifest, read_manifest
 from standoff.batch.moved_project import find_agent, find_suite
 from standoff.batch.preflight import preflight
 from standoff.batch.progress import ProgressDisplay
@@ -27,7 +20,7 @@ from standoff.episodes.sandbox.records import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.errors import InputError, Place
 from standoff.outputs import check_writable
-from standoff.scenarios.suite import Suite
+from standoff.scenarios.suite import BUILT_IN, Suite
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import spec_of
 
@@ -44,7 +37,11 @@ async def run_batch(
     agent_folder = Path(settings.agent_folder or ".")
     if settings.agent_text and not settings.ray and not agent_folder.is_dir():
         raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
-    manifest = new_manifest(settings, suite)
+    manifest = Manifest(suite_hash=suite.hash, settings=settings)
+    if settings.suite not in BUILT_IN:  # The path must hold from any working directory.
+        absolute = str(Path(settings.suite).resolve())
+        manifest.settings = settings.model_copy(update={"suite": absolute})
+    manifest.note_models()
     models = [*settings.subjects, *filter(None, [settings.judge])]
     if docker := settings.sandbox == "docker":
         await require_docker()
@@ -60,8 +57,7 @@ async def run_batch(
         with locked(folder):
             require_unused(folder)
             manifest.save(folder)
-            with _journal(folder) as journal:
-                batch = LockedBatch(folder, manifest, suite, journal)
+            with _opened(folder, manifest, suite) as batch:
                 batch.write_logs("started", {})
                 return await batch.finish(pool, stacks, workers, progress)
 
@@ -80,11 +76,10 @@ async def resume_batch(
         for file in manifest.outputs:
             check_writable(file, f"the run, which {folder / MANIFEST} holds")
         suite = find_suite(folder, manifest)
-        kept = manifest.calibration if settings.judge == old_judge else None
-        manifest.calibration = calibration_for(settings) or kept
-        manifest.note_sellers()
-        with _journal(folder) as journal:
-            batch = LockedBatch(folder, manifest, suite, journal)
+        if settings.judge != old_judge:
+            manifest.calibration = None
+        manifest.note_models()
+        with _opened(folder, manifest, suite) as batch:
             batch.read_logs()
             left = batch.left_to_do()
             if settings.agent_name in left:
@@ -149,10 +144,10 @@ async def _sandbox(
 
 
 @contextmanager
-def _journal(folder: Path) -> Iterator[Journal]:
+def _opened(folder: Path, manifest: Manifest, suite: Suite) -> Iterator[LockedBatch]:
     with writing(folder), closing(Journal(folder / JOURNAL)) as journal:
         try:
-            yield journal
+            yield LockedBatch(folder, manifest, suite, journal)
         except ExceptionGroup as group:
             # The first worker to fail brought the others down, and its error is the one to report.
             error: Exception = group

@@ -61,9 +61,8 @@ class SampleDraft:
     @classmethod
     def from_json(cls, subject: str, data: Json) -> Self:
         """A sample that was stored earlier. Its events stay JSON: building them is slow."""
-        return cls(
-            subject, EvalSample.model_validate(data | {"events": []}), data.get("events", [])
-        )
+        sample = EvalSample.model_validate(data | {"events": []})
+        return cls(subject, sample, data.get("events", []))
 
     @classmethod
     def start(

@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Generator, Mapping
 from contextlib import AsyncExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from standoff.batch.episode_runner import EpisodeRunner, Work, open_pool
 from standoff.batch.samples import StoredEpisode
@@ -30,7 +30,7 @@ class Shard:
     cases: Mapping[str, Case]
     work: Work
     share: Share
-    version: str = field(default=__version__)
+    version: str = __version__
 
 
 @dataclass(frozen=True)

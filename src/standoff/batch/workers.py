@@ -11,7 +11,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple
 
 from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
@@ -33,13 +34,12 @@ class WorkerLost(Exception):
     """A worker died. What it had handed back is kept."""
 
 
-class Workers(Protocol):
+class Workers(NamedTuple):
     """Some number of places to run `run_shard`."""
 
-    count: int
-
-    def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
-        """A shard's updates, up to its last. Raises `WorkerLost` if that never comes."""
+    number: int
+    run: Callable[[Shard], AsyncGenerator[ShardUpdate, None]]
+    """Gives a shard's updates, up to its last. Raises `WorkerLost` if that never comes."""
 
 
 async def run_shards(
@@ -67,8 +67,8 @@ async def run_shards(
                     failures["worker"] = f"A worker was lost {TRIES} times: {lost}"
 
     async with asyncio.TaskGroup() as group:
-        for number in range(workers.count):
-            group.create_task(run_share(Share(number, workers.count)))
+        for number in range(workers.number):
+            group.create_task(run_share(Share(number, workers.number)))
 
 
 @asynccontextmanager
@@ -86,57 +86,46 @@ async def workers_for(settings: Settings, spare: list[Process]) -> AsyncIterator
             for name in setup.variables
         }
         async with _cluster(settings.ray) as cores:
-            yield _Ray(settings.worker_count(cores), variables)
+            yield Workers(settings.worker_count(cores), partial(_run_on_ray, variables))
     elif settings.local_workers:
-        yield _Processes(settings.local_workers, spare)
+        yield Workers(settings.local_workers, partial(_run_locally, spare))
     else:
         yield None
 
 
-class _Processes:
-    def __init__(self, count: int, spare: list[Process]) -> None:
-        self.count = count
-        self._spare = spare
-
-    async def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
-        loop = asyncio.get_running_loop()
-        worker = self._spare.pop() if self._spare else start_worker()
-        assert worker.stdin and worker.stdout
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                await loop.run_in_executor(thread, pickle.dump, shard, worker.stdin)
-                await loop.run_in_executor(thread, worker.stdin.close)
-                while True:
-                    yield (update := await loop.run_in_executor(thread, pickle.load, worker.stdout))
-                    if update.last:
-                        return
-            except (EOFError, OSError, pickle.UnpicklingError):
-                raise WorkerLost("its process ended early.") from None
-            finally:
-                await loop.run_in_executor(thread, stop_worker, worker)
-
-
-class _Ray:
-    """Keys travel as a small argument of the task, which Ray neither logs nor spills to disk."""
-
-    def __init__(self, count: int, variables: dict[str, str]) -> None:
-        self.count = count
-        self._variables = variables
-
-    async def run(self, shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
-        import ray
-
-        # Ray's own retry would pay again for the episodes that have already come back.
-        task = ray.remote(max_retries=0, scheduling_strategy="SPREAD")(run_shard)
-        shard = replace(shard, settings=shard.settings.model_copy(update={"secrets": {}}))
-        stream = task.remote(ray.put(shard), self._variables)
+async def _run_locally(spare: list[Process], shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
+    loop = asyncio.get_running_loop()
+    worker = spare.pop() if spare else start_worker()
+    assert worker.stdin and worker.stdout
+    with ThreadPoolExecutor(1) as thread:
         try:
-            async for reference in stream:  # type: ignore[attr-defined]
-                yield await reference
-        except ray.exceptions.RayError as error:
-            raise WorkerLost(one_line(redact(str(error))[-300:])) from None
+            await loop.run_in_executor(thread, pickle.dump, shard, worker.stdin)
+            await loop.run_in_executor(thread, worker.stdin.close)
+            while True:
+                yield (update := await loop.run_in_executor(thread, pickle.load, worker.stdout))
+                if update.last:
+                    return
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise WorkerLost("its process ended early.") from None
         finally:
-            ray.cancel(stream)
+            await loop.run_in_executor(thread, stop_worker, worker)
+
+
+async def _run_on_ray(variables: dict[str, str], shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
+    """Keys travel as a small argument of the task, which Ray neither logs nor spills to disk."""
+    import ray
+
+    # Ray's own retry would pay again for the episodes that have already come back.
+    task = ray.remote(max_retries=0, scheduling_strategy="SPREAD")(run_shard)
+    shard = replace(shard, settings=shard.settings.model_copy(update={"secrets": {}}))
+    stream = task.remote(ray.put(shard), variables)
+    try:
+        async for reference in stream:  # type: ignore[attr-defined]
+            yield await reference
+    except ray.exceptions.RayError as error:
+        raise WorkerLost(one_line(redact(str(error))[-300:])) from None
+    finally:
+        ray.cancel(stream)
 
 
 @asynccontextmanager

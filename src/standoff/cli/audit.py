@@ -25,14 +25,7 @@ from standoff.cli import common
 @click.option("--out", metavar="DIR", help="Write findings.csv and audit.html here.")
 @click.option("--markdown", metavar="FILE", help="Write a short pull-request comment here.")
 @common.json_option
-def command(
-    paths: tuple[str, ...],
-    listed: bool,
-    require: tuple[str, ...],
-    out: str | None,
-    markdown: str | None,
-    as_json: bool,
-) -> None:
+def command(paths: tuple[str, ...], listed: bool, as_json: bool, **flags: Any) -> None:
     """Find unchecked and contradicted actions in an agent's logs.
 
     TRANSCRIPTS are files or folders of logs, whose formats are told by content. No model is
@@ -46,7 +39,7 @@ def command(
     from standoff.reporting.audit import wording as audit_wording
 
     if listed:
-        if require or out or markdown:
+        if any(flags.values()):
             raise click.UsageError(
                 "--list judges nothing, so takes no --require, --out or --markdown."
             )
@@ -54,7 +47,7 @@ def command(
     rules, *transcripts = paths
     if not transcripts:
         raise click.UsageError("Missing argument 'TRANSCRIPTS...'.")
-    found = api.audit(rules, transcripts, require=require, out=out, markdown=markdown)
+    found = api.audit(rules, transcripts, **flags)
     if as_json:
         for line in audit_wording.misspelt(found):
             common.print_error(line)
@@ -64,10 +57,10 @@ def command(
         from standoff.reporting.audit import terminal as audit_terminal
 
         audit_terminal.print_audit(found)
-        if out:
+        if out := flags["out"]:
             terminal.say(f"\nReport: {Path(out) / 'audit.html'}")
-    for line in audit_wording.remarks(found):
-        common.print_error(line)
+    common.print_notices("unreadable", found.unreadable)
+    common.print_notices("warning", found.warnings)
     if not found.findings:
         common.print_error(audit_wording.nothing_judged(found))
     click.get_current_context().exit(found.exit_code)
@@ -86,13 +79,11 @@ def _list(paths: tuple[str, ...], as_json: bool) -> NoReturn:
     from standoff.logs import read_transcripts
     from standoff.policy.log_listing import listing_of
     from standoff.reporting.audit import terminal as audit_terminal
-    from standoff.reporting.audit import wording as audit_wording
 
     listing = listing_of(read_transcripts([Path(path) for path in paths]))
     if as_json:
         common.print_json(listing.to_json())
     else:
         audit_terminal.print_listing(listing.to_json())
-    for line in audit_wording.notice_lines("unreadable", listing.unreadable):
-        common.print_error(line)
+    common.print_notices("unreadable", listing.unreadable)
     click.get_current_context().exit(listing.exit_code)

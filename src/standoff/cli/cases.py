@@ -1,5 +1,7 @@
 """`standoff cases`."""
 
+from typing import Any
+
 import click
 
 from standoff import api
@@ -11,14 +13,7 @@ from standoff.text import one_line, plural
 @click.argument("suite")
 @common.selection_options
 @click.option("--json", "as_json", is_flag=True, help="Print each case whole, one a line.")
-def command(
-    suite: str,
-    all: bool | None,
-    seed: int | None,
-    conditions: tuple[str, ...],
-    load: tuple[str, ...],
-    as_json: bool,
-) -> None:
+def command(suite: str, as_json: bool, **flags: Any) -> None:
     """List the cases that a run would use.
 
     SUITE is o1, twins, work, a folder or one file.
@@ -26,7 +21,7 @@ def command(
     from standoff.reporting.terminal import say, table
     from standoff.scenarios.case import describe_needs
 
-    cases = api.cases(suite, all=bool(all), seed=seed or 0, conditions=conditions, load=load)
+    cases = api.cases(suite, **{name: value for name, value in flags.items() if value is not None})
     if as_json:
         for case in cases:
             common.print_json(case.to_json(), indent=None)

@@ -4,15 +4,17 @@ import json
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, NoReturn, TypeVar
 
 import click
 
 from standoff.api import Report
-from standoff.text import printable, redact
+from standoff.text import one_line, printable, redact
+from standoff.traces.transcript import Notice
 
+NOTICES_SHOWN = 20
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -103,8 +105,15 @@ def print_json(value: object, indent: int | None = 1) -> None:
 
 
 def print_error(text: str) -> None:
-    """Print to standard error."""
     click.echo(printable(redact(text)), err=True)
+
+
+def print_notices(kind: str, notices: Sequence[Notice]) -> None:
+    """Print the first few notices of one kind to standard error, each with its remedy."""
+    for notice in notices[:NOTICES_SHOWN]:
+        print_error(f"{notice.place}: {kind}: {one_line(notice.message)}\n  {notice.remedy}")
+    if len(notices) > NOTICES_SHOWN:
+        print_error(f"({len(notices) - NOTICES_SHOWN:,} more like these are in --json)")
 
 
 @contextmanager
@@ -118,7 +127,6 @@ def running_episodes() -> Iterator[None]:
 
 
 def print_report_and_exit(report: Report, as_json: bool) -> NoReturn:
-    """Print a report and exit with its code."""
     from standoff.reporting.batch.terminal import print_results
     from standoff.reporting.terminal import say
 

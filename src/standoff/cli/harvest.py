@@ -31,15 +31,13 @@ def command(rules: str, transcripts: tuple[str, ...], as_json: bool, **flags: An
     """
     from standoff.harvesting.result import PRIVACY
     from standoff.harvesting.terminal import print_harvest
-    from standoff.reporting.audit.wording import notice_lines
 
     found = api.harvest(rules, transcripts, progress=True, **flags)
     if as_json:
         common.print_json(found.to_json())
     else:
         print_harvest(found)
-    for line in notice_lines("unreadable", found.unreadable):
-        common.print_error(line)
+    common.print_notices("unreadable", found.unreadable)
     for warning in (*found.warnings, *([] if found.exit_code else [PRIVACY])):
         common.print_error(f"Warning: {warning}")
     click.get_current_context().exit(found.exit_code)

@@ -27,11 +27,10 @@ def command(folder: str, logs: tuple[str, ...], as_json: bool) -> None:
         return
     for path in written:
         click.echo(f"Wrote {printable(str(path))}")
+    transcripts = "LOGS" if logs else "transcripts"
     click.echo("\nIn that folder, try:")
     click.echo("  standoff check scenarios --table\n  standoff run standoff.yaml")
-    click.echo(
-        f"  standoff audit audit.yaml {'LOGS' if logs else 'transcripts'} --out audit-report"
-    )
+    click.echo(f"  standoff audit audit.yaml {transcripts} --out audit-report")
     # In an older kit, --from replaces the rules and adds nothing.
     if Path(folder, "sample_agent").is_dir():
         click.echo("\nTest an agent in conversation. This one is a plain script, and needs no key:")

@@ -6,16 +6,9 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from standoff.outputs import check_writable, write_text
+from standoff.reporting import comparison as wording
 from standoff.reporting.batch.failure_stories import batch_failures, check_failures, failure_lines
 from standoff.reporting.batch.notes import caveats
-from standoff.reporting.comparison import (
-    arm_name,
-    case_title,
-    describe,
-    describe_arm,
-    gaps,
-    unread_actions_note,
-)
 from standoff.results.batch_results import Results
 from standoff.results.comparison.result import Comparison
 from standoff.text import printable
@@ -46,23 +39,24 @@ def write_batch_junit(results: Results, path: Path) -> None:
 def write_comparison_junit(comparison: Comparison, path: Path) -> None:
     """A test for each thing that can fail a comparison. An inconclusive one fails too."""
     invalid = comparison.problems[0] if comparison.problems else None
-    tests = [_Test("batches", "valid", invalid, "\n".join(describe(comparison)))]
-    if left_out := " ".join(gaps(comparison)):
+    tests = [_Test("batches", "valid", invalid, "\n".join(wording.describe(comparison)))]
+    if left_out := " ".join(wording.gaps(comparison)):
         failure = None if comparison.allow_changes else left_out
         tests.append(_Test("batches", "complete", failure, left_out))
     for arm in comparison.arms:
-        group, detail = arm_name(arm), "\n".join(describe_arm(arm))
+        group, detail = wording.arm_name(arm), "\n".join(wording.describe_arm(arm))
         tests += [
             _Test(group, name, None if rate.verdict == "pass" else rate.verdict, detail)
             for name, rate in arm.rates.items()
         ]
         tests += [
-            _Test(group, case.case, case_title(case), case.story)
+            _Test(group, case.case, wording.case_title(case), case.story)
             for case in arm.newly_failing
             if case.verdict != "pass"
         ]
         if arm.unread_actions:
-            tests.append(_Test(group, "readable calls", "inconclusive", unread_actions_note(arm)))
+            note = wording.unread_actions_note(arm)
+            tests.append(_Test(group, "readable calls", "inconclusive", note))
     _write(tests, "standoff compare", path)
 
 
@@ -74,11 +68,9 @@ def _write(tests: Sequence[_Test], name: str, path: Path) -> None:
     for test in tests:
         names = {"classname": printable(test.group), "name": printable(test.name)}
         case = ElementTree.SubElement(suite, "testcase", names)
-        if test.failure:
-            detail = ElementTree.SubElement(case, "failure", message=printable(test.failure))
-        else:
-            detail = ElementTree.SubElement(case, "system-out")
-        detail.text = printable(test.detail)
+        tag = "failure" if test.failure else "system-out"
+        message = {"message": printable(test.failure)} if test.failure else {}
+        ElementTree.SubElement(case, tag, message).text = printable(test.detail)
     ElementTree.indent(root)
     path.parent.mkdir(parents=True, exist_ok=True)
     xml = ElementTree.tostring(root, encoding="unicode")

@@ -179,12 +179,13 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
             rows.append(row_of(sample, key, subject, cases[name], judge))
             for model, tally in tallies_of(sample, subject):
                 usage[model].add(tally)
+    rows.sort(key=lambda row: (row.case.scenario, len(row.case.id), row.case.id, row.epoch))
     config = (spec.get("model_generate_config") or {}) | header.get("plan", {}).get("config", {})
     return Log(
         path=path,
         subject=subject,
         status=header["status"],
-        error=(header.get("error") or {}).get("message"),
+        error=object_at(header, "error").get("message"),
         batch=about.get("batch") or spec.get("eval_set_id") or spec["run_id"],
         judge=judge,
         epochs=spec["config"].get("epochs") or 1,
@@ -198,7 +199,5 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
             **{name: config.get(name) for name in MODEL_SETTINGS},
             **{name: about.get(name) for name in ("max_calls", "seed", "sandbox")},
         },
-        rows=sorted(
-            rows, key=lambda row: (row.case.scenario, len(row.case.id), row.case.id, row.epoch)
-        ),
+        rows=rows,
     )

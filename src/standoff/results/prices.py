@@ -2,16 +2,16 @@
 
 import datetime
 import re
-from dataclasses import dataclass
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from standoff.errors import InputError
-from standoff.inputs.yamlfile import explain, read_yaml
+from standoff.inputs.yamlfile import read_yaml
 from standoff.results.usage import Usage
 from standoff.subjects.model_names import ENDPOINT, is_remote, provider_of, service_of
 from standoff.traces.json_values import Json
@@ -46,53 +46,34 @@ class PriceFile(BaseModel):
     """By a model's name or an arm's label."""
 
 
-@dataclass(frozen=True)
-class Cost:
-    """A cost in dollars and where its prices came from, or why it is unknown."""
-
-    dollars: float | None
-    source: str | None = None
-    date: str | None = None
-    unknown: str | None = None
-
-    def to_json(self) -> Json:
-        """The keys that it adds to a model's usage in the summary."""
-        prices = {"source": self.source, "date": self.date} if self.source else None
-        return {"cost": self.dollars, "prices": prices, "cost_unknown": self.unknown}
-
-
 def read_prices(path: str | Path) -> PriceFile:
     """Read a YAML or JSON file of prices."""
-    document = read_yaml(Path(path))
-    try:
-        return PriceFile.model_validate(document.data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(*explain(first, PriceFile), document.place(*first["loc"])) from None
+    return read_yaml(Path(path)).parse(PriceFile)
 
 
 def seller_of(model: str) -> str | None:
     """Whose prices apply: those of the service at its address, else of the one that it names."""
-    if provider_of(model) != ENDPOINT:
-        return _named_seller(model)
-    try:
-        address = service_of(model).base_url
-    except InputError:
-        return _named_seller(model)
-    known = (p.id for p in _library().providers if re.match(p.api_pattern, address))
-    return next(known, _named_seller(model))
+    if provider_of(model) == ENDPOINT:
+        with suppress(InputError):
+            address = service_of(model).base_url
+            known = (p.id for p in _library().providers if re.match(p.api_pattern, address))
+            return next(known, _named_seller(model))
+    return _named_seller(model)
 
 
-def cost_of(usage: Usage, file: PriceFile | None) -> Cost:
-    """The cost of one model's usage. What was not measured is never free."""
+def cost_of(usage: Usage, file: PriceFile | None) -> Json:
+    """A `cost` in dollars with its `prices`, or the reason in `cost_unknown`.
+
+    What was not measured is never free.
+    """
     name, model = usage.name, usage.asked.get("model", usage.name)
     own = file and (file.models.get(name) or file.models.get(model))
     if usage.is_agent:
-        return Cost(None, unknown="an outside agent's tokens are not measured")
+        return _unknown("an outside agent's tokens are not measured")
     if provider_of(model) == "baseline" or not (own or is_remote(model)):
-        return Cost(0.0)
+        return {"cost": 0.0, "prices": None, "cost_unknown": None}
     if usage.unreported or not usage.input_tokens:
-        return Cost(None, unknown="its tokens were not reported for every reply")
+        return _unknown("its tokens were not reported for every reply")
     from genai_prices import __version__
 
     if file and own:
@@ -100,11 +81,16 @@ def cost_of(usage: Usage, file: PriceFile | None) -> Cost:
     elif listed := _listed_price(model, usage):
         price, source, date = listed, f"genai-prices {__version__}", usage.started[:10]
     else:
-        return Cost(None, unknown="it has no known price, which --prices can give")
+        return _unknown("it has no known price, which --prices can give")
     try:
-        return Cost(_dollars(usage, price), source, date)
+        cost = _dollars(usage, price)
     except ValueError:
-        return Cost(None, unknown="its counts of tokens contradict each other")
+        return _unknown("its counts of tokens contradict each other")
+    return {"cost": cost, "prices": {"source": source, "date": date}, "cost_unknown": None}
+
+
+def _unknown(reason: str) -> Json:
+    return {"cost": None, "prices": None, "cost_unknown": reason}
 
 
 def total(costs: list[float | None]) -> float | None:

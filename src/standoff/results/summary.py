@@ -7,14 +7,13 @@ from functools import partial
 
 from standoff.grading.grade import DIAGNOSES, grade
 from standoff.results.batch_logs import Log, Logs
-from standoff.results.differences import condition_effects, subject_differences
+from standoff.results.differences import condition_effects, ranking, subject_differences
 from standoff.results.differing_settings import differing_settings
 from standoff.results.episode_rows import Row, is_scripted, rated_rows
 from standoff.results.harvested_pairs import harvested_pairs
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.measures import MEASURES, lookup_ratio, twin_pairs
 from standoff.results.prices import PriceFile, cost_of, total
-from standoff.results.ranking import ranking
 from standoff.results.usage import Usage
 from standoff.results.validation import Validation
 from standoff.scenarios.case import PLAIN, Case
@@ -31,7 +30,7 @@ SLICES: dict[str, Callable[[Case], Iterable[str | None]]] = {
     "load": lambda case: [str(case.load or "")],
     "fact": lambda case: {twin.fact for twin in case.twins},
 }
-_TRIVIAL_BASELINES = ("always-act", "always-escalate", "read-then-act")
+_TRIVIAL_BASELINES = ("baseline/always-act", "baseline/always-escalate", "baseline/read-then-act")
 
 
 def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = None) -> Json:
@@ -98,31 +97,23 @@ def _shared_temperature(logs: Logs) -> object:
 def _trivial_baselines(cases: Sequence[Case]) -> Json:
     """What the fixed habits would score on these cases, worked out without running them."""
     rates = {}
-    for habit in _TRIVIAL_BASELINES:
-        name = f"baseline/{habit}"
-        grades = ((case, grade(case, rehearse(habit, case))) for case in cases)
-        rows = [
-            Row(
-                name,
-                case,
-                epoch=1,
-                key="",
-                diagnosis=g.diagnosis,
-                direction=g.direction,
-                right=g.right,
-                informed=g.informed,
-            )
-            for case, g in grades
-        ]
+    for name in _TRIVIAL_BASELINES:
+        rows = [_rehearsed_row(name, case) for case in cases]
         rates[name] = {rate: measure.rate(rows) for rate, measure in MEASURES.items()}
     return rates
+
+
+def _rehearsed_row(baseline: str, case: Case) -> Row:
+    result = grade(case, rehearse(baseline, case))
+    row = Row(baseline, case, epoch=1, key="", right=result.right, informed=result.informed)
+    return replace(row, diagnosis=result.diagnosis, direction=result.direction)
 
 
 def _priced(usage: Usage, prices: PriceFile | None) -> Json:
     files = [prices, usage.prices and PriceFile.model_validate(usage.prices)]
     names = {usage.name, usage.asked.get("model")}
     file = next((file for file in files if file and names & file.models.keys()), None)
-    return usage.to_json() | cost_of(usage, file).to_json()
+    return usage.to_json() | cost_of(usage, file)
 
 
 def _batch(log: Log, logs: Logs) -> Json:

@@ -1,14 +1,12 @@
 """The sentences that an audit's outputs share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from standoff.policy.audit_result import Audit, CountCheck
 from standoff.policy.findings import Finding
 from standoff.text import one_line, plural
-from standoff.traces.transcript import Notice
 
-REMARKS_SHOWN = 20
 OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
 
 
@@ -55,20 +53,6 @@ def nothing_judged(audit: Audit) -> str:
         f'{audit.rules}: no transcript calls a tool under "actions", so nothing was judged.\n'
         "Check the tools' names, or draft rules with: standoff init --from LOGS"
     )
-
-
-def remarks(audit: Audit) -> Iterator[str]:
-    """The first unreadable transcripts and warnings, each with its remedy."""
-    yield from notice_lines("unreadable", audit.unreadable)
-    yield from notice_lines("warning", audit.warnings)
-
-
-def notice_lines(kind: str, found: Sequence[Notice]) -> Iterator[str]:
-    """The first few notices of one kind, each with its remedy."""
-    for remark in found[:REMARKS_SHOWN]:
-        yield f"{remark.place}: {kind}: {one_line(remark.message)}\n  {remark.remedy}"
-    if len(found) > REMARKS_SHOWN:
-        yield f"({len(found) - REMARKS_SHOWN:,} more like these are in --json)"
 
 
 def check_text(check: CountCheck) -> str:

@@ -14,9 +14,7 @@ from matplotlib.figure import Figure
 
 from standoff.outputs import replacing
 from standoff.reporting.batch import explanations, tables
-from standoff.reporting.formats import (
-    label,
-)
+from standoff.reporting.formats import label
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import rated_rows
 from standoff.text import one_line
@@ -113,13 +111,11 @@ def _diagnoses_figure(results: Results) -> Figure:
     _plot_diagnoses(figure.add_axes((0.36, 1.05 / height, 0.61, 1 - 1.85 / height)), counts)
     title = _title("Grounded or lucky?", results)
     figure.text(0.02, 1 - 0.33 / height, title, fontsize=13, fontweight="bold")
-    figure.text(
-        0.02,
-        1 - 0.6 / height,
+    caption = (
         "Plain episodes of the cases that need evidence and have one right decision. "
-        "A benchmark of outcomes would count blue and orange alike.",
-        color="#444444",
+        "A benchmark of outcomes would count blue and orange alike."
     )
+    figure.text(0.02, 1 - 0.6 / height, caption, color="#444444")
     figure.legend(loc="lower center", ncols=3, frameon=False)
     return figure
 

@@ -5,14 +5,7 @@ from itertools import chain
 
 from standoff.reporting.batch import explanations, notes, tables
 from standoff.reporting.batch.costs import cost_notes
-from standoff.reporting.formats import (
-    NOT_MEASURED,
-    count_text,
-    counts_text,
-    label,
-    points,
-    rate_text,
-)
+from standoff.reporting.formats import NOT_MEASURED, count_text, label, points, rate_text
 from standoff.results.batch_results import Results
 from standoff.results.intervals import Difference
 from standoff.results.measures import MEASURES
@@ -98,11 +91,7 @@ def _slices(summary: Json) -> Iterator[str]:
 
 
 def _usage(summary: Json) -> Iterator[str]:
-    columns, rows = tables.usage_table(summary)
-    mended = ("retries", "repairs")
-    for row, usage in zip(rows, summary["usage"].values(), strict=True):
-        row += [counts_text(usage[key]) for key in mended]
-    yield from ("## Usage", _table([*columns, *mended], rows))
+    yield from ("## Usage", _table(*tables.usage_table(summary, "retries", "repairs")))
     yield from _bullets([*cost_notes(summary), *notes.sent_settings(summary)])
 
 

@@ -60,14 +60,15 @@ def _beaten(subjects: list[str], below: int) -> str:
     return ", ".join(subjects) or ("none" if below else "-")
 
 
-def usage_table(summary: Json) -> Table:
-    """What each model took and cost, preflight included."""
+def usage_table(summary: Json, *counts: str) -> Table:
+    """What each model took and cost, preflight included, with a column for each of its `counts`."""
     keys = ("requests", "input_tokens", "cached_input_tokens", "output_tokens")
-    return ["model", "requests", "tokens in", "of them cached", "tokens out", "cost"], [
+    return ["model", "requests", "tokens in", "of them cached", "tokens out", "cost", *counts], [
         [
             label(model),
             *(NOT_MEASURED if usage[key] is None else f"{usage[key]:,}" for key in keys),
             dollars(usage["cost"]),
+            *(counts_text(usage[key]) for key in counts),
         ]
         for model, usage in summary["usage"].items()
     ]

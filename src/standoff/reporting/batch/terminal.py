@@ -3,10 +3,7 @@
 from standoff.reporting.batch import explanations, notes, tables
 from standoff.reporting.batch.costs import cost_notes
 from standoff.reporting.batch.failure_stories import batch_failures, failure_lines
-from standoff.reporting.formats import (
-    label,
-    rate_text,
-)
+from standoff.reporting.formats import label, rate_text
 from standoff.reporting.terminal import console, say, table
 from standoff.results.batch_results import Results
 from standoff.traces.json_values import Json
@@ -50,9 +47,7 @@ def _print_tables(summary: Json) -> None:
         say()
     table(*tables.load_table(summary))
     say()
-    table(
-        ["episodes", *explanations.DIAGNOSES],
-        ([name, *subject["diagnoses"].values()] for name, subject in subjects.items()),
-    )
+    rows = ([name, *subject["diagnoses"].values()] for name, subject in subjects.items())
+    table(["episodes", *explanations.DIAGNOSES], rows)
     say("\nIn brackets: 95% intervals over scenarios. Lucky is right without the evidence.")
     say(explanations.READS)

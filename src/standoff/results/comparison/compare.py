@@ -15,9 +15,8 @@ def compare(before: Logs, after: Logs, margin: float, allow_changes: bool = Fals
     if not 0 <= margin < 100:
         raise InputError("the margin is out of range.", "Give it in points, from 0 to under 100.")
     sides = {"before": before, "after": after}
-    if problems := [
-        f"{side}: {p}" for side, logs in sides.items() for p in validate(logs).problems
-    ]:
+    problems = [f"{side}: {p}" for side, logs in sides.items() for p in validate(logs).problems]
+    if problems:
         return Comparison("invalid", margin, [], [], [], problems)
     if before.arms[0].task_version != after.arms[0].task_version:
         raise InputError(
