@@ -279,4 +279,4 @@ def test_digests_leave_out_secrets_environments_and_batches_and_are_bounded(tmp_
     before = agent_files.digests(tmp_path, command)
     assert set(before) == everything - {"deep/c"}
     Path("aa").touch()
-    assert agent_files.changes(before, tmp_path, command) == ["aa was added"]
+    assert agent_files.changes(before, tmp_path, command) == {"aa": "was added"}

@@ -56,7 +56,8 @@ def test_what_was_not_measured_reported_or_priced_is_never_free(endpoint):
 def test_listed_prices_apply_to_cached_tokens_as_such():
     cost = cost_of(used("openai/gpt-4o", 1000, 2_000_000, 100_000, cached_input_tokens=10**6), None)
     assert cost["cost"] == pytest.approx(2.5 + 1.25 + 1)
-    assert (cost.source.split()[0], cost.date) == ("genai-prices", "2026-11-01")
+    prices = cost["prices"]
+    assert (prices["source"].split()[0], prices["date"]) == ("genai-prices", "2026-11-01")
     written = used("anthropic/claude-sonnet-4-5", 1000, 10**6, 0, cache_write_tokens=10**6)
     assert cost_of(written, None)["cost"] == pytest.approx(3.75)
 
