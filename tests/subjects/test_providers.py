@@ -352,7 +352,7 @@ def test_arguments_add_to_the_request_and_null_leaves_a_field_out(server):
     ask("compatible", ModelOptions({"top_p": 0.5, "temperature": None}), temperature=0)
     assert server.requests[0].body.keys() == {"model", "messages", "top_p"}
     with pytest.raises(standoff.InputError, match="stream"):
-        ask("compatible", ModelOptions({"stream": True}))
+        standoff.run(model=ROUTES["compatible"], model_args={"stream": True})
 
 
 @pytest.mark.parametrize(
