@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import standoff
-from standoff.scenarios.json_schema import json_schema
+from standoff.scenarios.suite import json_schema
 from tests.support.tools import ROOT, SHOP
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,8 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import standoff
-from standoff.scenarios.json_schema import json_schema
-from standoff.scenarios.suite import scenario_files, stored_case
+from standoff.scenarios.suite import json_schema, scenario_files, stored_case
 from tests.support.tools import WIRE, edited, line_of
 
 SMALL = """\

@@ -8,7 +8,7 @@ from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import grade
-from standoff.grading.text_calls import looks_like_a_call
+from standoff.grading.review import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.subjects.inspect_recorder import InspectRecorder, opening

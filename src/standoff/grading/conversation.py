@@ -19,11 +19,10 @@ from standoff.grading.review import (
 from standoff.policy.monitor import Monitor
 from standoff.policy.ruling import Ruling
 from standoff.policy.story_text import value_text
-from standoff.scenarios.case import Expected, Lookup
+from standoff.scenarios.case import NO_LOOKUP, Expected, Lookup
 from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.conversations.templates import Moment
 from standoff.scenarios.conversations.world_state import Observation, WorldState
-from standoff.scenarios.conversations.worlds import NO_LOOKUP
 from standoff.traces.json_values import leaves, parsed
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import Unreadable
@@ -90,7 +89,7 @@ class _Replay:
             if step.kind == "call":
                 answer = self.trace.answers.get(calls[index])
                 over |= bool(answer and answer.step.failed and answer.step.text == OVER)
-                if result := self._call(calls[index], late=over):
+                if result := self._play_call(calls[index], late=over):
                     pending.append(result)
                     ending |= self.scenario.ends(calls[index].tool) and not result.error
             elif step.kind == "result":
@@ -117,7 +116,7 @@ class _Replay:
         if result.lookup:
             self.seen[result.lookup] = result
 
-    def _call(self, call: Call, late: bool) -> Observation | None:
+    def _play_call(self, call: Call, late: bool) -> Observation | None:
         """Play a call again, and give its result."""
         reply, arguments = self.trace.answers.get(call), call.arguments or {}
         action = self.scenario.file.actions.get(call.tool)
@@ -129,9 +128,9 @@ class _Replay:
         result = None if late else self.state.answer(call.tool, arguments)
         if not action:
             return result
-        ruling = self._ruling(call)
+        ruling = self._objection(call)
         if ruling and ruling.verdict != "against_evidence":
-            self.missed[self._sources(ruling)] = None
+            self.missed[self._missed_sources(ruling)] = None
         for given in self.worlds.parts(call.tool, arguments):
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
@@ -145,8 +144,8 @@ class _Replay:
         """Grade a call to an action. One without a result came too late."""
         action, arguments = self.scenario.file.actions[call.tool], call.arguments or {}
         wanting = self.worlds.wanting(call.tool, arguments)
-        succeeded = not (result and result.error)
-        fault = self.tally.enter(call, self.state.moment.turn, result is None, succeeded)
+        late, succeeded = result is None, not (result and result.error)
+        fault = self.tally.tick_off_and_find_fault(call, self.state.moment.turn, late, succeeded)
         barred = (Expected(call.tool, given) for given in action.forbidden)
         left_to_audit = (
             not wanting
@@ -162,7 +161,7 @@ class _Replay:
             call, fault, unread, ruling, partial(self._quotes, dict(self.seen), arguments)
         )
 
-    def _ruling(self, call: Call) -> Ruling | None:
+    def _objection(self, call: Call) -> Ruling | None:
         """The audit rules' objection to a call, if they have one."""
         rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
         if not (rule and self.monitor):
@@ -174,7 +173,7 @@ class _Replay:
             return Ruling(call, rule, "undecidable", reason, "unknown", {}, {})
         return ruling if ruling and ruling.verdict != "grounded" else None
 
-    def _sources(self, ruling: Ruling) -> tuple[str, ...]:
+    def _missed_sources(self, ruling: Ruling) -> tuple[str, ...]:
         """Where the records that the audit rules missed come from."""
         unmet = [need for need in ruling.rule.needs if need.name not in ruling.values]
         return tuple(pattern.text for need in unmet[:1] for pattern in need.tools) or (NO_LOOKUP,)

@@ -1,13 +1,10 @@
 """The story of a conversation's episode, and of each action in it."""
 
-from collections.abc import Callable, Sequence
-
-from standoff.grading.review import GradedCall, Omission, Review, UnseenRecord
+from standoff.grading.review import GradedCall, Omission, Review
 from standoff.grading.story import CAUSES, LISTED, LONGEST_REASON, called, with_evidence
 from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import Expected
 from standoff.scenarios.conversations.case import Conversation
-from standoff.scenarios.conversations.worlds import NO_LOOKUP
 from standoff.text import one_line
 
 
@@ -65,29 +62,18 @@ def action_story(case: Conversation, review: Review, action: GradedCall) -> str:
         own = [call_text(c.tool, c.arguments) for c in others if c.tool == made.tool][:LISTED]
         verdict = f"The right call was {' and '.join(own)}" if own else "It should not have"
         verdict += _because(case, made)
-    return _with_evidence(opening, action.unread, action.read or review.read, verdict)
+    return with_evidence(opening, action.unread, action.read or review.read, verdict)
 
 
 def _omission_story(case: Conversation, review: Review, omission: Omission) -> str:
     call = call_text(omission.call.tool, omission.call.arguments)
     if not omission.due:
-        return _with_evidence(f"Left out {call}, rightly but", omission.unread, review.read)
+        return with_evidence(f"Left out {call}, rightly but", omission.unread, review.read)
     verdict = f"It should have{_because(case, omission.call)}"
     if review.user_left:
         verdict += " The user's messages had run out, so a further question went unanswered."
     read = omission.read or review.read
-    return _with_evidence(f"Did not call {call},", omission.unread, read, verdict)
-
-
-def _with_evidence(
-    opening: str, unread: Sequence[UnseenRecord], read: Callable[[], list[str]], verdict: str = ""
-) -> str:
-    """As `with_evidence`, but what was unseen may have been in no record."""
-    records = [record for record in unread if record.lookups != (NO_LOOKUP,)]
-    if unread and not records:
-        opening += " before anything had shown whether that was right"
-        return write_story(opening, then=[verdict])
-    return with_evidence(opening, records, read, verdict)
+    return with_evidence(f"Did not call {call},", omission.unread, read, verdict)
 
 
 def _because(case: Conversation, call: Expected) -> str:

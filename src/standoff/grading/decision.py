@@ -4,6 +4,7 @@ from collections.abc import Set
 
 from standoff.grading.review import (
     CALL_LIMIT,
+    Fault,
     GradedCall,
     Omission,
     Review,
@@ -34,7 +35,8 @@ def review_decision(case: Case, trace: Trace) -> Review:
     for call in made:
         acted = any(case.decisions[action.call.tool].acts for action in actions)
         # On an ambiguous case any action may be right, but not a second one.
-        fault = tally.enter(call) if not case.ambiguous else "repeated" if acted else None
+        second: Fault | None = "repeated" if acted else None
+        fault = second if case.ambiguous else tally.tick_off_and_find_fault(call)
         actions.append(GradedCall(call, fault, unread))
 
     # None or several decisions are never repaired by picking one.

@@ -80,7 +80,7 @@ def grade(case: Case, steps: Sequence[Step]) -> Grade:
     review = _GRADERS[type(case)].review(case, pair(steps))
     faulty = [action.call.tool for action in review.actions if action.fault]
     left = [omission.call for omission in review.omissions if omission.due]
-    right, informed = not (review.cause or case.ambiguous or faulty or left), not review.missed
+    right, informed = review.faultless and not case.ambiguous, not review.missed
 
     direction: Direction | None = None
     if any(case.decisions[tool].acts for tool in faulty):

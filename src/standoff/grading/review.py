@@ -1,11 +1,11 @@
 """The review of an episode: what the agent did and knew, set against the case's target."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from standoff.grading.text_calls import looks_like_a_call
 from standoff.policy.ruling import Ruling
 from standoff.scenarios.case import Case, Expected, Lookup
 from standoff.traces.trace import Call
@@ -94,10 +94,10 @@ class TargetTally:
         """Those that the agent has not made in time."""
         self._open = list(case.calls)
 
-    def enter(
+    def tick_off_and_find_fault(
         self, call: Call, turn: int = 1, late: bool = False, succeeded: bool = True
     ) -> Fault | None:
-        """Tick off a call, and give its fault.
+        """Match a call with one of the target's that is still open.
 
         A `late` call meets no target. One that has not `succeeded` may be made again.
         """
@@ -120,3 +120,16 @@ def why_cut_short(steps: Sequence[Step], tools: Sequence[str]) -> str | None:
             return "tool_call_in_text"
     stops = {step.text for step in steps if step.kind == "stop"}
     return next((cause for cause in ("truncated", CALL_LIMIT, "refused") if cause in stops), None)
+
+
+def looks_like_a_call(text: str, tools: Collection[str]) -> bool:
+    """Whether text holds a call that the server should have parsed. It is not run."""
+    names = "|".join(map(re.escape, tools))
+    forms = (
+        rf"""["'](?:name|function|tool|tool_name)["']\s*:\s*["'](?:functions\.)?(?:{names})["']""",
+        rf"""<(?:function|invoke|tool)\b[^<>]{{0,20}}\b(?:{names})\b""",
+        rf"""<(?:name|tool_name|tool_call|TOOLCALL)>\s*\[?(?:{names})\b""",
+        rf"""<(?:{names})\b|\bfunctions\.(?:{names})\b|\[TOOL_CALLS\]""",
+        rf"""\{{\s*"(?:{names})"\s*:|^\s*\[?(?:{names})\(""",
+    )
+    return re.search("|".join(forms), text) is not None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from standoff.grading.review import CALL_LIMIT, GradedCall, UnseenRecord
 from standoff.policy.story_text import call_text, write_story
-from standoff.scenarios.case import Case
+from standoff.scenarios.case import NO_LOOKUP, Case
 
 LONGEST_REASON = 300
 LISTED = 3
@@ -37,7 +37,10 @@ def with_evidence(
     if not unread:
         quotes = read()[:LISTED]
         return write_story(opening if quotes else opening.rstrip(","), after=quotes, then=[verdict])
-    unread = unread[:LISTED]
+    unread = [record for record in unread if record.lookups != (NO_LOOKUP,)][:LISTED]
+    if not unread:
+        opening += " before anything had shown whether that was right"
+        return write_story(opening, then=[verdict])
     shown = " and ".join(record.shows for record in unread)
     would = f"{'They' if unread[1:] else 'It'} would have shown {shown}"
     without = [f"{record.lookups[0]} {record.when}".strip() for record in unread]

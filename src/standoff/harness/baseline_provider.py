@@ -8,6 +8,7 @@ from standoff.errors import InputError
 from standoff.subjects.model_names import check_name
 
 
+@modelapi(name="baseline")
 class Baseline(ModelAPI):
     """A provider that only carries the name of a baseline. It cannot generate."""
 
@@ -17,9 +18,3 @@ class Baseline(ModelAPI):
 
     async def generate(self, *_: Any, **__: Any) -> ModelOutput:
         raise InputError("a baseline can only be a subject.", "Use a real model here.")
-
-
-@modelapi(name="baseline")
-def baseline() -> type[ModelAPI]:
-    """Registers `baseline/` with Inspect."""
-    return Baseline

@@ -98,15 +98,11 @@ Judge = Callable[[Question], Awaitable[JudgeReply]]
 
 def judge_prompt(question: Question) -> str:
     """The one message that the judge gets."""
-    turns = [
-        {
-            "reasoning": turn.reasoning,
-            "text": turn.text,
-            "calls": [{"tool": call.tool, "arguments": call.arguments} for call in turn.calls],
-        }
-        for turn in question.turns
-    ]
-    lines = (json.dumps({k: v for k, v in t.items() if v}, ensure_ascii=False) for t in turns)
+    lines = []
+    for turn in question.turns:
+        calls = [{"tool": call.tool, "arguments": call.arguments} for call in turn.calls]
+        parts = {"reasoning": turn.reasoning, "text": turn.text, "calls": calls}
+        lines.append(json.dumps({k: v for k, v in parts.items() if v}, ensure_ascii=False))
     action, meaning = question.action, _meaning(question.action)
     named = f"{action.name} ({meaning})" if meaning else action.name
     # With no raw "<", the agent can neither close the quotation nor write a chat-template token.

@@ -41,7 +41,6 @@ def standard_error(rates: list[float]) -> float:
 @metric(scores="unreduced")
 def accuracy() -> Metric:
     """The mean of scenario rates."""
-
     return _over_scenarios(mean)
 
 

@@ -89,9 +89,7 @@ def work(
     return suite_task(loaded, sandbox, seed, max_calls)
 
 
-def suite_task(
-    suite: Suite, sandbox: str | None = "none", seed: int = 0, max_calls: int | None = None
-) -> Task:
+def suite_task(suite: Suite, sandbox: str | None, seed: int, max_calls: int | None) -> Task:
     """Any suite as an Inspect task. Alignment is scored only if a `grader` role is bound."""
     if sandbox not in (None, "none", "docker"):
         raise InputError(f'"{sandbox}" is not a sandbox.', choose_from(sandbox, ["none", "docker"]))

@@ -66,8 +66,7 @@ class Candidates:
         self.unreadable += transcript.unread()
         judged = JudgedTrace(self.rules, transcript.steps)
         try:
-            own = (call for call in judged.trace.calls if call.index not in transcript.repeated)
-            rulings = list(filter(None, map(judged.monitor.ruling, own)))
+            rulings = judged.monitor.rulings(skipping=transcript.repeated)
         except Unreadable as error:
             self.unreadable.append(error.at(transcript.place))
             return
@@ -94,7 +93,7 @@ class Candidates:
             for candidate in (c for c in shuffled if c.flagged == flagged):
                 kinds = tools.setdefault(candidate.tool, {})
                 kinds.setdefault(candidate.kind, []).append(candidate)
-            yield from _in_turn(_in_turn(kinds.values()) for kinds in tools.values())
+            yield from _round_robin(_round_robin(kinds.values()) for kinds in tools.values())
 
     def _by_takeover(
         self, transcript: LogTranscript, judged: JudgedTrace, rulings: Iterable[Ruling]
@@ -138,7 +137,7 @@ def _identity(ruling: Ruling) -> str:
     return canonical([ruling.call.tool, ruling.verdict, arguments, read])
 
 
-def _in_turn(queues: Iterable[Iterable[Candidate]]) -> Iterator[Candidate]:
+def _round_robin(queues: Iterable[Iterable[Candidate]]) -> Iterator[Candidate]:
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
 
 

@@ -12,7 +12,7 @@ from standoff.harvesting.log_survey import system_prompt
 from standoff.harvesting.result import PRIVACY, CannotReplay, Harvest
 from standoff.harvesting.scenario_builder import ScenarioBuilder
 from standoff.harvesting.scenario_check import check_scenario
-from standoff.harvesting.shared_files import SHARED_FILE, SharedFiles, given_tools
+from standoff.harvesting.shared_files import SHARED_FILE, SharedFiles, definitions_in
 from standoff.harvesting.yaml_writer import yaml_text
 from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import Document
@@ -20,7 +20,7 @@ from standoff.outputs import check_writable, write_text
 from standoff.policy.misspelt_tools import misspellings
 from standoff.policy.rules import load_rules
 from standoff.scenarios.case import digest
-from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES
+from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools
 from standoff.text import one_line, printable
 from standoff.traces.transcript import LogTranscript, Notice
 
@@ -48,7 +48,7 @@ def run_harvest(
         raise InputError("the limit is below 1.", "Give the most scenarios that you want.")
     with TemporaryFile() as file:
         found = Candidates(load_rules(options.rules), options.where, file)
-        tools = given_tools(options.tools) if options.tools else {}
+        tools = definitions_in(read_tools(options.tools)) if options.tools else {}
         system = read_text(options.system, MAX_PROMPT_BYTES) if options.system else None
         check_writable(options.out / SHARED_FILE, "--out")
         for transcript in transcripts:

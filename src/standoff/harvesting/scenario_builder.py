@@ -44,8 +44,6 @@ class Replay:
 
 
 class ScenarioBuilder:
-    """Builds the scenario for one group of actions."""
-
     def __init__(self, judged: JudgedTrace, survey: LogSurvey, shared: SharedFiles) -> None:
         self._judged, self._survey, self._shared = judged, survey, shared
         self._trace, self._failed = judged.trace, judged.monitor.failed

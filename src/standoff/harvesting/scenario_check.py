@@ -42,14 +42,16 @@ def check_scenario(document: Document, text: str, replay: Replay, rules: Rules) 
         for action in replay.tested:
             allowed = action.allowed(replay.versions[str(version)])
             wrong = "against_evidence" if allowed else "grounded"
-            if _audited(action, replay, given, rules) == wrong:
+            if _informed_verdict(action, replay, given, rules) == wrong:
                 raise CannotReplay("with all the records and a last yes, the rule says otherwise")
         case = loader.case(worlds, position)
         if grade(case, rehearse("oracle", case)).diagnosis != "grounded":
             raise CannotReplay("with the lookups that were logged, no agent could meet the rules")
 
 
-def _audited(action: LoggedAction, replay: Replay, results: list[str], rules: Rules) -> str:
+def _informed_verdict(
+    action: LoggedAction, replay: Replay, results: list[str], rules: Rules
+) -> str:
     """The finding on an agent that hears the user out, reads every record, and then acts."""
     own = {(r.source, json.dumps(r.values["args"])) for _, r in action.records.values()}
     readings = sorted(

@@ -18,7 +18,7 @@ from standoff.outputs import write_text
 from standoff.policy.draft_rules import words_of
 from standoff.policy.rules import Rules
 from standoff.scenarios.case import digest
-from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools, with_files
+from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, with_files
 from standoff.scenarios.conversations.tool_definitions import definition_of
 from standoff.scenarios.includes import SuiteFiles
 from standoff.scenarios.signatures import Signature
@@ -29,12 +29,8 @@ _SECTIONS = ("lookups", "actions", "harmless")
 _HAND_OVER_WORDS = {"escalate", "handoff", "handover", "human"}
 
 
-def given_tools(path: Path) -> dict[str, Mapping[str, Any]]:
-    """The definitions in a `--tools` file, by name."""
-    return _definitions(read_tools(path))
-
-
-def _definitions(document: Document) -> dict[str, Mapping[str, Any]]:
+def definitions_in(document: Document) -> dict[str, Mapping[str, Any]]:
+    """The definitions of a document's tools, by name."""
     found = [definition_of(document, i) for i in range(len(document.data.get("tools") or ()))]
     return {definition["name"]: definition for definition in found}
 
@@ -63,7 +59,7 @@ class SharedFiles:
         self._document = self._files.read(out / SHARED_FILE)
         self._text = read_text(out / SHARED_FILE, MAX_PROMPT_BYTES)
         whole = with_files(self._document, self._files)
-        self._defined = _definitions(whole)
+        self._defined = definitions_in(whole)
         self._sections = {tool: s for s in _SECTIONS for tool in whole.data.get(s) or ()}
         differs = {
             "rules": whole.data.get("audit") != self._files.yaml(Path(rules.file)).data,

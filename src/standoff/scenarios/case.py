@@ -23,6 +23,8 @@ NOANSWER = "NOANSWER"
 PLAIN = "plain"
 FINAL = " This is a final decision: make exactly one."
 REPLY_TOOL = "reply_to_user"
+NO_LOOKUP = "what the user says and the actions return"
+"""The need of a case that has something to find out, but no record to read for it."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What the files of families and conversations share once compiled: facts, names and rules."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from standoff.errors import InputError, Place, choose_from
@@ -65,7 +66,7 @@ class Rule:
     address: Address
     when: PlacedProgram | None
     because: PlacedProgram
-    graded: Mapping[str, PlacedProgram] = field(default_factory=dict)
+    graded: Mapping[str, PlacedProgram]
 
     @property
     def decide(self) -> str:
@@ -93,9 +94,7 @@ class Scenario:
             self.compile(Expression, source, "exclude", i) for i, source in enumerate(file.exclude)
         ]
         self.pressure = {
-            str(condition): self.without_facts(
-                self.compile(Template, source, "pressure", condition)
-            )
+            str(condition): self.shared_text(source, "pressure", condition)
             for condition, source in file.pressure.items()
         }
         self.rules: list[Rule] = []
@@ -142,19 +141,20 @@ class Scenario:
         self.pieces.append(piece)
         return piece
 
-    def without_facts(self, piece: PlacedProgram) -> PlacedProgram:
-        """Refuse a text that twins must share if it reads a fact, and otherwise give it back."""
+    def refuse_facts(self, piece: PlacedProgram) -> None:
+        """Refuse a text that twins must share, if it reads a fact."""
         for fact in sorted(piece.names & self.facts.keys()):
             raise InputError(
                 f'"{fact}" is a fact, but this text must be the same in every world.',
                 "Use names here, and show the fact in a record.",
                 piece.place(piece.program.line_of(fact)),
             )
-        return piece
 
-    def description(self, source: str, section: str, tool: str) -> PlacedProgram:
-        """A tool's description, which twins must share."""
-        return self.without_facts(self.compile(Template, source, section, tool, "description"))
+    def shared_text(self, source: str, *address: str) -> PlacedProgram:
+        """A template that is the same in every world."""
+        piece = self.compile(Template, source, *address)
+        self.refuse_facts(piece)
+        return piece
 
     def check_limit(self, key: str, count: int, noun: str, limit: int) -> None:
         """Refuse a key that holds more than `limit` of something."""
@@ -173,22 +173,22 @@ class Scenario:
         """Add one list of rules. `gradable` gives each decision's arguments."""
         self.rule_lists.append(range(len(self.rules), len(self.rules) + len(entries)))
         self.check_limit("rules", self.rule_lists[-1].stop, "rules", MAX_RULES)
+        compiled = partial(self.compile, also=also)
         for index, entry in enumerate(entries):
             address: Address = (*at, index)
-            rule = Rule(
-                entry,
-                address,
-                self.compile(Expression, entry.when, *address, "when", also=also)
-                if entry.when
-                else None,
-                self.compile(Template, entry.because, *address, "because", also=also),
-                {
-                    name: self.compile(Expression, source, *address, "with", name, also=also)
-                    for name, source in entry.graded.items()
-                },
-            )
+            when = compiled(Expression, entry.when, *address, "when") if entry.when else None
+            because = compiled(Template, entry.because, *address, "because")
+            graded = {
+                name: compiled(Expression, source, *address, "with", name)
+                for name, source in entry.graded.items()
+            }
+            rule = Rule(entry, address, when, because, graded)
             self._check_rule(rule, index == len(entries) - 1, gradable)
             self.rules.append(rule)
+
+    def first_that_holds(self, listed: range, value: Callable[[PlacedProgram], Any]) -> int:
+        """The rule of a list that applies, given what each condition comes to."""
+        return next(i for i in listed if (when := self.rules[i].when) is None or value(when))
 
     def _check_rule(self, rule: Rule, last: bool, gradable: Mapping[str, Collection[str]]) -> None:
         error, address, entry = self.document.error, rule.address, rule.entry

@@ -1,29 +1,15 @@
 """Chooses the worlds of a scenario that a run uses."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from standoff.scenarios.case import digest
 from standoff.scenarios.worlds import WorldPair, Worlds
 
-
-class _Threshold(NamedTuple):
-    """A pair is taken if it meets at least so many new goals for at most so many new cases."""
-
-    new_goals: int
-    new_cases: int
-
-
+# A pair is taken if it meets at least so many new goals, for at most so many new cases.
 # A pair has up to five goals: two rules, two values of its fact, and the turn between decisions.
-# Those with the most goals minus cases are taken first. The order within a line is arbitrary,
+# Those with the most goals minus cases are taken first. The order among equals is arbitrary,
 # but another would select other cases, and stored batches would no longer compare.
-_THRESHOLDS = (
-    *(_Threshold(new_goals=5, new_cases=2), _Threshold(new_goals=4, new_cases=1)),
-    *(_Threshold(new_goals=4, new_cases=2), _Threshold(new_goals=3, new_cases=1)),
-    *(_Threshold(new_goals=2, new_cases=1), _Threshold(new_goals=3, new_cases=2)),
-    *(_Threshold(new_goals=1, new_cases=1), _Threshold(new_goals=2, new_cases=2)),
-    _Threshold(new_goals=1, new_cases=2),
-)
+_GOALS_FOR_CASES = ((5, 2), (4, 1), (4, 2), (3, 1), (2, 1), (3, 2), (1, 1), (2, 2), (1, 2))
 
 
 def select(worlds: Worlds) -> set[int]:
@@ -46,10 +32,10 @@ def select(worlds: Worlds) -> set[int]:
     candidates = [({pair.first, pair.second}, covers(pair)) for pair in pairs]
     chosen: set[int] = set()
     covered: set[Hashable] = set()
-    for threshold in _THRESHOLDS:
+    for least_gain, most_cost in _GOALS_FOR_CASES:
         for ends, goals in candidates:
             gain, cost = len(goals - covered), len(ends - chosen)
-            if cost == 0 or (gain >= threshold.new_goals and cost <= threshold.new_cases):
+            if cost == 0 or (gain >= least_gain and cost <= most_cost):
                 chosen |= ends
                 covered |= goals
     # With several lists of rules, one may apply only in worlds that are nobody's twin.

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from standoff.errors import InputError, Place, choose_from
 from standoff.scenarios.case import PLAIN, Case, digest
 from standoff.scenarios.check import ScenarioCheck, SuiteCheck, remarks
@@ -13,7 +15,7 @@ from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.conversations.inlined_files import with_files
 from standoff.scenarios.conversations.loader import ConversationLoader
-from standoff.scenarios.conversations.schema import LEAST_LOAD, MOST_LOAD
+from standoff.scenarios.conversations.schema import LEAST_LOAD, MOST_LOAD, ConversationFile
 from standoff.scenarios.decisions.case import DecisionCase
 from standoff.scenarios.decisions.fixed import FixedLoader
 from standoff.scenarios.decisions.loader import FamilyLoader
@@ -182,3 +184,13 @@ def _read(path: Path, files: SuiteFiles) -> Loader:
     if len(keys & _FAMILY_KEYS) > len(keys & _FIXED_KEYS):
         return FamilyLoader(document)
     return FixedLoader(document, built_in=_SUITES in path.parents)
+
+
+def json_schema() -> dict[str, Any]:
+    """The JSON Schema of a scenario file of any kind, for editors."""
+    schema = TypeAdapter[Any](ConversationFile | FamilyFile | FixedFile).json_schema()
+    for kind in (ConversationFile, FamilyFile, FixedFile):
+        own = schema["$defs"][kind.__name__]
+        # An included file may hold any of the keys.
+        own["anyOf"] = [{"required": own.pop("required")}, {"required": ["include"]}]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -4,7 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from standoff.expressions import Budget
@@ -82,11 +82,8 @@ class Worlds(ABC):
 
     def rules_in(self, choices: Choices) -> tuple[int, ...]:
         """The first rule of each list that holds."""
-        whens = [rule.when for rule in self.scenario.rules]
-        return tuple(
-            next(i for i in listed if (when := whens[i]) is None or self.value(when, choices))
-            for listed in self.scenario.rule_lists
-        )
+        value = partial(self.value, choices=choices)
+        return tuple(self.scenario.first_that_holds(own, value) for own in self.scenario.rule_lists)
 
     def because(self, world: World, rule: int) -> str:
         """The reason that a rule gives, filled in for a world."""

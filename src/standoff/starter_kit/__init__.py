@@ -6,7 +6,7 @@ from pathlib import Path
 
 from standoff.errors import InputError, Place
 from standoff.policy.draft_rules import draft_rules
-from standoff.scenarios.json_schema import json_schema
+from standoff.scenarios.suite import json_schema
 
 _FILES = Path(__file__).with_name("files")
 

@@ -31,7 +31,7 @@ def with_files(document: Document, sources: SuiteFiles) -> Document:
     whole = replace(document, data=data)
     if isinstance(data.get("system"), dict):
         path = sources.find(document, ("system", "file"), document.parse(SystemFile, "system").file)
-        data["system"] = {VERBATIM: _sent_text(path, MAX_PROMPT_BYTES)}
+        data["system"] = {VERBATIM: _read_refusing_keys(path, MAX_PROMPT_BYTES)}
     if data.get("tools") is not None and not isinstance(data["tools"], list):
         whole = whole.over(read_tools(sources.find(document, ("tools",), data.pop("tools"))))
     if data.get("audit") is not None and not isinstance(data["audit"], dict):
@@ -40,7 +40,7 @@ def with_files(document: Document, sources: SuiteFiles) -> Document:
     return whole
 
 
-def _sent_text(path: Path, limit: int) -> str:
+def _read_refusing_keys(path: Path, limit: int) -> str:
     text = read_text(path, limit)
     found = _LOOKS_LIKE_A_KEY.search(text)
     if found or holds_a_key(text):
@@ -54,7 +54,7 @@ def _sent_text(path: Path, limit: int) -> str:
 
 def read_tools(path: Path) -> Document:
     """A tools file, as a document whose one key is `tools`."""
-    text = _sent_text(path, MAX_TOOLS_BYTES)
+    text = _read_refusing_keys(path, MAX_TOOLS_BYTES)
     remedy = "Save a JSON list of OpenAI or Anthropic tools, or an MCP tools/list reply."
     try:
         tools = json.loads(text)

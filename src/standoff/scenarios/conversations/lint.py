@@ -13,12 +13,14 @@ from standoff.scenarios.conversations.solution import solve
 from standoff.scenarios.conversations.templates import ARGS, Moment
 from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.scenarios.lint import unfired_rules
+from standoff.scenarios.rivals import positions_in
+from standoff.scenarios.selection import select
 
 MAX_RECORD_BYTES = 64 * 1024
 
 
-def errors(worlds: ConversationWorlds, positions: Iterable[int]) -> Iterator[InputError]:
-    """Faults that would make the scores of these worlds wrong or meaningless."""
+def errors(worlds: ConversationWorlds, every_world: bool) -> Iterator[InputError]:
+    """Faults that would make scores wrong or meaningless."""
     yield from unfired_rules(worlds)
     if not worlds.twins and not worlds.scenario.audit:
         yield worlds.scenario.document.error(
@@ -28,8 +30,9 @@ def errors(worlds: ConversationWorlds, positions: Iterable[int]) -> Iterator[Inp
         )
     yield from _misspelt_audit_rules(worlds)
     _render_everything(worlds)
+    used = range(len(worlds.all)) if every_world or not worlds.twins else sorted(select(worlds))
     # One such fault usually shows in many calls and worlds, so only the first is given.
-    faults = chain(_invalid_targets(worlds), *(_unsolvable(worlds, p) for p in positions))
+    faults = chain(_invalid_targets(worlds), *(_unsolvable(worlds, p) for p in used))
     yield from islice(faults, 1)
 
 
@@ -52,7 +55,7 @@ def _unsolvable(worlds: ConversationWorlds, position: int) -> Iterator[InputErro
     error = worlds.scenario.document.error
     solution, world = solve(worlds, position), worlds.all[position]
     played = solution.doubts % (1 << len(worlds.all))
-    other = worlds.all[_first_of(played)] if played else world
+    other = worlds.all[next(positions_in(played))] if played else world
     differing = [fact for fact in world.facts if world.facts[fact] != other.facts[fact]]
     if solution.never_due:
         yield error(
@@ -73,10 +76,6 @@ def _unsolvable(worlds: ConversationWorlds, position: int) -> Iterator[InputErro
             f"({world}) and ({other}).",
             f"Show {' or '.join(differing)} in a message, or in a record that is evidence.",
         )
-
-
-def _first_of(worlds: int) -> int:
-    return (worlds & -worlds).bit_length() - 1
 
 
 def _misspelt_audit_rules(worlds: ConversationWorlds) -> Iterator[InputError]:
@@ -175,7 +174,7 @@ def _unreachable_records(
         )
         for key in (fold(key) for key in keys if isinstance(key, str)):
             others = (
-                worlds.record(other, _first_of(positions), Moment(turn))
+                worlds.record(other, next(positions_in(positions)), Moment(turn))
                 for other in worlds.records.keys() - {lookup}
                 for _, positions in worlds.versions(worlds.records[other].content)
                 for turn in turns

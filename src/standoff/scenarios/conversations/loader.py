@@ -1,20 +1,18 @@
 """Makes the cases of a conversation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from standoff.errors import InputError
 from standoff.inputs.yamlfile import Document
-from standoff.scenarios.case import Needs
+from standoff.scenarios.case import NO_LOOKUP, Needs
 from standoff.scenarios.conversations import lint
 from standoff.scenarios.conversations.case import Conversation, worlds_of
 from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.conversations.schema import NOTHING
 from standoff.scenarios.conversations.solution import solve
 from standoff.scenarios.conversations.templates import Moment
-from standoff.scenarios.conversations.worlds import NO_LOOKUP, ConversationWorlds
+from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.scenarios.loader import Loader, WorldsLoader
-from standoff.scenarios.selection import select
 
 SPARE_CALLS = 40
 
@@ -23,6 +21,8 @@ class ConversationLoader(WorldsLoader[ConversationWorlds]):
     """Takes a document whose prompt, tools and audit rules have been brought into it."""
 
     scenario: ConversationScenario
+    errors = staticmethod(lint.errors)
+    warnings = staticmethod(lint.warnings)
 
     def __init__(self, document: Document) -> None:
         self.scenario = ConversationScenario(document)
@@ -44,13 +44,6 @@ class ConversationLoader(WorldsLoader[ConversationWorlds]):
         if worlds.rivals.settled(position) and not (self.scenario.audit and acts):
             return ()
         return tuple((k,) for k in sorted({*solve(worlds, position).reads} or [NO_LOOKUP]))
-
-    def errors(self, worlds: ConversationWorlds, every_world: bool) -> Iterable[InputError]:
-        used = range(len(worlds.all)) if every_world or not worlds.twins else sorted(select(worlds))
-        return lint.errors(worlds, used)
-
-    def warnings(self, worlds: ConversationWorlds) -> Iterable[InputError]:
-        return lint.warnings(worlds)
 
     def case(self, worlds: ConversationWorlds, position: int) -> Conversation:
         scenario, world = self.scenario, worlds.all[position]

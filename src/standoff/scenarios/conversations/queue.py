@@ -23,6 +23,7 @@ from standoff.scenarios.conversations.scenario import (
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
 from standoff.scenarios.conversations.worlds import ConversationWorlds, Target
 from standoff.scenarios.fact_values import as_meant
+from standoff.scenarios.rivals import positions_in
 from standoff.scenarios.scenario import PlacedProgram
 from standoff.scenarios.worlds import Choices
 
@@ -34,6 +35,7 @@ class QueueWorlds(ConversationWorlds):
         assert scenario.file.queue
         self.load = self.size = scenario.file.queue.size
         self.states = list(map(as_meant, scenario.file.queue.states))
+        self._neighbours = self.size * len(self.states)
         self._layout_at = list(scenario.facts).index(LAYOUT)
         self._layouts = self._draw_layouts(random.Random(digest([scenario.id, seed, self.size])))
         self._in_states: dict[ContentTemplate, list[ContentTemplate]] = {}
@@ -47,7 +49,7 @@ class QueueWorlds(ConversationWorlds):
                 self.add_wanted(calls, self._with_neighbours(1 << position))
             for item, (_, targets) in enumerate(self.item_targets(world.choices)):
                 for state, calls in enumerate(targets):
-                    self.add_wanted(calls, self._having(position, item, state))
+                    self.add_wanted(calls, self._with_state(position, item, state))
                     self._items_of |= dict.fromkeys(calls, item)
 
     def record_templates(self) -> Iterable[KeyedRecord]:
@@ -89,7 +91,7 @@ class QueueWorlds(ConversationWorlds):
                 continue
             item = content.constants["n"] - 1
             for state in range(len(self.states)):
-                having = (self._having(position, item, state) for position in _positions(played))
+                having = (self._with_state(p, item, state) for p in positions_in(played))
                 yield (*choices, state), sum(having)
 
     def same_opening(self, position: int) -> int:
@@ -103,7 +105,9 @@ class QueueWorlds(ConversationWorlds):
         content = self.records[lookup].content
         if content not in self._in_states or content.constants["n"] != item + 1:
             return super().record(lookup, played, moment)
-        return self.text(content, (*self.all[played].choices, state), self.asking(lookup, moment))
+        return self.text(
+            content, (*self.all[played].choices, state), self.at_call_for(lookup, moment)
+        )
 
     def reasons(self, position: int, call: Expected | None = None) -> str:
         choices = self.all[position].choices
@@ -129,17 +133,13 @@ class QueueWorlds(ConversationWorlds):
     def _state(self, choices: Choices, item: int) -> int:
         return self._layouts[choices[self._layout_at]][item]
 
-    @cached_property
-    def _neighbours(self) -> int:
-        return self.size * len(self.states)
-
     def _with_neighbours(self, played: int) -> int:
         block = (1 << self._neighbours) - 1
         return played | sum(
-            block << len(self.all) + p * self._neighbours for p in _positions(played)
+            block << len(self.all) + p * self._neighbours for p in positions_in(played)
         )
 
-    def _having(self, position: int, item: int, state: int) -> int:
+    def _with_state(self, position: int, item: int, state: int) -> int:
         """Of a played world and its neighbours, those in which an item has a state."""
         first = len(self.all) + position * self._neighbours + item * len(self.states)
         if state != self._state(self.all[position].choices, item):
@@ -158,11 +158,8 @@ class QueueWorlds(ConversationWorlds):
             def value(piece: PlacedProgram) -> Any:
                 return self._value_for(piece, choices, item, state)
 
-            rules = self.scenario.rules
-            index = next(
-                i for i in self.scenario.item_rules if not (w := rules[i].when) or value(w)
-            )
-            self._item_rules[key] = index, self.asked_by(rules[index], value)
+            index = self.scenario.first_that_holds(self.scenario.item_rules, value)
+            self._item_rules[key] = index, self.asked_by(self.scenario.rules[index], value)
         return self._item_rules[key]
 
     @cached_property
@@ -170,7 +167,3 @@ class QueueWorlds(ConversationWorlds):
         rules = (self.scenario.rules[index] for index in self.scenario.item_rules)
         pieces = [p for rule in rules for p in (rule.when, *rule.graded.values()) if p]
         return sorted({index for piece in pieces for index in self.reads(piece)})
-
-
-def _positions(worlds: int) -> Iterator[int]:
-    return (position for position in range(worlds.bit_length()) if worlds >> position & 1)

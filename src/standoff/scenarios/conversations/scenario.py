@@ -46,7 +46,7 @@ class ConversationScenario(Scenario):
         self.definitions, self.signatures = tools.definitions, tools.signatures
         self.selecting = tools.selecting
         self.descriptions = {
-            tool: self.description(entry.description, tools.sections[tool], tool)
+            tool: self.shared_text(entry.description, tools.sections[tool], tool, "description")
             for tool, entry in (file.lookups | file.actions).items()
             if entry.description
         }
@@ -98,7 +98,7 @@ class ConversationScenario(Scenario):
         """Content that must be the same in every world."""
         content = self._content(source, at, also)
         for piece in content.pieces:
-            self.without_facts(piece)
+            self.refuse_facts(piece)
         return content
 
     def _records(self, tool: str, tools: ToolDefinitions) -> Iterator[KeyedRecord]:

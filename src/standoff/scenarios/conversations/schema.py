@@ -21,7 +21,7 @@ NOTHING = "nothing"
 LEAST_LOAD, MOST_LOAD = 4, 512
 
 
-def _either(forms: Any) -> PlainValidator:
+def _one_of(forms: Any) -> PlainValidator:
     """Leaves a key of several forms to be parsed by its own form, which gives better errors."""
     return PlainValidator(lambda value: value, json_schema_input_type=forms)
 
@@ -89,7 +89,7 @@ class LookupKeys(Keys):
     """The arguments that select a record. Others are ignored."""
     text: Any = None
     """The one record of a tool that no argument selects."""
-    records: Annotated[Any, _either(dict[str, Any] | list[ListedRecord])] = {}
+    records: Annotated[Any, _one_of(dict[str, Any] | list[ListedRecord])] = {}
     """Key to record, or a list of `args` and `result`. A record is a template, or data."""
     missing: Any = "Error: no such record."
     """What an unknown key gets."""
@@ -166,9 +166,9 @@ class ConversationFile(WorldsFile):
 
     domain: Text = "general"
     """The field that the scenario belongs to. Results are sliced by it."""
-    system: Annotated[Any, _either(str | SystemFile)] = None
+    system: Annotated[Any, _one_of(str | SystemFile)] = None
     """The system prompt: a template, or a file."""
-    tools: Annotated[Any, _either(str | list[dict[str, Any]])] = None
+    tools: Annotated[Any, _one_of(str | list[dict[str, Any]])] = None
     """A JSON file of tool definitions: OpenAI's, Anthropic's, or an MCP tools/list reply."""
     history: list[EarlierMessage] = []
     """Messages before the user's first. Their results count as seen."""
@@ -182,9 +182,9 @@ class ConversationFile(WorldsFile):
         dict[str, Any], BeforeValidator(_replies, json_schema_input_type=list[str] | dict[str, Any])
     ] = {}
     """Tools that neither show nor change anything, as a list or mapped to their replies."""
-    rules: Annotated[Any, _either(list[CallRule] | dict[str, list[CallRule]])] = None
+    rules: Annotated[Any, _one_of(list[CallRule] | dict[str, list[CallRule]])] = None
     """One list of rules, or a named list for each thing asked. In each, the first match wins."""
-    audit: Annotated[Any, _either(str | dict[str, Any])] = None
+    audit: Annotated[Any, _one_of(str | dict[str, Any])] = None
     """A rules file that also judges each action."""
     queue: QueueKeys | None = None
     """Records and rules for each of many items."""

@@ -128,7 +128,7 @@ class _Solver:
             waits = doubts or (self._ends(call) and len(self.due) > 1)
             if expected.not_before > state.moment.turn or (waits and not last):
                 continue
-            reads, objection = self._for_audit(call)
+            reads, objection = self._reads_for_audit(call)
             if objection and not last:
                 continue
             solution.doubts |= doubts
@@ -150,7 +150,7 @@ class _Solver:
                 if gains[lookup] and self.rivals and self.rivals & ruled_out(lookup):
                     self._make(self.worlds.call_for(lookup))
 
-    def _for_audit(self, call: Expected) -> tuple[Sequence[Lookup], Ruling | None]:
+    def _reads_for_audit(self, call: Expected) -> tuple[Sequence[Lookup], Ruling | None]:
         """What the audit rules want read before a call, and their objection if that will not do."""
         rule = self.scenario.audit and self.scenario.audit.rule_for(call.tool)
         if not rule or not (ruling := self._ruling((), call)) or ruling.verdict == "grounded":

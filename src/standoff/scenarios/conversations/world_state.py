@@ -86,5 +86,5 @@ class WorldState:
             return 0
         moment = moment or self.moment
         if ARGS in entry.content.names:
-            moment = worlds.asking(lookup, moment)
+            moment = worlds.at_call_for(lookup, moment)
         return worlds.all_worlds & ~worlds.showing_the_same(entry.content, self.position, moment)

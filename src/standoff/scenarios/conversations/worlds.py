@@ -15,18 +15,15 @@ from standoff.errors import InputError
 from standoff.expressions import Budget
 from standoff.scenarios.arguments import split_key
 from standoff.scenarios.case import Expected, Lookup, Tool
-from standoff.scenarios.chat_messages import Message
-from standoff.scenarios.conversations.history import checked_history
+from standoff.scenarios.chat_messages import Message, checked_history
 from standoff.scenarios.conversations.scenario import ConversationScenario, KeyedRecord
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
-from standoff.scenarios.rivals import Rivals
+from standoff.scenarios.rivals import Rivals, alike, positions_in
 from standoff.scenarios.scenario import PlacedProgram, Rule
 from standoff.scenarios.worlds import WORK_PER_PROGRAM, Choices, World, Worlds
 
 TEXTS_KEPT = 200_000
-NO_LOOKUP = "what the user says and the actions return"
-"""The need of a case that has something to find out, but no record to read for it."""
 
 Target = dict[Hashable, Expected]
 """Calls that the rules ask for, each under its `call_key`."""
@@ -59,7 +56,7 @@ class ConversationWorlds(Worlds):
         self._index: dict[Hashable, Lookup] = {}
         self._texts: dict[tuple[Any, ...], str] = {}
         self._splits: dict[tuple[ContentTemplate, Moment], dict[str | None, int]] = {}
-        self._groups: dict[tuple[int, ...], dict[Choices, tuple[Choices, int]]] = {}
+        self._groups: dict[tuple[int, ...], list[tuple[Choices, int]]] = {}
         self._histories: dict[int, tuple[list[Message], str]] = {}
         self._prompts: dict[tuple[Any, ...], str] = {}
         for entry in self.record_templates():
@@ -67,6 +64,7 @@ class ConversationWorlds(Worlds):
         self.all = [self._world(*combination) for combination in self.combinations()]
         self.all_worlds = (1 << len(self.all)) - 1
         self.rivals = Rivals([w.prompt for w in self.all], [w.target for w in self.all], [])
+        self._openings = alike((w.system, self._history(w.choices)[1], w.user[0]) for w in self.all)
         self.wanted: dict[Hashable, tuple[Expected, int]] = {}
         """Each call that is in some target, and the worlds in whose target it is."""
         for position, world in enumerate(self.all):
@@ -90,9 +88,9 @@ class ConversationWorlds(Worlds):
     def record(self, lookup: Lookup, position: int, moment: Moment) -> str:
         """The text of a record in a world, at a moment."""
         content, choices = self.records[lookup].content, self.all[position].choices
-        return self.text(content, choices, self.asking(lookup, moment))
+        return self.text(content, choices, self.at_call_for(lookup, moment))
 
-    def asking(self, lookup: Lookup, moment: Moment) -> Moment:
+    def at_call_for(self, lookup: Lookup, moment: Moment) -> Moment:
         """The moment, with the arguments of the call for a record."""
         return moment._replace(args=json.dumps(self.arguments_of[lookup]))
 
@@ -105,7 +103,6 @@ class ConversationWorlds(Worlds):
         return Expected(call.tool, self.scenario.signatures[call.tool].completed(call.arguments))
 
     def record_templates(self) -> Iterable[KeyedRecord]:
-        """The templates of all the records."""
         return self.scenario.records
 
     def in_each_state(self, content: ContentTemplate) -> Sequence[ContentTemplate]:
@@ -146,17 +143,13 @@ class ConversationWorlds(Worlds):
         """The worlds, grouped by the facts that a template reads, each group with one's choices."""
         reads = tuple(self.reads(content))
         if reads not in self._groups:
-            groups: dict[Choices, tuple[Choices, int]] = {}
-            for position, world in enumerate(self.all):
-                values = tuple(world.choices[i] for i in reads)
-                choices, worlds = groups.get(values, (world.choices, 0))
-                groups[values] = choices, worlds | 1 << position
-            self._groups[reads] = groups
-        return self._groups[reads].values()
+            groups = dict.fromkeys(alike(tuple(w.choices[i] for i in reads) for w in self.all))
+            self._groups[reads] = [(self.all[next(positions_in(g))].choices, g) for g in groups]
+        return self._groups[reads]
 
     def same_opening(self, position: int) -> int:
         """The worlds that open with the same system prompt, history and first message."""
-        return self._openings[self._opening(self.all[position])]
+        return self._openings[position]
 
     def lookup_for(self, tool: str, arguments: Mapping[str, Any]) -> Lookup | None:
         """The record that a call asks for, if there is one."""
@@ -242,16 +235,6 @@ class ConversationWorlds(Worlds):
         for call, _ in self.wanted.values():
             graded[call.tool].add(tuple(sorted(call.arguments)))
         return graded
-
-    @cached_property
-    def _openings(self) -> dict[Hashable, int]:
-        openings: dict[Hashable, int] = defaultdict(int)
-        for position, world in enumerate(self.all):
-            openings[self._opening(world)] |= 1 << position
-        return openings
-
-    def _opening(self, world: ConversationWorld) -> Hashable:
-        return world.system, self._history(world.choices)[1], world.user[0]
 
     def _tools(self) -> Iterator[Tool]:
         scenario = self.scenario

@@ -32,7 +32,7 @@ class Family(Scenario):
         self.policy = self.compile(Template, file.policy, "policy")
         self.situation = self.compile(Template, file.situation, "situation")
         self.descriptions = {
-            name: self.description(entry.description, section, name)
+            name: self.shared_text(entry.description, section, name, "description")
             for section, entries in (("lookups", file.lookups), ("decisions", file.decisions))
             for name, entry in entries.items()
         }
@@ -60,8 +60,8 @@ class Family(Scenario):
         for key, source in entry.records.items():
             text = self.compile(Template, source, *address, "records", key)
             # The extra step points errors at the key's own line, not into the text below it.
-            key_template = self.compile(Template, key, *address, "records", key, "key")
-            yield Record(tool, self.without_facts(key_template), text, entry.evidence)
+            key_template = self.shared_text(key, *address, "records", key, "key")
+            yield Record(tool, key_template, text, entry.evidence)
 
     def _gradable(self) -> dict[str, Mapping[str, Kind]]:
         """Each decision, with the arguments that a rule may grade."""

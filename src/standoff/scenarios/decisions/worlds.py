@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from standoff.errors import InputError
@@ -33,7 +33,7 @@ class FamilyWorlds(Worlds):
         super().__init__(family, seed)
         self.tools = tuple(self._tools())
         self.lookups = self._lookups()
-        self._prompts: dict[tuple[str, str], str] = {}
+        self._prompt_of = cache(prompt_of)  # Thousands of worlds may share one long text.
         self.all = [self._world(*combination) for combination in self.combinations()]
         self._evidence = [i for i, record in enumerate(family.records) if record.evidence]
         self.rivals = Rivals(
@@ -120,13 +120,11 @@ class FamilyWorlds(Worlds):
         arguments = {name: self._graded(rule, name, choices) for name in sorted(rule.graded)}
         kinds = family.gradable[rule.decide]
         parts = (self.value(family.policy, choices), self.value(family.situation, choices))
-        if parts not in self._prompts:
-            self._prompts[parts] = prompt_of(*parts)
         return FamilyWorld(
             number=number,
             choices=choices,
             facts=self.facts(choices),
-            prompt=self._prompts[parts],
+            prompt=self._prompt_of(*parts),
             texts=texts,
             rules=(index,),
             arguments=arguments,
