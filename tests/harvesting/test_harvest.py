@@ -221,6 +221,7 @@ odd = st.lists(
     ),
 )
 @example("x" * 12_000, json.dumps)
+@example("\n\U0001f600", lambda r: json.dumps(r, ensure_ascii=False))
 def test_logged_text_comes_back_byte_for_byte(tmp_path_factory, text, write):
     record, out = write(parcel("P1", **{f"k{text[:50]}": text})), tmp_path_factory.mktemp("h")
     messages = [

@@ -252,7 +252,7 @@ class _Builder:
                     'Put quotes around anything that starts with {{, as in "{{ name }}".',
                     self.place(key_node),
                 )
-            key = key_node.value
+            key = _text(key_node)
             if key == "<<" and isinstance(value, MappingNode):
                 merged = self.build(value, address, depth) | merged
             elif key in own:
@@ -267,9 +267,13 @@ class _Builder:
         return merged | own
 
 
-def _scalar(node: ScalarNode) -> Any:
+def _text(node: ScalarNode) -> str:
     # A quoted "\ud83d\ude00" arrives as two halves of one character.
-    text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _scalar(node: ScalarNode) -> Any:
+    text = _text(node)
     if node.style or str(node.tag).endswith(":str"):
         return text
     if text.lower() in _WORDS:
