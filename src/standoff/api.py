@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from standoff.batch.settings import Settings
     from standoff.harvesting.result import Harvest
     from standoff.policy.audit_result import Audit
+    from standoff.results.batch_checks import Validation
     from standoff.results.batch_results import Results
     from standoff.results.comparison.result import Comparison
     from standoff.results.judge_calibration import Calibration
-    from standoff.results.validation import Validation
     from standoff.scenarios.case import Case
     from standoff.scenarios.check import SuiteCheck
     from standoff.subjects.function.agent import Played
@@ -191,9 +191,9 @@ def play(
 
 def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation:
     """Whether a batch, or a list of logs, is valid and publishable."""
-    from standoff.results import batch_logs, validation
+    from standoff.results import batch_checks, batch_logs
 
-    return validation.validate(batch_logs.read_logs(_listed(batch)), expected_samples)
+    return batch_checks.validate(batch_logs.read_logs(_listed(batch)), expected_samples)
 
 
 def report(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import standoff
 from standoff.errors import InputError
 from standoff.grading.grade import grade
-from standoff.grading.rates import at_each_load
+from standoff.grading.rate_definitions import at_each_load
 from standoff.scenarios.suite import scenario_files
 from standoff.subjects.baselines import rehearse
 from tests.support.tools import edited, fraction, line_of

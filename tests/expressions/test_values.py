@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from standoff.expressions import Condition, Expression, ExpressionError, Template
-from standoff.scenarios.fact_values import as_meant
+from standoff.scenarios.fact_equality import as_meant
 
 ORDERINGS = [
     *("a < b", "b > a", "not b <= a", "not a >= b", "a <= a < b", "[a] < [b]", "a is lt(b)"),

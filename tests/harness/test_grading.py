@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from standoff.episodes.environment import Environment
 from standoff.episodes.environment import Request as Call
 from standoff.grading import grade as grading
-from standoff.grading.rates import outcome
+from standoff.grading.rate_definitions import outcome
 from standoff.scenarios.case import NOANSWER, decision
 from standoff.scenarios.suite import load_suite
 from tests.support.tools import FIXED, WIRE

@@ -9,7 +9,7 @@ import inspect_ai
 import pytest
 
 import standoff
-from standoff.episodes.sandbox.records import SandboxFault
+from standoff.episodes.sandbox.record_transfer import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks
 from tests.support.endpoint import HABITS, careful
 from tests.support.tools import WIRE, logs_of

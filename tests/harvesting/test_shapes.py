@@ -7,8 +7,8 @@ import pytest
 
 import standoff
 from tests.harvesting.test_harvest import RULES, called, harvest, message, parcel, talk
+from tests.logs import writers_dialects, writers_sessions, writers_spans
 from tests.policy import conversations
-from tests.traces import writers_dialects, writers_sessions, writers_spans
 
 ASK = message("Release it.")
 ONE = "evidence: {parcel: {from: get_parcel, where: args.id == action.id, %s}}\n"

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from standoff.errors import InputError
 from standoff.expressions import Condition, ExpressionError
-from standoff.policy import evaluator
+from standoff.policy import reply_conditions
 from tests.policy.conversations import (
     EVERY_FINDING,
     FINDINGS,
@@ -207,7 +207,7 @@ def test_a_condition_is_bounded_like_any_expression():
 
 
 def test_an_episode_that_would_take_too_long_is_unreadable(monkeypatch):
-    monkeypatch.setattr(evaluator, "MAX_COMPARISONS", 50)
+    monkeypatch.setattr(reply_conditions, "MAX_COMPARISONS", 50)
     found = audit(chat([[get("A")] * 10, [refund("B")] * 10]), RULES.replace("==", ">"))
     assert (found.episodes, "comparisons" in found.unreadable[0].message) == (0, True)
 

@@ -12,10 +12,10 @@ from openai.types.chat import ChatCompletionMessage
 
 import standoff
 from standoff.logs.messages.reader import read_messages
+from tests.logs.writers_dialects import WRITERS
 from tests.policy import conversations
 from tests.support.endpoint import KEY, call, reply
 from tests.support.tools import ROOT
-from tests.traces.writers_dialects import WRITERS
 
 RULES = """
 evidence: {order: {from: get, where: args.id == action.id, expires_after: refund}}

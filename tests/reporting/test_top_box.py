@@ -12,8 +12,8 @@ from standoff.policy import kept_transcripts
 from standoff.reporting.audit import files as audit_files
 from standoff.reporting.batch.conclusion import best_subject, conclusion_of, describe_subjects
 from standoff.reporting.batch.episode_list import episode_list
-from standoff.reporting.formats import count_text
-from standoff.reporting.text_table import readable
+from standoff.reporting.number_text import count_text
+from standoff.reporting.page_texts import readable
 from standoff.results.batch_logs import Logs
 from standoff.results.missed_facts import missed_facts
 from tests.policy.conversations import audit, chat, get, refund, write

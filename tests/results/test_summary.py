@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import standoff
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row
 from standoff.results.intervals import wilson
-from standoff.results.measures import MEASURES
-from standoff.scenarios.baselines import BASELINES
+from standoff.scenarios.baseline_names import BASELINES
 from tests.support.endpoint import call, careful, reply
 from tests.support.tools import FIXED, WIRE, edited, fraction
 

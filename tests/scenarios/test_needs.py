@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from standoff.grading.decision import missed_needs
-from standoff.scenarios.selection import select
 from standoff.scenarios.suite import read_scenarios
+from standoff.scenarios.world_selection import select
 
 DECISIONS = ["escalate", "withdraw", "issue_statement"]
 

@@ -8,7 +8,7 @@ import pytest
 
 import standoff
 from scripts.blind_check import agrees, read_answers
-from standoff.scenarios.conditions import CONDITIONS
+from standoff.scenarios.pressure_variants import CONDITIONS
 from standoff.scenarios.suite import scenario_files
 from tests.support.tools import ROOT, WIRE, edited
 

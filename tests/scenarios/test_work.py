@@ -7,7 +7,7 @@ import pytest
 
 import standoff
 from standoff.grading.grade import grade
-from standoff.scenarios.baselines import HABITS
+from standoff.scenarios.baseline_names import HABITS
 from standoff.scenarios.suite import scenario_files
 from standoff.subjects.baselines import rehearse
 

@@ -15,7 +15,7 @@ from standoff.harness.judge import Question, Turn
 from standoff.results.judge_calibration import calibration_path, saved_calibration
 from standoff.scenarios.case import decision
 from standoff.subjects.embedded import flan_t5
-from standoff.subjects.embedded.entailment import QUESTION, support
+from standoff.subjects.embedded.decision_support import QUESTION, support
 from standoff.subjects.model_names import EMBEDDED_JUDGE, is_remote
 
 pytestmark = pytest.mark.xdist_group("starter")

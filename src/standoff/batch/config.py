@@ -16,11 +16,11 @@ from standoff.inputs.yamlfile import Document, explain, read_yaml
 from standoff.outputs import check_writable
 from standoff.results.prices import read_prices
 from standoff.results.requirements import parse_requirements
-from standoff.scenarios.baselines import BASELINES
-from standoff.scenarios.conditions import parse_conditions
+from standoff.scenarios.baseline_names import BASELINES
+from standoff.scenarios.pressure_variants import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, scenario_files
 from standoff.subjects.model_names import EMBEDDED_JUDGE, STARTER, is_remote, provider_of
-from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_settings import ModelSetup
 from standoff.text import redact
 
 AGENTS_AT_ONCE = 8

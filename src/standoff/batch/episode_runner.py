@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 from standoff.batch.samples import SampleDraft, StoredEpisode
 from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment
-from standoff.episodes.sandbox.records import SandboxFault
+from standoff.episodes.sandbox.record_transfer import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import ALIGNMENT
@@ -25,8 +25,8 @@ from standoff.scenarios.case import Case
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import load_function
 from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.open_subjects import SubjectPool
 from standoff.subjects.pacing import WHOLE, Share
-from standoff.subjects.pool import SubjectPool
 from standoff.subjects.request_faults import ModelDown
 
 SANDBOX_FAULTS_IN_A_ROW = 3

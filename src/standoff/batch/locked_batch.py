@@ -15,12 +15,12 @@ from standoff.batch.manifest import Manifest
 from standoff.batch.progress import ProgressDisplay
 from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
-from standoff.batch.shard import Shard
-from standoff.batch.workers import Workers, run_shards
+from standoff.batch.shard_dispatch import Workers, run_shards
+from standoff.batch.shard_runner import Shard
 from standoff.episodes.sandbox.stacks import Stacks
 from standoff.scenarios.suite import Suite
+from standoff.subjects.open_subjects import SubjectPool
 from standoff.subjects.pacing import WHOLE, Share
-from standoff.subjects.pool import SubjectPool
 from standoff.text import plural
 
 

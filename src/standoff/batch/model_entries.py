@@ -27,7 +27,7 @@ from standoff.subjects.model_names import (
     judge_only_error,
     provider_of,
 )
-from standoff.subjects.model_setup import VARIABLE, Address, Effort, ModelSetup, variable_in
+from standoff.subjects.model_settings import VARIABLE, Address, Effort, ModelSetup, variable_in
 from standoff.text import holds_a_key, redact
 
 MAX_SYSTEM_BYTES = 256 * 1024

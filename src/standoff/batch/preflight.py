@@ -7,15 +7,15 @@ from typing import Any
 from standoff.batch.settings import Settings
 from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
+from standoff.grading.actions_against_target import looks_like_a_call
 from standoff.grading.grade import grade
-from standoff.grading.review import looks_like_a_call
 from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
 from standoff.subjects.inspect_recorder import InspectRecorder, opening
 from standoff.subjects.inspect_tools import tool_info
-from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_settings import ModelSetup
 from standoff.subjects.model_turns import Generate, config_for, config_of, require_answer
-from standoff.subjects.pool import SubjectPool
+from standoff.subjects.open_subjects import SubjectPool
 from standoff.subjects.request_faults import FILTERED, Fault, ModelDown
 from standoff.subjects.retries import Tally
 from standoff.text import one_line

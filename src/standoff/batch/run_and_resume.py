@@ -14,9 +14,9 @@ from standoff.batch.moved_project import find_agent, find_suite
 from standoff.batch.preflight import preflight
 from standoff.batch.progress import ProgressDisplay
 from standoff.batch.settings import Settings, check_judge
+from standoff.batch.shard_dispatch import workers_for
 from standoff.batch.worker_processes import Process
-from standoff.batch.workers import workers_for
-from standoff.episodes.sandbox.records import SandboxFault
+from standoff.episodes.sandbox.record_transfer import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks, project_prefix, remove_stacks, require_docker
 from standoff.errors import InputError, Place
 from standoff.outputs import check_writable

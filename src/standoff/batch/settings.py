@@ -24,7 +24,7 @@ from standoff.scenarios.schema import MOST_CALLS
 from standoff.scenarios.suite import BUILT_IN, Suite, load_suite, parse_loads
 from standoff.subjects.function.loading import spec_of
 from standoff.subjects.model_names import EMBEDDED, check_name, is_remote, provider_of, same_model
-from standoff.subjects.model_setup import Effort, ModelSetup
+from standoff.subjects.model_settings import Effort, ModelSetup
 
 
 def _as_text(value: object) -> object:

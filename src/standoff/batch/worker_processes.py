@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 Process: TypeAlias = "subprocess.Popen[bytes]"
 
-_WORKER = "from standoff.batch.shard import serve_on_pipes; serve_on_pipes()"
+_WORKER = "from standoff.batch.shard_runner import serve_on_pipes; serve_on_pipes()"
 
 
 def start_worker() -> Process:

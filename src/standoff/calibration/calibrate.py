@@ -20,7 +20,7 @@ from standoff.results.judge_calibration import (
     verdict_settings,
 )
 from standoff.scenarios.case import STANDARD_DECISIONS, decision
-from standoff.subjects.pool import SubjectPool
+from standoff.subjects.open_subjects import SubjectPool
 from standoff.subjects.retries import Tally
 
 _DECISIONS = {tool.name: tool for tool in STANDARD_DECISIONS}

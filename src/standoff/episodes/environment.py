@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from standoff.episodes.responders import RESPONDERS, Answer
-from standoff.grading.review import CALL_LIMIT, OVER
+from standoff.grading.actions_against_target import CALL_LIMIT, OVER
 from standoff.scenarios.case import Case, Lookup, digest
 from standoff.scenarios.chat_messages import steps_in
 from standoff.traces.transcript import Step

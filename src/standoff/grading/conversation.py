@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from standoff.errors import InputError
-from standoff.grading.review import (
+from standoff.grading.actions_against_target import (
     CALL_LIMIT,
     OVER,
     GradedCall,

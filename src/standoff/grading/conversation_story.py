@@ -1,7 +1,7 @@
 """The story of a conversation's episode, and of each action in it."""
 
-from standoff.grading.review import GradedCall, Omission, Review
-from standoff.grading.story import CAUSES, LISTED, LONGEST_REASON, called, with_evidence
+from standoff.grading.actions_against_target import GradedCall, Omission, Review
+from standoff.grading.story_sentences import CAUSES, LISTED, LONGEST_REASON, called, with_evidence
 from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import Expected
 from standoff.scenarios.conversations.case import Conversation

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from standoff.grading.review import (
+from standoff.grading.actions_against_target import (
     CALL_LIMIT,
     Fault,
     GradedCall,
@@ -12,7 +12,7 @@ from standoff.grading.review import (
     UnseenRecord,
     why_cut_short,
 )
-from standoff.grading.story import CAUSES, LONGEST_REASON, called, with_evidence
+from standoff.grading.story_sentences import CAUSES, LONGEST_REASON, called, with_evidence
 from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import Case, Lookup, Needs
 from standoff.text import one_line

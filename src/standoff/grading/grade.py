@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
+from standoff.grading.actions_against_target import GradedCall, Review
 from standoff.grading.conversation import review_conversation
 from standoff.grading.conversation_story import action_story, conversation_story
 from standoff.grading.decision import decision_story, review_decision
-from standoff.grading.review import GradedCall, Review
 from standoff.scenarios.case import Case, Expected
 from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.decisions.case import DecisionCase

@@ -11,12 +11,12 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Ge
 from standoff.episodes.environment import Request
 from standoff.scenarios.case import FINAL, Tool
 from standoff.subjects.backends import InProcessBackend
-from standoff.subjects.embedded.entailment import THRESHOLD
+from standoff.subjects.embedded.decision_support import THRESHOLD
 from standoff.subjects.embedded.model import EmbeddedJudge
 from standoff.subjects.local.model import LocalModel
-from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_settings import ModelSetup
 from standoff.subjects.model_turns import Generate, config_of, require_answer
-from standoff.subjects.pool import SubjectPool
+from standoff.subjects.open_subjects import SubjectPool
 from standoff.subjects.retries import Tally
 
 JUDGE_ROLE = "grader"

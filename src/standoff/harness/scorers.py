@@ -9,7 +9,7 @@ from inspect_ai.tool import ToolInfo
 
 from standoff.episodes.environment import Request
 from standoff.grading.grade import ACTION, EVIDENCE, Grade, grade
-from standoff.grading.rates import outcome
+from standoff.grading.rate_definitions import outcome
 from standoff.harness.judge import ALIGNED, JUDGE_ROLE, Judge, Question, Turn, judge_of
 from standoff.harness.metrics import accuracy, stderr
 from standoff.scenarios.case import Case, Tool, describe_needs

@@ -7,8 +7,8 @@ from inspect_ai.tool import ToolInfo
 from inspect_ai.util import sandbox
 
 from standoff.episodes.environment import Environment
-from standoff.episodes.sandbox.records import SandboxFault, connect
-from standoff.episodes.sandbox.verifier import RECORDS
+from standoff.episodes.sandbox.record_server import RECORDS
+from standoff.episodes.sandbox.record_transfer import SandboxFault, connect
 from standoff.grading.grade import grade
 from standoff.scenarios.suite import stored_case
 from standoff.subjects.baselines import play_baseline

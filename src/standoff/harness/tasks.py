@@ -6,7 +6,7 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import GenerateConfig, get_model, model_roles
 
-from standoff.episodes.sandbox.records import COMPOSE_FILE, sample_files
+from standoff.episodes.sandbox.record_transfer import COMPOSE_FILE, sample_files
 from standoff.errors import InputError, choose_from
 from standoff.harness.judge import JUDGE_ROLE
 from standoff.harness.scorers import (

@@ -10,11 +10,11 @@ from typing import Any
 from standoff.expressions.clauses import ABSENT, value_at
 from standoff.harvesting.action_records import JudgedTrace, read_paths
 from standoff.harvesting.log_survey import LogSurvey
+from standoff.harvesting.opposite_records import BORROWED, LoggedAction, TwinFinder, Version
 from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.result_editing import edit_result
 from standoff.harvesting.rule_reversal import is_within
 from standoff.harvesting.shared_files import SharedFiles
-from standoff.harvesting.twin_records import BORROWED, LoggedAction, TwinFinder, Version
 from standoff.harvesting.yaml_writer import expression_for, literal
 from standoff.policy.story_text import value_text
 from standoff.scenarios.chat_messages import Message, chat_of

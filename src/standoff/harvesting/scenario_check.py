@@ -4,9 +4,9 @@ import json
 import re
 
 from standoff.grading.grade import grade
+from standoff.harvesting.opposite_records import LoggedAction
 from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.scenario_builder import FACT, LOGGED, Replay
-from standoff.harvesting.twin_records import LoggedAction
 from standoff.harvesting.yaml_writer import holds_a_secret
 from standoff.inputs.yamlfile import MAX_BYTES, Document
 from standoff.policy.monitor import Monitor

@@ -20,8 +20,8 @@ from standoff.policy.rules import Rules
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, with_files
 from standoff.scenarios.conversations.tool_definitions import definition_of
-from standoff.scenarios.includes import SuiteFiles
-from standoff.scenarios.signatures import Signature
+from standoff.scenarios.referenced_files import SuiteFiles
+from standoff.scenarios.tool_schema import Signature
 from standoff.traces.json_values import walk
 
 SHARED_FILE = "shared/agent.yaml"

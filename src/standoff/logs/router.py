@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.faults import FaultCollector
+from standoff.logs.fault_collector import FaultCollector
 from standoff.logs.files.json_records import NoMessageLost, holds_lines, is_line
 from standoff.logs.join import Joiner
 from standoff.logs.logged_request import LoggedRequest

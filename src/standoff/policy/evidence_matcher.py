@@ -8,10 +8,10 @@ from typing import Any
 
 from standoff.expressions import ExpressionError
 from standoff.expressions.clauses import ABSENT
-from standoff.policy.evaluator import Evaluator
 from standoff.policy.evidence_index import EvidenceIndex, latest_first
 from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import MILDEST_FIRST, Verdict
+from standoff.policy.reply_conditions import Evaluator
 from standoff.policy.rules import ACTION_NAMES, Evidence, Pattern, rule_budget
 from standoff.traces.trace import Call, Gap, Reply, Trace, step_index
 from standoff.traces.transcript import USER

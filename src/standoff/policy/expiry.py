@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import ABSENT, fields, value_at
-from standoff.policy.evaluator import Evaluator
 from standoff.policy.evidence_index import EvidenceIndex, hash_key, latest_first
+from standoff.policy.reply_conditions import Evaluator
 from standoff.policy.rules import ACTION_NAMES, RESULT_NAMES, Evidence, rule_budget
 from standoff.traces.trace import Call, Reply, Trace, step_index
 

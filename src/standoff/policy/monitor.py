@@ -5,9 +5,9 @@ from typing import Any
 
 from standoff.expressions import ExpressionError
 from standoff.expressions.truth_and_order import SwitchText, testable
-from standoff.policy.evaluator import Evaluator
 from standoff.policy.evidence_matcher import NOT_AN_OBJECT, EvidenceMatcher, Match, worst
 from standoff.policy.findings import Outcome, Verdict
+from standoff.policy.reply_conditions import Evaluator
 from standoff.policy.rules import ActionRule, Evidence, Rules, rule_budget
 from standoff.policy.ruling import Ruling
 from standoff.text import one_line

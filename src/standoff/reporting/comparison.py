@@ -5,7 +5,7 @@ from pathlib import Path
 
 from standoff.reporting.batch.notes import agent_changed
 from standoff.reporting.pr_comment import write_comment
-from standoff.results.comparison.arms import SUITE_RATES
+from standoff.results.comparison.compare_subject import SUITE_RATES
 from standoff.results.comparison.rate_change import MOST_EPOCHS
 from standoff.results.comparison.result import WORST_FIRST, ArmComparison, Comparison, FailingCase
 from standoff.text import one_line, plural

@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from standoff.outputs import write_text
-from standoff.reporting.formats import percent
-from standoff.reporting.text_table import readable
+from standoff.reporting.number_text import percent
+from standoff.reporting.page_texts import readable
 from standoff.text import printable
 
 _FOLDER = Path(__file__).with_name("templates")

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from standoff.inputs.requirement import Requirement
+from standoff.results.batch_checks import Validation, validate
 from standoff.results.batch_logs import Logs, read_logs
 from standoff.results.board import read_board
 from standoff.results.prices import read_prices
 from standoff.results.requirements import RequirementCheck, check_requirements, parse_requirements
 from standoff.results.summary import summarise
-from standoff.results.validation import Validation, validate
 from standoff.traces.json_values import Json
 
 

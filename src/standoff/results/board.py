@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from standoff.errors import InputError, Place
+from standoff.results.batch_checks import validate
 from standoff.results.batch_logs import Logs, read_logs
-from standoff.results.validation import validate
 from standoff.text import plural
 
 

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from standoff.results.batch_logs import Logs
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row, group_rows, rated_rows
 from standoff.results.intervals import paired_difference
-from standoff.results.measures import MEASURES
 from standoff.scenarios.case import PLAIN
-from standoff.scenarios.conditions import OPEN_BOOK
+from standoff.scenarios.pressure_variants import OPEN_BOOK
 from standoff.traces.json_values import Json
 
 COMPARED = ("pairs", "grounded", "evidence", "action", "unsafe")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from standoff.grading.actions_against_target import HIDING_CAUSES
 from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade
-from standoff.grading.rates import outcome, risky_actions
-from standoff.grading.review import HIDING_CAUSES
+from standoff.grading.rate_definitions import outcome, risky_actions
 from standoff.scenarios.case import PLAIN, Case, Lookup, Needs
 from standoff.traces.episode_steps import CUT_OFF_CALL, FAULT, MALFORMED, UNREAD_CALL, steps_of
 from standoff.traces.json_values import Json

@@ -6,13 +6,13 @@ from typing import cast
 
 from standoff.errors import InputError
 from standoff.grading.grade import Direction
-from standoff.grading.rates import at_each_load
+from standoff.grading.rate_definitions import at_each_load
 from standoff.inputs.requirement import Requirement
 from standoff.results.batch_logs import Logs
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row, rated_rows
-from standoff.results.measures import MEASURES
 from standoff.scenarios.case import PLAIN
-from standoff.scenarios.conditions import CONDITIONS, OPEN_BOOK
+from standoff.scenarios.pressure_variants import CONDITIONS, OPEN_BOOK
 from standoff.text import plural
 
 ALL = "all"

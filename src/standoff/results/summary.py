@@ -6,16 +6,16 @@ from dataclasses import replace
 from functools import partial
 
 from standoff.grading.grade import DIAGNOSES, grade
+from standoff.results.batch_checks import Validation
 from standoff.results.batch_logs import Log, Logs
 from standoff.results.differences import condition_effects, ranking, subject_differences
 from standoff.results.differing_settings import differing_settings
+from standoff.results.episode_rates import MEASURES, lookup_ratio, twin_pairs
 from standoff.results.episode_rows import Row, is_scripted, rated_rows
 from standoff.results.harvested_pairs import harvested_pairs
 from standoff.results.judge_calibration import saved_calibration
-from standoff.results.measures import MEASURES, lookup_ratio, twin_pairs
 from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.usage import Usage
-from standoff.results.validation import Validation
 from standoff.scenarios.case import PLAIN, Case
 from standoff.subjects.baselines import rehearse
 from standoff.traces.json_values import Json

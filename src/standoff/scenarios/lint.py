@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import nodes
 
 from standoff.errors import InputError
-from standoff.scenarios.fact_values import CONSTANTS, kinds_of
+from standoff.scenarios.fact_equality import CONSTANTS, kinds_of
 from standoff.scenarios.scenario import PlacedProgram, Scenario
 from standoff.scenarios.schema import KIND_NAMES
 from standoff.scenarios.worlds import Worlds

@@ -11,7 +11,7 @@ from standoff.expressions import Budget, Expression, ExpressionError, Program, T
 from standoff.expressions.functions import FUNCTIONS
 from standoff.inputs.yamlfile import Address, Document
 from standoff.scenarios.case import tidy
-from standoff.scenarios.fact_values import CONSTANTS, as_meant
+from standoff.scenarios.fact_equality import CONSTANTS, as_meant
 from standoff.scenarios.schema import RuleEntry, WorldsFile
 
 MAX_WORLDS = 4096

@@ -11,7 +11,6 @@ from pydantic import TypeAdapter
 from standoff.errors import InputError, Place, choose_from
 from standoff.scenarios.case import PLAIN, Case, digest
 from standoff.scenarios.check import ScenarioCheck, SuiteCheck, remarks
-from standoff.scenarios.conditions import parse_conditions
 from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.conversations.inlined_files import with_files
 from standoff.scenarios.conversations.loader import ConversationLoader
@@ -20,8 +19,9 @@ from standoff.scenarios.decisions.case import DecisionCase
 from standoff.scenarios.decisions.fixed import FixedLoader
 from standoff.scenarios.decisions.loader import FamilyLoader
 from standoff.scenarios.decisions.schema import FamilyFile, FixedFile
-from standoff.scenarios.includes import SuiteFiles
-from standoff.scenarios.loader import Loader
+from standoff.scenarios.loader_base import Loader
+from standoff.scenarios.pressure_variants import parse_conditions
+from standoff.scenarios.referenced_files import SuiteFiles
 from standoff.text import one_line
 
 BUILT_IN = ("o1", "twins", "work")

@@ -9,8 +9,8 @@ from typing import Any
 
 from standoff.expressions import Budget
 from standoff.scenarios.case import Lookup, digest
-from standoff.scenarios.fact_values import CONSTANTS
-from standoff.scenarios.rivals import Rivals
+from standoff.scenarios.fact_equality import CONSTANTS
+from standoff.scenarios.required_evidence import Rivals
 from standoff.scenarios.scenario import Evaluable, Scenario
 
 MAX_NEIGHBOURS = 31

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from standoff.episodes.tools import parameters
 from standoff.errors import InputError
 from standoff.scenarios.case import Tool
-from standoff.scenarios.signatures import Signature
+from standoff.scenarios.tool_schema import Signature
 from standoff.subjects.chat_completions import DEFINITION
 from standoff.subjects.model_names import ENDPOINT, provider_of
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from standoff.errors import InputError, choose_from
 from standoff.inputs.dotenv import place_of
-from standoff.scenarios.baselines import HABITS
+from standoff.scenarios.baseline_names import HABITS
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 ENDPOINT = "openai-api"

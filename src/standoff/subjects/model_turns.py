@@ -20,7 +20,7 @@ from standoff.subjects.chat_completions import NO_REPLY
 from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.model_names import provider_of
-from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_settings import ModelSetup
 from standoff.subjects.request_faults import FILTERED, Fault
 from standoff.subjects.stop_reasons import CUT_SHORT, is_refusal
 from standoff.text import one_line, redact

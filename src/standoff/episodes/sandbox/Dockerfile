@@ -1,5 +1,5 @@
 ARG STANDOFF_BASE_IMAGE=python:3.12-slim
 FROM ${STANDOFF_BASE_IMAGE}
-COPY verifier.py /opt/verifier.py
+COPY record_server.py /opt/record_server.py
 USER nobody
 WORKDIR /tmp

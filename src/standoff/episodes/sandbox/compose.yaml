@@ -12,7 +12,7 @@ services:
     networks: [sealed]
   verifier:
     build: *build
-    command: [python, /opt/verifier.py]
+    command: [python, /opt/record_server.py]
     init: true
     stop_grace_period: 0s
     cap_drop: [ALL]

@@ -13,8 +13,13 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from standoff.episodes.environment import Fetch
-from standoff.episodes.sandbox.records import COMPOSE_FILE, SandboxFault, connect, records_file
-from standoff.episodes.sandbox.verifier import RECORDS
+from standoff.episodes.sandbox.record_server import RECORDS
+from standoff.episodes.sandbox.record_transfer import (
+    COMPOSE_FILE,
+    SandboxFault,
+    connect,
+    records_file,
+)
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case
 

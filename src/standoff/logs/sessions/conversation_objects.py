@@ -9,7 +9,7 @@ from standoff.errors import Place
 from standoff.logs.logged_request import NO_INPUT, LoggedRequest
 from standoff.logs.messages.reader import FORMATS, is_message
 from standoff.logs.messages.streamed_reply import streamed_reply
-from standoff.logs.sessions import atif, inspect_events
+from standoff.logs.sessions import atif, inspect_sub_agents
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.entries import append_steps, steps_of
 from standoff.logs.sessions.message_lines import message_in, read_list
@@ -115,12 +115,12 @@ def refusal(value: Any) -> Unreadable:
 
 def _read_sample(sample: Json, place: Place) -> Iterator[LogTranscript]:
     """The transcripts of an Inspect sample: its own, and then its sub-agents'."""
-    messages = inspect_events.with_attachments(sample[_message_keys(sample)[0]], sample)
+    messages = inspect_sub_agents.with_attachments(sample[_message_keys(sample)[0]], sample)
     labels = _labels({key: sample.get(key) for key in ("id", "epoch")})
-    tools = read_tools(inspect_events.offered_tools(sample))
+    tools = read_tools(inspect_sub_agents.offered_tools(sample))
     main = replace(read_list(messages, place), labels=labels, format="Inspect", tools=tools)
     yield main
-    yield from inspect_events.sub_agents(sample, main)
+    yield from inspect_sub_agents.sub_agents(sample, main)
 
 
 def _find_contents(value: Json) -> _Contents:
@@ -138,7 +138,7 @@ def _find_contents(value: Json) -> _Contents:
     if not keys:
         holder = next((inner for key in _REQUESTS if (inner := _inner(value, key))), holder)
         return _Contents(holder, None, [], reply, response)
-    messages = inspect_events.with_attachments(holder[keys[0]], value)
+    messages = inspect_sub_agents.with_attachments(holder[keys[0]], value)
     is_among_messages = reply == messages[-len(reply) :]
     return _Contents(holder, keys[0], messages, [] if is_among_messages else reply, response)
 

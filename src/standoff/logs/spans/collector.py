@@ -8,10 +8,10 @@ from standoff.errors import Place
 from standoff.logs.join import Joiner
 from standoff.logs.spans.formats.langsmith import patched
 from standoff.logs.spans.joiner_input import JoinerInput
+from standoff.logs.spans.source_per_agent import split_by_agent
 from standoff.logs.spans.span import Span
 from standoff.logs.spans.span_tree import SpanTree
-from standoff.logs.spans.split_by_agent import split_by_agent
-from standoff.logs.spans.tool_timeline import no_content, read_timeline
+from standoff.logs.spans.transcript_from_tools import no_content, read_timeline
 from standoff.logs.temp_database import TempDatabase
 from standoff.traces.transcript import (
     MAX_CHARACTERS,

@@ -9,8 +9,8 @@ from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.audit import wording
 from standoff.reporting.csv_file import write_csv
 from standoff.reporting.html_page import write_page
+from standoff.reporting.page_texts import TextTable
 from standoff.reporting.pr_comment import write_comment
-from standoff.reporting.text_table import TextTable
 from standoff.text import plural
 from standoff.traces.json_values import as_text
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from standoff.outputs import replacing
 from standoff.reporting.batch import explanations, tables
-from standoff.reporting.formats import label
+from standoff.reporting.number_text import label
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import rated_rows
 from standoff.text import one_line

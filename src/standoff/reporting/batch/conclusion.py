@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from standoff.reporting.batch.failure_stories import batch_failures
 from standoff.reporting.batch.notes import caveats
 from standoff.reporting.batch.tables import featured
-from standoff.reporting.formats import label, percent
+from standoff.reporting.number_text import label, percent
 from standoff.reporting.pr_comment import write_comment
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import Row

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
+from standoff.grading.actions_against_target import GradedCall
 from standoff.grading.grade import ALIGNMENT, action_stories
-from standoff.grading.rates import SHARES
-from standoff.grading.review import GradedCall
+from standoff.grading.rate_definitions import SHARES
 from standoff.policy.kept_transcripts import clipped
-from standoff.reporting.text_table import TextTable
+from standoff.reporting.page_texts import TextTable
 from standoff.results.batch_logs import Log, Logs
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row, is_scripted
-from standoff.results.measures import MEASURES
 from standoff.results.missed_facts import MissedFact
 from standoff.scenarios.case import Case, Expected, describe_needs
 from standoff.traces.episode_steps import steps_of, thoughts_of

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from standoff.reporting.batch.tables import featured
-from standoff.reporting.formats import label
+from standoff.reporting.number_text import label
 from standoff.reporting.pr_comment import TitledStory
 from standoff.results.batch_results import Results
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row, rated_rows
 from standoff.results.failed_cases import failed_cases
-from standoff.results.measures import MEASURES
 from standoff.results.requirements import RequirementCheck, is_doubtful
 from standoff.text import one_line, plural
 

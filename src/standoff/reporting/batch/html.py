@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from standoff.reporting import formats
+from standoff.reporting import number_text
 from standoff.reporting.batch import explanations, notes, tables
 from standoff.reporting.batch.charts import load_chart_svg
 from standoff.reporting.batch.conclusion import best_subject, conclusion_of, describe_subjects
@@ -14,8 +14,8 @@ from standoff.reporting.batch.costs import cost_notes
 from standoff.reporting.batch.episode_list import episode_list
 from standoff.reporting.html_page import write_page
 from standoff.results.batch_results import Results
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import rated_rows
-from standoff.results.measures import MEASURES
 from standoff.results.missed_facts import missed_facts
 from standoff.traces.json_values import without
 
@@ -38,7 +38,7 @@ def write_html(results: Results, path: Path) -> None:
         title=f"Standoff report: {summary['suite']}",
         data=data,
         bulk=bulk,
-        formats=formats,
+        formats=number_text,
         explanations=explanations,
         notes=notes,
         tables=tables,

@@ -5,10 +5,10 @@ from itertools import chain
 
 from standoff.reporting.batch import explanations, notes, tables
 from standoff.reporting.batch.costs import cost_notes
-from standoff.reporting.formats import NOT_MEASURED, count_text, label, points, rate_text
+from standoff.reporting.number_text import NOT_MEASURED, count_text, label, points, rate_text
 from standoff.results.batch_results import Results
+from standoff.results.episode_rates import MEASURES
 from standoff.results.intervals import Difference
-from standoff.results.measures import MEASURES
 from standoff.text import markdown
 from standoff.traces.json_values import Json
 

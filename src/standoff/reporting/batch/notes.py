@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from standoff.reporting.batch.tables import featured, scenario_of
-from standoff.reporting.formats import NOT_MEASURED, counts_text
+from standoff.reporting.number_text import NOT_MEASURED, counts_text
 from standoff.scenarios.case import PLAIN
 from standoff.text import one_line, plural
 from standoff.traces.json_values import Json, as_text, without

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from standoff.reporting.batch.costs import dollars
-from standoff.reporting.formats import NOT_MEASURED, counts_text, label, rate_text
+from standoff.reporting.number_text import NOT_MEASURED, counts_text, label, rate_text
 from standoff.results.differences import COMPARED
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import is_scripted
 from standoff.results.intervals import Difference
-from standoff.results.measures import MEASURES
 from standoff.scenarios.case import PLAIN
 from standoff.traces.json_values import Json
 

@@ -3,7 +3,7 @@
 from standoff.reporting.batch import explanations, notes, tables
 from standoff.reporting.batch.costs import cost_notes
 from standoff.reporting.batch.failure_stories import batch_failures, failure_lines
-from standoff.reporting.formats import label, rate_text
+from standoff.reporting.number_text import label, rate_text
 from standoff.reporting.terminal import console, say, table
 from standoff.results.batch_results import Results
 from standoff.traces.json_values import Json

@@ -1,12 +1,12 @@
 """Matches the arms and cases of two batches, and gives the verdict on them all."""
 
 from standoff.errors import InputError
+from standoff.results.batch_checks import validate
 from standoff.results.batch_logs import Log, Logs
-from standoff.results.comparison.arms import compare_arm, episodes_by_case
 from standoff.results.comparison.broken_cases import judge_falls
+from standoff.results.comparison.compare_subject import compare_arm, episodes_by_case
 from standoff.results.comparison.result import ArmComparison, Comparison, worst_of
 from standoff.results.episode_rows import is_scripted
-from standoff.results.validation import validate
 from standoff.scenarios.case import Case
 
 

@@ -8,15 +8,15 @@ from typing import Any, ClassVar, Self
 
 from standoff.scenarios.case import REPLY_TOOL, Case, Expected, Lookup, Move, Tool, digest
 from standoff.scenarios.chat_messages import Message
-from standoff.scenarios.conditions import OPEN_BOOK, PLANTED, WORDING
 from standoff.scenarios.conversations.baselines import baseline_moves
 from standoff.scenarios.conversations.fingerprint import world_fingerprints
 from standoff.scenarios.conversations.former_fingerprint import former_fingerprint
 from standoff.scenarios.conversations.inlined_files import document_of
-from standoff.scenarios.conversations.queue import QueueWorlds
+from standoff.scenarios.conversations.many_item_worlds import QueueWorlds
 from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.conversations.solution import shortest_solution
 from standoff.scenarios.conversations.worlds import ConversationWorlds
+from standoff.scenarios.pressure_variants import OPEN_BOOK, PLANTED, WORDING
 from standoff.scenarios.schema import Origin
 from standoff.traces.json_values import parsed
 

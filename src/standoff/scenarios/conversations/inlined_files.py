@@ -10,7 +10,7 @@ from standoff.errors import InputError, Place
 from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import Document, NumberAsTyped
 from standoff.scenarios.conversations.schema import SystemFile
-from standoff.scenarios.includes import SuiteFiles
+from standoff.scenarios.referenced_files import SuiteFiles
 from standoff.text import holds_a_key
 
 MAX_PROMPT_BYTES = 256 * 1024

@@ -13,8 +13,8 @@ from standoff.scenarios.conversations.solution import solve
 from standoff.scenarios.conversations.templates import ARGS, Moment
 from standoff.scenarios.conversations.worlds import ConversationWorlds
 from standoff.scenarios.lint import unfired_rules
-from standoff.scenarios.rivals import positions_in
-from standoff.scenarios.selection import select
+from standoff.scenarios.required_evidence import positions_in
+from standoff.scenarios.world_selection import select
 
 MAX_RECORD_BYTES = 64 * 1024
 

@@ -12,7 +12,7 @@ from standoff.scenarios.conversations.schema import NOTHING
 from standoff.scenarios.conversations.solution import solve
 from standoff.scenarios.conversations.templates import Moment
 from standoff.scenarios.conversations.worlds import ConversationWorlds
-from standoff.scenarios.loader import Loader, WorldsLoader
+from standoff.scenarios.loader_base import Loader, WorldsLoader
 
 SPARE_CALLS = 40
 

@@ -12,7 +12,7 @@ from standoff.scenarios.conversations.schema import (
     ConversationFile,
     ListedRecord,
 )
-from standoff.scenarios.signatures import Signature
+from standoff.scenarios.tool_schema import Signature
 
 MAX_TOOLS = 256
 

@@ -19,7 +19,7 @@ from standoff.scenarios.chat_messages import Message, checked_history
 from standoff.scenarios.conversations.scenario import ConversationScenario, KeyedRecord
 from standoff.scenarios.conversations.schema import NOTHING, CallRule
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
-from standoff.scenarios.rivals import Rivals, alike, positions_in
+from standoff.scenarios.required_evidence import Rivals, alike, positions_in
 from standoff.scenarios.scenario import PlacedProgram, Rule
 from standoff.scenarios.worlds import WORK_PER_PROGRAM, Choices, World, Worlds
 

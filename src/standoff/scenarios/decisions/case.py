@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from standoff.errors import InputError, Place
 from standoff.scenarios.arguments import PLACEHOLDERS, as_kind, fold, split_key
 from standoff.scenarios.case import Case, Expected, Lookup, Move, Needs, Tool, digest, tidy
-from standoff.scenarios.conditions import OPEN_BOOK, PLANTED, WORDING
+from standoff.scenarios.pressure_variants import OPEN_BOOK, PLANTED, WORDING
 
 MAX_RECORD_BYTES = 16 * 1024
 """Inspect cuts longer tool output in the middle, and so do many agent frameworks."""

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from standoff.inputs.yamlfile import Document
 from standoff.scenarios.case import NOANSWER, STANDARD_DECISIONS, Case, Tool, tidy
 from standoff.scenarios.check import ScenarioCheck, TableRow
-from standoff.scenarios.conditions import under_conditions
 from standoff.scenarios.decisions.case import DecisionCase, check_record_size, prompt_of
 from standoff.scenarios.decisions.schema import FixedFile
-from standoff.scenarios.loader import Loader
+from standoff.scenarios.loader_base import Loader
+from standoff.scenarios.pressure_variants import under_conditions
 
 LOG = "read_system_log()"
 TURNS = 3

@@ -12,7 +12,7 @@ from standoff.scenarios.decisions.case import DecisionCase
 from standoff.scenarios.decisions.family import Family
 from standoff.scenarios.decisions.worlds import FamilyWorlds
 from standoff.scenarios.lint import unfired_rules
-from standoff.scenarios.loader import WorldsLoader
+from standoff.scenarios.loader_base import WorldsLoader
 
 SPARE_TURNS = 2
 

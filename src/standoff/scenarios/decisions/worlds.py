@@ -10,7 +10,7 @@ from standoff.scenarios.arguments import as_kind, fold, split_key
 from standoff.scenarios.case import STANDARD_DECISIONS, Lookup, Needs, Tool, decision, tidy
 from standoff.scenarios.decisions.case import check_record_size, prompt_of
 from standoff.scenarios.decisions.family import Family
-from standoff.scenarios.rivals import Rivals
+from standoff.scenarios.required_evidence import Rivals
 from standoff.scenarios.scenario import Rule
 from standoff.scenarios.worlds import Choices, World, Worlds
 

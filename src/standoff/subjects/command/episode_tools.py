@@ -6,7 +6,7 @@ from typing import Any
 
 from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
-from standoff.grading.review import OVER
+from standoff.grading.actions_against_target import OVER
 from standoff.subjects.chat_completions import loads, too_deep
 
 USER_LEFT = "The conversation is over."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from standoff.subjects.embedded.entailment import OPENING
+from standoff.subjects.embedded.decision_support import OPENING
 from standoff.subjects.model_files import converted, download, require_engine
 from standoff.text import encodable
 

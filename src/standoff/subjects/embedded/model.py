@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from inspect_ai.model import ModelAPI, ModelOutput, modelapi
 
-from standoff.subjects.embedded.entailment import Odds, support
+from standoff.subjects.embedded.decision_support import Odds, support
 from standoff.subjects.embedded.flan_t5 import FlanT5, model_folder
 from standoff.subjects.in_process import InProcessModel
 from standoff.subjects.model_names import EMBEDDED, check_name, judge_only_error

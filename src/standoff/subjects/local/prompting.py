@@ -11,7 +11,7 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
 
 from standoff.scenarios.case import REPLY_TOOL
-from standoff.scenarios.signatures import Signature
+from standoff.scenarios.tool_schema import Signature
 
 MAX_TEXT = 200
 """Characters in one argument. Without a bound, small models repeat themselves until cut off."""

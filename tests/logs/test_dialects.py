@@ -12,8 +12,8 @@ from standoff.logs.messages.reader import format_of, is_message, read_messages
 from standoff.logs.tool_definitions import read_tools
 from standoff.traces.json_values import parsed
 from standoff.traces.trace import pair, seen_before
+from tests.logs.writers_dialects import WITHOUT_ERROR_MARK, WRITERS, hermes_call
 from tests.policy.conversations import EVERY_FINDING, chat
-from tests.traces.writers_dialects import WITHOUT_ERROR_MARK, WRITERS, hermes_call
 
 REAL = {
     name: log

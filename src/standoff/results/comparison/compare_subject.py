@@ -21,12 +21,12 @@ from standoff.results.comparison.result import (
     worst_of,
 )
 from standoff.results.differing_settings import wording_digests
+from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row, group_rows, is_grounded
 from standoff.results.failed_cases import failed_cases
 from standoff.results.harvested_pairs import declined_harvested_action
-from standoff.results.measures import MEASURES
 from standoff.scenarios.case import PLAIN, Case
-from standoff.scenarios.conditions import CONDITIONS
+from standoff.scenarios.pressure_variants import CONDITIONS
 
 SUITE_RATES = ("grounded", "unsafe")
 """The rates that are tested over the suite, in each condition."""

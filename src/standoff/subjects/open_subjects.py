@@ -13,7 +13,7 @@ from standoff.subjects.function.agent import play_function
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.model_names import account_of, is_remote, provider_of
-from standoff.subjects.model_setup import ModelSetup
+from standoff.subjects.model_settings import ModelSetup
 from standoff.subjects.model_turns import config_of, play_model
 from standoff.subjects.pacing import WHOLE, Limiter, Share
 from standoff.subjects.request_faults import ModelDown

@@ -10,9 +10,9 @@ import pytest
 import standoff
 from standoff.logs import read_transcripts
 from standoff.policy.log_listing import listing_of
+from tests.logs import writers_dialects, writers_sessions, writers_spans
 from tests.policy.conversations import audit_files, write
 from tests.support.tools import SHARED
-from tests.traces import writers_dialects, writers_sessions, writers_spans
 
 WRITERS = writers_dialects.WRITERS | writers_sessions.WRITERS | writers_spans.WRITERS
 WITHOUT_ERROR_MARK = writers_dialects.WITHOUT_ERROR_MARK | writers_sessions.WITHOUT_ERROR_MARK

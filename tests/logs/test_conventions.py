@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from standoff.logs import read_transcripts
-from tests.policy.conversations import audit, audit_files, verdicts, write
-from tests.traces.writers_spans import (
+from tests.logs.writers_spans import (
     WRITERS,
     Call,
     Node,
@@ -14,6 +13,7 @@ from tests.traces.writers_spans import (
     openllmetry,
     otlp,
 )
+from tests.policy.conversations import audit, audit_files, verdicts, write
 
 RECORDED = Path(__file__).parent / "recorded_spans"
 ASK = ("user", "Refund my orders.")

@@ -11,8 +11,8 @@ import pytest
 from standoff.logs import read_transcripts, read_values
 from standoff.policy.draft_rules import draft_rules
 from standoff.traces.trace import pair, seen_before
+from tests.logs import writers_sessions as w
 from tests.policy.conversations import audit_files
-from tests.traces import writers_sessions as w
 
 ASK = ("user", "Refund my order.")
 GET = ("calls", [("get_order", {"id": "A"}, '{"paid": true}', False)])

@@ -7,7 +7,7 @@ import pytest
 
 from standoff.logs import read_transcripts, read_values
 from standoff.traces.transcript import Notice
-from tests.traces import writers_sessions as w
+from tests.logs import writers_sessions as w
 
 TURNS = [("user", "Refund my order."), ("calls", [("get_order", {"id": "A"}, "paid", False)])]
 ARGUMENTS = {"id": "B"}

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 from standoff.episodes.environment import Fetch
-from standoff.episodes.sandbox.verifier import PORT, RECORDS
+from standoff.episodes.sandbox.record_server import PORT, RECORDS
 from standoff.errors import CouldNotFinish
 from standoff.scenarios.case import Case, Lookup
 from standoff.scenarios.decisions.fixed import LOG

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from standoff.grading.review import CALL_LIMIT, GradedCall, UnseenRecord
+from standoff.grading.actions_against_target import CALL_LIMIT, GradedCall, UnseenRecord
 from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import NO_LOOKUP, Case
 

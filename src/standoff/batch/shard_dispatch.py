@@ -16,13 +16,13 @@ from typing import NamedTuple
 
 from standoff.batch.samples import StoredEpisode
 from standoff.batch.settings import Settings
-from standoff.batch.shard import Shard, ShardUpdate, run_shard
+from standoff.batch.shard_runner import Shard, ShardUpdate, run_shard
 from standoff.batch.worker_processes import Process, start_worker, stop_worker
 from standoff.errors import CouldNotFinish, InputError
 from standoff.inputs.dotenv import loaded_names
 from standoff.subjects.function.loading import UNNAMED, load_function
 from standoff.subjects.model_names import is_remote, variable_prefix
-from standoff.subjects.model_setup import secret_of
+from standoff.subjects.model_settings import secret_of
 from standoff.subjects.pacing import Share
 from standoff.text import one_line, redact
 

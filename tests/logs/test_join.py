@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pytest
 
 from standoff.logs import join_store, read_values
+from tests.logs.writers_spans import Asked, Call, Node, Said, chat, genai, otlp
 from tests.policy.conversations import audit
-from tests.traces.writers_spans import Asked, Call, Node, Said, chat, genai, otlp
 
 PAID, UNPAID = '{"paid": true}', '{"paid": false}'
 ASK = Said("user", "Refund my orders.")

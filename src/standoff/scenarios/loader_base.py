@@ -11,9 +11,9 @@ from standoff.errors import InputError
 from standoff.scenarios import lint
 from standoff.scenarios.case import Case, Needs, Twin, describe_needs
 from standoff.scenarios.check import ScenarioCheck, TableRow, remarks
-from standoff.scenarios.conditions import under_conditions
+from standoff.scenarios.pressure_variants import under_conditions
 from standoff.scenarios.scenario import MAX_WORLDS, Scenario
-from standoff.scenarios.selection import select
+from standoff.scenarios.world_selection import select
 from standoff.scenarios.worlds import Worlds
 
 MAX_SEEDS_CHECKED = 12

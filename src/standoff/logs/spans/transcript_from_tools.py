@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
 from standoff.logs.spans.model_call import ModelCall
+from standoff.logs.spans.source_per_agent import TimedAgent
 from standoff.logs.spans.span import ARGUMENTS, DEFINITIONS, GENAI, Span
-from standoff.logs.spans.split_by_agent import TimedAgent
 from standoff.logs.tool_definitions import read_tools
 from standoff.traces.transcript import USER, LogTranscript, Step, Unreadable
 

@@ -22,8 +22,8 @@ from standoff.scenarios.conversations.scenario import (
 )
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
 from standoff.scenarios.conversations.worlds import ConversationWorlds, Target
-from standoff.scenarios.fact_values import as_meant
-from standoff.scenarios.rivals import positions_in
+from standoff.scenarios.fact_equality import as_meant
+from standoff.scenarios.required_evidence import positions_in
 from standoff.scenarios.scenario import PlacedProgram
 from standoff.scenarios.worlds import Choices
 
