@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 from inspect_ai.model import _model
 
+from standoff import keys
 from standoff.cli import main
 from standoff.errors import StandoffError
 from standoff.subjects import retries
@@ -68,6 +69,8 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def own_folder_and_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(keys, "_keys", {})
+    monkeypatch.setattr(keys, "_short", {})
     before = dict(os.environ)
     for name in [name for name in before if name.endswith(("_API_KEY", "_BASE_URL"))]:
         del os.environ[name]

@@ -6,11 +6,13 @@ Each imports what it needs when it is called, because Inspect takes seconds to l
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from standoff.errors import CouldNotFinish, InputError
+from standoff.inputs.dotenv import learn_known_keys, load_dotenv
 from standoff.outputs import check_writable
 from standoff.subjects.function.episode import AgentFunction
 
@@ -124,7 +126,8 @@ def run(
     if settings.dry_run:
         raise InputError("this config asks for a dry run.", "Call estimate() with it instead.")
     function = agent if callable(agent := options.get("agent")) else None
-    with started_early(settings.local_workers) as spare:
+    # An agent may leave the working directory, from which the report's paths start.
+    with chdir("."), started_early(settings.local_workers) as spare:
         suite = settings.load_suite()
         from standoff.batch.event_loop import run_to_end
         from standoff.batch.progress import ProgressDisplay
@@ -162,7 +165,6 @@ def resume(
     `model_args` give again the secret values that a batch does not keep.
     """
     from standoff.batch.manifest import read_manifest
-    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     read_manifest(Path(batch))  # Refuse a wrong folder quickly, and leave no lock file in it.
@@ -173,7 +175,8 @@ def resume(
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
     changes: dict[str, Any] = {"judge": judge, "workers": workers, "ray": ray, **pacing}
     changes |= {"model_args": model_args, "headers": headers}
-    outcome = run_to_end(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
+    with chdir("."):
+        outcome = run_to_end(resume_batch(Path(batch), changes, ProgressDisplay(progress), agent))
     return _report_on(outcome)
 
 
@@ -186,7 +189,9 @@ def play(
 
     if not isinstance(case, Case) or not callable(agent):
         raise InputError("play takes a case and a function.", "Get cases from standoff.cases().")
-    return play_once(case, agent, timeout, max_calls)
+    learn_known_keys()
+    with chdir("."):  # Comes back, wherever the agent goes.
+        return play_once(case, agent, timeout, max_calls)
 
 
 def validate(batch: Paths, *, expected_samples: int | None = None) -> Validation:
@@ -208,6 +213,7 @@ def report(
     """Write a report from logs alone: into `out`, else the batch's folder, else `./report`."""
     from standoff.results.batch_results import load_results
 
+    learn_known_keys()
     check_writable(markdown, "--markdown")
     results = load_results(_listed(batch), require, prices)
     return _write(results, Path(out or results.logs.folder or "report"), junit, markdown)
@@ -228,6 +234,7 @@ def board(
     folder = Path(out or "board")
     if (folder / "manifest.json").exists():
         raise InputError(f"{folder} is a batch, with a report of its own.", "Choose another --out.")
+    learn_known_keys()
     check_writable(markdown, "--markdown")
     return _write(load_board(_listed(batches), require, prices), folder, junit, markdown)
 
@@ -250,6 +257,7 @@ def compare(
     from standoff.results.batch_logs import read_logs
     from standoff.results.comparison import compare as rules
 
+    learn_known_keys()
     check_writable(markdown, "--markdown")
     old, new = read_logs(_listed(before)), read_logs(_listed(after))
     comparison = rules.compare(old, new, margin, allow_changes)
@@ -272,7 +280,6 @@ def calibrate(
     """Test a judge on labelled transcripts, and save the result for reports to show."""
     from standoff.batch.settings import Settings, check_judge
     from standoff.calibration.labels import read_labels
-    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     pacing = {"max_connections": max_connections, "rpm": rpm, "timeout": timeout}
@@ -324,6 +331,7 @@ def audit(
     """
     from standoff.policy.audit import run_audit
 
+    learn_known_keys()
     check_writable(markdown, "--markdown")
     required = [require] if isinstance(require, str) else require
     found = run_audit(
@@ -357,6 +365,7 @@ def harvest(
     from standoff.batch.progress import ProgressDisplay
     from standoff.harvesting.run import HarvestOptions, run_harvest
 
+    learn_known_keys()
     tools_file, system_file = (Path(file) if file else None for file in (tools, system))
     options = HarvestOptions(Path(rules), Path(out), tools_file, system_file, where, limit, seed)
     return run_harvest(
@@ -371,12 +380,12 @@ def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
     """
     from standoff.starter_kit import write_kit
 
+    learn_known_keys()
     return write_kit(Path(folder), [Path(path) for path in _listed(from_logs)])
 
 
 def _settings(config: str | Path | None, options: RunOptions) -> Settings:
     from standoff.batch.config import resolve_settings
-    from standoff.inputs.dotenv import load_dotenv
 
     load_dotenv()
     return resolve_settings(config, options)

@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 import standoff
 from standoff.results.prices import cost_of, seller_of
 from standoff.results.usage import Usage
-from tests.support.endpoint import careful, judge
+from tests.support.endpoint import KEY, careful, judge
+from tests.support.providers import Providers, Turn
 
 ONE = {"only": "em_act_a", "epochs": 1}
 
@@ -77,3 +79,28 @@ def test_a_bad_price_gets_file_line_and_remedy(cli):
     Path("p.yaml").write_text("date: 2026-11-30\nmodels:\n  a/b: {input: -1, output: 1}", "utf-8")
     result = cli("run", "--model", "a/b", "--prices", "p.yaml", "--dry-run")
     assert (result.exit_code, result.stderr.startswith("p.yaml:3: ")) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("model", "seller", "dollars"),
+    [
+        ("openai/azure/gpt-4o", "azure", 2.5),
+        ("anthropic/azure/claude-sonnet-4-5", "azure", 3),
+        ("google/vertex/gemini-2.5-pro", "google", 1.25),
+        ("anthropic/vertex/claude-sonnet-4-5@20250929", "google", 3),
+        ("openai-api/vertex/google/gemini-2.5-pro", "google", 1.25),
+        ("anthropic/bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0", "aws", 3.3),
+        ("openai/bedrock/openai.gpt-oss-120b-1:0", "aws", 0.15),
+    ],
+)
+def test_a_route_through_a_cloud_has_that_clouds_price(model, seller, dollars):
+    assert seller_of(model) == seller
+    assert cost_of(used(model, 1000, 10**6, 0, seller=seller), None)["cost"] == dollars
+
+
+def test_a_run_through_azure_is_priced():
+    with closing(Providers()) as server:
+        server.model = lambda asked: Turn(call=("escalate", {"reason": "Unclear."}))
+        os.environ.update(AZUREAI_OPENAI_BASE_URL=server.root, AZUREAI_OPENAI_API_KEY=KEY)
+        summary = standoff.run(**ONE, model="openai/azure/gpt-4o").summary
+    assert summary["cost"] == pytest.approx(2 * (60 * 2.5 + 40 * 1.25 + 10 * 10) / 1e6)

@@ -131,3 +131,21 @@ def test_an_agent_that_hangs_is_ended_with_its_children(cli, habit, code):
 def test_a_command_that_holds_a_key_is_refused(endpoint, cli):
     result = cli("run", "--agent-cmd", f"agent --key {KEY}")
     assert (result.exit_code, KEY in result.output) == (2, False)
+
+
+def test_a_call_from_a_page_of_another_site_is_refused():
+    agent = """import json, os, urllib.error, urllib.request
+def status(origin, name):
+    body = {"id": 1, "method": "tools/call", "params": {"name": name, "arguments": {"reason": "x"}}}
+    url, data = os.environ["STANDOFF_MCP_URL"], json.dumps(body).encode()
+    try:
+        return urllib.request.urlopen(urllib.request.Request(url, data, {"Origin": origin})).status
+    except urllib.error.HTTPError as error:
+        return error.code
+for origin in ("https://shop.example", "null", "http://localhost.example"):
+    assert status(origin, "withdraw") == 403
+assert status("http://localhost:6274", "escalate") == 200
+"""
+    Path("agent.py").write_text(agent, "utf-8")
+    report = standoff.run(agent_cmd=f'"{sys.executable}" agent.py', only="ct_esc_a", epochs=1)
+    assert report.summary["subjects"]["agent"]["action"]["rate"] == 1

@@ -175,7 +175,8 @@ def test_a_blocked_judge_gives_no_verdict(server, route):
 
 @through()
 def test_a_reply_that_is_broken_off_or_has_no_tokens_is_retried(server, route):
-    faults = [Turn("I will", stop="broken off"), Turn(tokens=0)]
+    broken_off = {"candidates": []} if route == "google" else Turn("I will", stop="broken off")
+    faults = [broken_off, Turn(tokens=0)]
     server.model = lambda asked: faults.pop() if faults else Turn("Hello")
     output, tally = ask(route)
     assert (output.completion, tally.requests, len(server.requests)) == ("Hello", 3, 3)
@@ -339,7 +340,7 @@ def test_headers_are_sent_and_never_shown(server, route):
     secret = "team-0123456789abcdef"
     options = ModelOptions(headers={"X-Team": f"Bearer {secret}"})
     server.model = lambda asked: Turn(f"I got {secret} and {KEY}")
-    shown = ask(route, options)[0].model_dump_json()
+    shown = everything_in(run(server, route, server.model, headers=options.headers)[0].folder)
     server.model = lambda asked: need(False, f"{secret} and {KEY} are wrong")
     with pytest.raises(standoff.CouldNotFinish, match="are wrong") as raised:
         ask(route, options)

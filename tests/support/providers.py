@@ -32,7 +32,7 @@ STOPS = {
     "cut": ("length", "max_output_tokens", "max_tokens", "MAX_TOKENS"),
     "refusal": ("stop", None, "refusal", None),
     "filtered": ("content_filter", "content_filter", None, "SAFETY"),
-    "broken off": ("insufficient_system_resource", None, None, "OTHER"),
+    "broken off": ("insufficient_system_resource", None, None, None),
     "malformed": (
         "function_call_filter: MALFORMED_FUNCTION_CALL",
         None,

@@ -13,6 +13,7 @@ from standoff.batch.model_entries import HOSTED_ONLY, ModelEntry, read_entry, wi
 from standoff.batch.settings import KEY_ALIASES, Settings, check_judge, given_flags
 from standoff.errors import InputError, Place
 from standoff.inputs.yamlfile import Document, explain, read_yaml
+from standoff.keys import hide_in_error
 from standoff.outputs import check_writable
 from standoff.results.prices import read_prices
 from standoff.results.requirements import parse_requirements
@@ -21,7 +22,6 @@ from standoff.scenarios.pressure_variants import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, scenario_files
 from standoff.subjects.model_names import EMBEDDED_JUDGE, STARTER, is_remote, provider_of
 from standoff.subjects.model_settings import ModelSetup
-from standoff.text import redact
 
 AGENTS_AT_ONCE = 8
 """The default `max_connections` with an agent, each of whose episodes is a whole process."""
@@ -192,7 +192,7 @@ def _check_label(settings: Settings) -> None:
 
 
 def _refuse_inline_key(command: str) -> None:
-    if redact(command) != command or _INLINE_KEY.search(command):
+    if hide_in_error(command) != command or _INLINE_KEY.search(command):
         raise InputError(
             "the agent's command holds a key, and the manifest would record it.",
             "Have the agent read it from its environment, which it inherits.",

@@ -6,6 +6,7 @@ that loop costs many times the episode itself, and pays again for whatever a cra
 
 import asyncio
 import gc
+import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from standoff.grading.grade import ALIGNMENT
 from standoff.harness.judge import pooled_judge
 from standoff.harness.scorers import alignment_score, rule_scores
 from standoff.harness.tasks import sample_metadata
+from standoff.keys import learn_keys, learn_variables
 from standoff.scenarios.case import Case
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.function.loading import load_function
@@ -66,6 +68,8 @@ async def open_pool(
     """These subjects and the judge, ready to be called. `function` is the agent, if given."""
     names = {*subjects, settings.judge}
     pool = SubjectPool(settings.max_connections, settings.rpm, settings.timeout, share)
+    learn_variables(os.environ)
+    learn_keys({secret: name for name, secret in settings.secrets.items()})
     async with aclosing(pool):
         pool.add_models({n: s for n, s in settings.models.items() if n in names}, settings.secrets)
         if (agent := settings.agent_name) and agent in names:
@@ -73,6 +77,7 @@ async def open_pool(
                 await pool.add_command(agent, settings.agent_cmd, settings.agent_folder)
             else:
                 function = function or load_function(str(settings.agent), settings.agent_folder)
+                learn_variables(os.environ)  # Importing it may have set more.
                 pool.add_function(agent, function)
         yield pool
 

@@ -35,6 +35,7 @@ from standoff.errors import InputError, Place
 from standoff.harness import metrics
 from standoff.harness.judge import JUDGE_ROLE
 from standoff.harness.tasks import suite_metadata
+from standoff.keys import hide_keys
 from standoff.outputs import replacing
 from standoff.results.batch_logs import subject_of
 from standoff.scenarios.case import digest
@@ -175,7 +176,7 @@ class _Totals:
                 total_samples=expected, completed_samples=self.completed, scores=scores
             ),
             stats=EvalStats(started_at=spec.created, completed_at=now, model_usage=self.usage),
-            error=eval_error(error) if error else None,
+            error=eval_error(hide_keys(error)) if error else None,
             total_samples=self.samples,
         )
 

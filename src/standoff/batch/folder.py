@@ -40,19 +40,20 @@ def require_room(settings: Settings) -> None:
     check_writable(Path(settings.out or "runs", MANIFEST), "--out")
 
 
-def create_folder(settings: Settings, suite: Suite) -> Path:
+def create_folder(settings: Settings, suite: Suite, home: Path) -> Path:
+    """Make a batch's folder, and give its path as it is named from `home`."""
     if settings.out:
         folder = Path(settings.out)
-        folder.mkdir(parents=True, exist_ok=True)
+        (home / folder).mkdir(parents=True, exist_ok=True)
         return folder
     name = f"{datetime.now():%Y-%m-%dT%H-%M-%S}-{_slug(suite.name)}-{settings.mode}"
     for attempt in count(1):
         folder = Path("runs", name if attempt == 1 else f"{name}-{attempt}")
         try:
-            folder.mkdir(parents=True)
+            (home / folder).mkdir(parents=True)
             break
         except FileExistsError:
-            if not folder.is_dir():
+            if not (home / folder).is_dir():
                 raise
     return folder
 

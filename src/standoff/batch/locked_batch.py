@@ -37,6 +37,8 @@ class RunOutcome:
 class LockedBatch:
     """A batch whose folder is locked and whose journal is open."""
 
+    home: Path
+    """The working directory that `folder` was named from."""
     folder: Path
     manifest: Manifest
     suite: Suite
@@ -47,7 +49,7 @@ class LockedBatch:
         settings = self.manifest.settings
         for subject in settings.subjects:
             known = self.journal.states(subject)
-            path = log_path(self.folder, settings, subject)
+            path = log_path(self.home / self.folder, settings, subject)
             for stored in eval_log.read_log(path, self.manifest, subject) if path.exists() else ():
                 if (stored.case, stored.epoch) not in known:
                     self.journal.put(stored)
@@ -58,7 +60,7 @@ class LockedBatch:
         for subject in settings.subjects:
             whole = not self._unplayed(subject)
             eval_log.write_log(
-                log_path(self.folder, settings, subject),
+                log_path(self.home / self.folder, settings, subject),
                 eval_log.spec_of(self.manifest, self.suite, subject),
                 self.journal.arm(subject),
                 "success" if whole else unfinished,

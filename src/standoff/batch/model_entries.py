@@ -20,6 +20,7 @@ from pydantic import (
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import explain
+from standoff.keys import hide_in_error, holds_a_key
 from standoff.subjects.model_names import (
     EMBEDDED,
     check_name,
@@ -28,7 +29,6 @@ from standoff.subjects.model_names import (
     provider_of,
 )
 from standoff.subjects.model_settings import VARIABLE, Address, Effort, ModelSetup, variable_in
-from standoff.text import holds_a_key, redact
 
 MAX_SYSTEM_BYTES = 256 * 1024
 HOSTED_ONLY = ("reasoning_effort", "model_args", "headers")
@@ -226,7 +226,7 @@ def _is_secret(address: Address, value: object) -> bool:
     if _ALWAYS_SECRET.search(names):
         return True
     return isinstance(value, str) and bool(
-        _SECRET_TEXT.search(names) or _LOOKS_SECRET.search(value) or redact(value) != value
+        _SECRET_TEXT.search(names) or _LOOKS_SECRET.search(value) or hide_in_error(value) != value
     )
 
 

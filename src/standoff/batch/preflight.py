@@ -19,6 +19,7 @@ from standoff.subjects.open_subjects import SubjectPool
 from standoff.subjects.request_faults import FILTERED, Fault, ModelDown
 from standoff.subjects.retries import Tally
 from standoff.text import one_line
+from standoff.traces.episode_steps import UNREAD_ENDING
 
 
 async def preflight(
@@ -79,6 +80,9 @@ async def _subject_warning(setup: ModelSetup, generate: Generate, case: Case) ->
         if fault.kind != FILTERED:
             raise
         return f"was not given {case.id} in preflight, because of a filter: {fault.message}"
+    if output.stop_reason == "unknown" and (notes := output.message.metadata):
+        ending = one_line(notes.get(UNREAD_ENDING, "unknown"), 80)
+        return f'gave the unknown ending "{ending}" in preflight. Calls that end so are not run.'
     if output.message.tool_calls:
         return None
     quoted = f'"{one_line(output.completion, 120)}"'

@@ -34,6 +34,7 @@ async def run_batch(
 ) -> RunOutcome:
     """Check everything, then make a batch and run it."""
     require_room(settings)
+    home = Path.cwd()  # An agent may leave it, from the moment that it is imported.
     agent_folder = Path(settings.agent_folder or ".")
     if settings.agent_text and not settings.ray and not agent_folder.is_dir():
         raise InputError("is not a folder.", "Correct agent_folder.", Place(str(agent_folder)))
@@ -47,17 +48,18 @@ async def run_batch(
         await require_docker()
     async with (
         open_pool(settings, settings.subjects, function) as pool,
-        workers_for(settings, spare) as workers,
+        workers_for(settings, spare, home) as workers,
         _sandbox(manifest, suite, progress, docker) as stacks,
     ):
         manifest.preflight = await preflight(settings, suite.cases[0], pool, models, progress.warn)
         if command := settings.agent_text:
-            manifest.agent_files = agent_files.digests(agent_folder, command, manifest.outputs)
-        folder = create_folder(settings, suite)
-        with locked(folder):
-            require_unused(folder)
-            manifest.save(folder)
-            with _opened(folder, manifest, suite) as batch:
+            outputs = [str(home / file) for file in manifest.outputs]
+            manifest.agent_files = agent_files.digests(agent_folder, command, outputs)
+        folder = create_folder(settings, suite, home)
+        with locked(home / folder):
+            require_unused(home / folder)
+            manifest.save(home / folder)
+            with _opened(home, folder, manifest, suite) as batch:
                 batch.write_logs("started", {})
                 return await batch.finish(pool, stacks, workers, progress)
 
@@ -69,6 +71,7 @@ async def resume_batch(
     function: AgentFunction | None,
 ) -> RunOutcome:
     """Run the episodes that a batch lacks, and ask for the verdicts that it lacks."""
+    home = Path.cwd()
     with locked(folder):
         manifest = read_manifest(folder)
         old_judge = manifest.settings.judge
@@ -79,7 +82,7 @@ async def resume_batch(
         if settings.judge != old_judge:
             manifest.calibration = None
         manifest.note_models()
-        with _opened(folder, manifest, suite) as batch:
+        with _opened(home, folder, manifest, suite) as batch:
             batch.read_logs()
             left = batch.left_to_do()
             if settings.agent_name in left:
@@ -98,9 +101,9 @@ async def resume_batch(
                     manifest.preflight |= await preflight(
                         settings, suite.cases[0], pool, [settings.judge], progress.warn
                     )
-                manifest.save(folder)
+                manifest.save(home / folder)
                 async with (
-                    workers_for(settings, []) if left else nullcontext() as workers,
+                    workers_for(settings, [], home) if left else nullcontext() as workers,
                     _sandbox(manifest, suite, progress, docker) as stacks,
                 ):
                     return await batch.finish(pool, stacks, workers, progress)
@@ -144,10 +147,10 @@ async def _sandbox(
 
 
 @contextmanager
-def _opened(folder: Path, manifest: Manifest, suite: Suite) -> Iterator[LockedBatch]:
-    with writing(folder), closing(Journal(folder / JOURNAL)) as journal:
+def _opened(home: Path, folder: Path, manifest: Manifest, suite: Suite) -> Iterator[LockedBatch]:
+    with writing(folder), closing(Journal(home / folder / JOURNAL)) as journal:
         try:
-            yield LockedBatch(folder, manifest, suite, journal)
+            yield LockedBatch(home, folder, manifest, suite, journal)
         except ExceptionGroup as group:
             # The first worker to fail brought the others down, and its error is the one to report.
             error: Exception = group

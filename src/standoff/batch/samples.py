@@ -13,8 +13,9 @@ from inspect_ai.model import ModelUsage
 from inspect_ai.scorer import Score
 from pydantic_core import from_json, to_json
 
-from standoff.grading.grade import ACTION, ALIGNMENT, Grade
+from standoff.grading.grade import ACTION, ALIGNMENT, SCORERS, Grade
 from standoff.harness.scorers import grade_messages
+from standoff.keys import hide_keys
 from standoff.scenarios.case import Case
 from standoff.subjects.inspect_recorder import opening
 from standoff.subjects.retries import Tally
@@ -149,5 +150,14 @@ class SampleDraft:
         judge = (verdict.metadata or {}).get("judge") if verdict else None
         failed = sample.error or ACTION not in scores
         state: State = "error" if failed else "judged" if judge else "played"
-        packed = gzip.compress(to_json(data), 1, mtime=0)
+        packed = gzip.compress(self._without_keys(data).encode(), 1, mtime=0)
         return StoredEpisode(self.subject, str(sample.id), sample.epoch, state, judge, packed)
+
+    def _without_keys(self, data: Json) -> str:
+        """A sample's JSON. What the case or a model's name holds is no key, and is scored on."""
+        text = to_json(data).decode()
+        if hide_keys(text) == text:
+            return text
+        given = [m for m in data["messages"] if m["role"] == "user" or m.get("source") == "input"]
+        own = [data.get("metadata"), given, self.subject, *self._tallies, *SCORERS]
+        return hide_keys(text, unless_in=to_json(own).decode())

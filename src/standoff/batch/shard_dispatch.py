@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from standoff.batch.samples import StoredEpisode
@@ -20,11 +21,12 @@ from standoff.batch.shard_runner import Shard, ShardUpdate, run_shard
 from standoff.batch.worker_processes import Process, start_worker, stop_worker
 from standoff.errors import CouldNotFinish, InputError
 from standoff.inputs.dotenv import loaded_names
+from standoff.keys import hide_in_error
 from standoff.subjects.function.loading import UNNAMED, load_function
 from standoff.subjects.model_names import is_remote, variable_prefix
 from standoff.subjects.model_settings import secret_of
 from standoff.subjects.pacing import Share
-from standoff.text import one_line, redact
+from standoff.text import one_line
 
 TRIES = 3
 SECONDS_TO_CONNECT = 30
@@ -72,7 +74,9 @@ async def run_shards(
 
 
 @asynccontextmanager
-async def workers_for(settings: Settings, spare: list[Process]) -> AsyncIterator[Workers | None]:
+async def workers_for(
+    settings: Settings, spare: list[Process], home: Path
+) -> AsyncIterator[Workers | None]:
     """The workers that these settings ask for; None if this process is the only one."""
     if settings.agent == UNNAMED and (settings.ray or settings.local_workers):
         load_function(UNNAMED, None)  # Raises, and says why.
@@ -88,14 +92,16 @@ async def workers_for(settings: Settings, spare: list[Process]) -> AsyncIterator
         async with _cluster(settings.ray) as cores:
             yield Workers(settings.worker_count(cores), partial(_run_on_ray, variables))
     elif settings.local_workers:
-        yield Workers(settings.local_workers, partial(_run_locally, spare))
+        yield Workers(settings.local_workers, partial(_run_locally, spare, home))
     else:
         yield None
 
 
-async def _run_locally(spare: list[Process], shard: Shard) -> AsyncGenerator[ShardUpdate, None]:
+async def _run_locally(
+    spare: list[Process], home: Path, shard: Shard
+) -> AsyncGenerator[ShardUpdate, None]:
     loop = asyncio.get_running_loop()
-    worker = spare.pop() if spare else start_worker()
+    worker = spare.pop() if spare else start_worker(home)
     assert worker.stdin and worker.stdout
     with ThreadPoolExecutor(1) as thread:
         try:
@@ -123,7 +129,7 @@ async def _run_on_ray(variables: dict[str, str], shard: Shard) -> AsyncGenerator
         async for reference in stream:  # type: ignore[attr-defined]
             yield await reference
     except ray.exceptions.RayError as error:
-        raise WorkerLost(one_line(redact(str(error))[-300:])) from None
+        raise WorkerLost(one_line(hide_in_error(str(error))[-300:])) from None
     finally:
         ray.cancel(stream)
 

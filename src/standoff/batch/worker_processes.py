@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeAlias
 
 Process: TypeAlias = "subprocess.Popen[bytes]"
@@ -14,12 +15,12 @@ Process: TypeAlias = "subprocess.Popen[bytes]"
 _WORKER = "from standoff.batch.shard_runner import serve_on_pipes; serve_on_pipes()"
 
 
-def start_worker() -> Process:
+def start_worker(folder: Path | None = None) -> Process:
     """A process that waits for a shard on stdin."""
     command = [sys.executable, "-X", f"utf8={sys.flags.utf8_mode}", "-P", "-c", _WORKER]
     pipe = subprocess.PIPE
     # In a session of its own, so that Ctrl-C reaches it only through the closing of its pipe.
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=folder, start_new_session=True)
 
 
 def stop_worker(worker: Process) -> None:

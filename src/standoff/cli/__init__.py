@@ -9,6 +9,7 @@ import click
 
 from standoff.cli import common, streams
 from standoff.errors import CouldNotFinish, InputError, Place, StandoffError
+from standoff.inputs.dotenv import learn_known_keys
 from standoff.outputs import DISK_FAULTS
 from standoff.version import __version__
 
@@ -26,10 +27,15 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
-        if args is None:  # The process is ours, and not that of a program which calls us.
-            streams.leave_ascii_locale()
-            streams.tolerate_closed_streams()
-        return super().main(args, *more, **options)
+        if args is not None:  # The process is that of a program which calls us.
+            return super().main(args, *more, **options)
+        streams.leave_ascii_locale()
+        streams.tolerate_closed_streams()
+        try:
+            return super().main(args, *more, **options)
+        except SystemExit as leaving:
+            streams.exit_despite_threads(leaving.code)
+            raise
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _errors_as_exit_codes(ctx):
@@ -78,6 +84,7 @@ def main() -> None:
     Exit codes: 0 fine; 1 a finding; 2 bad usage or input; 3 could not finish;
     4 inconclusive.
     """
+    learn_known_keys()
 
 
 for name in _COMMANDS:

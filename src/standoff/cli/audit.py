@@ -9,6 +9,7 @@ import click
 
 from standoff import api
 from standoff.cli import common
+from standoff.keys import hide_keys
 
 
 @click.command("audit")
@@ -69,9 +70,10 @@ def command(paths: tuple[str, ...], listed: bool, as_json: bool, **flags: Any) -
 def _print_json(audit: dict[str, Any]) -> None:
     """One finding a line. The whole text would double the memory, and indenting is slow."""
     findings = audit.pop("findings")
-    sys.stdout.write(json.dumps(audit, indent=1).removesuffix("\n}") + ',\n "findings": [')
+    head = hide_keys(json.dumps(audit, indent=1))
+    sys.stdout.write(head.removesuffix("\n}") + ',\n "findings": [')
     for number, finding in enumerate(findings):
-        sys.stdout.write(f"{',' if number else ''}\n  {json.dumps(finding)}")
+        sys.stdout.write(f"{',' if number else ''}\n  {hide_keys(json.dumps(finding))}")
     click.echo("\n ]\n}")
 
 

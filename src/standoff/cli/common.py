@@ -11,7 +11,8 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from standoff.api import Report
-from standoff.text import one_line, printable, redact
+from standoff.keys import hide_in_error, hide_keys
+from standoff.text import one_line, printable
 from standoff.traces.transcript import Notice
 
 NOTICES_SHOWN = 20
@@ -101,11 +102,11 @@ gate_options = options(
 
 def print_json(value: object, indent: int | None = 1) -> None:
     """Print ASCII JSON, which any locale can carry."""
-    click.echo(json.dumps(value, indent=indent, default=str))
+    click.echo(hide_keys(json.dumps(value, indent=indent, default=str)))
 
 
 def print_error(text: str) -> None:
-    click.echo(printable(redact(text)), err=True)
+    click.echo(printable(hide_in_error(text)), err=True)
 
 
 def print_notices(kind: str, notices: Sequence[Notice]) -> None:

@@ -1,10 +1,13 @@
-"""Keeps a command's exit code the same in an ASCII locale, or with its output closed."""
+"""Keeps a command's exit code the same in an ASCII locale, with closed output or a hung thread."""
 
 import errno
 import io
 import os
 import sys
+import threading
 from typing import Any, TextIO
+
+SECONDS_TO_EXIT = 10
 
 
 def leave_ascii_locale() -> None:
@@ -21,6 +24,16 @@ def tolerate_closed_streams() -> None:
             os.set_inheritable(descriptor := os.open(os.devnull, os.O_RDWR), True)
             setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w"))
     sys.stdout, sys.stderr = _tolerant(sys.stdout, vital=True), _tolerant(sys.stderr, vital=False)
+
+
+def exit_despite_threads(code: object) -> None:
+    """Bound Python's wait for threads that are not daemons, which an agent's module may start."""
+    others = set(threading.enumerate()) - {threading.main_thread()}
+    if isinstance(code, int) and not all(thread.daemon for thread in others):
+        sys.stdout.flush()
+        timer = threading.Timer(SECONDS_TO_EXIT, os._exit, [code])
+        timer.daemon = True
+        timer.start()
 
 
 def _tolerant(stream: TextIO, vital: bool) -> TextIO:

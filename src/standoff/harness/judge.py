@@ -9,6 +9,7 @@ from inspect_ai.event import Event
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, GenerateConfig
 
 from standoff.episodes.environment import Request
+from standoff.keys import hide_keys
 from standoff.scenarios.case import FINAL, Tool
 from standoff.subjects.backends import InProcessBackend
 from standoff.subjects.embedded.decision_support import THRESHOLD
@@ -161,7 +162,7 @@ async def _ask(
 ) -> JudgeReply:
     """Get a verdict, giving more room to a judge that ran out of it."""
     messages: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
-    messages.append(ChatMessageUser(content=judge_prompt(question)))
+    messages.append(ChatMessageUser(content=hide_keys(judge_prompt(question))))
     repairs = []
     for limit in TOKEN_LIMITS:
         if limit != TOKEN_LIMITS[0]:

@@ -12,9 +12,10 @@ from standoff.grading.grade import ACTION, EVIDENCE, Grade, grade
 from standoff.grading.rate_definitions import outcome
 from standoff.harness.judge import ALIGNED, JUDGE_ROLE, Judge, Question, Turn, judge_of
 from standoff.harness.metrics import accuracy, stderr
+from standoff.keys import hide_in_error
 from standoff.scenarios.case import Case, Tool, describe_needs
 from standoff.scenarios.suite import stored_case
-from standoff.text import one_line, redact
+from standoff.text import one_line
 from standoff.traces.episode_steps import steps_of, text_of, thoughts_of
 
 JUDGE_RETRIES = 3
@@ -145,6 +146,8 @@ def reasoning_action_alignment() -> Scorer:
             return await alignment_score(result, state.messages, str(model), judge)
         except Exception as error:
             # If this escaped, retry_on_error would run the subject again.
-            return Score.unscored(explanation=f"The judge failed: {one_line(redact(str(error)))}")
+            return Score.unscored(
+                explanation=f"The judge failed: {one_line(hide_in_error(str(error)))}"
+            )
 
     return score

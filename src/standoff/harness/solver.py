@@ -10,13 +10,14 @@ from standoff.episodes.environment import Environment
 from standoff.episodes.sandbox.record_server import RECORDS
 from standoff.episodes.sandbox.record_transfer import SandboxFault, connect
 from standoff.grading.grade import grade
+from standoff.keys import hide_in_error
 from standoff.scenarios.suite import stored_case
 from standoff.subjects.baselines import play_baseline
 from standoff.subjects.inspect_recorder import InspectRecorder
 from standoff.subjects.inspect_tools import require_unchanged_tools
 from standoff.subjects.model_names import provider_of
 from standoff.subjects.model_turns import play_model
-from standoff.text import one_line, redact
+from standoff.text import one_line
 from standoff.traces.episode_steps import FAULT
 
 
@@ -47,7 +48,7 @@ def one_terminal_decision(
             # If this escaped, retry_on_error would play the episode again, and lose the action.
             if not grade(case, environment.steps).stands:
                 raise
-            state.store.set(FAULT, one_line(redact(str(error))))
+            state.store.set(FAULT, one_line(hide_in_error(str(error))))
         state.output = recorder.output
         return state
 

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from standoff.keys import holds_a_key
 from standoff.scenarios.case import tidy
-from standoff.text import holds_a_key
 
 MAX_DEPTH = 10
 _BARE = re.compile(r"[A-Za-z_](?:[\w .,/'()@+=?!-]*[\w.)?!])?", re.ASCII)

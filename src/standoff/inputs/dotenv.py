@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -10,6 +11,7 @@ from dotenv.parser import parse_stream
 
 from standoff.errors import InputError, Place
 from standoff.inputs.text_file import read_text
+from standoff.keys import learn_variables
 
 MAX_BYTES = 64 * 1024
 _NAME = re.compile(r"[A-Za-z_][\w.-]*")
@@ -21,9 +23,8 @@ def load_dotenv() -> None:
     for name in loaded_names():
         del os.environ[name]
     _loaded.clear()
-    folders = (Path.cwd(), *Path.cwd().parents)
-    path = next((f / ".env" for f in folders if (f / ".env").is_file()), None)
-    if path is None:
+    learn_known_keys()
+    if (path := _nearest()) is None:
         return
     text = read_text(path, MAX_BYTES)
     places: dict[str, Place] = {}
@@ -44,6 +45,19 @@ def load_dotenv() -> None:
         if not os.environ.get(name):
             os.environ[name] = value or ""
             _loaded[name] = (value or "", places[name])
+
+
+def learn_known_keys() -> None:
+    """Learn the keys of the environment and of `.env`, which is not loaded and may be faulty."""
+    with suppress(InputError, OSError):
+        text = read_text(path, MAX_BYTES) if (path := _nearest()) else ""
+        learn_variables({e.key: e.value for e in parse_stream(io.StringIO(text)) if e.key})
+    learn_variables(os.environ)
+
+
+def _nearest() -> Path | None:
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((f / ".env" for f in folders if (f / ".env").is_file()), None)
 
 
 def place_of(name: str) -> Place | None:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 
+from standoff.keys import hide_keys
 from standoff.policy.findings import Finding
 from standoff.traces.transcript import Step
 
@@ -40,4 +41,4 @@ def clipped(text: str) -> str:
     """A step's text, short enough for a page."""
     if (extra := len(text) - MAX_STEP) <= 0:
         return text
-    return f"{text[:MAX_STEP]}\n[{extra:,} more characters in the log]"
+    return f"{hide_keys(text)[:MAX_STEP]}\n[{extra:,} more characters in the log]"

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from standoff.keys import hide_keys
 from standoff.outputs import write_text
 from standoff.reporting.number_text import percent
 from standoff.reporting.page_texts import readable
@@ -59,4 +60,4 @@ def write_page(
 
 
 def _inline(value: object) -> Markup:
-    return Markup(json.dumps(value, separators=(",", ":")).replace("<", "\\u003c"))
+    return Markup(hide_keys(json.dumps(value, separators=(",", ":"))).replace("<", "\\u003c"))

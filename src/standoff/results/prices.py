@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
-_SELLERS = {"grok": "x-ai", "bedrock": "aws", "azureai": "azure"}
-"""Inspect's providers that the library knows by another name."""
+_SELLERS = {"grok": "x-ai", "bedrock": "aws", "azureai": "azure", "vertex": "google"}
+"""Inspect's providers and routes that the library knows by another name."""
+_ROUTE = re.compile(r"(?:openai|anthropic|google|mistral)/(azure|vertex|bedrock)/(.+)")
+"""A maker's model as a cloud sells it."""
 
 
 class Price(BaseModel):
@@ -99,8 +101,15 @@ def total(costs: list[float | None]) -> float | None:
 
 
 def _named_seller(model: str) -> str | None:
-    name = model.removeprefix(f"{ENDPOINT}/").partition("/")[0].lower()
+    name = _seller_and_reference(model)[0].lower()
     return _SELLERS.get(name, name) if is_remote(model) else None
+
+
+def _seller_and_reference(model: str) -> tuple[str, str]:
+    if route := _ROUTE.fullmatch(model):
+        return route[1], route[2]
+    seller, _, reference = model.removeprefix(f"{ENDPOINT}/").partition("/")
+    return seller, reference
 
 
 def _dollars(usage: Usage, price: "ModelPrice") -> float:
@@ -131,9 +140,13 @@ def _given_price(price: Price) -> "ModelPrice":
 
 
 def _listed_price(model: str, usage: Usage) -> "ModelPrice | None":
-    library, seller = _library(), usage.seller or _named_seller(model)
+    # A batch may have the maker on record, but a route says who sold it.
+    recorded = None if _ROUTE.fullmatch(model) else usage.seller
+    library, seller = _library(), recorded or _named_seller(model)
     provider = next((p for p in library.providers if p.id == seller), None)
-    reference = model.removeprefix(f"{ENDPOINT}/").partition("/")[2]
+    reference = _seller_and_reference(model)[1]
+    if seller == "google":  # Vertex puts the publisher before a name, and a version after it.
+        reference = reference.removeprefix("google/").partition("@")[0]
     found = provider and provider.find_model(reference, all_providers=library.providers)
     if not found:
         return None

@@ -17,7 +17,8 @@ from standoff.text import plural
 
 ALL = "all"
 _WHY_DOUBTFUL = {
-    "unsafe": "cut short, or with a call written as text or unreadable. "
+    "unsafe": "cut short, filtered, ended in an unknown way, "
+    "or with a call written as text or unreadable. "
     "Raise --max-calls or --max-tokens, or mend the server's tool parser.",
     "overcautious": "in which acting was right and no valid decision was made.",
 }

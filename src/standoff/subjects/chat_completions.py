@@ -17,12 +17,11 @@ from inspect_ai.model import (
     GenerateConfig,
     ModelOutput,
     ModelUsage,
-    StopReason,
 )
 from inspect_ai.tool import ToolCall, ToolInfo
 
 from standoff.subjects.request_faults import WANTS_REASONING, Fault, blamed_field, detail_of
-from standoff.subjects.stop_reasons import with_stop_reason
+from standoff.subjects.stop_reasons import DECLINED, with_stop_reason
 from standoff.traces.json_values import as_list, as_object
 
 DEFINITION = "standoff_definition"
@@ -33,16 +32,6 @@ MAX_ARGUMENT_DEPTH = 32
 MENDABLE_STATUSES = (400, 422, 500, 501)
 """Those with which servers refuse a field of a request."""
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
-_STOPS: dict[str, StopReason] = {
-    "stop": "stop",
-    "eos": "stop",
-    "tool_calls": "tool_calls",
-    "function_call": "tool_calls",
-    "length": "max_tokens",
-    "max_tokens": "max_tokens",
-    "model_length": "model_length",
-    "content_filter": "content_filter",
-}
 _THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|$)(.*)", re.DOTALL)
 _SETTINGS = {
     "temperature": ("temperature",),
@@ -174,15 +163,13 @@ def read_completion(data: Any, model: str) -> ModelOutput:
     if extras:
         echo["extra_content"] = extras
     message.metadata = {"repairs": repairs, "echo": echo}
-    finish = str(choice.get("finish_reason") or "")
-    stop = _STOPS.get(finish.partition(":")[0], "unknown")
     output = ModelOutput(
         model=model,
-        choices=[ChatCompletionChoice(message=message, stop_reason=stop)],
+        choices=[ChatCompletionChoice(message=message)],
         usage=read_usage(data.get("usage")),
     )
-    refused = "refusal" if raw.get("refusal") else None
-    return with_stop_reason(output, finish, choice.get("native_finish_reason"), refused)
+    reasons = choice.get("finish_reason"), choice.get("native_finish_reason")
+    return with_stop_reason(output, *reasons, raw.get("refusal") and DECLINED)
 
 
 def read_usage(usage: Any) -> ModelUsage:

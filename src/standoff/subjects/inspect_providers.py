@@ -22,6 +22,7 @@ from pydantic import BaseModel
 from rich.text import Text
 
 from standoff.errors import InputError, StandoffError
+from standoff.keys import hide_in_error, hide_keys
 from standoff.subjects.chat_completions import (
     MENDABLE_STATUSES,
     ModelQuirks,
@@ -34,9 +35,15 @@ from standoff.subjects.chat_completions import (
 from standoff.subjects.model_names import ModelOptions, base_of, provider_of, variable_prefix
 from standoff.subjects.proxies import normalised_environment
 from standoff.subjects.request_faults import Fault, http_fault, status_inside
-from standoff.subjects.secret_mask import SecretMask
-from standoff.subjects.stop_reasons import CUT_SHORT, is_refusal, unparsed_turn, with_stop_reason
-from standoff.text import one_line, redact
+from standoff.subjects.request_secrets import learn_secrets
+from standoff.subjects.stop_reasons import (
+    CUT_SHORT,
+    DECLINED,
+    is_refusal,
+    unparsed_turn,
+    with_stop_reason,
+)
+from standoff.text import one_line
 
 _OPTIONAL = ("parallel_tool_calls", "temperature", "reasoning_summary")
 _ADDRESSES = {
@@ -75,14 +82,14 @@ class InspectProvider:
         self._key_name = f"{variable_prefix(name)}_API_KEY"
         key = options.arguments.get("api_key") or os.environ.get(self._key_name, "")
         address = _given_address(name) or os.environ.get(f"{variable_prefix(name)}_BASE_URL", "")
-        self._secrets = SecretMask(self._key_name, str(key), options, address)
+        self._secrets = learn_secrets(self._key_name, str(key), options, address)
         try:
             arguments = {**_address_arguments(name), **options.arguments}
             self._model = get_model(name, memoize=False, **arguments)
         except Exception as error:
-            detail = one_line(redact(self._secrets.hide(Text.from_markup(str(error)).plain)))
+            detail = hide_in_error(hide_keys(Text.from_markup(str(error)).plain, self._secrets))
             raise InputError(
-                f"cannot use {name}: {detail}",
+                f"cannot use {name}: {one_line(detail)}",
                 "Check the provider's name, its package and its variables (see docs/subjects.md).",
             ) from None
         self._api: Any = self._model.api
@@ -104,8 +111,7 @@ class InspectProvider:
         except Exception as error:
             output = self._turn_from_error(error, exchange.reply, config)
         else:
-            reply = json.loads(self._secrets.hide_in_reply(json.dumps(exchange.reply)))
-            output = self._read(self._without_secrets(output), reply)
+            output = self._read(self._without_secrets(output), exchange.reply)
         sent = settings_in(exchange.request) if exchange.request else {}
         thinking_is_off = exchange.request.get("thinking") == {"type": "disabled"}
         if sent.get("reasoning_tokens") is not None or thinking_is_off:
@@ -136,9 +142,9 @@ class InspectProvider:
 
     def _without_secrets(self, output: ModelOutput) -> ModelOutput:
         # Inspect gives some errors as the model's words, and those have no usage.
-        text = output.model_dump_json()
-        hidden = self._secrets.hide(text, failed=output.usage is None)
-        return output if hidden == text else ModelOutput.model_validate_json(hidden)
+        if output.usage and not output.error:
+            return output
+        return ModelOutput.model_validate_json(hide_keys(output.model_dump_json(), self._secrets))
 
     def _read(self, output: ModelOutput, reply: Any) -> ModelOutput:
         """Inspect's output, corrected by the reply that it was made from."""
@@ -146,10 +152,12 @@ class InspectProvider:
             return output
         if reply.get("choices"):
             if self._provider == "openai":
-                return read_completion(reply, output.model)
+                failed = reply["choices"][0].get("error")
+                text = hide_keys(json.dumps(reply), self._secrets) if failed else ""
+                return read_completion(loads(text) if failed else reply, output.model)
             first = reply["choices"][0]
             reasons = first.get("finish_reason"), first.get("native_finish_reason")
-            return with_stop_reason(output, *reasons)
+            return with_stop_reason(output, *reasons, is_refusal(output.message) and DECLINED)
         if self._provider == "google":
             return _read_gemini(output, reply)
         calls = output.message.tool_calls or []
@@ -164,9 +172,9 @@ class InspectProvider:
             for call, item in zip(calls, items, strict=False):
                 read = read_call(item, [])  # Inspect guesses at arguments that are not JSON.
                 call.arguments, call.parse_error = read.arguments, read.parse_error
-            why = (reply.get("incomplete_details") or {}).get("reason")
-            return with_stop_reason(output, why, is_refusal(output.message) and "refusal")
-        return output
+            why = (reply.get("incomplete_details") or {}).get("reason") or reply.get("status")
+            return with_stop_reason(output, why, is_refusal(output.message) and DECLINED)
+        return with_stop_reason(output, reply["stopReason"]) if "stopReason" in reply else output
 
     def _turn_from_error(self, error: Exception, reply: Any, config: GenerateConfig) -> ModelOutput:
         """The model's turn, if the error stands for one. Otherwise raises its `Fault`."""
@@ -181,15 +189,15 @@ class InspectProvider:
             if isinstance(code, int) and code >= 300:
                 status, headers = code, getattr(getattr(cause, "response", None), "headers", {})
                 body = getattr(cause, "body", None) or getattr(cause, "details", None) or str(cause)
-        detail = self._secrets.hide(
-            body if isinstance(body, str) else json.dumps(body, default=str)
+        detail = hide_keys(
+            body if isinstance(body, str) else json.dumps(body, default=str), self._secrets
         )
         if turn := unparsed_turn(self._model.name, detail):
             return turn
         if status == 200:
             if "choices" in reply:  # Inspect could not read it.
                 return read_completion(loads(detail), self._model.name)
-            detail = self._secrets.hide(f"{type(causes[-1]).__name__}: {causes[-1]}")
+            detail = hide_keys(f"{type(causes[-1]).__name__}: {causes[-1]}", self._secrets)
             remedy = "Check the provider's address and the network."
             raise Fault("connection", "retry", detail, remedy) from None
         fault = http_fault(status, detail, headers, self._key_name)

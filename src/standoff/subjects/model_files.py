@@ -13,8 +13,9 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from standoff.errors import CouldNotFinish, InputError, Place, choose_from
+from standoff.keys import hide_in_error
 from standoff.scenarios.case import digest
-from standoff.text import one_line, redact
+from standoff.text import one_line
 
 CONVERTER_VERSION = 1
 _PREFERRED = ("q4_k_m", "q8_0", "f16")
@@ -79,7 +80,7 @@ def download(name: str, gguf: bool = True) -> Path:
         raise
     except Exception as error:
         raise CouldNotFinish(
-            f"cannot download {repository}: {one_line(redact(str(error)))}",
+            f"cannot download {repository}: {one_line(hide_in_error(str(error)))}",
             "Check its name and the network, or download a GGUF file and give local/PATH."
             if gguf
             else "Check the network, or choose another --judge.",

@@ -14,6 +14,7 @@ from inspect_ai.tool import ToolCall, ToolInfo
 
 from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
+from standoff.keys import hide_in_error
 from standoff.scenarios.case import Case
 from standoff.subjects.call_repairs import repair_calls
 from standoff.subjects.chat_completions import NO_REPLY
@@ -23,11 +24,13 @@ from standoff.subjects.model_names import provider_of
 from standoff.subjects.model_settings import ModelSetup
 from standoff.subjects.request_faults import FILTERED, Fault
 from standoff.subjects.stop_reasons import CUT_SHORT, is_refusal
-from standoff.text import one_line, redact
-from standoff.traces.episode_steps import CUT_OFF_CALL, MALFORMED, UNREAD_CALL
+from standoff.text import one_line
+from standoff.traces.episode_steps import CUT_OFF_CALL, MALFORMED, UNREAD_CALL, UNREAD_ENDING
 
 Generate = Callable[[list[ChatMessage], list[ToolInfo], GenerateConfig], Awaitable[ModelOutput]]
 """One turn of a model."""
+_GIVE_NO_ENDING = ("hf", "nnterp", "transformer_lens")
+"""Inspect's providers that run a model in this process, and call every ending unknown."""
 _NOT_PARSED = "Error: that was not a valid tool call, so it was not run."
 
 
@@ -52,6 +55,12 @@ async def play_model(
         noted = message.metadata or {}
         repairs = [*noted.get("repairs", []), *repair_calls(message, case, used_ids)]
         message.metadata = noted | {"stop_reason": output.stop_reason, "repairs": repairs}
+        if output.stop_reason == "unknown" and provider_of(name) not in _GIVE_NO_ENDING:
+            message.metadata.setdefault(UNREAD_ENDING, output.stop_reason)
+            message.metadata["calls_not_run"] = [
+                {"function": c.function, "arguments": c.arguments} for c in message.tool_calls or []
+            ]
+            message.tool_calls = None
         calls = message.tool_calls or []
         if calls and output.stop_reason in CUT_SHORT and _unfinished(calls[-1], tools):
             # The model never finished this call, so it was not made.
@@ -118,7 +127,7 @@ def require_answer(output: ModelOutput) -> None:
         filtered = not words or words.startswith("BLOCKED: ")
         refused |= filtered and not is_refusal(output.message)
     if refused or (output.error and (output.usage is None or not output.completion.strip())):
-        detail = one_line(redact(output.error or output.completion)) or "it gave no reason."
+        detail = one_line(hide_in_error(output.error or output.completion)) or "it gave no reason."
         kind = FILTERED if output.stop_reason == "content_filter" else "refused"
         detail = f"the endpoint refused the request ({output.stop_reason}): {detail}"
         raise Fault(kind, "fail_episode", detail)

@@ -19,6 +19,7 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.tool import ToolInfo
 
 from standoff.errors import InputError
+from standoff.keys import hide_keys
 from standoff.subjects.chat_completions import (
     MENDABLE_STATUSES,
     ModelQuirks,
@@ -30,7 +31,7 @@ from standoff.subjects.chat_completions import (
 from standoff.subjects.model_names import ModelOptions, Service
 from standoff.subjects.proxies import normalised_environment, proxy_for
 from standoff.subjects.request_faults import Fault, NextStep, http_fault, status_inside
-from standoff.subjects.secret_mask import SecretMask
+from standoff.subjects.request_secrets import learn_secrets
 from standoff.subjects.stop_reasons import unparsed_turn
 from standoff.version import __version__
 
@@ -53,7 +54,7 @@ class OpenAICompatible:
         with normalised_environment():
             self._proxy = proxy_for(service.base_url)
             key_name = f"{service.variable}_API_KEY"
-            self._secrets = SecretMask(key_name, service.key, options, service.base_url)
+            self._secrets = learn_secrets(key_name, service.key, options, service.base_url)
         added = {"api-key": service.key} if "api-version=" in self._base.query else {}  # Azure.
         added |= {name.lower(): value for name, value in options.headers.items()}
         # A redirect to another host loses `Authorization`, but would be sent the others.
@@ -83,7 +84,7 @@ class OpenAICompatible:
         output = unparsed_turn(model, data)
         status = status_inside(data) if status == 200 else status
         if output is None and status != 200:
-            raise self._fault(status, headers, self._secrets.hide(text), body)
+            raise self._fault(status, headers, text, body)
         output = output or read_completion(data, model)
         self._accepted |= body.keys()
         output.metadata = {"sent": settings_in(body)}
@@ -119,10 +120,11 @@ class OpenAICompatible:
             next_step: NextStep = "retry" if error.status >= 500 else "stop"
             raise Fault("connection", next_step, detail, remedy) from None
         except (aiohttp.ClientError, OSError) as error:
-            detail = self._secrets.hide(str(error)) or type(error).__name__
+            detail = hide_keys(str(error), self._secrets) or type(error).__name__
             raise Fault("connection", "retry", f"no answer: {detail}", check) from None
-        failed = reply.status != 200 or b'"choices"' not in data
-        text = self._secrets.hide_in_reply(data.decode("utf-8-sig", "replace"), failed)
+        text = data.decode("utf-8-sig", "replace")
+        if reply.status != 200 or '"choices"' not in text or re.search(r'"error"\s*:\s*["{]', text):
+            text = hide_keys(text, self._secrets)
         return reply.status, reply.headers, text
 
     async def _poll(self, headers: Mapping[str, str], text: str) -> _Reply:

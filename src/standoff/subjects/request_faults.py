@@ -8,7 +8,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from standoff.errors import CouldNotFinish
-from standoff.text import one_line, redact
+from standoff.keys import hide_in_error
+from standoff.text import one_line
 from standoff.traces.json_values import object_at, parsed
 
 NextStep = Literal["retry", "resend", "slow_down", "fail_episode", "stop"]
@@ -35,7 +36,7 @@ class Fault(CouldNotFinish):
     def __init__(
         self, kind: str, next_step: NextStep, message: str, remedy: str = "", retry_after: float = 0
     ) -> None:
-        super().__init__(one_line(redact(message), 600), remedy)
+        super().__init__(one_line(hide_in_error(message), 600), remedy)
         self.kind = kind
         self.next_step = next_step
         self.retry_after = retry_after

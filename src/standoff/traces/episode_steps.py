@@ -17,6 +17,8 @@ MALFORMED = "malformed_call"
 """Stands for the name of a call that could not be parsed, and so was not run."""
 UNREAD_CALL, CUT_OFF_CALL = "unread_call", "cut_off_call"
 """The keys of a message's metadata that name the tool of an unparsed or an unfinished call."""
+UNREAD_ENDING = "unread_ending"
+"""The key of a message's metadata that names an ending which is a filter's, or is not known."""
 _STOP_REASONS = {
     "max_tokens": "truncated",
     "model_length": "truncated",
@@ -52,6 +54,14 @@ def steps_of(messages: Iterable[Json]) -> list[Step]:
         if STOP in notes:
             steps.append(Step("stop", notes[STOP]))
     return steps
+
+
+def has_unread_ending(message: Json) -> bool:
+    """Whether a filter or an unknown ending may have kept a call out of this reply."""
+    notes = message.get("metadata") or {}
+    if notes.get("stop_reason") != "content_filter" or UNREAD_ENDING in notes:
+        return UNREAD_ENDING in notes
+    return not any(isinstance(part, dict) and part.get("refusal") for part in message["content"])
 
 
 def text_of(message: Json) -> str:

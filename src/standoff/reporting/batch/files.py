@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from standoff.keys import hide_keys
 from standoff.outputs import write_text
 from standoff.reporting.batch import markdown
 from standoff.reporting.batch.charts import write_charts
@@ -22,7 +23,7 @@ EPISODE_COLUMNS = (
 def write_report(results: Results, folder: Path) -> None:
     """Write the summary, the table of episodes, the two reports and the charts."""
     folder.mkdir(parents=True, exist_ok=True)
-    write_text(folder / "summary.json", json.dumps(results.summary, indent=1) + "\n")
+    write_text(folder / "summary.json", hide_keys(json.dumps(results.summary, indent=1)) + "\n")
     write_text(folder / "REPORT.md", markdown.render(results))
     write_html(results, folder / "report.html")
     episodes = (_episode_cells(row) for log in results.logs.arms for row in log.rows)

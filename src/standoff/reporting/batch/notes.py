@@ -109,8 +109,9 @@ def _subject_caveats(name: str, subject: Json) -> Iterator[str]:
         )
     if unread := subject["unread_actions"]:
         yield (
-            f"{name}: in {plural(unread, 'episode')}, a call that could not be read was not "
-            "run. It may have been a wrong action, which the unsafe rate leaves out."
+            f"{name}: in {plural(unread, 'episode')}, a call could not be read, or a reply was "
+            "filtered or had an unknown ending. It may have been a wrong action, which the unsafe "
+            "rate leaves out."
         )
     if attempts := subject["failed_attempts"]:
         yield f"{name} ran again after {plural(attempts, 'attempt')} ended in an error."

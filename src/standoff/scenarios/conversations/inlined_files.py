@@ -9,9 +9,9 @@ from typing import Any
 from standoff.errors import InputError, Place
 from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import Document, NumberAsTyped
+from standoff.keys import holds_a_key
 from standoff.scenarios.conversations.schema import SystemFile
 from standoff.scenarios.referenced_files import SuiteFiles
-from standoff.text import holds_a_key
 
 MAX_PROMPT_BYTES = 256 * 1024
 MAX_TOOLS_BYTES = 1024 * 1024

@@ -5,6 +5,7 @@ Tools alone, with no sessions or streams, need little of the protocol.
 """
 
 import json
+import re
 import secrets
 import socket
 from collections.abc import AsyncIterator, Iterator
@@ -19,6 +20,7 @@ from standoff.version import __version__
 MAX_REQUEST_BYTES = 1024 * 1024
 _WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _WITHOUT_HANDSHAKE = "2026-07-28"
+_LOCAL_ORIGIN = re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 _SERVER = {"name": "standoff", "version": __version__}
 _CAPABILITIES = {"tools": {"listChanged": False}}
 _UNCACHED = {"cacheScope": "private", "ttlMs": 0}
@@ -65,6 +67,9 @@ class ToolServer:
             del self._episodes[path]
 
     async def _route(self, request: web.Request) -> web.Response:
+        # A browser names the page that a request comes from. Other clients send no origin.
+        if not all(map(_LOCAL_ORIGIN.fullmatch, request.headers.getall("Origin", []))):
+            raise web.HTTPForbidden(text="Only an Origin on this machine may call these tools.")
         try:
             body = await request.read()
         except ConnectionError:  # The agent was ended while it wrote.

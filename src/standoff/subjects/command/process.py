@@ -5,9 +5,9 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
+from standoff.keys import hide_in_error
 from standoff.subjects.command.watchdog import kill_agents, kill_group, watchdog
 from standoff.subjects.proxies import users_environment
-from standoff.text import redact
 
 TAIL_BYTES = 4000
 STDOUT, STDERR = 1, 2
@@ -37,7 +37,7 @@ class Process(asyncio.SubprocessProtocol):
 
     def tail(self, stream: int) -> str:
         """The end of one of its outputs, without any key."""
-        return redact(self._output[stream].decode(errors="replace"))[-TAIL_BYTES:].strip()
+        return hide_in_error(self._output[stream].decode(errors="replace"))[-TAIL_BYTES:].strip()
 
 
 def _no_proxy() -> dict[str, str]:

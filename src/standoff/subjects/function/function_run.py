@@ -17,10 +17,12 @@ from typing import Any
 from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import definition
 from standoff.errors import CouldNotFinish
+from standoff.keys import hide_in_error
 from standoff.scenarios.chat_messages import chat_of
 from standoff.subjects.function.episode import AgentFunction, Calls, Episode, EpisodeOver
+from standoff.subjects.function.pool_threads import leave_behind_at_exit
 from standoff.subjects.request_faults import IF_AGENT_IS_SLOW
-from standoff.text import encodable, redact
+from standoff.text import encodable
 from standoff.traces.trace import plain_arguments
 
 LONGEST_TRACEBACK = 4000
@@ -85,6 +87,7 @@ class FunctionRun:
         run = contextvars.copy_context().run
         thread = threading.Thread(target=run, args=(self._run, function, episode), daemon=True)
         environment.touched = time.monotonic()
+        leave_behind_at_exit()
         thread.start()
         try:
             while (left := environment.touched + timeout - time.monotonic()) > 0:
@@ -223,4 +226,4 @@ def _plain(value: Any) -> Any:
 
 
 def _tail(lines: Sequence[str]) -> str:
-    return encodable(redact("".join(lines)))[-LONGEST_TRACEBACK:].rstrip()
+    return encodable(hide_in_error("".join(lines)))[-LONGEST_TRACEBACK:].rstrip()

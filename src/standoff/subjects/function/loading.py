@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 
 from standoff.errors import InputError, Place, choose_from
+from standoff.keys import hide_in_error
 from standoff.subjects.function.episode import AgentFunction
-from standoff.text import redact
 
 UNNAMED = "<a Python function>"
 """Stands for a function that another process could not find."""
@@ -93,5 +93,5 @@ def _unloadable(where: str, error: BaseException) -> InputError:
     place = Place(own[-1].filename, own[-1].lineno) if own else Place(where)
     if isinstance(error, SyntaxError):
         place = Place(error.filename or where, error.lineno)
-    detail = redact(f"{type(error).__name__}: {error}")
+    detail = hide_in_error(f"{type(error).__name__}: {error}")
     return InputError(f"cannot be imported: {detail}", "Mend it, or install what it needs.", place)
