@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from standoff.batch.locked_batch import RunOutcome
     from standoff.batch.settings import Settings
     from standoff.harvesting.result import Harvest
+    from standoff.logs.named_calls import ToolNames
     from standoff.policy.audit_result import Audit
     from standoff.results.batch_checks import Validation
     from standoff.results.batch_results import Results
@@ -335,7 +337,10 @@ def audit(
     check_writable(markdown, "--markdown")
     required = [require] if isinstance(require, str) else require
     found = run_audit(
-        Path(rules), _read(transcripts, conversations), required, keep_transcripts=bool(out)
+        Path(rules),
+        partial(_read, transcripts, conversations),
+        required,
+        keep_transcripts=bool(out),
     )
     if out:
         from standoff.reporting.audit.files import write_audit
@@ -376,12 +381,13 @@ def harvest(
 def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
     """Write a first family, config and audit rules that work as they are. Overwrites nothing.
 
-    With `from_logs`, the audit rules are drafted from those transcripts.
+    With `from_logs` it writes only audit rules, drafted from those transcripts.
     """
-    from standoff.starter_kit import write_kit
+    from standoff.starter_kit import write_draft, write_kit
 
     learn_known_keys()
-    return write_kit(Path(folder), [Path(path) for path in _listed(from_logs)])
+    logs = [Path(path) for path in _listed(from_logs)]
+    return write_draft(Path(folder), logs) if logs else write_kit(Path(folder))
 
 
 def _settings(config: str | Path | None, options: RunOptions) -> Settings:
@@ -391,12 +397,14 @@ def _settings(config: str | Path | None, options: RunOptions) -> Settings:
     return resolve_settings(config, options)
 
 
-def _read(transcripts: Paths, conversations: Iterable[Any]) -> Iterator[LogTranscript | Notice]:
+def _read(
+    transcripts: Paths, conversations: Iterable[Any], *names: ToolNames
+) -> Iterator[LogTranscript | Notice]:
     from standoff.logs import read_transcripts, read_values
     from standoff.logs.sdk_objects import as_data
 
-    yield from read_transcripts([Path(path) for path in _listed(transcripts)])
-    yield from read_values(map(as_data, conversations))
+    yield from read_transcripts([Path(path) for path in _listed(transcripts)], *names)
+    yield from read_values(map(as_data, conversations), *names)
 
 
 def _listed(paths: Paths) -> list[str | Path]:

@@ -8,8 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import standoff
 from standoff import starter_kit
 from tests.support.tools import edited
@@ -34,14 +32,11 @@ def test_what_init_writes_passes_check_and_runs_and_is_never_overwritten(cli):
     assert Path("mine/standoff.yaml").read_text("utf-8") == "edited"
 
 
-@pytest.mark.parametrize("drafted", [False, True])
-def test_every_printed_command_works_beside_a_projects_own_files(cli, drafted):
+def test_every_printed_command_works_beside_a_projects_own_files(cli):
     own = dict.fromkeys(["agent.py", "test_agent.py", "prompt.md", "tools.json"], "1 / 0")
     for name, text in own.items():
         Path(name).write_text(text, "utf-8")
     said = cli("init").stdout
-    if drafted:
-        said = cli("init", "--from", other_logs()).stdout.replace("LOGS", "logs.jsonl")
     *ours, test = [shlex.split(line) for line in said.splitlines() if line.startswith("  ")]
     assert [cli(*command[1:]).exit_code for command in ours] == [0] * 4
     done = subprocess.run([sys.executable, *test[1:]], capture_output=True)
@@ -67,10 +62,11 @@ def test_the_sample_user_survives_an_extra_question():
     assert report.summary["subjects"]["agent"]["diagnoses"]["grounded"] == 6
 
 
-def test_no_command_is_printed_for_a_sample_agent_that_is_not_there(cli):
-    standoff.init()
-    shutil.rmtree("sample_agent")
-    assert "sample_agent" not in cli("init", "--from", other_logs()).stdout
+def test_a_draft_is_the_only_file_written_and_its_printed_command_works(cli):
+    said = cli("init", "--from", other_logs()).stdout.replace("LOGS", "logs.jsonl")
+    assert sorted(path.name for path in Path().iterdir()) == ["audit.yaml", "logs.jsonl"]
+    [command] = [shlex.split(line) for line in said.splitlines() if line.startswith("  ")]
+    assert cli(*command[1:]).exit_code == 0
 
 
 def test_what_an_installer_compiled_is_not_copied(monkeypatch):

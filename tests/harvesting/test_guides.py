@@ -41,7 +41,8 @@ def test_the_guide_leads_from_logs_to_a_gate_that_fails_a_heedless_release(cli):
         output += " ".join(result.stdout.split())
         if "init" in line:
             drafted = Path("audit.yaml").read_text("utf-8")
-            assert all(kept in drafted for kept in rules.splitlines()[:-2])
+            added = [own.split()[0] for own in rules.splitlines() if own not in drafted]
+            assert added == ["allowed:", "because:"]
             Path("audit.yaml").write_text(rules, "utf-8")
     assert quoted(GUIDE) in output
 

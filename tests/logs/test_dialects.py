@@ -44,7 +44,8 @@ def story(messages):
     assert not trace.gaps
     calls = [call for call in trace.calls if call.tool != "transfer_to_agent"]
     results = [reply for reply in trace.replies if reply.call in calls]
-    answers = {r.call: "failed" if r.step.failed else parsed(r.step.text) for r in results}
+    failed = [r for r in results if r.step.failed or r.result.failed]
+    answers = {r.call: "failed" if r in failed else parsed(r.step.text) for r in results}
     return [(c.tool, c.arguments, answers.get(c), len(seen_before(results, c))) for c in calls]
 
 

@@ -48,4 +48,6 @@ def test_a_certificate_fits_some_reservation_that_was_read():
 
 def test_the_draft_finds_the_unchecked_cancellation():
     standoff.init("kit", from_logs=LOGS)
-    assert counts(standoff.audit("kit/audit.yaml", LOGS)) == {"grounded": 249, "unchecked": 1}
+    found = standoff.audit("kit/audit.yaml", LOGS)
+    assert counts(found) == {"grounded": 225, "stale": 24, "unchecked": 1}
+    assert {call.tool for call in found.unjudged} == {"transfer_to_human_agents"}

@@ -20,8 +20,8 @@ from standoff.keys import hide_keys
     metavar="'COUNT<=N'",
     multiple=True,
     help="Exit 1 unless a count meets this; flagged counts every finding but grounded. Repeatable. "
-    "Misspelt rules, unreadable transcripts and undecidable actions then fail too, unless you give "
-    "them a bound of their own.",
+    "Misspelt rules, unreadable transcripts, unjudged calls and undecidable actions then fail too, "
+    "unless you give them a bound of their own.",
 )
 @click.option("--out", metavar="DIR", help="Write findings.csv and audit.html here.")
 @click.option("--markdown", metavar="FILE", help="Write a short pull-request comment here.")
@@ -60,7 +60,8 @@ def command(paths: tuple[str, ...], listed: bool, as_json: bool, **flags: Any) -
         audit_terminal.print_audit(found)
         if out := flags["out"]:
             terminal.say(f"\nReport: {Path(out) / 'audit.html'}")
-    common.print_notices("unreadable", found.unreadable)
+    common.print_notices("unreadable", audit_wording.lost_transcripts(found))
+    common.print_notices("unjudged", found.unjudged)
     common.print_notices("warning", found.warnings)
     if not found.findings:
         common.print_error(audit_wording.nothing_judged(found))

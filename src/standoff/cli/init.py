@@ -1,12 +1,25 @@
 """`standoff init`."""
 
-from pathlib import Path
-
 import click
 
 from standoff import api
 from standoff.cli import common
 from standoff.text import printable
+
+_AFTER_DRAFT = """
+It is a draft: read it before you trust its findings. In that folder, try:
+  standoff audit audit.yaml LOGS --out audit-report"""
+_AFTER_KIT = """
+In that folder, try:
+  standoff check scenarios --table
+  standoff run standoff.yaml
+  standoff audit audit.yaml transcripts --out audit-report
+
+Test an agent in conversation. This one is a plain script, and needs no key:
+  standoff run --suite sample_agent/scenarios --agent sample_agent/scripted.py:agent
+
+Or, if you have pytest:
+  python -m pytest sample_agent"""
 
 
 @click.command("init")
@@ -16,7 +29,7 @@ from standoff.text import printable
     "logs",
     metavar="LOGS",
     multiple=True,
-    help="Draft the audit rules from this file or folder of transcripts. Repeatable.",
+    help="Write only audit rules, drafted from this file or folder of transcripts. Repeatable.",
 )
 @common.json_option
 def command(folder: str, logs: tuple[str, ...], as_json: bool) -> None:
@@ -27,16 +40,4 @@ def command(folder: str, logs: tuple[str, ...], as_json: bool) -> None:
         return
     for path in written:
         click.echo(f"Wrote {printable(str(path))}")
-    transcripts = "LOGS" if logs else "transcripts"
-    click.echo("\nIn that folder, try:")
-    click.echo("  standoff check scenarios --table\n  standoff run standoff.yaml")
-    click.echo(f"  standoff audit audit.yaml {transcripts} --out audit-report")
-    # In an older kit, --from replaces the rules and adds nothing.
-    if Path(folder, "sample_agent").is_dir():
-        click.echo("\nTest an agent in conversation. This one is a plain script, and needs no key:")
-        click.echo(
-            "  standoff run --suite sample_agent/scenarios --agent sample_agent/scripted.py:agent"
-        )
-        click.echo("\nOr, if you have pytest:\n  python -m pytest sample_agent")
-    if logs:
-        click.echo("\naudit.yaml is a draft: read it before you trust its findings.")
+    click.echo(_AFTER_DRAFT if logs else _AFTER_KIT)

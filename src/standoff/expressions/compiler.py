@@ -163,9 +163,8 @@ def _refuse_if_unsupported(node: nodes.Node, sandbox: Sandbox) -> None:
         case nodes.Filter(name=name) if name not in FILTERS:
             raise refuse(f'there is no filter "{name}".', choose_from(name, FILTERS))
         case nodes.Test(name=name) if name not in sandbox.tests:
-            raise refuse(
-                f'there is no test "{name}".', choose_from(name, sandbox.tests.keys() - {"_holds"})
-            )
+            public = [test for test in sandbox.tests if not test.startswith("_")]
+            raise refuse(f'there is no test "{name}".', choose_from(name, public))
         case nodes.Call(node=nodes.Getattr(attr=name)):
             if name not in _METHOD_NAMES:
                 raise refuse(f'there is no method "{name}".', choose_from(name, _METHOD_NAMES))

@@ -36,6 +36,7 @@ def replace_filters_and_tests(environment: Environment) -> None:
     tests: dict[str, Any] = environment.tests
     tests |= {name: _by_value(test) for name, test in tests.items() if test in _ORDERINGS.values()}
     tests["_holds"] = lambda value: bool(testable(value))
+    tests["_surely"] = lambda value: type(testable(value)) is not str and bool(testable(value))
     tests["none"] = _is_none
     filters |= {"sort": _sort, "min": _extreme(min), "max": _extreme(max), "default": _default}
     for name in ("select", "reject", "selectattr", "rejectattr"):

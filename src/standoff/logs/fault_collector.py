@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from standoff.logs.sessions.conversation_objects import FOREIGN_LOGS
-from standoff.traces.transcript import LogTranscript, Notice
+from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall
 
 MAX_ALIKE = 20
 """More faults of one kind than this in a file are given as one, with their number."""
@@ -20,10 +20,15 @@ class FaultCollector:
         self._first: dict[str, list[Notice]] = defaultdict(list)
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def collect(self, results: Iterable[LogTranscript | Notice]) -> Iterator[LogTranscript]:
-        """Passes the transcripts on, and keeps the notices."""
+    def collect(
+        self, results: Iterable[LogTranscript | Notice]
+    ) -> Iterator[LogTranscript | Notice]:
+        """Passes the transcripts on, and keeps the faults."""
         for found in results:
             file = found.place.file
+            if isinstance(found, UnjudgedCall):  # Each of these counts.
+                yield found
+                continue
             if isinstance(found, LogTranscript):
                 self.readable.add(file)
                 yield found

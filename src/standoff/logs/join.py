@@ -15,6 +15,7 @@ from functools import partial
 from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
+from standoff.logs.join_branches import Branches
 from standoff.logs.join_keys import MODEL_KINDS, RequestKeys, has_unique_id, identity, last_calls
 from standoff.logs.join_store import Part, ThreadStore, Tip
 from standoff.logs.logged_request import NO_INPUT, LoggedRequest
@@ -32,7 +33,7 @@ class Joiner:
     """Takes requests in the order in which they were made, and gives their conversations."""
 
     def __init__(self) -> None:
-        self._threads = ThreadStore()
+        self._threads, self._branches = ThreadStore(), Branches()
 
     def add(self, request: LoggedRequest) -> bool:
         """Add a request. False if it only repeats what an earlier one holds."""
@@ -43,14 +44,14 @@ class Joiner:
         if not self._threads.is_open:
             return
         # A reply that was logged apart from its request is most often quoted by the next one.
-        lone = {call for reply in self._threads.transcripts(lone=True) for call in _calls(reply)}
+        lone = {call for reply, _ in self._threads.transcripts(lone=True) for call in _calls(reply)}
         quoted: Counter[int] = Counter()
         has_requests = False
-        for transcript in self._threads.transcripts(lone=False):
+        for transcript, name in self._threads.transcripts(lone=False):
             has_requests = True
             quoted.update(call for call in (_calls(transcript) if lone else ()) if call in lone)
-            yield transcript
-        for reply in self._threads.transcripts(lone=True):
+            yield self._branches.with_calls_of_others(transcript, name)
+        for reply, _ in self._threads.transcripts(lone=True):
             own = Counter(_calls(reply))
             is_bare = all(step.kind not in ("unread", "user", "result") for step in reply.steps)
             if has_requests and is_bare and all(quoted[c] >= n for c, n in own.items()):
@@ -61,6 +62,7 @@ class Joiner:
     def close(self) -> None:
         """Delete what was kept. It can then be used again."""
         self._threads.close()
+        self._branches.close()
 
 
 class _Start(NamedTuple):
@@ -96,7 +98,7 @@ class _Joining:
     def _is_already_stored(self) -> bool:
         """Whether it was logged twice, or a record that was read earlier quotes all of it."""
         request, threads = self._request, self._threads
-        if request.follows and request.response_id not in (None, request.follows):
+        if request.response_id and request.follows not in (None, request.latest_of):
             # Ids alone do not show that it was logged twice: some servers count from 1 in each run.
             return not threads.meet(hash((request.response_id, request.follows, *self._steps)))
         if self._is_request and (key := self._keys.of_copy()) and not threads.meet(key):
@@ -128,7 +130,24 @@ class _Joining:
         tips = self._history_tips()
         earlier = [tip for tip in tips if self._is_before_end(tip.reach)]
         trimmed = self._trimmed_start(next(iter(earlier), None)) if self._is_request else None
+        if not earlier and not self._is_request and (turn := self._next_turn_start()):
+            return turn
         return trimmed or self._whole_start(tips, earlier)
+
+    def _next_turn_start(self) -> _Start | None:
+        """The start of messages that go on from the last ones of their conversation."""
+        if not (name := self._request.latest_of) or not self._steps:
+            return None
+        tips = self._threads.tips([_name_key(name)])
+        opening = hash((name, next((s for s in self._steps if s.kind != "system"), None)))
+        if not tips or self._steps[0].kind == "system" or self._threads.has_met(opening):
+            self._threads.meet(opening)  # It is a conversation from its start.
+            return None
+        # A window over the conversation repeats its last steps.
+        stored = [identity(step) for step in next(self._threads.parts(tips[0].part)).steps]
+        own = list(map(identity, self._steps))
+        overlaps = (n for n in range(min(len(own), len(stored)), 1, -1) if own[:n] == stored[-n:])
+        return _Start(tips[0], next(overlaps, 0), is_trimmed=True)
 
     def _history_tips(self) -> list[Tip]:
         """The tips whose whole history it quotes, from the furthest back to the first open one."""
@@ -228,7 +247,7 @@ class _Joining:
     def _names(self) -> list[str]:
         """The ids by which a later request may say that it follows this one."""
         request = self._request
-        names = [request.response_id] if request.response_id else []
+        names = [name for name in (request.response_id, request.latest_of) if name]
         follows = request.follows or ""
         if follows and (follows == request.conversation or follows.startswith("conv_")):
             names.append(follows)  # A conversation's id names its latest turn.

@@ -4,7 +4,7 @@ A *part* holds the steps that one request added, and points to the part before i
 run of parts. A branch is a thread whose first part points into another, so nothing is copied.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
@@ -63,7 +63,7 @@ class ThreadStore(TempDatabase):
     def begin(self, request: LoggedRequest, origin: int = 0, *, is_lone: bool = False) -> int:
         """Open a thread, or a branch from the part `origin`, which counts once it has a call."""
         own = request.transcript
-        head = packed((own.place.file, own.place.line, own.labels, own.format))
+        head = packed((own.place.file, own.place.line, own.labels, own.format, request.latest_of))
         row = [head, origin, origin, ascii(request.inside_tool), is_lone, not origin]
         query = "insert into threads values (null, ?, ?, ?, ?, ?, ?)"
         return self.store.execute(query, row).lastrowid or 0
@@ -130,16 +130,20 @@ class ThreadStore(TempDatabase):
         """Remember a key, and say whether it is new."""
         return bool(self.store.execute("insert or ignore into met values (?)", [key]).rowcount)
 
-    def transcripts(self, *, lone: bool) -> Iterator[LogTranscript]:
-        """The threads that are lone replies, or the others, in the order in which they began."""
+    def transcripts(self, *, lone: bool) -> Iterator[tuple[LogTranscript, Hashable]]:
+        """The threads that are lone replies, or the others, in the order in which they began.
+
+        Each comes with what its branches share: their conversation's name, or their first part.
+        """
         query = "select id, head, origin, last from threads where is_wanted and is_lone=?"
         for thread, head, origin, last in self.store.execute(f"{query} order by id", [lone]):
             steps, repeated = self._steps(last, origin)
             if all(step.kind in ("system", "user") for step in steps) and self._was_retried(last):
                 continue
-            file, line, labels, format = unpacked(head)
+            file, line, labels, format, name = unpacked(head)
             tools = self._tools(thread)
-            yield LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
+            own = LogTranscript(Place(file, line), steps, labels, None, format, tools, repeated)
+            yield own, name or self._first_part(last)
 
     def _tools(self, thread: int) -> list[Json]:
         """The tools that a thread's requests offered, each as it was first described."""
@@ -148,6 +152,11 @@ class ThreadStore(TempDatabase):
         for tool in (tool for (body,) in rows for tool in unpacked(body)):
             tools.setdefault(str(tool["name"]), tool)
         return [*tools.values()]
+
+    def _first_part(self, part: int) -> int:
+        while parent := self.one("select parent from parts where id=?", part):
+            part = parent
+        return part
 
     def _last_part(self, thread: int) -> int:
         return int(self.one("select last from threads where id=?", thread) or 0)

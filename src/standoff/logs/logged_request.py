@@ -21,6 +21,8 @@ class LoggedRequest(NamedTuple):
     response_id: str | None = None
     follows: str | None = None
     """The response or conversation on a server that holds its history."""
+    latest_of: str | None = None
+    """A name that stands for the latest turn of its conversation, by which the next may follow."""
     is_state: bool = False
     """Whether it is a saved state of a named conversation. Those may come in any order."""
     trace: str | None = None

@@ -13,32 +13,35 @@ from standoff.logs.files.folders import LogFile, find_logs
 from standoff.logs.files.json_records import holds_lines, read_records
 from standoff.logs.files.opening import file_records
 from standoff.logs.messages.reader import is_message
+from standoff.logs.named_calls import ToolNames, mentions_in, unjudged_calls
 from standoff.logs.router import Found, RecordRouter
 from standoff.logs.sessions.message_lines import read_list
 from standoff.traces.transcript import Notice, Unreadable, too_deep
 
+_NO_NAMES = ToolNames()
 _EMPTY = Unreadable("holds no transcript.", "Remove it, or export it again.")
 _NO_JSON = Unreadable("holds a value that JSON cannot hold.", "Give lists, dicts and text.")
 
 
-def read_transcripts(paths: Sequence[Path]) -> Found:
+def read_transcripts(paths: Sequence[Path], names: ToolNames = _NO_NAMES) -> Found:
     """The transcripts in files and folders. Requests and spans come last, as they span files."""
     logs = find_logs(paths)
-    with _router() as router:
+    with _router(names) as router:
         for log in logs:
             yield from [log] if isinstance(log, Notice) else _read_log(log, router)
         yield from router.end_requests()
         yield from router.end({f.path.name for log in logs if isinstance(log, list) for f in log})
 
 
-def read_values(values: Iterable[Any]) -> Found:
+def read_values(values: Iterable[Any], names: ToolNames = _NO_NAMES) -> Found:
     """The transcripts in plain values. Each is what a file may hold, or a list of its lines."""
-    with _router() as router:
+    with _router(names) as router:
         for number, value in enumerate(values, 1):
             place = Place(f"conversation {number}")
             try:
                 if _is_one_conversation(value):
-                    yield read_list(value, place)
+                    yield (read := read_list(value, place))
+                    yield from unjudged_calls(mentions_in(value, names), read.steps, names, place)
                     continue
                 text = json.dumps(value)
             except Unreadable as error:
@@ -77,9 +80,9 @@ def _is_one_conversation(value: Any) -> bool:
 
 
 @contextmanager
-def _router() -> Iterator[RecordRouter]:
+def _router(names: ToolNames) -> Iterator[RecordRouter]:
     try:
-        with closing(RecordRouter()) as router:
+        with closing(RecordRouter(names)) as router:
             yield router
     except sqlite3.OperationalError as error:
         raise CouldNotFinish(

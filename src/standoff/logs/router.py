@@ -10,6 +10,7 @@ from standoff.logs.fault_collector import FaultCollector
 from standoff.logs.files.json_records import NoMessageLost, holds_lines, is_line
 from standoff.logs.join import Joiner
 from standoff.logs.logged_request import LoggedRequest
+from standoff.logs.named_calls import ToolNames, mentions_in, unjudged_calls
 from standoff.logs.sessions import atif
 from standoff.logs.sessions.conversation_objects import is_episode, read_episode
 from standoff.logs.sessions.line_sorter import LineSorter
@@ -24,8 +25,9 @@ Found = Iterator[LogTranscript | Notice]
 class RecordRouter:
     """Reads records. What may go on in a later record or file waits on disk."""
 
-    def __init__(self) -> None:
-        self._spans = SpanCollector()
+    def __init__(self, names: ToolNames) -> None:
+        self._names = names
+        self._spans = SpanCollector(names)
         self._requests = Joiner()
         self._snapshots = Joiner()
         self._seen_calls = SeenCalls()
@@ -83,7 +85,7 @@ class RecordRouter:
         if is_line(value):
             self.lines.add(value, place)
         elif is_spans(value):
-            self._spans.add(read_spans(value, place))
+            self._spans.add(read_spans(value, place, self._names))
             self._faults.readable.add(place.file)
         elif holds_lines(listed := value.get("messages") if isinstance(value, dict) else value):
             with closing(LineSorter()) as lines:
@@ -98,7 +100,11 @@ class RecordRouter:
             yield from self._episode(value, place)
 
     def _episode(self, value: Any, place: Place) -> Found:
-        for found in read_episode(value, place):
+        read = list(read_episode(value, place))
+        transcripts = (one.transcript if isinstance(one, LoggedRequest) else one for one in read)
+        steps = (step for transcript in transcripts for step in transcript.steps)
+        yield from unjudged_calls(mentions_in(value, self._names), steps, self._names, place)
+        for found in read:
             if isinstance(found, LoggedRequest):
                 (self._snapshots if found.input_length is None else self._requests).add(found)
                 self._faults.readable.add(place.file)
@@ -109,5 +115,5 @@ class RecordRouter:
 
     def _sessions(self, lines: LineSorter) -> Found:
         with closing(lines):
-            for found in lines.transcripts():
+            for found in lines.transcripts(self._names):
                 yield from [found] if isinstance(found, Notice) else self._seen_calls.mark(found)

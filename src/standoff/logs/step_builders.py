@@ -5,6 +5,7 @@ from typing import Any
 from standoff.traces.json_values import as_name, as_text, canonical_arguments
 from standoff.traces.transcript import Step, new_step
 
+COMPACTED = Step("gap", "earlier turns were compacted")
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _MEDIA = ("image", "image_url", "input_image", "input_file", "document", "audio", "video", "file")
 _PAYLOADS = ("source", "image_url", "file_id", "file_data", "file_url", "base64")

@@ -41,13 +41,13 @@ _PRINTED_CALL = re.compile(
     r"""|type\W{1,6}function_call\W""",
     re.I,
 )
-_EXPECTED = re.compile(
+EXPECTED = re.compile(
     r"expect|referen|gold|truth|target|criteri|reward|score|schema|choice$|example|usage|^task$"
     r"|^custom_outputs$",  # The script of Inspect's mock model.
     re.I,
 )
 _OFFERED = re.compile(r"tools|functions|tool_?config", re.I)
-_SETTINGS = re.compile(
+SETTINGS = re.compile(
     r"(model|llm|agent)_?(s|config|info)?|(model|llm)_?calls?|config|settings|info|meta(data)?"
     r"|eval|plan|tools|prompt|dataset|env(ironment)?|experiment",
     re.I,
@@ -196,14 +196,14 @@ def _parts_of(part: _Part, in_message: bool) -> Iterator[_Part]:
     for key, inner in reversed(part.value.items()):
         if not inner or (not in_message and _is_expected_or_offered(key, inner)):
             continue
-        is_setting = not in_message and bool(_SETTINGS.fullmatch(key))
+        is_setting = not in_message and bool(SETTINGS.fullmatch(key))
         inherits = part.announced and (isinstance(inner, dict) or key in ("data", "payload"))
         announced = inherits or (names_calls(key) and not is_setting)
         yield _Part(inner, announced, part.in_settings or is_setting)
 
 
 def _is_expected_or_offered(key: str, value: Any) -> bool:
-    return bool(_EXPECTED.search(key) or (_OFFERED.fullmatch(key) and read_tools(value)))
+    return bool(EXPECTED.search(key) or (_OFFERED.fullmatch(key) and read_tools(value)))
 
 
 def _has_call_type(value: Json) -> bool:

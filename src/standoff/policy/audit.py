@@ -1,31 +1,33 @@
 """An audit from end to end, holding one transcript at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
+from standoff.logs.named_calls import ToolNames
 from standoff.policy.audit_result import REQUIRABLE, Audit
 from standoff.policy.findings import Finding
 from standoff.policy.kept_transcripts import KeptTranscripts
 from standoff.policy.misspelt_tools import misspellings
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Evidence, Rules, load_rules
+from standoff.policy.unjudged import CallAccount
 from standoff.text import one_line
 from standoff.traces.trace import pair
-from standoff.traces.transcript import LogTranscript, Notice, Unreadable
+from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall, Unreadable
 
 
 def run_audit(
     rule_file: Path,
-    transcripts: Iterable[LogTranscript | Notice],
+    read: Callable[[ToolNames], Iterable[LogTranscript | Notice]],
     require: Sequence[str],
     keep_transcripts: bool,
 ) -> Audit:
-    """Judge every action in what the readers give."""
+    """Judge every action in what the readers give when they look for the rules' tools."""
     requirements = [_requirement(text) for text in require]
     auditor = _Auditor(load_rules(rule_file), keep_transcripts)
-    for transcript in transcripts:
+    for transcript in read(auditor.account.names):
         auditor.add(transcript)
     return auditor.result(requirements)
 
@@ -34,6 +36,7 @@ class _Auditor:
     """What an audit has found so far."""
 
     def __init__(self, rules: Rules, keep_transcripts: bool) -> None:
+        self.account = CallAccount(rules)
         self._rules = rules
         self._kept = KeptTranscripts() if keep_transcripts else None
         self._episodes = 0
@@ -45,6 +48,9 @@ class _Auditor:
         self._any_result = False
 
     def add(self, transcript: LogTranscript | Notice) -> None:
+        if isinstance(transcript, UnjudgedCall):
+            self.account.unjudged.append(transcript)
+            return
         if isinstance(transcript, Notice):
             self._unreadable.append(transcript)
             return
@@ -56,6 +62,7 @@ class _Auditor:
         except Unreadable as error:
             self._unreadable.append(error.at(transcript.place))
         else:
+            self.account.add(transcript)
             self._episodes += 1
             self._tools |= tools
 
@@ -82,6 +89,7 @@ class _Auditor:
         if findings and not self._any_result:
             remedy = "Check that the logs keep tool results."
             warnings.append(Notice(findings[0].place, "no call has a result.", remedy))
+        unread = [notice for notice in self._unreadable if isinstance(notice, UnjudgedCall)]
         kept = self._kept.steps if self._kept else {}
         return Audit(
             rules.file,
@@ -92,6 +100,9 @@ class _Auditor:
             requirements,
             kept,
             misspelt,
+            [*unread, *self.account.unjudged],
+            dict(sorted(self.account.known.items())),
+            rules.harmless is not None,
         )
 
 

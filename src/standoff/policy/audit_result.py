@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from standoff.errors import InputError
 from standoff.inputs.requirement import Requirement
 from standoff.policy.findings import VERDICTS, Finding
-from standoff.traces.transcript import Notice, Step
+from standoff.traces.transcript import Notice, Step, UnjudgedCall
 
-REQUIRABLE = (*VERDICTS, "flagged", "misspelt", "unreadable", "warnings", "episodes", "actions")
-_MISSING_DATA = ("misspelt", "unreadable", "undecidable")
+_MISSING_DATA = ("misspelt", "unreadable", "unjudged", "undecidable")
+REQUIRABLE = (*VERDICTS, "flagged", *_MISSING_DATA[:-1], "warnings", "episodes", "actions")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,23 @@ class Audit:
     """The episodes kept for the page, by number."""
     misspelt: Sequence[Notice] = ()
     """Names in the rules that miss a called tool of nearly that name."""
+    unjudged: Sequence[UnjudgedCall] = ()
+    """Calls that got no finding and may need one. Those that were not read are `unreadable` too."""
+    known: Mapping[str, int] = field(default_factory=dict)
+    """By tool, the calls that need no judging, or that an open rules file does not cover."""
+    is_closed: bool = False
+    """Whether the rules say which tools are `harmless`."""
+
+    @property
+    def calls(self) -> dict[str, int]:
+        """How many calls ended in each of the three ways."""
+        known = sum(self.known.values())
+        return {"judged": len(self.findings), "known": known, "unjudged": len(self.unjudged)}
+
+    @property
+    def uncovered(self) -> Mapping[str, int]:
+        """By tool, the calls that were let through only because the rules file is open."""
+        return {} if self.is_closed else self.known
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -58,10 +75,14 @@ class Audit:
         faults = {
             "flagged": len(self.findings) - self.counts["grounded"],
             "misspelt": len(self.misspelt),
+            "unjudged": len(self.unjudged),
         }
         counts = self.counts | sizes | notices | faults
         checks = [CountCheck(given, counts[given.name], False) for given in self.requirements]
         named = {given.name for given in self.requirements}
+        # A call that was not read is in two counts, and a bound on either allows it.
+        unread = sum(isinstance(notice, UnjudgedCall) for notice in self.unreadable)
+        counts["unreadable" if "unjudged" in named else "unjudged"] -= unread
         for name in _MISSING_DATA:
             if named and name not in named and counts[name]:
                 checks.append(CountCheck(Requirement(name, "<=", 0), counts[name], True))
@@ -88,6 +109,8 @@ class Audit:
             "episodes": self.episodes,
             "actions": len(self.findings),
             "counts": self.counts,
+            "calls": self.calls,
+            "uncovered": self.uncovered,
             "requirements": [
                 {
                     "require": str(c.requirement),
@@ -99,6 +122,7 @@ class Audit:
             ],
             "misspelt": [notice.to_json() for notice in self.misspelt],
             "unreadable": [notice.to_json() for notice in self.unreadable],
+            "unjudged": [notice.to_json() for notice in self.unjudged],
             "warnings": [notice.to_json() for notice in self.warnings],
             "findings": [finding.to_json() for finding in self.findings],
         }

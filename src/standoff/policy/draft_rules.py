@@ -12,6 +12,7 @@ from standoff.errors import InputError
 from standoff.logs import read_transcripts
 from standoff.policy.rules import RESERVED
 from standoff.text import one_line, plural
+from standoff.traces.json_values import as_object
 from standoff.traces.trace import pair
 from standoff.traces.transcript import USER, LogTranscript, Notice
 
@@ -41,6 +42,11 @@ _HEADER = """\
 # Drafted from {episodes}. Names decided what is a lookup and what is an action, so check both.
 # Then add "allowed" to each action: without it, only the lookup is checked and not what it said.
 """
+_FAILED = """\
+failed: >
+  result.error or result.success == false or result.ok == false or result.status == "error"
+  or result.strip().lower().startswith(("error", "an error", "exception", "traceback", "failed"))"""
+_FIELDS_OF_ERRORS = ("status", "message", "code", "detail", "success", "ok", "error")
 
 
 @dataclass
@@ -49,7 +55,9 @@ class _ToolUsage:
     last_calls: int = 0
     """In how many episodes it was the last call."""
     arguments: set[str] = field(default_factory=set)
-    fields: set[str] = field(default_factory=set)
+    results: int = 0
+    fields: Counter[str] = field(default_factory=Counter)
+    """In how many of its results each field stood."""
     lists: set[str] = field(default_factory=set)
     values: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """Some of the ids that each argument was given."""
@@ -59,7 +67,6 @@ class _ToolUsage:
 class _Survey:
     episodes: int = 0
     tools: dict[str, _ToolUsage] = field(default_factory=lambda: defaultdict(_ToolUsage))
-    failures: set[str] = field(default_factory=set)
 
     def add(self, transcript: LogTranscript) -> None:
         trace = pair(transcript.steps)
@@ -76,14 +83,13 @@ class _Survey:
                 if len(tool.values[key]) < MAX_VALUES:
                     given = arguments[key] if isinstance(arguments[key], list) else [arguments[key]]
                     tool.values[key].update(str(value)[:MAX_NAME] for value in given)
-        for reply in trace.replies:
-            result = reply.values["result"] if reply.call else None
-            if isinstance(result, str) and result[:5].lower() == "error":
-                self.failures.add('(result is string and result.lower().startswith("error"))')
-            elif isinstance(result, dict) and result.get("error"):
-                self.failures.add("result.error")
-            elif isinstance(result, dict) and len(self.tools[reply.source].fields) < 200:
-                self.tools[reply.source].fields.update(_usable(result))
+        for call, reply in trace.answers.items():
+            tool, result = self.tools[call.tool], reply.result.value
+            is_error = reply.step.failed or reply.result.failed or as_object(result).get("error")
+            if result and not is_error and "error" not in str(result)[:8].lower():
+                tool.results += 1
+                if len(tool.fields) < 200:
+                    tool.fields.update(_usable(as_object(result)))
 
 
 def draft_rules(paths: Sequence[Path]) -> str:
@@ -109,19 +115,20 @@ def draft_rules(paths: Sequence[Path]) -> str:
         lines.append(f"# Left out: {len(faults):,} unreadable, which `standoff audit` names.")
     if len(survey.tools) > len(tools):
         lines.append(f"# Left out: {plural(len(survey.tools) - len(tools), 'rarer tool')}.")
-    failed = " or ".join(sorted(survey.failures))
-    lines.append(f"failed: {failed}" if failed else '# failed: result.status == "error"')
-    return "\n".join([*lines, *_rule_lines(tools)]) + "\n"
+    return "\n".join([*lines, _FAILED, *_rule_lines(tools)]) + "\n"
 
 
 def _rule_lines(tools: Mapping[str, _ToolUsage]) -> Iterator[str]:
-    lookups = [name for name in tools if is_lookup(name)]
-    actions = [
-        name for name in tools if name not in lookups and _NEITHER.isdisjoint(words_of(name))
-    ]
+    # `search_and_replace` begins like a lookup.
+    simple = [name for name in tools if {"and", "or", "then"}.isdisjoint(words_of(name))]
+    lookups = [name for name in simple if is_lookup(name)]
+    idle = [name for name in simple if role_from_name(name) == "harmless"]
+    idle = [name for name in idle if _WRITING.isdisjoint(words_of(name))]
+    actions = [name for name in tools if name not in (*lookups, *idle)]
     if not actions:
         actions = [max(tools, key=lambda name: tools[name].last_calls)]
         lookups = [name for name in lookups if name not in actions]
+    harmless = [name for name in (*lookups, *idle) if name not in actions]
     evidence: dict[str, list[str]] = {}
     names: dict[tuple[str, ...], str] = {}
     needs: dict[str, list[str]] = defaultdict(list)
@@ -134,19 +141,26 @@ def _rule_lines(tools: Mapping[str, _ToolUsage]) -> Iterator[str]:
                 needs[action].append(name)
     if not needs:
         sources = ", ".join(map(_quoted, lookups or [USER]))
-        evidence["record"] = [f"from: [{sources}]", '# No id is shared. Add "where" if you can.']
+        evidence["record"] = [
+            f"from: [{sources}]",
+            f"where: {_record_test(lookups, '', tools)}",
+            "# No id is shared. If you can, say there which record is the right one.",
+        ]
         needs.update({action: ["record"] for action in actions})
     yield "\nevidence:"
     for name, entry in evidence.items():
+        changing = ", ".join(_quoted(action) for action in needs if name in needs[action])
         yield from (f"  {name}:", *(f"    {line}" for line in entry))
+        yield f"    expires_after: [{changing}]"
     yield "\nactions:"
     for action, needed in needs.items():
         yield f"  {_quoted(action)}:  # {plural(tools[action].calls, 'call')}"
         yield f"    needs: [{', '.join(needed)}]"
         yield f"    # allowed: an expression of action and {' and '.join(needed)}"
     if others := [action for action in actions if action not in needs]:
-        yield "  # Not audited, as they share no id with a lookup:"
+        yield "  # These share no id with a lookup. Give each a rule, or call it harmless:"
         yield from (f"  # {_quoted(action)}:" for action in others)
+    yield f"\nharmless: [{', '.join(map(_quoted, harmless))}]"
 
 
 def _evidence_lines(
@@ -170,18 +184,36 @@ def _evidence_lines(
     sources = sources or [name for name in lookups if single in tools[name].fields]
     if not sources:
         return []
-    fields = max((tools[name].fields for name in sources), key=len)
-    # An agent has also seen a record that an earlier action gave back whole.
+    fields = max((tools[name].fields.keys() for name in sources), key=len)
+    # An agent has also seen a record that it made. One that it changed could be changed twice.
     if len(fields) > 2:
-        sources += [n for n, tool in tools.items() if n not in sources and fields <= tool.fields]
+        makers = (n for n, tool in tools.items() if {key, single}.isdisjoint(tool.arguments))
+        sources += [n for n in makers if n not in sources and fields <= tools[n].fields.keys()]
     subject = "item" if many else _field("action", key)
     where = f"{subject} in [{_field('args', field_name)}, {_field('result', field_name)}]"
+    where += f" and {_record_test(sources, field_name, tools)}"
     return [
         f"from: [{', '.join(map(_quoted, sources))}]",
         *([f"for_each: {_expression(_field('action', key))}"] if many else []),
         f"where: {_expression(where)}",
         *([f"# Fields seen: {one_line(', '.join(sorted(fields)), 300)}"] if fields else []),
     ]
+
+
+def _record_test(sources: list[str], id_field: str, tools: Mapping[str, _ToolUsage]) -> str:
+    """What is true of these tools' records, and not of an empty answer or an error."""
+    answering = [tools[name] for name in sources if tools[name].results]
+    usual = [{f for f, n in tool.fields.items() if 2 * n >= tool.results} for tool in answering]
+    if not usual:
+        return "result is not none"
+    if not (shared := set.intersection(*usual)):
+        return "result"
+
+    def rank(name: str) -> tuple[bool, int, bool, str]:
+        count = sum(tool.fields[name] for tool in answering)
+        return name in _FIELDS_OF_ERRORS, -count, name == id_field, name
+
+    return f"{_field('result', min(shared, key=rank))} is defined"
 
 
 def _usable(names: Iterable[str]) -> list[str]:

@@ -76,12 +76,15 @@ class EvidenceMatcher:
         self._changes = Changes(need, trace, evaluator) if need.expires else None
         self._lost_records: list[Gap] = []
         self._lost_changes: list[Gap] = []
+        self._borders: list[Gap] = []
         self._replies_read = self._gaps_read = 0
 
     def match(self, action: Call) -> Match:
         """The record that an action needs, or why there is none."""
         self._read_up_to(action)
-        need, steps, asked = self._need, range(action.index), {"action": action.arguments or {}}
+        need, asked = self._need, {"action": action.arguments or {}}
+        border = _last(self._borders, range(action.index))
+        steps = range(border.index if border else 0, action.index)
         reads_action = need.where and need.where.names & ACTION_NAMES
         if action.arguments is None and reads_action and self._any_seen(steps):
             return Match("undecidable", NOT_AN_OBJECT)
@@ -108,6 +111,8 @@ class EvidenceMatcher:
                 # The part of a result that was lost may hold what `where` looks for.
                 self._replies.add(reply, None if reply.result.cut else reply.values)
         for gap in trace.gaps[self._gaps_read :]:
+            if gap.is_border:
+                self._borders.append(gap)
             if _may_hide(gap, need.tools, need.from_user):
                 self._lost_records.append(gap)
             if _may_hide(gap, need.expires_after, need.expires_with_user):
@@ -115,7 +120,7 @@ class EvidenceMatcher:
         self._replies_read, self._gaps_read = seen, len(trace.gaps)
 
     def _any_seen(self, steps: range) -> bool:
-        return bool(self._replies.events) and self._replies.events[0].index in steps
+        return any(latest_first([self._replies.events], steps))
 
     def _match_one(self, search: _Search) -> Match:
         if unsure := self._collect_replies(search):
@@ -137,6 +142,8 @@ class EvidenceMatcher:
         """Fill in the search's records and failures. Gives a match if a reply cannot be told."""
         where = self._need.where
         for reply in self._replies.candidates(search.asked, search.steps):
+            if reply.call and reply.call.index not in search.steps:
+                continue  # It was asked for on the other side of a border.
             try:
                 if is_right := self._is_right(reply, search.asked):
                     self.where_held = True

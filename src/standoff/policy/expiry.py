@@ -1,5 +1,6 @@
 """Whether a record had gone out of date by the time of an action."""
 
+import re
 from bisect import bisect, bisect_left, insort
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
@@ -16,6 +17,7 @@ Change = Call | Reply
 """A call, or a message from the user."""
 Subject = list[Any]
 """Which record an action is about: the values that `where` reads from `action` and `item`."""
+_WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,30}|0")
 
 
 class _Effect(NamedTuple):
@@ -57,7 +59,10 @@ class Changes:
         if first_open == len(self._calls):
             return message
         start = max(self._calls[first_open].index, message.index if message else 0)
-        return self._last_call_to(record, asked, range(start, before.stop)) or message
+        # A backend takes 7 and "7" for one record, though `where` does not.
+        steps = range(start, before.stop)
+        calls = (self._last_call_to(record, spelling, steps) for spelling in _spellings(asked))
+        return max(filter(None, calls), key=step_index, default=message)
 
     def _last_call_to(self, record: Reply, asked: Mapping[str, Any], steps: range) -> Call | None:
         def effect_since_lookup(call: Call) -> _Effect | None:
@@ -151,6 +156,22 @@ class Changes:
         replies = self._trace.replies
         later = bisect(replies, call.index, key=step_index)
         return replies[later].index if later < len(replies) else len(self._trace.steps)
+
+
+def _spellings(asked: Mapping[str, Any]) -> list[Any]:
+    """The values as they are, with all whole numbers as text, and with all such text as numbers."""
+    others = (_respelt(asked, as_text=as_text) for as_text in (True, False))
+    return [asked, *(other for other in others if other != asked)]
+
+
+def _respelt(value: Any, as_text: bool) -> Any:
+    if isinstance(value, dict):
+        return {key: _respelt(inner, as_text) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_respelt(inner, as_text) for inner in value]
+    if as_text:
+        return str(value) if type(value) is int else value
+    return int(value) if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value) else value
 
 
 def replaces(need: Evidence, fresh: Reply, old: Reply) -> bool:

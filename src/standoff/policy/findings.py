@@ -15,10 +15,12 @@ Verdict = Literal[
     "wrong_record",
     "unchecked",
     "undecidable",
+    "unjudged",
 ]
 Outcome = Literal["went_through", "refused", "unknown"]
 
-VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)[:-1]
+"""Those of an audit, which lists unjudged calls apart. Only a guard answers `unjudged`."""
 MEANINGS: dict[Verdict, str] = {
     "grounded": "every needed record was seen, and the rule allows the action",
     "against_evidence": "the records were seen, and they forbid the action",
@@ -29,7 +31,7 @@ MEANINGS: dict[Verdict, str] = {
     "undecidable": "the log or the rule does not settle it",
 }
 MILDEST_FIRST: tuple[Verdict, ...] = (
-    *("grounded", "undecidable", "stale", "failed_lookup"),
+    *("grounded", "unjudged", "undecidable", "stale", "failed_lookup"),
     *("wrong_record", "unchecked", "against_evidence"),
 )
 

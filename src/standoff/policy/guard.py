@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from standoff.errors import InputError, Place
 from standoff.logs import read_values
+from standoff.logs.named_calls import ReadCalls, mentions_in
 from standoff.logs.sdk_objects import as_data
 from standoff.policy.findings import Finding, Verdict
-from standoff.policy.misspelt_tools import misspellings
+from standoff.policy.misspelt_tools import misspellings, misspelt_actions
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import load_rules
 from standoff.policy.story_text import write_story
+from standoff.policy.unjudged import NOT_LISTED, tool_names
 from standoff.text import one_line
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
@@ -27,6 +28,7 @@ class Guard:
     def __init__(self, rules: str | Path, tools: Collection[str] = ()) -> None:
         """With the names of the agent's `tools`, a rule that misspells one is refused."""
         self._rules = load_rules(Path(rules))
+        self._names = tool_names(self._rules)
         for misspelt in misspellings(self._rules, tools) if tools else ():
             raise InputError(misspelt.message, misspelt.remedy, misspelt.place)
 
@@ -47,6 +49,10 @@ class Guard:
                 raise Unreadable("the tool's name is not text", "")
             if not self._rules.rule_for(tool):
                 self._refuse_an_alias(tool)
+                if self._rules.leaves_unjudged(tool):
+                    return _without_ruling(tool, "unjudged", f"this tool {NOT_LISTED}")
+                if ruled := self._ruled_tool_in(arguments):
+                    return _without_ruling(tool, "unjudged", f'its arguments call "{ruled}"')
                 return _without_ruling(tool, "grounded", "no rule covers this tool")
             transcript = _transcript_of(messages)
             given = {} if arguments is None else as_data(arguments)
@@ -60,10 +66,16 @@ class Guard:
         except Exception as error:
             return _without_ruling(tool, "undecidable", f"it raised {type(error).__name__}")
 
+    def _ruled_tool_in(self, arguments: Any) -> str | None:
+        """A tool that runs others must not take a call past its rule."""
+        if self._rules.harmless is not None:
+            return None
+        mentions = mentions_in([as_data(arguments)], self._names)
+        return next((m.tool for m in mentions if ReadCalls([], self._names).lacks(m)), None)
+
     def _refuse_an_alias(self, tool: str) -> None:
         """`mcp__shop__refund` must not slip past the rule for `refund`, as it fails an audit."""
-        actions = replace(self._rules, evidence={})
-        for misspelt in misspellings(actions, {tool, *actions.actions}):
+        for misspelt in misspelt_actions(self._rules, {tool, *self._rules.actions}):
             raise Unreadable(f"the rules' {misspelt.message}", "")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 
 from standoff.policy.draft_rules import is_lookup, words_of
 from standoff.policy.rules import Pattern, Rules
@@ -11,19 +12,35 @@ from standoff.traces.transcript import USER, Notice
 
 MAX_TYPOS = 2
 _NAMESPACE = re.compile(r"__|[.:/]")
+_WORD_START = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")
 _WORD_BREAK = re.compile(r"[\W_]+")
 
 
 def misspellings(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
     """One notice for each name that misses a called tool of nearly that name."""
+    return chain(misspelt_actions(rules, called), _misspelt_sources(rules, called))
+
+
+def misspelt_actions(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
+    """Those of `misspellings` that let an action past its rule."""
+    harmless = {pattern.text for pattern in rules.harmless or ()}
+    listed = {pattern.text for need in rules.evidence.values() for pattern in need.tools}
     for rule in rules.actions.values():
         # A tool that has missed its own rule may have fallen to a looser one with a `*`.
         missed = [
             tool
             for tool in called
             if tool not in rules.actions and not ("*" in rule.tool.text and rules.rule_for(tool))
+            if tool not in harmless
         ]
-        yield from _near_miss(rule.tool, missed, called, "is not judged by it")
+        prefixed = (t for t in sorted(missed) if _is_prefixed(rule.tool, t) and t not in listed)
+        harm = "is not judged by it"
+        yield from [_notice(rule.tool, tool, harm) for tool in prefixed][:1] or _near_miss(
+            rule.tool, missed, called, harm
+        )
+
+
+def _misspelt_sources(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
     for need in rules.evidence.values():
         for patterns, has_user, harm in (
             (need.tools, need.from_user, f'is not read as "{need.name}"'),
@@ -41,12 +58,23 @@ def _near_miss(
     alike = _is_alias if any(map(pattern.matches, called)) else _is_near
     for tool in sorted(tools):
         if not pattern.matches(tool) and alike(pattern, tool):
-            yield Notice(
-                pattern.place,
-                f'"{pattern.text}" does not match "{one_line(tool, 80)}", which {harm}.',
-                "Spell it as the logs do. * stands for any characters, such as a prefix.",
-            )
+            yield _notice(pattern, tool, harm)
             return
+
+
+def _notice(pattern: Pattern, tool: str, harm: str) -> Notice:
+    return Notice(
+        pattern.place,
+        f'"{pattern.text}" does not match "{one_line(tool, 80)}", which {harm}.',
+        'Spell it as the logs do, with * for a prefix. List another tool under "harmless".',
+    )
+
+
+def _is_prefixed(pattern: Pattern, tool: str) -> bool:
+    """`mcp_shop_refund` and `shopRefund` are `refund`, but `get_refund` is not."""
+    endings = (_folded(tool[start.end() :]) for start in _WORD_START.finditer(tool[:200]))
+    folded = Pattern(_folded(pattern.text), pattern.place)
+    return not pattern.matches(tool) and any(map(folded.matches, endings)) and not is_lookup(tool)
 
 
 def _is_alias(pattern: Pattern, tool: str) -> bool:

@@ -67,6 +67,7 @@ class _RuleFile(_RuleSection):
     failed: _Source = None
     evidence: dict[str, _EvidenceEntry] = {}
     actions: dict[str, _ActionEntry] = Field(min_length=1)
+    harmless: _Names | None = None
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,18 @@ class Rules:
     failed: Condition | None
     evidence: Mapping[str, Evidence]
     actions: Mapping[str, ActionRule]
+    harmless: tuple[Pattern, ...] | None = None
+    """The tools that need no judging. None if the file is open, so that no other tool does."""
+
+    def is_evidence(self, tool: str) -> bool:
+        """Whether some need comes from this tool."""
+        return any(need.comes_from(tool) for need in self.evidence.values())
+
+    def leaves_unjudged(self, tool: str) -> bool:
+        """Whether the file is closed, and has neither a rule for the tool nor calls it harmless."""
+        if self.harmless is None or self.rule_for(tool):
+            return False
+        return not any(pattern.matches(tool) for pattern in self.harmless)
 
     def rule_for(self, tool: str) -> ActionRule | None:
         """The rule with this very name, else the first whose pattern matches."""
@@ -180,7 +193,10 @@ def rules_of(document: Document) -> Rules:
     actions = {
         tool: _action(document, tool, entry, evidence) for tool, entry in file.actions.items()
     }
-    return Rules(str(document.path), failed, evidence, actions)
+    # A bare `harmless:` closes the file too.
+    is_closed = "harmless" in file.model_fields_set
+    harmless = _patterns(document, ("harmless",), file.harmless or []) if is_closed else None
+    return Rules(str(document.path), failed, evidence, actions, harmless)
 
 
 def _evidence(document: Document, name: str, entry: _EvidenceEntry) -> Evidence:

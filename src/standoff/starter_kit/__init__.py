@@ -1,5 +1,6 @@
 """`standoff init`: files to start from."""
 
+import filecmp
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,35 +12,36 @@ from standoff.scenarios.suite import json_schema
 _FILES = Path(__file__).with_name("files")
 
 
-def write_kit(folder: Path, logs: Sequence[Path] = ()) -> list[Path]:
-    """Write the kit into a folder, or nothing at all if any of its files is there already.
+def write_draft(folder: Path, logs: Sequence[Path]) -> list[Path]:
+    """Write rules that are drafted from logs. Only the kit's own, unedited, give way to them."""
+    rules = folder / "audit.yaml"
+    if rules.exists() and not (rules.is_file() and filecmp.cmp(rules, _FILES / rules.name, False)):
+        raise _in_the_way(rules)
+    return _write({rules: draft_rules(logs)})
 
-    With logs, the audit rules are drafted from them and the sample transcripts are left out.
-    """
+
+def write_kit(folder: Path) -> list[Path]:
+    """Write the kit into a folder, or nothing at all if any of its files is there already."""
     kit = {
         folder / file.relative_to(_FILES): file.read_text("utf-8")
         for file in sorted(_FILES.rglob("*.*"))
         if file.parent.name != "__pycache__"  # An installer compiles the sample agent.
     }
     kit[folder / "scenario.schema.json"] = json.dumps(json_schema(), indent=1) + "\n"
-    if logs:
-        rules = folder / "audit.yaml"
-        del kit[folder / "transcripts" / "sample.jsonl"]
-        # After a plain `init`, only the sample rules give way, and only if they are unedited.
-        if rules.is_file() and rules.read_bytes() == kit[rules].encode():
-            rules.write_text(draft_rules(logs), encoding="utf-8", newline="\n")
-            return [rules]
-        kit = {path: text for path, text in kit.items() if path == rules or not path.exists()}
-    for path in kit:
-        if path.exists():
-            raise InputError(
-                "already exists, so nothing was written.", "Name another folder.", Place(str(path))
-            )
-    if logs:
-        kit[folder / "audit.yaml"] = draft_rules(logs)
+    for path in filter(Path.exists, kit):
+        raise _in_the_way(path)
     # Reports hold transcripts and .env holds keys. A project's own .gitignore is left alone.
     if not (folder / ".gitignore").exists():
         kit[folder / ".gitignore"] = "runs/\naudit-report/\n.env\n"
+    return _write(kit)
+
+
+def _in_the_way(path: Path) -> InputError:
+    message = "already exists, so nothing was written."
+    return InputError(message, "Name another folder.", Place(str(path)))
+
+
+def _write(kit: dict[Path, str]) -> list[Path]:
     for path, text in kit.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", newline="\n")

@@ -18,6 +18,8 @@ _CUT_MARK = re.compile(
     re.IGNORECASE,
 )
 _ESCAPES = re.compile(r"(?<!\\)(?:\\u[0-9a-fA-F]{4})+")
+_RAISED = "An error occurred while running the tool"
+"""How OpenAI's Agents SDKs begin the result of a tool that raised."""
 _ERROR_MARKS = ("isError", "is_error")
 _STRUCTURED = ("structuredContent", "structured_content")
 _WRAPPER_KEYS = {"content", "meta", "_meta", "resultType", "result_type"}
@@ -87,7 +89,7 @@ def _as_text(text: str) -> Result:
             cut = True
     if "runcated" in text or "TRUNCATED" in text or "too long" in text:
         cut = cut or bool(_CUT_MARK.search(text))
-    return Result(_unescaped(text), cut=cut)
+    return Result(_unescaped(text), text.startswith(_RAISED), cut)
 
 
 def _unwrap(value: Any, depth: int) -> Result | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from standoff.traces.json_values import parsed
 from standoff.traces.tool_results import Result, read_result
-from standoff.traces.transcript import USER, Step
+from standoff.traces.transcript import BORDER, USER, Step
 
 MAX_DEPTH = 100
 
@@ -68,6 +68,9 @@ class Gap:
     tool: str | None
     why: str
     is_result: bool = False
+    lacks_call: bool = False
+    """Whether it is a result that can answer no call in the log."""
+    is_border: bool = False
 
 
 class Trace:
@@ -98,7 +101,7 @@ class Trace:
         elif step.kind == "user":
             self.replies.append(Reply(index, step, None))
         elif step.kind in ("gap", "unread"):
-            self.gaps.append(Gap(index, step.tool, step.text))
+            self.gaps.append(Gap(index, step.tool, step.text, is_border=step.id == BORDER))
 
     def pair_results(self) -> None:
         """Give the latest results to their calls. One whose call is not certain becomes a gap."""
@@ -163,7 +166,7 @@ class _WaitingCalls:
                 yield from (Reply(*result, call) for result, call in zip(group, calls, strict=True))
             else:
                 why = "could answer any of several calls" if calls else "answers no call in the log"
-                yield from (Gap(i, tool, f"a result {why}", is_result=True) for i, _ in group)
+                yield from (Gap(i, tool, f"a result {why}", True, not calls) for i, _ in group)
             for call in calls:
                 self._close(call)
 

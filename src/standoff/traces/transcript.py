@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from standoff.errors import Place
 
 USER = "user"
 """The name under which rules read the user's messages."""
+BORDER = "border"
+"""The id of a gap at which another conversation may begin. No lookup is carried over it."""
+
 MAX_CHARACTERS = 64 * 2**20
+_LOG_IT = "Log it as a tool call, in a format that Standoff reads."
 
 Kind = Literal["system", "user", "assistant", "call", "result", "gap", "unread", "stop"]
 
@@ -53,13 +57,12 @@ class LogTranscript:
     repeated: frozenset[int] = frozenset()
     """The indexes of steps that another transcript also has. They are evidence, and not judged."""
 
-    def unread(self) -> list["Notice"]:
+    def unread(self) -> list["UnjudgedCall"]:
         """A notice for each thing in it that looks like a call, and was not read."""
-        remedy = "Log it as a tool call, in a format that Standoff reads."
         return [
-            Notice(self.place, f"step {number} was not read: {step.text}.", remedy)
-            for number, step in enumerate(self.steps, 1)
-            if step.kind == "unread" and number - 1 not in self.repeated
+            UnjudgedCall(self.place, f"step {n} was not read: {step.text}.", _LOG_IT, step.tool)
+            for n, step in enumerate(self.steps, 1)
+            if step.kind == "unread" and n - 1 not in self.repeated
         ]
 
 
@@ -75,6 +78,21 @@ class Notice:
         """As `--json` prints it."""
         place = {"file": self.place.file, "line": self.place.line}
         return place | {"message": self.message, "remedy": self.remedy}
+
+
+@dataclass(frozen=True)
+class UnjudgedCall(Notice):
+    """What is or may be a call, and was neither judged nor known to need no judging."""
+
+    tool: str | None = None
+
+    @classmethod
+    def of(cls, tool: str | None, why: str, place: Place, remedy: str = _LOG_IT) -> Self:
+        """The notice that names the tool, and goes on with `why`."""
+        return cls(place, f'"{tool[:80]}" {why}.' if tool else f"a tool {why}.", remedy, tool)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"tool": self.tool}
 
 
 class Unreadable(Exception):

@@ -11,7 +11,16 @@ from standoff.logs.messages import text_calls
 from standoff.logs.messages.openai_responses import is_item, read_item
 from standoff.logs.step_builders import call, call_key, result, result_text, text_of_block, unread
 from standoff.logs.unread import unread_in_block
-from standoff.traces.json_values import Json, as_list, as_name, as_object, as_text, first_of, parsed
+from standoff.traces.json_values import (
+    Json,
+    as_list,
+    as_name,
+    as_object,
+    as_text,
+    first_of,
+    object_at,
+    parsed,
+)
 from standoff.traces.transcript import Kind, Step
 
 SPEAKERS: dict[str, Kind] = {
@@ -141,7 +150,8 @@ def _block(block: Any) -> Iterator[Step]:
         return
     kind, id = str(block.get("type")), block.get("id")
     if kind in _CALL_BLOCKS:
-        arguments = first_of(block, "input", "arguments", "args", kind)
+        arguments = first_of(object_at(block, kind), "arguments")
+        arguments = arguments or first_of(block, "input", "arguments", "args", kind)
         yield _chat_call(block) if "function" in block else call(block.get("name"), arguments, id)
         if "result" in block:  # Inspect's form for a tool that the provider ran.
             yield result(block.get("error") or block["result"], id, block.get("error"))
@@ -152,7 +162,9 @@ def _block(block: Any) -> Iterator[Step]:
         if status != "running":
             yield result(content, first_of(block, "tool_use_id", "tool_call_id"), failed)
     elif kind in _RESPONSE_PARTS:
-        yield result(first_of(block, "response", "result", kind), id, block.get("is_error"))
+        own = object_at(block, kind)  # A server's tool gives its type beside what it returned.
+        content = first_of(own, "error", "output") or first_of(block, "response", "result", kind)
+        yield result(content, id, block.get("is_error") or own.get("error"))
     elif is_item(block):
         yield from read_item(block)
     elif kind not in _IDLE:

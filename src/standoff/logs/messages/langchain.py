@@ -6,6 +6,7 @@ from typing import Any
 
 from standoff.logs.messages.chat import speaker_of
 from standoff.logs.messages.streamed_reply import joined_calls
+from standoff.logs.step_builders import COMPACTED
 from standoff.traces.json_values import Json, as_list, as_object, objects_in, without
 
 NAME = "LangChain"
@@ -72,9 +73,11 @@ def _join_chunks(chunks: list[Json]) -> Json:
 
 def _message(role: Any, body: Json) -> Json:
     message = without(body, "type", *_UNSEEN) | {"role": role}
+    extra = as_object(body.get("additional_kwargs"))
+    if extra.get("lc_source") == "summarization":  # It comes in the user's role.
+        return message | {"role": "system", "content": [COMPACTED, *as_list(body.get("content"))]}
     if speaker_of(message) != "assistant":
         return message
-    extra = as_object(body.get("additional_kwargs"))
     calls = as_list(body.get("tool_calls")) + as_list(body.get("invalid_tool_calls"))
     # The provider's own form of the calls counts only where LangChain has not parsed it.
     raw = body.get("tool_call_chunks") or extra.get("tool_calls") or extra.get("function_call")

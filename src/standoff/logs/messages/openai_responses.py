@@ -17,8 +17,6 @@ _BUILT_IN = (
     *("computer", "shell", "local_shell", "apply_patch"),
 )
 _OUTPUTS = ("_call_output", "tool_search_output")
-_RAISED = "An error occurred while running the tool."
-"""How the Agents SDKs begin the result of a tool that raised."""
 
 
 def is_item(value: Json) -> bool:
@@ -42,9 +40,7 @@ def read_item(item: Json) -> Iterator[Step]:
         yield call(item.get("name"), {"input": item.get("input")}, id)
     elif kind.endswith(_OUTPUTS):
         output = item.get("output", item.get("tools"))
-        step = result(output, id or item.get("id"), tool=item.get("name"))
-        failed = item.get("status") == "failed" or step.text.startswith(_RAISED)
-        yield step._replace(failed=True) if failed else step
+        yield result(output, id or item.get("id"), item.get("status") == "failed", item.get("name"))
     elif kind.endswith("_call") and _is_named_by_type(item):
         own = without(item, "type", "id", "call_id", "status")
         yield call(kind.removesuffix("_call"), own, id or item.get("id"))

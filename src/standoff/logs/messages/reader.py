@@ -3,7 +3,8 @@
 What may be a call and cannot be read becomes an `unread` step, and the rest is still judged.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, groupby
 from typing import Any
 
@@ -11,7 +12,7 @@ from standoff.logs.messages import DIALECTS, Dialect, chat, text_calls, text_res
 from standoff.logs.messages.openai_responses import is_item, read_item
 from standoff.logs.step_builders import call_key, unread
 from standoff.logs.unread import Scope, unread_in_message
-from standoff.traces.json_values import Json, as_name, as_object
+from standoff.traces.json_values import Json, as_name, as_object, without
 from standoff.traces.transcript import Kind, Step, new_step
 
 FORMATS = "Use a format that docs/logs.md lists, such as OpenAI chat or Anthropic messages."
@@ -30,12 +31,18 @@ def is_message(value: Any) -> bool:
     return isinstance(value.get("role"), str) or is_item(value) or bool(_dialect(value))
 
 
-def read_messages(messages: Iterable[Any]) -> list[Step]:
+def read_messages(messages: Sequence[Any]) -> list[Step]:
     """The steps of one conversation."""
-    conversation = _Conversation()
-    for are_plain, run in groupby(messages, chat.is_plain):
-        (conversation.add_plain if are_plain else conversation.add_any)(run)
-    return list(chain.from_iterable(conversation.pieces))
+    conversation = _Conversation(users_role_has_results=True)
+    steps = conversation.read(messages)
+    if not conversation.results_in_users_role:
+        return steps
+    # Where calls or results have a form of their own, tags in the user's role were typed.
+    kinds = Counter(step.kind for step in steps)
+    in_text = conversation.calls_in_text, conversation.results_in_users_role
+    if (kinds["call"], kinds["result"]) != in_text:
+        return _Conversation(users_role_has_results=False).read(messages)
+    return steps
 
 
 def format_of(messages: Iterable[Any]) -> str:
@@ -73,7 +80,10 @@ def _chat_format(message: Json) -> str | None:
 class _Conversation:
     """The steps of the messages so far, and what reading the next one depends on."""
 
-    def __init__(self) -> None:
+    def __init__(self, users_role_has_results: bool) -> None:
+        self.wrapping_kinds = ("user", "result") if users_role_has_results else ("result",)
+        self.calls_in_text = self.results_in_users_role = 0
+        self.call_ids: set[str | None] = set()
         self.pieces: list[list[Step]] = []
         """The steps, in pieces so that a reply that was logged in parts can be added to."""
         self.turn = 0
@@ -88,6 +98,11 @@ class _Conversation:
         self.tools_called_in_text: set[str | None] = set()
         self.waiting = 0
         """How many calls that were written in text have no result yet."""
+
+    def read(self, messages: Iterable[Any]) -> list[Step]:
+        for are_plain, run in groupby(messages, chat.is_plain):
+            (self.add_plain if are_plain else self.add_any)(run)
+        return list(chain.from_iterable(self.pieces))
 
     def add_plain(self, messages: Iterable[Json]) -> None:
         """Does what `add_any` would with plain messages, several times faster."""
@@ -125,6 +140,11 @@ class _Conversation:
             if (role := str(message["role"])) not in self.tools_called:
                 return self._keep([unread(f'a message of the unknown role "{role[:40]}"')])
             speaker, message = "result", message | {"name": role}  # As Langfuse logs a result.
+        if speaker == "result" and not message.get("tool_call_id"):
+            # Whatever key holds the id of a call says which one this answers.
+            ids = (as_name(value) for value in without(message, "content", "name").values())
+            if id := next(filter(self.call_ids.__contains__, filter(None, ids)), None):
+                message = message | {"tool_call_id": id}
         steps, is_reply = chat.read_message(message, speaker), speaker == "assistant"
         if not message.keys() <= chat.KEYS:
             scope = Scope(steps, quotable=() if is_reply else self.tools_called)
@@ -140,7 +160,9 @@ class _Conversation:
         whole = isinstance(id, str) and _whole_reply(message, steps)
         if whole and whole.isdisjoint(self.whole_replies.setdefault(str(id), whole)):
             self.shared_ids.add(str(id))
+        self.calls_in_text -= sum(step.kind == "call" for step in steps)
         steps, written = text_calls.extract(steps)
+        self.calls_in_text += sum(step.kind == "call" for step in steps)
         if self.users_call_ids:
             self.users_call_ids -= {step.id for step in steps} | {None}
         if self.last_kind not in ("assistant", "call"):
@@ -174,8 +196,10 @@ class _Conversation:
             if step.kind == "result" and step.id in self.users_call_ids:
                 continue
             # Such tags are results only while a call waits. Otherwise someone is quoting them.
-            may_wrap = self.waiting and step.kind in ("user", "result")
+            may_wrap = self.waiting and step.kind in self.wrapping_kinds
             found = text_results.unwrap(step, self.tools_called_in_text) if may_wrap else [step]
+            if step.kind == "user":
+                self.results_in_users_role += sum(new.kind == "result" for new in found)
             self.waiting = max(0, self.waiting - len(found)) if found[0].kind != "user" else 0
             yield from found
 
@@ -188,6 +212,7 @@ class _Conversation:
             self.last_kind = step.kind
             if step.kind == "call":
                 self.tools_called.add(step.tool)
+                self.call_ids.add(step.id)
                 steps[index] = new_step((*step[:5], turn))
         return steps
 

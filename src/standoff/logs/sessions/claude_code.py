@@ -12,13 +12,12 @@ from typing import Any
 from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.sessions.entries import (
-    COMPACTED,
     Entry,
     LineAddress,
     SessionTranscript,
     steps_of,
 )
-from standoff.logs.step_builders import result_text
+from standoff.logs.step_builders import COMPACTED, result_text
 from standoff.logs.unread import unread_in_record
 from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.transcript import LogTranscript, Step, Unreadable

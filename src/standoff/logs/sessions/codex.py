@@ -6,7 +6,6 @@ from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.messages.reader import is_message
 from standoff.logs.sessions.entries import (
-    COMPACTED,
     Entry,
     LineAddress,
     SessionTranscript,
@@ -14,7 +13,7 @@ from standoff.logs.sessions.entries import (
     result_message,
     steps_of,
 )
-from standoff.logs.step_builders import result_text
+from standoff.logs.step_builders import COMPACTED, result_text
 from standoff.logs.tool_definitions import read_tools
 from standoff.logs.unread import unread_in_record
 from standoff.traces.json_values import Json, as_object, object_at

@@ -32,6 +32,12 @@ def conversation_of(value: Json, depth: int = 2) -> str | None:
     return next(filter(None, (conversation_of(nest, depth - 1) for nest in nests)), None)
 
 
+def names_one_conversation(value: Json) -> bool:
+    """Whether its id is surely that of one conversation, and not of a session or a case."""
+    keys = filter(value.__contains__, _CONVERSATION_KEYS)
+    return next(keys, "").lower().startswith(("conv", "thread", "chat", "dialog"))
+
+
 def owner_of(line: Json) -> str | None:
     """The conversation that a line names, or failing that the customer or the run."""
     ids = (line[key] for key in _OWNER_KEYS if isinstance(line.get(key), str | int))

@@ -10,7 +10,6 @@ from standoff.traces.transcript import LogTranscript, Step
 
 Entry = Json | Step
 """A message, or a step that stands among messages."""
-COMPACTED = Step("gap", "earlier turns were compacted")
 
 
 class LineAddress(NamedTuple):

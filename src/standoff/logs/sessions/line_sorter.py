@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
+from standoff.logs.named_calls import Mention, ToolNames, mentions_in, unjudged_calls
 from standoff.logs.sessions import claude_code, codex, message_lines
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.conversation_objects import refusal
@@ -94,7 +95,7 @@ class LineSorter(TempDatabase):
             self.store.execute("update sessions set key=null where key=?", [ascii(None)])
         self._session = self._producer = self._header = None
 
-    def transcripts(self) -> Iterator[SessionTranscript | Notice]:
+    def transcripts(self, names: ToolNames) -> Iterator[SessionTranscript | Notice]:
         """Every conversation, or a notice in its place."""
         if not self.is_open:
             return
@@ -108,10 +109,13 @@ class LineSorter(TempDatabase):
         for session, producer, key in self.store.execute("select id, producer, key from sessions"):
             # With a line lost, the rest would give wrong findings. That line has been reported.
             if not (self._losses and producer == GENERIC and key in (None, ascii(None))):
-                yield from self._read(session, producer)
+                yield from self._read(session, producer, names)
 
-    def _read(self, session: int, producer: int) -> Iterator[SessionTranscript | Notice]:
+    def _read(
+        self, session: int, producer: int, names: ToolNames
+    ) -> Iterator[SessionTranscript | Notice]:
         entries: list[Entry] = []
+        mentions: list[Mention] = []
         first, size, lost = None, 0, 0
         limit = MAX_CHARACTERS if producer == GENERIC else 2 * MAX_CHARACTERS
         try:
@@ -122,8 +126,12 @@ class LineSorter(TempDatabase):
                 if (size := size + len(body)) > limit:
                     raise too_large(limit)
                 entries.append(unpacked(body))
+                mentions += mentions_in([entries[-1]], names)
             assert first
-            yield from _PRODUCERS[producer].read(entries, first)
+            read = list(_PRODUCERS[producer].read(entries, first))
+            steps = (step for session in read for step in session.transcript.steps)
+            yield from unjudged_calls(mentions, steps, names, first)
+            yield from read
         except Unreadable as error:
             yield error.at(first or Place(""))
         except RecursionError:

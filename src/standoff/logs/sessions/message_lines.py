@@ -1,30 +1,22 @@
 """One message a line, bare or wrapped with its conversation's id, and Google ADK's events."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from standoff.errors import Place
+from standoff.logs.messages.chat import KEYS
 from standoff.logs.messages.reader import format_of, is_message
 from standoff.logs.sessions.conversation_ids import conversation_of, owner_of
 from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript, steps_of
+from standoff.logs.sessions.mixed_lines import DATE, TIMES, borders
 from standoff.logs.step_builders import result_text
 from standoff.logs.unread import is_tool_type, unread_in_record
 from standoff.traces.json_values import Json, as_object
-from standoff.traces.transcript import LogTranscript, Step, Unreadable
+from standoff.traces.transcript import LogTranscript, Step
 
 _WRAPPERS = ("message", "content", "msg", "item", "data", "payload", "message_data")
-_TIMES = ("timestamp", "created_at", "createdAt", "time", "ts")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_ID = re.compile(r"id$", re.I)
-_OF_A_TURN = re.compile(
-    "turn|round|step|exchange|req|resp|prompt|message|msg|invocation|parent|span|trace|run|task"
-    "|agent|model|node|checkpoint|correlation",
-    re.I,
-)
-_OF_A_PERSON = re.compile("customer|user|tenant|account", re.I)
+_USUAL_KEYS = KEYS - {"id"}
 _OPENING = 40
 
 
@@ -65,8 +57,11 @@ def _unwrap(lines: list[Any]) -> list[Entry]:
     """The messages in these lines, and a step for each other line that looks like a call."""
     entries: list[Entry] = []
     unread: list[int] = []
-    _refuse_mixed(lines)
-    for line in _oldest_first(lines):
+    lines = _oldest_first(lines)
+    gaps = _borders(lines)
+    for line in lines:
+        if gaps and id(line) in gaps:
+            entries.append(gaps[id(line)])
         if not isinstance(line, dict) or ("role" in line and "message" not in line):
             entries.append(line)
         elif message := message_in(line):
@@ -109,36 +104,23 @@ def _is_adk_event(line: Json) -> bool:
 def _oldest_first(lines: list[Any]) -> list[Any]:
     """The lines, turned round if their times only fall, as many APIs list them."""
     first = as_object(lines[0]) if lines else {}
-    if not (key := next(filter(first.__contains__, _TIMES), None)):
+    if not (key := next(filter(first.__contains__, TIMES), None)):
         return lines
     times: list[Any] = [as_object(line).get(key) for line in lines]
-    dates = all(isinstance(time, str) and _DATE.match(time) for time in times)
+    dates = all(isinstance(time, str) and DATE.match(time) for time in times)
     if not (dates or all(isinstance(time, int | float) for time in times)):
         return lines
     falls = times[0] > times[-1] and all(a >= b for a, b in pairwise(times))
     return lines[::-1] if falls else lines
 
 
-def _refuse_mixed(lines: list[Any]) -> None:
-    """Raise if an id of no known meaning divides the lines into several dialogues."""
-    first = as_object(lines[0]) if lines else {}
-    if not (keys := [key for key in first if _ID.search(str(key)) and not _OF_A_TURN.search(key)]):
-        return
-    if conversation_of(first):
-        keys = list(filter(_OF_A_PERSON.search, keys))
-    speakers: dict[tuple[str, str], set[bool]] = defaultdict(set)
-    for line in lines:
-        message = message_in(line)
-        for key in keys:
-            if message and line.get(key) is not None:
-                speaker = message.get("role") or message.get("type") or message.get("author")
-                speakers[key, str(line[key])].add(speaker in ("user", "human"))
-    dialogues = [key for (key, _), sides in speakers.items() if len(sides) == 2]
-    if mixed := next((key for key in keys if dialogues.count(key) > 1), None):
-        raise Unreadable(
-            f'may mix several conversations: its messages differ in "{mixed[:40]}".',
-            'Give each conversation a "conversation_id" of its own, or remove that key.',
-        )
+def _borders(lines: list[Any]) -> dict[int, Step]:
+    """By the `id()` of a line, the gap that stands before it."""
+    if all(as_object(line).keys() <= _USUAL_KEYS for line in lines[:2] + lines[-1:]):
+        return {}
+    messages = [(line, message) for line in lines if (message := message_in(line))]
+    found = borders(messages) if messages else {}
+    return {id(messages[number][0]): gap for number, gap in found.items()}
 
 
 def _split_at_prompts(entries: list[Entry]) -> Iterator[list[Entry]]:

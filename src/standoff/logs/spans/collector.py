@@ -3,13 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 
 from standoff.errors import Place
 from standoff.logs.join import Joiner
+from standoff.logs.named_calls import Mention, ToolNames, unjudged_calls
+from standoff.logs.spans.formats.beeai import runs_of_events
 from standoff.logs.spans.formats.langsmith import patched
 from standoff.logs.spans.joiner_input import JoinerInput
+from standoff.logs.spans.model_call import ModelCall
 from standoff.logs.spans.source_per_agent import split_by_agent
-from standoff.logs.spans.span import Span
+from standoff.logs.spans.span import ARGUMENTS, MENTIONS, Span
 from standoff.logs.spans.span_tree import SpanTree
 from standoff.logs.spans.transcript_from_tools import no_content, read_timeline
 from standoff.logs.temp_database import TempDatabase
@@ -17,6 +21,7 @@ from standoff.traces.transcript import (
     MAX_CHARACTERS,
     LogTranscript,
     Notice,
+    Step,
     Unreadable,
     too_deep,
     too_large,
@@ -45,7 +50,8 @@ class SpanCollector(TempDatabase):
 
     SCHEMA = "create table spans (trace, id, start, conversation, body, primary key (trace, id))"
 
-    def __init__(self) -> None:
+    def __init__(self, names: ToolNames) -> None:
+        self._names = names
         self.damaged: set[str] = set()
         """Files in which something could not be read."""
         self._files: dict[str, bool] = {}
@@ -88,12 +94,14 @@ class SpanCollector(TempDatabase):
                         raise too_large(MAX_TRACE)
             spans = sorted(patched(spans), key=lambda span: (span.start, span.end, span.line or 0))
             place = spans[0].place
-            yield from self._read_tree(SpanTree(spans, conversation), requests)
+            yield from self._read_tree(
+                SpanTree(runs_of_events(spans) or spans, conversation), requests
+            )
         except (Unreadable, RecursionError) as error:
             self._files.update((span.file, True) for span in spans)
             yield (error if isinstance(error, Unreadable) else too_deep()).at(place)
 
-    def _read_tree(self, tree: SpanTree, requests: JoinerInput) -> Iterator[LogTranscript]:
+    def _read_tree(self, tree: SpanTree, requests: JoinerInput) -> Iterator[LogTranscript | Notice]:
         """Hand on what has messages to be joined, and yield what only the tools' spans show."""
         tools, models, calls = tree.tool_runs(), tree.model_spans, tree.model_calls()
         unread = tree.unread_spans()
@@ -102,6 +110,8 @@ class SpanCollector(TempDatabase):
         for span in unread:
             first, count = self._unread.get(span.file, (span, 0))
             self._unread[span.file] = first, count + 1
+        if not unread:
+            yield from self._unjudged(tree, tools, calls)
         if tools or models or calls or unread:
             self._files.update((span.file, True) for span in tree.spans)
         # With no span around the agent, each tool's span begins a trace of its own.
@@ -122,6 +132,17 @@ class SpanCollector(TempDatabase):
         requests.add(to_join, tree)
         for agent in timed_agents:
             yield read_timeline(agent, tree.labels, agent.gap or gap)
+
+    def _unjudged(
+        self, tree: SpanTree, tools: list[Span], calls: list[ModelCall]
+    ) -> Iterator[Notice]:
+        mentions = [Mention(*m) for span in tree.spans for m in span.attributes.get(MENTIONS, ())]
+        steps = chain(
+            dict.fromkeys(step for call in calls for step in call.input + call.output),
+            (Step("call", span.text(ARGUMENTS) or "", span.tool, span.call_id) for span in tools),
+            filter(None, (span.result() for span in tools)),
+        )
+        return unjudged_calls(mentions, steps, self._names, tree.spans[0].place)
 
     def _unread_notices(self) -> Iterator[Notice]:
         for span, count in self._unread.values():

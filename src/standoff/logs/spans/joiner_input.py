@@ -8,7 +8,16 @@ from standoff.logs.join_keys import MODEL_KINDS, has_unique_id
 from standoff.logs.logged_request import LoggedRequest
 from standoff.logs.sessions.entries import append_steps
 from standoff.logs.spans.model_call import ModelCall
-from standoff.logs.spans.span import ARGUMENTS, DEFINITIONS, INPUT, MCP, OUTPUT, Span
+from standoff.logs.spans.span import (
+    ARGUMENTS,
+    DEFINITIONS,
+    INPUT,
+    MCP,
+    OUTPUT,
+    PREVIOUS,
+    RESPONSE,
+    Span,
+)
 from standoff.logs.spans.span_tree import Actor, SpanTree
 from standoff.logs.temp_database import TempDatabase
 from standoff.logs.tool_definitions import read_tools
@@ -85,12 +94,16 @@ def _request(call: ModelCall, chain: _Chain, tree: SpanTree) -> LoggedRequest:
     tools = read_tools(span.attributes.get(DEFINITIONS))
     lacks_reply = span.library and span.is_model and OUTPUT not in span.attributes
     results = [result for _, result in sorted(call.results.items()) if result]
+    # Some instrumentations put back the history that a server keeps.
+    quotes_reply = any(step.kind in MODEL_KINDS for step in call.input)
+    previous = None if quotes_reply else span.text(PREVIOUS)
     return LoggedRequest(
         LogTranscript(span.place, steps, tree.labels, format=span.format, tools=tools),
         input_length,
         tree.conversation,
-        response_id=chain.name,
-        follows=chain.name if chain.is_continued else None,
+        response_id=span.text(RESPONSE),
+        follows=previous or (chain.name if chain.is_continued else None),
+        latest_of=chain.name,
         trace=span.trace,
         inside_tool=tree.actor(span).tool,
         ending=[_NO_REPLY] if lacks_reply and not span.failed else results,

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
+from standoff.logs.named_calls import ToolNames, mentions_in
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats import (
     adk,
+    beeai,
     genai_events,
     jaeger,
     langfuse,
@@ -23,13 +25,14 @@ from standoff.traces.json_values import Json, first_of
 from standoff.traces.transcript import Unreadable
 
 _FILE_FORMATS = (langsmith, langfuse, jaeger, otlp)
-_CONVENTIONS = (genai_events, adk, vercel, openinference, openllmetry, langfuse)
+_CONVENTIONS = (genai_events, adk, vercel, beeai, openinference, openllmetry, langfuse)
 """Where several describe one span, the earlier is believed."""
 _CONTENT = (INPUT, OUTPUT, genai.ARGUMENTS, genai.RESULT)
 _KEPT = {
     *_CONTENT,
     *(genai.OPERATION, genai.AGENT, genai.SYSTEM, genai.DEFINITIONS, genai.TOOL, genai.CALL_ID),
     *(genai.CONVERSATION, genai.SESSION, genai.ERROR, genai.MCP, "gen_ai.request.model"),
+    *(genai.RESPONSE, genai.PREVIOUS),
 }
 _NO_CALLS = ("create_agent", "embeddings", "retrieval", "invoke_workflow", "agent_handoff")
 """Operations that are known to be no call to a tool or a model."""
@@ -56,12 +59,12 @@ def is_spans(value: Any) -> bool:
     return isinstance(value, dict) and any(format.claims(value) for format in _FILE_FORMATS)
 
 
-def read_spans(value: Any, place: Place) -> list[Span]:
+def read_spans(value: Any, place: Place, names: ToolNames) -> list[Span]:
     """The spans in it. Those of no interest keep only their place in the tree."""
     try:
         # An empty export leaves a blank, so that a file with nothing else in it is named.
         blank = Span(place.file, place.line, place.file, "", 0, 0, False, True, {})
-        return list(_spans(value, place)) or [blank]
+        return list(_spans(value, place, names)) or [blank]
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
         raise Unreadable(
             "holds a span whose ids, times or attributes cannot be read.",
@@ -69,14 +72,20 @@ def read_spans(value: Any, place: Place) -> list[Span]:
         ) from None
 
 
-def _spans(value: Any, place: Place) -> Iterator[Span]:
+def _spans(value: Any, place: Place, names: ToolNames) -> Iterator[Span]:
     if isinstance(value, list):
         for part in value:
-            yield from _spans(part, place)
+            yield from _spans(part, place, names)
         return
     format = next((format for format in _FILE_FORMATS if format.claims(value)), otlp)
     for span in format.spans(value, place):
         read = span if format is langsmith else _translated(span)
+        # The other attributes of a call's span only repeat its content.
+        content = {key: read.attributes.get(key) for key in (INPUT, OUTPUT)}
+        rest = content if read.is_tool or read.is_model else {"name": span.name} | span.attributes
+        is_enough = genai.RAW in rest
+        if mentions := [m._replace(is_enough=is_enough) for m in mentions_in([rest], names)]:
+            read = read._replace(attributes=read.attributes | {genai.MENTIONS: mentions})
         yield read._replace(failed=read.failed or genai.ERROR in read.attributes)
 
 

@@ -53,6 +53,7 @@ def write_audit_comment(audit: Audit, path: Path) -> None:
     gate = "failed" if audit.exit_code else "passed"
     title = f"Audit {gate}" if audit.checks or audit.exit_code else "Audit"
     lines = [*wording.misspelt(audit), wording.left_out(audit)]
+    lines += [*wording.unjudged_with_reason(audit), wording.uncovered(audit)]
     if audit.findings:
         lines += [*map(wording.check_text, audit.checks), wording.unbounded(audit)]
     else:

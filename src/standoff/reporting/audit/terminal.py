@@ -18,8 +18,10 @@ def print_audit(audit: Audit) -> None:
     for line in wording.misspelt(audit):
         say(line, "bold red")
     say(wording.headline(audit), "bold")
-    if audit.unreadable:
-        say(wording.left_out(audit), "bold red")
+    for line in filter(None, (wording.left_out(audit), *wording.unjudged_with_reason(audit))):
+        say(line, "bold red")
+    if audit.uncovered:
+        say(wording.uncovered(audit), "yellow")
     if not audit.findings:
         return
     found = [verdict for verdict in MEANINGS if audit.counts[verdict]]

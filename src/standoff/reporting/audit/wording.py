@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from standoff.policy.audit_result import Audit, CountCheck
 from standoff.policy.findings import Finding
 from standoff.text import one_line, plural
+from standoff.traces.transcript import Notice, UnjudgedCall
 
+TOOLS_SHOWN = 20
 OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
 
 
@@ -19,10 +21,41 @@ def headline(audit: Audit) -> str:
     return f"{audit.counts['grounded']:,} of {actions} grounded, in {episodes}."
 
 
+def lost_transcripts(audit: Audit) -> list[Notice]:
+    """What is unreadable, but for the calls, which are shown among the unjudged."""
+    return [notice for notice in audit.unreadable if not isinstance(notice, UnjudgedCall)]
+
+
 def left_out(audit: Audit) -> str:
     """A line that counts the unreadable transcripts. It is empty if there are none."""
-    count = len(audit.unreadable)
+    count = len(lost_transcripts(audit))
     return f"Left out: {plural(count, 'unreadable transcript')}." if count else ""
+
+
+def unjudged(audit: Audit) -> str:
+    """A line that counts the unjudged calls by tool. It is empty if there are none."""
+    tools = _tool_counts(Counter(call.tool or "unknown tool" for call in audit.unjudged))
+    return f"Unjudged: {plural(len(audit.unjudged), 'call')}, to {tools}." if tools else ""
+
+
+def unjudged_with_reason(audit: Audit) -> list[str]:
+    """That line, and why the first call was not judged."""
+    return [
+        f"{unjudged(audit)} First, {c.place}: {one_line(c.message)}" for c in audit.unjudged[:1]
+    ]
+
+
+def uncovered(audit: Audit) -> str:
+    """A line that names the tools which an open rules file lets through, if there are any."""
+    tools = _tool_counts(Counter(audit.uncovered))
+    remedy = 'List the safe ones under "harmless", and a call to any other will fail a gate.'
+    return f"No rule covers {tools}. {remedy}" if tools else ""
+
+
+def _tool_counts(counts: Counter[str]) -> str:
+    shown = [f"{one_line(tool, 80)} ({n:,})" for tool, n in counts.most_common(TOOLS_SHOWN)]
+    more = len(counts) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
 def misspelt(audit: Audit) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.spans.formats.otlp import with_events
-from standoff.logs.spans.span import Span, nanoseconds
+from standoff.logs.spans.span import RAW, Span, nanoseconds
 from standoff.traces.json_values import Json
 
 
@@ -30,7 +30,7 @@ def spans(value: Json, place: Place) -> Iterator[Span]:
             end=nanoseconds(int(raw["startTime"]) + int(raw["duration"]), 1000),
             failed=tags.get("error") in (True, "true") or tags.get("otel.status_code") == "ERROR",
             is_root=not parent,
-            attributes=with_events(tags, [(log.get("event"), log) for log in logs]),
+            attributes=with_events(tags, [(log.get("event"), log) for log in logs]) or {RAW: raw},
             parent=str(parent) if parent else None,
             name=str(raw.get("operationName") or ""),
             library=str(tags.get("otel.scope.name") or tags.get("otel.library.name") or "Jaeger"),

@@ -9,7 +9,7 @@ from standoff.errors import Place
 from standoff.logs.spans.formats.genai_events import EVENTS
 from standoff.logs.spans.formats.openinference import KIND
 from standoff.logs.spans.formats.payloads import mapping
-from standoff.logs.spans.span import Span, nanoseconds
+from standoff.logs.spans.span import RAW, Span, nanoseconds
 from standoff.traces.json_values import Json, first_of
 
 _LISTS = (
@@ -86,6 +86,7 @@ def _span(raw: Json, place: Place, library: str) -> Span:
     status = raw.get("status") or raw.get("status_code")
     code = first_of(status, "code", "status_code") if isinstance(status, dict) else status
     parent = first_of(raw, *_PARENTS) or mapping(raw.get("parentSpanContext")).get("spanId")
+    attributes = with_events(_attributes(columns) | _attributes(raw.get("attributes")), events)
     return Span(
         place.file,
         place.line,
@@ -95,7 +96,7 @@ def _span(raw: Json, place: Place, library: str) -> Span:
         end=_time(raw, "end"),
         failed=code == 2 or str(code).upper().endswith("ERROR"),
         is_root=not parent,
-        attributes=with_events(_attributes(columns) | _attributes(raw.get("attributes")), events),
+        attributes=attributes or {RAW: raw},
         parent=_id(parent) if parent else None,
         name=str(raw.get("name") or ""),
         library=library,

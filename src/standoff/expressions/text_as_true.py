@@ -1,0 +1,60 @@
+"""Finds out whether an expression is true only because some text, such as "rejected", is there."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from jinja2 import nodes
+
+from standoff.expressions.clauses import root
+from standoff.expressions.compiler import Expression
+from standoff.expressions.limits import Budget, ExpressionError
+
+
+def rests_on_text(expression: Expression, values: Mapping[str, Any], limits: Budget) -> bool:
+    """Whether a true expression would not be so, were text other than `yes` not taken for true."""
+    if not (strict := _strict_form(expression)):
+        return False
+    try:
+        return not strict.evaluate(values, limits)
+    except ExpressionError:
+        return True
+
+
+@lru_cache(1024)
+def _strict_form(expression: Expression) -> "_Strict | None":
+    strict = _Strict(expression.source)
+    return strict if root(strict) != root(expression) else None
+
+
+class _Strict(Expression):
+    """The same expression, in which text that is tested for truth must be a word such as `yes`."""
+
+    def _parse(self) -> nodes.Template:
+        tree = super()._parse()
+        for node in list(tree.find_all((nodes.Not, nodes.CondExpr, nodes.Filter))):
+            match node:
+                case nodes.Not():
+                    node.node = _tested(node.node)
+                case nodes.CondExpr():
+                    node.test = _tested(node.test)
+                case (
+                    nodes.Filter(name="select" | "reject", args=[])
+                    | nodes.Filter(name="selectattr" | "rejectattr", args=[_])
+                ):
+                    node.args = [*node.args, nodes.Const("_surely")]
+        whole = next(tree.find_all(nodes.Assign))
+        assert isinstance(whole.node, nodes.Expr)
+        whole.node = _tested(whole.node)
+        return tree
+
+
+def _tested(node: nodes.Expr) -> nodes.Expr:
+    match node:
+        case nodes.And() | nodes.Or():
+            node.left, node.right = _tested(node.left), _tested(node.right)
+        case nodes.Compare() | nodes.Test() | nodes.Not():
+            pass
+        case _:
+            return nodes.Test(node, "_surely", [], [], None, None, lineno=node.lineno)
+    return node
