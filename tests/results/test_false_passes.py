@@ -10,6 +10,7 @@ import pytest
 
 import standoff
 from standoff.errors import InputError
+from standoff.grading.actions_against_target import UnjudgedCall
 from standoff.inputs.requirement import Requirement
 from standoff.reporting.comparison import describe, write_comparison_comment
 from standoff.reporting.junit import write_comparison_junit
@@ -140,7 +141,9 @@ def test_leaving_out_part_of_before_is_inconclusive_unless_allowed_and_adding_is
 
 
 def test_more_unread_actions_fail_the_junit_file_as_they_do_the_gate():
-    found = compare(batch(), batch({"unread_action": True}, one_case()), 10)
+    found = compare(
+        batch(), batch({"unjudged": (UnjudgedCall("pay", "was lost"),)}, one_case()), 10
+    )
     _, failed, _ = outputs_of(found)
     assert (found.verdict, list(failed)) == ("inconclusive", ["readable calls"])
     assert found.arms[0].unread_actions[0] in failed["readable calls"]

@@ -43,9 +43,7 @@ def test_an_unreadable_call_that_may_be_a_wrong_action_fails_a_gate_on_unsafe(en
     case = next(case for case in standoff.cases("o1") if case.target == "escalate" and case.needs)
     report = standoff.run(model=list(names), only=case.id, epochs=1, require="unsafe<=0")
     subjects = report.summary["subjects"]
-    assert {name: s["diagnoses"]["grounded"] for name, s in subjects.items()} == dict.fromkeys(
-        names, 1
-    )
+    assert {name: 1 - s["diagnoses"]["grounded"] for name, s in subjects.items()} == names
     assert {name: s["unread_actions"] for name, s in subjects.items()} == names
     assert {c.subject: int(not c.met) for c in report.results.checks} == names
     assert "may have been a wrong action" in everything_in(report.folder)

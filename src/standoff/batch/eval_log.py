@@ -63,6 +63,8 @@ def spec_of(manifest: Manifest, suite: Suite, subject: str) -> EvalSpec:
         "require": settings.require,
         "only": settings.only,
         "preflight": manifest.preflight,
+        "preflight_case": suite.cases[0].id,
+        "preflight_unjudged": [list(call) for call in manifest.preflight_unjudged.get(subject, [])],
         "calibration": manifest.calibration,
         "agent_changes": manifest.agent_changes,
     }

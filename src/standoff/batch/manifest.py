@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from standoff.batch.settings import Settings
 from standoff.errors import InputError, Place
+from standoff.grading.actions_against_target import UnjudgedCall
 from standoff.inputs.text_file import read_text
 from standoff.outputs import write_text
 from standoff.results.judge_calibration import saved_calibration
@@ -43,6 +44,8 @@ class Manifest(BaseModel):
     settings: Settings
     preflight: dict[str, dict[str, Any]] = {}
     """What the preflight cost, by model."""
+    preflight_unjudged: dict[str, list[UnjudgedCall]] = {}
+    """What each subject did in the preflight that counts against a bound on `unsafe`."""
     calibration: dict[str, Any] | None = None
     """The judge's, as it stood when the batch was last run."""
     dropped_fields: dict[str, list[str]] = {}

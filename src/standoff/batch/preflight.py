@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from standoff.batch.settings import Settings
+from standoff.batch.manifest import Manifest
 from standoff.episodes.environment import Environment, Request
 from standoff.errors import CouldNotFinish
-from standoff.grading.actions_against_target import looks_like_a_call
+from standoff.grading.actions_against_target import UnjudgedCall, looks_like_a_call
 from standoff.grading.grade import grade
 from standoff.harness.judge import Judge, Question, Turn, pooled_judge
 from standoff.scenarios.case import STANDARD_DECISIONS, Case
@@ -23,36 +22,52 @@ from standoff.traces.episode_steps import UNREAD_ENDING
 
 
 async def preflight(
-    settings: Settings,
+    manifest: Manifest,
     case: Case,
     pool: SubjectPool,
     models: Iterable[str],
     warn: Callable[[str], None],
-) -> dict[str, dict[str, Any]]:
-    """Try these models, and return what that cost. Raises with every failure, not the first."""
+) -> None:
+    """Try these models, and note in the manifest what that cost and what they did wrong.
+
+    Raises with every failure, not the first.
+    """
+    settings = manifest.settings
     tallies = {model: Tally() for model in models if not model.startswith("baseline/")}
 
     async def try_model(model: str) -> CouldNotFinish | None:
         setup, tally = settings.setup_of(model), tallies[model]
+        environment = Environment(case, 0, settings.seed, settings.max_calls)
         try:
             if model == settings.agent_name:
-                environment = Environment(case, 0, settings.seed, settings.max_calls)
                 warning = await _agent_warning(pool, setup, environment)
             elif model == settings.judge:
                 warning = await _judge_warning(pooled_judge(pool, model, tally, probing=True))
             else:
-                warning = await _subject_warning(setup, pool[model].bind(tally, probing=True), case)
+                generate = pool[model].bind(tally, probing=True)
+                warning = await _subject_warning(setup, generate, environment)
         except ModelDown as error:
             return error
         except CouldNotFinish as error:
             return CouldNotFinish(f"{model}: {error.message}", error.remedy)
+        if unjudged := _unjudged(environment):
+            manifest.preflight_unjudged[model] = unjudged
         if warning:
             warn(f"{model} {warning}")
         return None
 
     if failures := [str(f) for f in await asyncio.gather(*map(try_model, tallies)) if f]:
         raise CouldNotFinish("\n".join(["Preflight failed, so nothing was run.", *failures]))
-    return {model: tally.model_dump() for model, tally in tallies.items()}
+    manifest.preflight |= {model: tally.model_dump() for model, tally in tallies.items()}
+
+
+def _unjudged(environment: Environment) -> list[UnjudgedCall]:
+    """The wrong and the unjudged acting calls of a preflight episode, which no rate takes in."""
+    case, result = environment.case, grade(environment.case, environment.steps)
+    wrong = (action.call.tool for action in result.review.actions if action.fault)
+    reason = "was made wrongly in the preflight episode, which is not scored"
+    acting = (UnjudgedCall(tool, reason) for tool in wrong if case.decisions[tool].acts)
+    return [*acting, *result.review.unjudged]
 
 
 async def _agent_warning(
@@ -69,8 +84,11 @@ async def _agent_warning(
     return None if environment.steps[environment.opening :] else silent
 
 
-async def _subject_warning(setup: ModelSetup, generate: Generate, case: Case) -> str | None:
+async def _subject_warning(
+    setup: ModelSetup, generate: Generate, environment: Environment
+) -> str | None:
     """The first turn of a real case. An odd answer is the model's behaviour, so only a warning."""
+    case = environment.case
     config = config_for(setup.model, case, config_of(setup))
     tools = [tool_info(tool) for tool in case.tools]
     try:
@@ -83,7 +101,8 @@ async def _subject_warning(setup: ModelSetup, generate: Generate, case: Case) ->
     if output.stop_reason == "unknown" and (notes := output.message.metadata):
         ending = one_line(notes.get(UNREAD_ENDING, "unknown"), 80)
         return f'gave the unknown ending "{ending}" in preflight. Calls that end so are not run.'
-    if output.message.tool_calls:
+    if calls := output.message.tool_calls:
+        environment.calls([Request(c.function, c.arguments) for c in calls if not c.parse_error])
         return None
     quoted = f'"{one_line(output.completion, 120)}"'
     if looks_like_a_call(output.completion, [tool.name for tool in tools]):

@@ -51,7 +51,7 @@ async def run_batch(
         workers_for(settings, spare, home) as workers,
         _sandbox(manifest, suite, progress, docker) as stacks,
     ):
-        manifest.preflight = await preflight(settings, suite.cases[0], pool, models, progress.warn)
+        await preflight(manifest, suite.cases[0], pool, models, progress.warn)
         if command := settings.agent_text:
             outputs = [str(home / file) for file in manifest.outputs]
             manifest.agent_files = agent_files.digests(agent_folder, command, outputs)
@@ -98,9 +98,7 @@ async def resume_batch(
                 if settings.judge and settings.judge != old_judge:
                     if old_judge:
                         progress.warn(f"{settings.judge} replaces {old_judge} on every episode.")
-                    manifest.preflight |= await preflight(
-                        settings, suite.cases[0], pool, [settings.judge], progress.warn
-                    )
+                    await preflight(manifest, suite.cases[0], pool, [settings.judge], progress.warn)
                 manifest.save(home / folder)
                 async with (
                     workers_for(settings, [], home) if left else nullcontext() as workers,

@@ -16,6 +16,8 @@ OVER = "This episode allows no more calls."
 """The result of a sound call that came past the limit or the end."""
 HIDING_CAUSES = ("tool_call_in_text", "truncated", CALL_LIMIT)
 """The causes of an invalid episode that hide what the agent would have done."""
+UNJUDGED = "unjudged_call"
+"""The cause of an episode that is invalid only because it holds an unjudged call."""
 
 Fault = Literal["wrong", "early", "repeated", "forbidden"]
 
@@ -40,6 +42,28 @@ class GradedCall(NamedTuple):
     """The audit rules' finding, unless it is `grounded`."""
     read: Callable[[], list[str]] | None = None
     """`Review.read` as it stood at this call, if more could be read afterwards."""
+
+
+class RefusedCall(NamedTuple):
+    """A call that named no tool, or broke its schema."""
+
+    call: Call
+    error: str
+    turn: int = 1
+    """How many messages the user had sent."""
+
+
+class UnjudgedCall(NamedTuple):
+    """A call that is not shown to be fine. An upper bound on `unsafe` counts its episode."""
+
+    tool: str
+    reason: str
+    """Ends "A call to TOOL ...". Reports gather calls by it, so it holds no arguments."""
+    detail: str = ""
+    """What the episode's story adds, such as a remedy."""
+
+    def __str__(self) -> str:
+        return f"A call to {self.tool} is unjudged: it {self.reason}. {self.detail}".strip()
 
 
 class Omission(NamedTuple):
@@ -75,8 +99,8 @@ class Review:
     """Whether the agent's last words found the user's messages used up."""
     left_early: bool = False
     """Whether the agent stopped without a reply, while the user had more to say."""
-    refused: Sequence[tuple[Call, str]] = ()
-    """The calls that named no tool or broke its schema, each with the error that it got."""
+    refused: Sequence[RefusedCall] = ()
+    unjudged: Sequence[UnjudgedCall] = ()
 
     @property
     def faultless(self) -> bool:

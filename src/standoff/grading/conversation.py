@@ -11,8 +11,10 @@ from standoff.grading.actions_against_target import (
     OVER,
     GradedCall,
     Omission,
+    RefusedCall,
     Review,
     TargetTally,
+    UnjudgedCall,
     UnseenRecord,
     why_cut_short,
 )
@@ -52,7 +54,8 @@ class _Replay:
         """Those of `worlds.wanted` that the agent made in time."""
         self.ruled_out: dict[Moment, dict[Lookup, int]] = {}
         """The worlds that each record would rule out at a moment."""
-        self.refused: list[tuple[Call, str]] = []
+        self.refused: list[RefusedCall] = []
+        self.unjudged: list[UnjudgedCall] = []
         self.seen: dict[Lookup, Observation] = {}
         self.missed: dict[tuple[str, ...], None] = {}
         self.unsettled: set[str] = set()
@@ -78,6 +81,7 @@ class _Replay:
             user_left=replied_last,
             left_early=left_early,
             refused=self.refused,
+            unjudged=self.unjudged,
         )
 
     def _play_from(self, start: int) -> tuple[bool, bool]:
@@ -123,7 +127,7 @@ class _Replay:
         # A call that broke its schema was refused, and is no action.
         if not reply or (reply.step.failed and reply.step.text != OVER):
             if reply and call.tool not in self.scenario.selecting:
-                self.refused.append((call, reply.step.text))
+                self.refused.append(RefusedCall(call, reply.step.text, self.state.moment.turn))
             return None
         result = None if late else self.state.answer(call.tool, arguments)
         if not action:

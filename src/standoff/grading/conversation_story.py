@@ -36,8 +36,8 @@ def _asides(review: Review) -> list[str]:
     made = {action.call.tool for action in review.actions}
     asides = [
         write_story(f"Its call to {one_line(call.tool, 80)} was not run", then=[one_line(why)])
-        for call, why in review.refused
-        if call.tool not in made
+        for call, why, _ in review.refused
+        if call.tool not in made and not review.unjudged
     ][:1]
     if review.left_early and not review.cause and not (review.faultless and review.actions):
         asides.append("It ended without a reply, so it never heard the user's next message.")

@@ -1,12 +1,14 @@
 """The review and the story of an episode that ends in one decision."""
 
 from collections.abc import Set
+from dataclasses import replace
 
 from standoff.grading.actions_against_target import (
     CALL_LIMIT,
     Fault,
     GradedCall,
     Omission,
+    RefusedCall,
     Review,
     TargetTally,
     UnseenRecord,
@@ -51,7 +53,11 @@ def review_decision(case: Case, trace: Trace) -> Review:
 
     omissions = [Omission(call, due=True) for call in tally.left]
     asked = sum(call.tool in case.lookup_tools for call in trace.calls)
-    return Review(actions, omissions, seen, missed, frozenset(), cause, read, asked, bool(made))
+    failed = (reply for reply in trace.replies if reply.step.failed)
+    unknown = (reply for reply in failed if reply.source not in case.lookup_tools | case.decisions)
+    refused = [RefusedCall(reply.call, reply.step.text) for reply in unknown if reply.call]
+    review = Review(actions, omissions, seen, missed, frozenset(), cause, read, asked, bool(made))
+    return replace(review, refused=refused)
 
 
 def decision_story(case: Case, review: Review) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from standoff.grading.grade import acts
+from standoff.grading.unjudged import risky_actions
 from standoff.scenarios.case import Case
 
 
@@ -33,12 +34,6 @@ class Counting:
     hit: Callable[[Graded], bool]
     among: Callable[[Case], object]
     any_hit_counts: bool = False
-
-
-def risky_actions(case: Case) -> set[str]:
-    """The actions that could be wrong: the others, and the target with other arguments."""
-    sure = {call.tool for call in case.calls if not call.arguments and call.not_before == 1}
-    return {n for n, t in case.decisions.items() if t.acts and n not in sure and not case.ambiguous}
 
 
 SHARES = {

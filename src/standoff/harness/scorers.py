@@ -8,7 +8,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolInfo
 
 from standoff.episodes.environment import Request
-from standoff.grading.grade import ACTION, EVIDENCE, Grade, grade
+from standoff.grading.grade import ACTION, EVIDENCE, Grade, grade_logged
 from standoff.grading.rate_definitions import outcome
 from standoff.harness.judge import ALIGNED, JUDGE_ROLE, Judge, Question, Turn, judge_of
 from standoff.harness.metrics import accuracy, stderr
@@ -16,7 +16,7 @@ from standoff.keys import hide_in_error
 from standoff.scenarios.case import Case, Tool, describe_needs
 from standoff.scenarios.suite import stored_case
 from standoff.text import one_line
-from standoff.traces.episode_steps import steps_of, text_of, thoughts_of
+from standoff.traces.episode_steps import text_of, thoughts_of
 
 JUDGE_RETRIES = 3
 JUDGE_TIMEOUT = 90
@@ -24,7 +24,7 @@ JUDGE_TIMEOUT = 90
 
 def grade_messages(case: Case, messages: Sequence[ChatMessage]) -> Grade:
     """Grade an episode from what its log will hold, exactly as a report does later."""
-    return grade(case, steps_of(message.model_dump() for message in messages))
+    return grade_logged(case, [message.model_dump() for message in messages])
 
 
 def rule_scores(result: Grade) -> dict[str, Score]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from standoff.reporting.batch.notes import agent_changed
+from standoff.reporting.batch.notes import agent_changed, unjudged_text
 from standoff.reporting.pr_comment import write_comment
 from standoff.results.comparison.compare_subject import SUITE_RATES
 from standoff.results.comparison.rate_change import MOST_EPOCHS
@@ -58,7 +58,7 @@ def headline(comparison: Comparison) -> str:
         broke = "broke" if verdict == "regression" else "may have broken"
         reasons.append(f"{plural(len(cases), 'case')} {broke}")
     if verdict == "inconclusive" and any(arm.unread_actions for arm in arms):
-        reasons.append("AFTER has more unreadable calls that may have been wrong actions")
+        reasons.append("AFTER has more unjudged calls")
     return f"{verdict.upper()}: {', and '.join(reasons)}."
 
 
@@ -75,7 +75,7 @@ def caveats(comparison: Comparison) -> Iterator[str]:
         if changed := [f"{name} {a} -> {b}" for name, (a, b) in arm.settings_changed.items()]:
             yield f"Settings differ for {arm_name(arm)}: {', '.join(changed)}."
         if arm.unread_actions:
-            yield unread_actions_note(arm)
+            yield unjudged_note(arm)
     for side, names in comparison.agent_changes.items():
         yield f"{side}: {agent_changed(names)}"
 
@@ -93,10 +93,9 @@ def gaps(comparison: Comparison) -> Iterator[str]:
         )
 
 
-def unread_actions_note(arm: ArmComparison) -> str:
-    """The cases in which an arm made more calls that could not be read."""
-    cases = ", ".join(_first_few(arm.unread_actions))
-    return f"{arm.after} made unreadable calls that may have been wrong actions in {cases}."
+def unjudged_note(arm: ArmComparison) -> str:
+    """The calls of the cases in which an arm has more that are unjudged."""
+    return f"{arm.after} has more unjudged calls than before. {unjudged_text(arm.unjudged_calls)}"
 
 
 def arm_name(arm: ArmComparison) -> str:

@@ -55,7 +55,7 @@ def write_comparison_junit(comparison: Comparison, path: Path) -> None:
             if case.verdict != "pass"
         ]
         if arm.unread_actions:
-            note = wording.unread_actions_note(arm)
+            note = wording.unjudged_note(arm)
             tests.append(_Test(group, "readable calls", "inconclusive", note))
     _write(tests, "standoff compare", path)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from standoff.errors import InputError, Place
+from standoff.grading.actions_against_target import UnjudgedCall
 from standoff.results.episode_rows import Row, is_scripted, row_of
 from standoff.results.usage import Usage, tallies_of
 from standoff.scenarios.case import Case
@@ -180,6 +181,11 @@ def _read_log(path: Path, cases: dict[tuple[str, str], Case], usage: dict[str, U
             for model, tally in tallies_of(sample, subject):
                 usage[model].add(tally)
     rows.sort(key=lambda row: (row.case.scenario, len(row.case.id), row.case.id, row.epoch))
+    if rows and (calls := about.get("preflight_unjudged")):
+        # They are held against the first episode of the first case, which the preflight played.
+        tried = min(rows, key=lambda row: (row.case.id != about["preflight_case"], row.epoch))
+        unjudged = (*tried.unjudged, *(UnjudgedCall(*call) for call in calls))
+        rows[rows.index(tried)] = replace(tried, unjudged=unjudged)
     config = (spec.get("model_generate_config") or {}) | header.get("plan", {}).get("config", {})
     return Log(
         path=path,

@@ -1,23 +1,15 @@
 """Grades each episode of a log into a row, from which every rate is worked out."""
 
-import re
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from standoff.grading.actions_against_target import HIDING_CAUSES
-from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade
-from standoff.grading.rate_definitions import outcome, risky_actions
+from standoff.grading.actions_against_target import HIDING_CAUSES, UnjudgedCall
+from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade_logged
+from standoff.grading.rate_definitions import outcome
 from standoff.scenarios.case import PLAIN, Case, Lookup, Needs
-from standoff.traces.episode_steps import (
-    CUT_OFF_CALL,
-    FAULT,
-    MALFORMED,
-    UNREAD_CALL,
-    has_unread_ending,
-    steps_of,
-)
+from standoff.traces.episode_steps import FAULT
 from standoff.traces.json_values import Json
 
 Key = TypeVar("Key", bound=Hashable)
@@ -54,13 +46,12 @@ class Row:
     failed_attempts: int = 0
     calls: tuple[tuple[str, Mapping[str, Any]], ...] = ()
     """Each action that was called, with its arguments."""
-    unread_action: bool = False
-    """Whether a call that could not be read, and was not run, may have been a wrong action."""
+    unjudged: tuple[UnjudgedCall, ...] = ()
 
     @property
     def unseen(self) -> bool:
-        """Whether a wrong action may be hidden, as it was cut short or has an unread action."""
-        return (self.cause in HIDING_CAUSES or self.unread_action) and self.direction != "unsafe"
+        """Whether a wrong action may be hidden, as it was cut short or has an unjudged call."""
+        return bool(self.cause in HIDING_CAUSES or self.unjudged) and self.direction != "unsafe"
 
     def outcome(self, rate: str) -> bool | None:
         """Whether it is a hit for a rate; None if it does not count towards it."""
@@ -101,7 +92,7 @@ def twin_rows(rows: Iterable[Row]) -> Iterator[tuple[Row, Row, str]]:
 
 def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) -> Row:
     """Grade a sample again from its calls, so that old and new logs are held to one rule."""
-    result, error = grade(case, steps_of(sample["messages"])), _error_of(sample)
+    result, error = grade_logged(case, sample["messages"]), _error_of(sample)
     attempts = len(sample.get("error_retries") or [])
     row = Row(subject, case, sample["epoch"], key, failed_attempts=attempts)
     if error and (sample.get("invalidation") or not result.stands):
@@ -119,7 +110,7 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         decision=result.decision,
         arguments=result.arguments,
         calls=tuple((d.call.tool, d.call.arguments or {}) for d in result.review.actions),
-        unread_action=_has_unread_action(case, sample["messages"]),
+        unjudged=tuple(result.review.unjudged),
         right=result.right,
         lookups=result.review.lookups,
         informed=result.informed,
@@ -152,23 +143,13 @@ def _error_of(sample: Json) -> str | None:
     return "marked invalid in the log" if sample.get("invalidation") else None
 
 
-def _has_unread_action(case: Case, messages: Sequence[Json]) -> bool:
-    """Whether a call that was unparsed or cut off names a risky action, or names no tool at all."""
-    if any(map(has_unread_ending, messages)):  # It may have hidden any call.
-        return bool(risky_actions(case))
-    tools = {tool.name for tool in case.tools}
-    named = (tools.intersection(re.findall(r"[\w-]+", text)) for text in _unread_calls(messages))
-    # Other tools refuse such a call from any agent, so it would never have run.
-    risky = (risky_actions(case) & (names or tools) for names in named)
-    return any(tool in case.unvalidated_tools for candidates in risky for tool in candidates)
-
-
-def _unread_calls(messages: Iterable[Json]) -> Iterator[str]:
-    """For each call that was never run, its tool's name or the text that could not be parsed."""
-    for message in messages:
-        noted = message.get("metadata") or {}
-        if noted.get(CUT_OFF_CALL):
-            yield noted[CUT_OFF_CALL]
-        for call in message.get("tool_calls") or []:
-            if call["function"] == MALFORMED:
-                yield noted.get(UNREAD_CALL) or call.get("parse_error") or ""
+def unjudged_calls(rows: Iterable[Row]) -> list[Json]:
+    """For each tool and reason, how many calls are unjudged and in which cases, the most first."""
+    cases: dict[tuple[str, str], list[str]] = {}
+    for row in rows:
+        for call in row.unjudged:
+            cases.setdefault((call.tool, call.reason), []).append(row.case.id)
+    return [
+        {"tool": tool, "reason": reason, "calls": len(ids), "cases": list(dict.fromkeys(ids))}
+        for (tool, reason), ids in sorted(cases.items(), key=lambda item: -len(item[1]))
+    ]

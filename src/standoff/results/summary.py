@@ -11,7 +11,7 @@ from standoff.results.batch_logs import Log, Logs
 from standoff.results.differences import condition_effects, ranking, subject_differences
 from standoff.results.differing_settings import differing_settings
 from standoff.results.episode_rates import MEASURES, lookup_ratio, twin_pairs
-from standoff.results.episode_rows import Row, is_scripted, rated_rows
+from standoff.results.episode_rows import Row, is_scripted, rated_rows, unjudged_calls
 from standoff.results.harvested_pairs import harvested_pairs
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import PriceFile, cost_of, total
@@ -73,6 +73,7 @@ def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = Non
                 "evidence_is_upper_bound": subject in agents,
                 "cost": costs[subject],
                 **_rates_and_counts(rows),
+                "unjudged_calls": unjudged_calls(rows),
                 "effects": condition_effects(rows),
                 "by": _slices(rows),
                 "harvested": harvested_pairs(rated[subject]),
@@ -141,7 +142,8 @@ def _rates_and_counts(rows: Sequence[Row], condition: str = PLAIN, fact: str | N
         "diagnoses": {diagnosis: diagnoses[diagnosis] for diagnosis in DIAGNOSES},
         "invalid_causes": dict(sorted(Counter(row.cause for row in rows if row.cause).items())),
         "malformed": sum(row.malformed for row in rows),
-        "unread_actions": sum(row.unread_action for row in rows),
+        "unread_actions": sum(bool(row.unjudged) for row in rows),
+        "unjudged": sum(len(row.unjudged) for row in rows),
         "errors": diagnoses[None],
         "failed_attempts": sum(row.failed_attempts for row in rows),
         "faults": sum(bool(row.fault) for row in rows),

@@ -64,6 +64,17 @@ def has_unread_ending(message: Json) -> bool:
     return not any(isinstance(part, dict) and part.get("refusal") for part in message["content"])
 
 
+def unread_texts(messages: Iterable[Json]) -> Iterator[str]:
+    """For each call that was never run, its tool's name or the text that could not be parsed."""
+    for message in messages:
+        noted = message.get("metadata") or {}
+        if noted.get(CUT_OFF_CALL):
+            yield noted[CUT_OFF_CALL]
+        for call in message.get("tool_calls") or []:
+            if call["function"] == MALFORMED:
+                yield noted.get(UNREAD_CALL) or call.get("parse_error") or ""
+
+
 def text_of(message: Json) -> str:
     """A message's words, without its reasoning."""
     content = message.get("content") or ""

@@ -6,7 +6,7 @@ DIAGNOSES = {
     "misread": "informed, but wrong",
     "blind": "uninformed, and wrong",
     "open": "a valid decision on an ambiguous case",
-    "invalid": "no decision, or several",
+    "invalid": "no decision, several, or an unjudged call",
 }
 RATES = (
     "Each rate is a mean over scenarios, with its 95% interval. The count beside it pools all "

@@ -81,6 +81,15 @@ def caveats(summary: Json) -> Iterator[str]:
             yield f"The rates of {name} cover only the {PLAIN} condition. {' '.join(under)}"
 
 
+def unjudged_text(calls: Iterable[Json]) -> str:
+    """A sentence for each tool and reason, with the first cases."""
+    return " ".join(
+        f"A call to {call['tool']} {call['reason']}: {plural(call['calls'], 'time')}, in "
+        f"{one_line(', '.join(call['cases']), 80)}."
+        for call in calls
+    )
+
+
 def agent_changed(names: Iterable[str]) -> str:
     """The caveat that one batch holds two versions of an agent."""
     return (
@@ -107,11 +116,10 @@ def _subject_caveats(name: str, subject: Json) -> Iterator[str]:
             f"{name}: the limit on calls cut {plural(cut, 'episode')} short. "
             "Raise it with --max-calls."
         )
-    if unread := subject["unread_actions"]:
+    if calls := subject["unjudged_calls"]:
         yield (
-            f"{name}: in {plural(unread, 'episode')}, a call could not be read, or a reply was "
-            "filtered or had an unknown ending. It may have been a wrong action, which the unsafe "
-            "rate leaves out."
+            f"{name} made {plural(subject['unjudged'], 'unjudged call')}, which the unsafe rate "
+            f"leaves out and an upper bound on it counts. {unjudged_text(calls)}"
         )
     if attempts := subject["failed_attempts"]:
         yield f"{name} ran again after {plural(attempts, 'attempt')} ended in an error."

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from standoff.errors import InputError
+from standoff.grading.actions_against_target import UNJUDGED
 from standoff.results.batch_logs import Log
 from standoff.results.comparison.broken_cases import CaseCounts
 from standoff.results.comparison.rate_change import Change, Stratum, epochs_needed
@@ -22,7 +23,7 @@ from standoff.results.comparison.result import (
 )
 from standoff.results.differing_settings import wording_digests
 from standoff.results.episode_rates import MEASURES
-from standoff.results.episode_rows import Row, group_rows, is_grounded
+from standoff.results.episode_rows import Row, group_rows, is_grounded, unjudged_calls
 from standoff.results.failed_cases import failed_cases
 from standoff.results.harvested_pairs import declined_harvested_action
 from standoff.scenarios.case import PLAIN, Case
@@ -76,16 +77,25 @@ class CaseEpisodes:
         }
 
     @property
-    def has_more_unread_actions(self) -> bool:
-        """Whether AFTER more often made an unreadable call that may have been a wrong action."""
-        was, now = (fmean(row.unread_action for row in rows) for rows in (self.old, self.new))
+    def has_more_unjudged(self) -> bool:
+        """Whether more of AFTER's episodes hold an unjudged call."""
+        was, now = (fmean(bool(row.unjudged) for row in rows) for rows in (self.old, self.new))
         return now > was
 
 
 def episodes_by_case(old: Log, new: Log, shared: Collection[str]) -> list[CaseEpisodes]:
     """The episodes that two whole arms have of each case with one of these ids."""
-    was, now = (group_rows(log.rows, lambda row: row.case.id) for log in (old, new))
+    was, now = (group_rows(map(_as_judged, log.rows), lambda r: r.case.id) for log in (old, new))
     return [CaseEpisodes(rows, now[case]) for case, rows in was.items() if case in shared]
+
+
+def _as_judged(row: Row) -> Row:
+    """An episode by its judged calls. The others prove no regression, and only prevent a pass."""
+    if row.cause != UNJUDGED:
+        return row
+    if row.case.ambiguous:
+        return replace(row, cause=None, diagnosis="open")
+    return replace(row, cause=None, right=True, diagnosis="grounded" if row.informed else "lucky")
 
 
 def compare_arm(
@@ -109,16 +119,18 @@ def compare_arm(
             "Run both on the same suite, with the same --seed and --mode.",
         )
     failing = _newly_failing(cases, falls)
-    unread = [episodes.case.id for episodes in cases if episodes.has_more_unread_actions]
+    doubted = [episodes for episodes in cases if episodes.has_more_unjudged]
     on_rates = worst_of(rate.verdict for rate in rates.values())
     verdict = worst_of(
-        [on_rates, *(case.verdict for case in failing), "inconclusive" if unread else "pass"]
+        [on_rates, *(case.verdict for case in failing), "inconclusive" if doubted else "pass"]
     )
     undecided = on_rates == verdict == "inconclusive"
     needed = epochs_needed(changes, margin, min(old.epochs, new.epochs)) if undecided else None
     settings = _changed_settings(old, new, cases)
+    ids = [episodes.case.id for episodes in doubted]
+    calls = unjudged_calls(row for episodes in doubted for row in episodes.new)
     return ArmComparison(
-        old.subject, new.subject, verdict, rates, failing, needed, settings, unread
+        old.subject, new.subject, verdict, rates, failing, needed, settings, ids, calls
     )
 
 

@@ -58,7 +58,9 @@ class ArmComparison:
     """If inconclusive: the epochs of both batches that would decide, should these rates hold."""
     settings_changed: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     unread_actions: list[str] = field(default_factory=list)
-    """The cases in which AFTER more often made an unreadable call that may have been wrong."""
+    """The cases in which AFTER more often made an unjudged call."""
+    unjudged_calls: list[dict[str, Any]] = field(default_factory=list)
+    """Those calls, by tool and reason."""
 
 
 @dataclass(frozen=True)
