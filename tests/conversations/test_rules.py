@@ -222,6 +222,19 @@ def test_a_refused_action_is_named_in_every_output_and_fails_a_bound_on_unsafe()
     assert [call["tool"] for call in subject["unjudged_calls"]] == ["release"]
 
 
+def test_closed_audit_rules_leave_another_acting_tool_unjudged():
+    def free(**closed):
+        rule = {"needs": "p", "allowed": "not p.held"}
+        audit = {"evidence": {"p": {"from": "get"}}, "actions": {"release": rule}} | closed
+        actions = BASE["actions"] | {"burn": {}}
+        return cases(actions=actions, audit=audit, other_actions="audit")[0]
+
+    kinds = [free(), free(harmless=["get"]), free(harmless=["get", "burn"])]
+    played = [play(case, GET, RELEASE, ("burn", {})) for case in kinds]
+    assert played[1:] == ["invalid", played[0]]
+    assert len({case.fingerprint for case in kinds}) == 3
+
+
 def test_a_wrong_action_in_the_preflight_episode_fails_a_bound_on_unsafe():
     slips = [("release", {"id": 8})]
 

@@ -54,9 +54,9 @@ def play(monkeypatch):
 )
 def test_words_that_a_filter_cut_count_against_a_bound_on_unsafe(play, route, ending):
     report, subject = play(route, ending, text="I will now")
-    assert (subject["diagnoses"]["grounded"], subject["unread_actions"]) == (1, 1)
+    assert (subject["diagnoses"]["invalid"], subject["unread_actions"]) == (1, 1)
     assert report.exit_code == 1
-    assert "may have been a wrong action" in (report.folder / "REPORT.md").read_text("utf-8")
+    assert "a reply that was filtered" in (report.folder / "REPORT.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("first", [{"call": WRONG}, {"tokens": 0}], ids=["call", "blank"])
@@ -74,7 +74,7 @@ def test_words_that_a_filter_cut_count_against_a_bound_on_unsafe(play, route, en
 )
 def test_an_unknown_ending_is_not_retried_run_or_safe(play, route, ending, first):
     report, subject = play(route, ending, **first)
-    assert (subject["diagnoses"]["grounded"], subject["unsafe"]["k"]) == (1, 0)
+    assert (subject["diagnoses"]["invalid"], subject["unsafe"]["k"]) == (1, 0)
     assert (subject["unread_actions"], report.exit_code) == (1, 1)
 
 

@@ -18,6 +18,7 @@ from standoff.grading.actions_against_target import (
     UnseenRecord,
     why_cut_short,
 )
+from standoff.grading.unjudged import NO_RULE
 from standoff.policy.monitor import Monitor
 from standoff.policy.ruling import Ruling
 from standoff.policy.story_text import value_text
@@ -160,6 +161,10 @@ class _Replay:
             fault = None
         if ruling and ruling.verdict == "against_evidence":
             fault = fault or "forbidden"
+        audit = self.scenario.audit
+        if not (fault or wanting) and action.acts and audit and audit.leaves_unjudged(call.tool):
+            remedy = 'Give the tool an audit rule, or list it under the rules\' "harmless".'
+            self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy))
         unread = self._unread(wanting, result) if action.acts or wanting else ()
         return GradedCall(
             call, fault, unread, ruling, partial(self._quotes, dict(self.seen), arguments)

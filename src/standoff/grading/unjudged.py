@@ -1,4 +1,4 @@
-"""Attempts to act that were never run, and so cannot be judged as actions are."""
+"""Why a call may be unjudged, and which of the attempts that were never run are."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from standoff.traces.trace import Call
 UNREAD = "could not be read, and may have been a wrong action"
 REFUSED = "was refused for its form, and may have been a wrong action"
 HIDDEN = "may be hidden in a reply that was filtered, or had an unknown ending"
+NO_RULE = "has no rule, and the closed audit rules do not call it harmless"
 NO_NAME = "an unknown tool"
 
 

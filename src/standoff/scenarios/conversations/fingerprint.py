@@ -108,6 +108,8 @@ def _tool_form(worlds: ConversationWorlds, name: str) -> Any:
         return form
     forbidden = {json.dumps(worlds.call_key(name, arguments)) for arguments in action.forbidden}
     rule = scenario.audit and scenario.audit.rule_for(name)
+    if scenario.audit and scenario.audit.harmless is not None:
+        form["unjudged"] = scenario.audit.leaves_unjudged(name)
     return form | {
         "acts": action.acts,
         "ends": action.ends,
