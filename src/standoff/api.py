@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from standoff.batch.settings import Settings
     from standoff.harvesting.result import Harvest
     from standoff.logs.named_calls import ToolNames
+    from standoff.mutation.result import Mutation
     from standoff.policy.audit_result import Audit
     from standoff.results.batch_checks import Validation
     from standoff.results.batch_results import Results
@@ -376,6 +377,24 @@ def harvest(
     return run_harvest(
         options, _read(transcripts, conversations), ProgressDisplay(progress).every_so_often
     )
+
+
+def mutate(
+    target: str | Path,
+    transcripts: Paths = (),
+    *,
+    require: str | Sequence[str] = (),
+    allow: str | Sequence[str] = (),
+) -> Mutation:
+    """Which faulty agents a gate on a suite would pass, or which faulty logs one on rules would.
+
+    `require` is by default the recommended gate. `allow` has globs for survivors to accept.
+    """
+    from standoff.mutation.suite import mutate_suite
+
+    learn_known_keys()
+    required, allowed = ([v] if isinstance(v, str) else list(v) for v in (require, allow))
+    return replace(mutate_suite(target, required), allow=allowed)
 
 
 def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:
