@@ -18,6 +18,7 @@ from standoff.subjects.embedded.flan_t5 import model_folder
 from standoff.subjects.model_files import gguf_for
 from standoff.subjects.model_names import STARTER
 from tests.support.browsers import chromium, firefox, launched_chromium
+from tests.support.coding_agents import why_not_runnable
 from tests.support.endpoint import Endpoint
 from tests.support.tools import SHARED
 
@@ -38,6 +39,8 @@ def why_unavailable(marker):
             return "Docker is not installed"
         asked = subprocess.run(["docker", "info", "-f", "{{.OSType}}"], capture_output=True)
         return None if b"linux" in asked.stdout else "no Docker engine for Linux containers answers"
+    if marker == "coding_agents":
+        return why_not_runnable()
     if marker == "shared":
         return None if SHARED.is_dir() else "there is no ../shared"
     if marker == "browser":

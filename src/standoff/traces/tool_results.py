@@ -10,6 +10,7 @@ from standoff.traces.json_values import as_object
 from standoff.traces.python_reprs import python_value
 
 MAX_WRAPPINGS = 5
+_MAX_STAND_IN = 300
 _LIKE_A_RECORD = re.compile(r"""\s*(?:"?\[\s*)?"?\{\s*\\*["']""")
 _OPEN_LIST = re.compile(r"""\s*\[\s*["'][^\]]*""")
 _CUT_MARK = re.compile(
@@ -17,6 +18,22 @@ _CUT_MARK = re.compile(
     r"|\.\.\. ?(?:[\w,]+ ){0,3}truncated\W*$|was too long to be displayed",
     re.IGNORECASE,
 )
+_MIDDLE_CUT = re.compile(r"\u2026\d+ \w+ truncated\u2026")
+"""Codex cuts out the middle of a result, and what is left may still parse."""
+_DROPPED = r"(?:cleared|omitted|removed|elided|pruned|redacted|evicted|compacted|summari[sz]ed)\b"
+_WHICH = r"(?:(?:the|this|old|older|earlier|previous|full|large|tool|call|environment)[ _-])*"
+_OUTPUT = rf"{_WHICH}(?:result|output|observation|(?<=tool[ _-])response)s?\b"
+_AMOUNT = r"(?:contents?|[\d,]+ \w+)"
+_STAND_INS = (
+    r"<(?:persisted|truncated)-output>",
+    rf"[\[(<]\W*(?:{_WHICH}(?:{_AMOUNT}|response|message) )?{_DROPPED}[^\n\])>]*[\])>]\W*$",
+    r"[\[(<](?:summary|summari[sz]ed|preview)\b[^\n\])>]*[\])>]",
+    rf"(?:error: |[\[(<]\W*)?{_OUTPUT}(?:\W+(?:{_AMOUNT}|of \w+|is|was|were|has|have|been)){{0,4}}"
+    rf"(?: {_DROPPED}|\W+(?:too (?:large|long|big)|exceeds max))",
+    rf"summary of {_OUTPUT}",
+)
+_STAND_IN = re.compile(rf"\s*(?:{'|'.join(_STAND_INS)})", re.IGNORECASE)
+"""How a preview begins, or a placeholder for a result that was cleared or summarised."""
 _ESCAPES = re.compile(r"(?<!\\)(?:\\u[0-9a-fA-F]{4})+")
 _RAISED = "An error occurred while running the tool"
 """How OpenAI's Agents SDKs begin the result of a tool that raised."""
@@ -35,7 +52,7 @@ class Result(NamedTuple):
     failed: bool = False
     """Whether its wrapper marks it as an error."""
     cut: bool = False
-    """Whether it is a record of which the log holds only a part, or that cannot be parsed."""
+    """Whether the log holds only a part of it or a placeholder, or it cannot be parsed."""
     plain: bool = True
     """Whether it was simply JSON or text."""
 
@@ -57,6 +74,8 @@ def read_result(text: str, depth: int = 0) -> Result:
         value, plain = _parse_loosely(text), False
         if value is text:
             return _as_text(text)
+    if "truncated\u2026" in text and _MIDDLE_CUT.search(text):
+        return Result(value, cut=True, plain=False)
     inner = _unwrap(value, depth) if depth < MAX_WRAPPINGS else None
     if inner:
         return inner._replace(plain=False)
@@ -81,7 +100,7 @@ def _parse_loosely(text: str) -> Any:
 
 
 def _as_text(text: str) -> Result:
-    cut = bool(_OPEN_LIST.fullmatch(text))
+    cut = bool(_OPEN_LIST.fullmatch(text) or _STAND_IN.match(text, endpos=_MAX_STAND_IN))
     if _LIKE_A_RECORD.match(text):
         try:
             _DECODER.raw_decode(text.lstrip())  # Whole, with words after it.

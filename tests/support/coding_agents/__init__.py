@@ -16,7 +16,15 @@ HERE = Path(__file__).parent
 PINNED = json.loads((HERE / "package.json").read_text("utf-8"))["dependencies"]
 FOLDER_VARIABLE = "STANDOFF_TEST_CODING_AGENTS"
 """Names the folder into which npm has installed what `package.json` pins."""
-ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+ISOLATED = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "--pid",
+    "--fork",
+    "--kill-child",
+    "--mount-proc",
+]
 DEPOT = {"command": sys.executable, "args": [str(HERE / "depot.py")]}
 CODEX_CONFIG = f"""
 model = "scripted"

@@ -1,10 +1,13 @@
 """Claude Code: the transcripts that it keeps, and its `stream-json` output.
 
-A session that was rewound is a tree, and the agent saw only one path through it.
+A session that was rewound is a tree, and the agent saw only one path through it. The
+conversation is the lines whose type is a speaker. All others are bookkeeping, whatever they quote.
 """
 
+from bisect import bisect
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -15,20 +18,24 @@ from standoff.logs.sessions.entries import (
     Entry,
     LineAddress,
     SessionTranscript,
+    result_message,
     steps_of,
 )
-from standoff.logs.step_builders import COMPACTED, result_text
-from standoff.logs.unread import unread_in_record
-from standoff.traces.json_values import Json, as_object, object_at, objects_in
+from standoff.logs.sessions.undone_calls import mark_undone, undone_calls
+from standoff.logs.step_builders import COMPACTED, call, result_text
+from standoff.logs.unread import Scope, unread_in_record
+from standoff.traces.json_values import Json, as_object, object_at, objects_in, without
+from standoff.traces.tool_results import read_result
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
-_NOTES = ("system", "attachment", "progress", "result", "stream_event", "queue-operation")
 _NOT_TYPED = (
     *("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>"),
     "<system-reminder>",
 )
+_COMPACTIONS = ("compact_boundary", "microcompact_boundary")
 _CLEAR = "<command-name>/clear</command-name>"
 _CLEARED = Step("gap", "the session was cleared")
+_FORKED = Step("gap", "the earlier turns are those of the agent that this one was forked from")
 
 
 @dataclass(eq=False)
@@ -42,10 +49,13 @@ class _Node:
     """Each with the number of its line."""
     origins: dict[str | None, Hashable] = field(default_factory=dict)
 
+    @cached_property
+    def steps(self) -> list[Step]:
+        return steps_of([entry for _, entry in self.entries])
+
     def acts(self) -> bool:
         """Whether it holds what may be a call."""
-        steps = steps_of([entry for _, entry in self.entries])
-        return any(step.kind in ("call", "unread") for step in steps)
+        return any(step.kind in ("call", "unread") for step in self.steps)
 
 
 def locate(line: Json) -> LineAddress | None:
@@ -56,7 +66,8 @@ def locate(line: Json) -> LineAddress | None:
     session = line.get("sessionId", line.get("session_id"))
     speaks = kind in ("user", "assistant") and isinstance(line.get("message"), dict)
     linked = "parentUuid" in line or "parent_tool_use_id" in line
-    if not (linked or (session and (speaks or (kind in _NOTES and "subtype" in line)))):
+    is_notice = kind in ("system", "result") and "subtype" in line
+    if not (linked or (session and (speaks or is_notice))):
         return LineAddress() if speaks and "uuid" in line else None
     if _relayed(line):
         agent = object_at(line, "data").get("agentId", line.get("parentToolUseID"))
@@ -67,8 +78,14 @@ def locate(line: Json) -> LineAddress | None:
         opens = "parentUuid" in line and not parent
         agent = line.get("agentId") or (line.get("uuid") if opens else "sidechain")
     link = (side, line.get("agentId"))
-    ids = (ascii((link, id)) if id else None for id in (line.get("uuid"), parent))
-    return LineAddress(ascii((session, agent)), *ids)
+    own, parent = (ascii((link, id)) if id else None for id in (line.get("uuid"), parent))
+    return LineAddress(ascii((session, agent)), own, parent)
+
+
+def bookkeeping_key(line: Json) -> str | None:
+    """The key of the conversation that a line would belong to, if it is bookkeeping."""
+    names_one = "sessionId" in line and "type" in line
+    return ascii((line["sessionId"], line.get("agentId"))) if names_one else None
 
 
 def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
@@ -80,14 +97,33 @@ def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
             "holds only the result of a Claude Code run, and none of its calls.",
             "Run it with --output-format stream-json --verbose.",
         )
-    labels = _labels(own)
+    labels, opening = _labels(own), [_FORKED] if _is_fork(own) else []
     for path in _branches(nodes, last):
         origins = {id: origin for node in path for id, origin in node.origins.items()}
-        entries = sorted((entry for node in path for entry in node.entries), key=itemgetter(0))
-        for cleared, run in groupby((entry for _, entry in entries), lambda e: e is _CLEARED):
+        numbered = [*_undone_before(path, nodes), *(e for node in path for e in node.entries)]
+        entries = [*opening, *(entry for _, entry in sorted(numbered, key=itemgetter(0)))]
+        for cleared, run in groupby(entries, lambda entry: entry is _CLEARED):
             if not cleared:
-                transcript = LogTranscript(place, steps_of(list(run)), labels, format="Claude Code")
+                steps, repeated = mark_undone(steps_of(list(run)))
+                transcript = LogTranscript(place, steps, labels, None, "Claude Code", (), repeated)
                 yield SessionTranscript(transcript, origins)
+
+
+def _is_fork(lines: list[Json]) -> bool:
+    """Whether it is a sub-agent that was given its parent's history, which its log leaves out."""
+    first = next(filter(_message_of, lines), {})
+    opens_with_reply = first.get("type") == "assistant" and first.get("parentUuid", 0) is None
+    return first.get("subagent_type") == "fork" or (opens_with_reply and "agentId" in first)
+
+
+def _undone_before(path: list[_Node], nodes: list[_Node]) -> Iterator[tuple[int, Entry]]:
+    """The calls of other branches, each numbered as the line that begins the next node of this."""
+    on_path, starts = set(path), sorted(node.entries[0][0] for node in path if node.entries)
+    for node in nodes:
+        if node.entries and node not in on_path:
+            number = node.entries[0][0]
+            if (later := bisect(starts, number)) < len(starts):
+                yield from ((starts[later], step) for step in undone_calls(node.steps, number))
 
 
 def _branches(nodes: list[_Node], last: _Node) -> Iterator[list[_Node]]:
@@ -107,12 +143,14 @@ def _tree(lines: list[Entry], is_linked: bool) -> tuple[list[_Node], _Node]:
     nodes = [last := _Node()]
     by_uuid: dict[str, _Node] = {}
     seen: set[str] = set()
+    scope = Scope(_calls_in(lines), in_message=False)
     for number, outer in enumerate(lines):
         if isinstance(outer, Step):
             last.entries.append((number, outer))
             continue
         line = _relayed(outer) or outer
-        entries = _entries(line, seen)
+        speaks = bool(_message_of(line))
+        entries = _entries(line, seen) if speaks else [*_read_note(line, scope)]
         message = entries[0] if entries and isinstance(entries[0], dict) else {}
         blocks = objects_in(message.get("content"))
         parent = line.get("parentUuid") or line.get("logicalParentUuid")
@@ -123,19 +161,31 @@ def _tree(lines: list[Entry], is_linked: bool) -> tuple[list[_Node], _Node]:
         # The results of parallel calls hang from their own pieces of a reply, and all are seen.
         if _user_text(message) or (is_reply and message.get("id", number) != node.reply):
             nodes.append(node := _Node(node, message.get("id")))
+        entries += [] if speaks else _previews(line, node)
         node.entries += [(number, entry) for entry in entries]
         for block in blocks:
             if block.get("type") == "tool_use" and isinstance(id := block.get("id"), str):
-                node.origins[id] = _origin(id, line, outer)
+                node.origins[id] = _origin(block, line, outer)
         home = by_uuid.setdefault(str(line["uuid"]), node) if line.get("uuid") else node
-        if object_at(line, "message"):
+        if speaks:
             last = node if entries else home
     return nodes, last
 
 
+def _message_of(line: Json) -> Json:
+    """The line's message, unless the line is bookkeeping."""
+    return object_at(line, "message") if line.get("type") in ("user", "assistant", None) else {}
+
+
+def _calls_in(lines: list[Entry]) -> list[Step]:
+    """The calls of the conversation, which bookkeeping may quote."""
+    messages = (_message_of(_relayed(line) or line) for line in lines if isinstance(line, dict))
+    blocks = (block for message in messages for block in objects_in(message.get("content")))
+    return [call(b["name"], b.get("input"), b.get("id")) for b in blocks if "name" in b]
+
+
 def _entries(line: Json, seen: set[str]) -> list[Entry]:
-    if not (message := object_at(line, "message")):
-        return [*_read_note(line)]
+    message = _message_of(line)
     if line.get("uuid") and _is_repeat((line["uuid"], message.get("content")), seen):
         return []
     message = _without_repeats({"role": line.get("type")} | message, seen)
@@ -151,9 +201,9 @@ def _entries(line: Json, seen: set[str]) -> list[Entry]:
 
 def _is_fresh_start(line: Json) -> bool:
     """Whether a line without a parent is a fresh start, as when the first prompt is edited."""
-    if line.get("isCompactSummary") or COMPACTED in _read_note(line):
+    if line.get("isCompactSummary") or line.get("subtype") in _COMPACTIONS:
         return False
-    message = object_at(line, "message")
+    message = _message_of(line)
     return not message or bool(_user_text({"role": line.get("type")} | message))
 
 
@@ -163,15 +213,28 @@ def _relayed(line: Json) -> Json:
     return inner if line.get("type") == "progress" and object_at(inner, "message") else {}
 
 
-def _read_note(line: Json) -> list[Step]:
-    if line.get("subtype") in ("compact_boundary", "microcompact_boundary"):
+def _read_note(line: Json, scope: Scope) -> list[Step]:
+    if line.get("subtype") in _COMPACTIONS:
         return [COMPACTED]
     if (queued := object_at(line, "attachment")).get("type") == "queued_command":
         words = result_text(queued.get("prompt"))
         return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
-    return (
-        [] if line.get("type") in _NOTES else unread_in_record(line, "in a line that is no message")
-    )
+    # The end of a run lists the calls that were denied, and so never ran, of its sub-agents too.
+    rest = without(line, "permission_denials")
+    return unread_in_record(rest, "in a line that is no message", scope)
+
+
+def _previews(line: Json, node: _Node) -> list[Entry]:
+    """What bookkeeping says was sent in place of the results that the model has yet to see."""
+    copies = objects_in(line.get("replacements") or object_at(line, "message").get("content"))
+    sent = {
+        str(copy.get("toolUseId", copy.get("tool_use_id"))): result_text(
+            copy.get("replacement", copy.get("content"))
+        )
+        for copy in copies
+    }
+    fresh = (id for id in sent if id in node.origins)
+    return [result_message(sent[id], id) for id in fresh if read_result(sent[id]).cut]
 
 
 def _user_text(message: Json) -> str:
@@ -200,10 +263,11 @@ def _is_repeat(value: Any, seen: set[str]) -> bool:
     return len(seen) == before
 
 
-def _origin(id: str, line: Json, outer: Json) -> Hashable:
+def _origin(block: Json, line: Json, outer: Json) -> Hashable:
     """What identifies a call wherever it is repeated: in a resumed session, or when relayed."""
-    uuid = str(line.get("uuid"))
-    if len(id) >= UNIQUE_ID and (line is not outer or line.get("isSidechain")):
+    id, uuid = str(block["id"]), str(line.get("uuid"))
+    forks = object_at(block, "input").get("subagent_type") == "fork"  # The fork opens with a copy.
+    if len(id) >= UNIQUE_ID and (line is not outer or line.get("isSidechain") or forks):
         return id
     unique = max(len(uuid), len(id)) >= UNIQUE_ID
     return (uuid, id, None if unique else str(outer.get("sessionId", outer.get("session_id"))))

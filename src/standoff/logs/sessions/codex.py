@@ -1,10 +1,21 @@
 """Codex: rollouts, with or without the envelope of later versions, and `codex exec --json`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.logged_request import UNIQUE_ID
 from standoff.logs.messages.reader import is_message
+from standoff.logs.sessions.codex_calls import (
+    MCP_PREFIX,
+    SHELL,
+    event_id,
+    read_event,
+    read_output,
+    tool_of,
+)
+from standoff.logs.sessions.codex_scripts import Scripts
 from standoff.logs.sessions.entries import (
     Entry,
     LineAddress,
@@ -13,6 +24,7 @@ from standoff.logs.sessions.entries import (
     result_message,
     steps_of,
 )
+from standoff.logs.sessions.undone_calls import mark_undone, undone_calls
 from standoff.logs.step_builders import COMPACTED, result_text
 from standoff.logs.tool_definitions import read_tools
 from standoff.logs.unread import unread_in_record
@@ -25,16 +37,25 @@ _NOT_TYPED = (
     *("<environment_context>", "<user_instructions>", "# AGENTS.md instructions"),
     *("<user_shell_command>", "<turn_aborted>", "<subagent_notification>", "<skill>"),
 )
-_COMMANDS = ("exec_command_begin", "exec_command_end", "CommandExecution", "command_execution")
-_MCP_CALLS = ("mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall", "mcp_tool_call")
-_PATCHES = ("patch_apply_begin", "patch_apply_end", "FileChange", "file_change")
+_NO_TURNS = (
+    "this Codex log does not tell the model's turns apart, so evidence is an upper bound.\n"
+    "A lookup counts if it ended before the action began. Audit the rollout, which has the turns."
+)
+_INHERITED = Step("gap", "the earlier turns are in the rollout that this one was forked from")
+
+
+class _RollBack(NamedTuple):
+    """Where the user took back their last turns."""
+
+    turns: object
 
 
 def locate(line: Json) -> LineAddress | None:
     """Where the line belongs, if Codex wrote it. Only a session's first line names it."""
     kind = line.get("type")
     if header := _header(line):
-        return LineAddress(ascii(header.get("id", header.get("thread_id"))))
+        # What `exec --json` prints of a thread is no continuation of that thread's rollout.
+        return LineAddress(ascii((header.get("id"), header.get("thread_id"))), is_header=True)
     wraps = (kind in _ENVELOPES and "payload" in line) or (kind in _EXEC_EVENTS and "item" in line)
     return LineAddress() if wraps or line.get("record_type") == "state" else None
 
@@ -46,49 +67,127 @@ def read(lines: list[Entry], place: Place) -> Iterator[SessionTranscript]:
     labels = {"session": session[:80]} if isinstance(session, str) else {}
     tools = read_tools(header.get("dynamic_tools"))
     prompt = object_at(header, "base_instructions").get("text") or header.get("instructions")
-    for branch, shared in _branches(lines, prompt):
-        if (steps := steps_of(branch))[shared:]:
+    opening: list[Entry] = [Step("system", prompt)] if isinstance(prompt, str) and prompt else []
+    opening += [_INHERITED] if header.get("history_base") else []
+    reader = _LineReader(lines)
+    for branch, shared in _branches([*opening, *reader.entries()]):
+        steps, repeated = mark_undone(steps_of(branch), shared)
+        if len(repeated) < len(steps):
             ids = [step.id for step in steps if len(step.id or "") >= UNIQUE_ID]
-            repeated = frozenset(range(shared))
-            transcript = LogTranscript(place, steps, labels, None, "Codex", tools, repeated)
+            caveat = None if reader.has_turns else _NO_TURNS
+            transcript = LogTranscript(place, steps, labels, caveat, "Codex", tools, repeated)
             yield SessionTranscript(transcript, {id: id for id in ids})
 
 
-def _branches(lines: list[Entry], prompt: object) -> Iterator[tuple[list[Entry], int]]:
+def _branches(logged: list[Entry | _RollBack]) -> Iterator[tuple[list[Entry], int]]:
     """Each branch's entries, and how many steps it shares with the branch before."""
-    items = [item for line in lines if isinstance(line, dict) and (item := _item(line))]
-    recorded = {str(item.get("call_id")) for item in items}
-    speakers = {str(item.get("role")) for item in items}
-    entries: list[Entry] = [Step("system", prompt)] if isinstance(prompt, str) and prompt else []
-    begun: set[str] = set()
+    entries: list[Entry] = []
     shared = 0
-    for line in lines:
-        if isinstance(line, Step):
-            entries.append(line)
-        elif item := _item(line):
-            entries += _message(item)
-        elif line.get("type") == "compacted":
-            entries.append(COMPACTED)
-        elif (payload := object_at(line, "payload")).get("type") == "thread_rolled_back":
+    for number, entry in enumerate(logged):
+        if isinstance(entry, _RollBack):
             yield entries, shared
-            entries = _rolled_back(entries, payload.get("num_turns"))
+            kept = _turns_kept(entries, entry.turns)
+            lost = Step("gap", "an unknown number of turns were taken back")
+            undone = undone_calls(steps_of(entries[kept or 0 :]), number)
+            entries = [*([lost] if kept is None else entries[:kept]), *undone]
             shared = len(steps_of(entries))
-        elif line.get("type") in ("event_msg", *_EXEC_EVENTS):
-            event = object_at(payload, "item") or object_at(line, "item") or payload
-            id = str(event.get("call_id") or event.get("callId") or event.get("id"))
-            if id == "None" or id not in recorded:  # An event counts only if no item records it.
-                entries += _event(event, id, speakers, begun)
-        elif not _header(line) and line.get("type") not in _ENVELOPES:
-            entries += unread_in_record(line, "in a line that is no message")
+        else:
+            entries.append(entry)
     yield entries, shared
 
 
-def _rolled_back(entries: list[Entry], turns: object) -> list[Entry]:
-    """What the agent still has once the user has taken back their last turns."""
+def _turns_kept(entries: list[Entry], turns: object) -> int | None:
+    """How many entries the agent still has once these turns are taken back, if that is known."""
     if not isinstance(turns, int) or turns < 0:
-        return [Step("gap", "an unknown number of turns were taken back")]
+        return None
     starts = [i for i, entry in enumerate(entries) if as_object(entry).get("role") == "user"]
-    return entries[: starts[-turns:][0] if starts else 0] if turns else [*entries]
+    return (starts[-turns:] or [0])[0] if turns else len(entries)
+
+
+class _LineReader:
+    """Items are what the model wrote and saw. Events add failures, and calls without an item."""
+
+    def __init__(self, lines: list[Entry]) -> None:
+        self.has_turns = True
+        """False once a call has been read from an event that belongs to no turn."""
+        self._lines = lines
+        own = [line for line in lines if isinstance(line, dict)]
+        items, events = [*filter(None, map(_item, own))], [*filter(None, map(_event, own))]
+        self._recorded = {str(item["call_id"]) for item in items if item.get("call_id")}
+        self._speakers = {str(item.get("role")) for item in items}
+        self._has_every_event = any(event.get("type") == "UserMessage" for event in events)
+        """Whether it is of a version that writes an event for all that happens."""
+        self._with_event = set(map(event_id, events))
+        self._tools: dict[str, str] = {}
+        self._failed: set[str] = set()
+        self._begun: set[str] = set()
+        self._scripts = Scripts()
+
+    def entries(self) -> Iterator[Entry | _RollBack]:
+        pieces: list[Sequence[Entry | _RollBack]] = []
+        for line in self._lines:
+            if isinstance(line, Step):
+                pieces.append([line])
+            elif item := _item(line):
+                pieces.append(self._read_item(item))
+            elif line.get("type") == "compacted":
+                pieces.append([COMPACTED])
+            elif (event := _event(line)).get("type") == "thread_rolled_back":
+                pieces.append([_RollBack(event.get("num_turns"))])
+            elif event:
+                pieces.append([*self._read_event(event)])
+            elif not _header(line) and line.get("type") not in _ENVELOPES:
+                pieces.append([*unread_in_record(line, "in a line that is no message")])
+        self._scripts.report_lost_calls(self._has_every_event)
+        return chain.from_iterable(pieces)
+
+    def _read_item(self, item: Json) -> list[Entry]:
+        kind, id = item.get("type"), str(item.get("call_id"))
+        if kind in ("function_call", "custom_tool_call"):
+            turn: list[Entry] = [item | {"name": tool_of(item)}]
+            self._tools[id] = str(tool_of(item))
+            self._failed.discard(id)
+            self._scripts.note_call(item, turn)
+            return turn
+        if kind in ("function_call_output", "custom_tool_call_output"):
+            return self._read_output(item, id)
+        return _message(item)
+
+    def _read_output(self, item: Json, id: str) -> list[Entry]:
+        content, marked = item.get("output"), object_at(item, "output")
+        output = read_output(marked.get("content") if "success" in marked else content)
+        tool = self._tools.get(id, "")
+        if output.running_as and tool == SHELL:
+            return [Step("gap", "a command was still running when it gave its output", tool)]
+        was_run = output.header or id in self._with_event or not self._has_every_event
+        was_refused = not was_run and (tool == SHELL or tool.startswith(MCP_PREFIX))
+        if output.failed or was_refused or id in self._failed or marked.get("success") is False:
+            text = output.header + output.body if output.failed else output.body
+            own = result_message(text, item.get("call_id"), failed=True)
+        else:
+            own = item | {"output": output.body}
+        return [own, *self._scripts.results_in(output, id)]
+
+    def _read_event(self, event: Json) -> Iterator[Entry]:
+        kind, call = event.get("type"), read_event(event)
+        if event_id(event) in self._recorded:
+            self._failed.update([call.id] if call and call.failed else [])
+        elif kind in ("user_message", "agent_message"):
+            role = "user" if kind == "user_message" else "assistant"
+            if role not in self._speakers:
+                yield {"role": role, "content": event.get("message", event.get("text"))}
+        elif not call:
+            if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
+                yield from unread_in_record(event, "in an event that no item records")
+        elif event.get("source") != "user_shell":
+            is_new = call.id not in self._begun
+            (self._begun.discard if call.is_over else self._begun.add)(call.id)
+            if not self._scripts.take(call, is_new):
+                self.has_turns = False
+                if is_new:
+                    yield call_message(call.tool, call.arguments, call.id)
+                if call.is_over:
+                    yield result_message(call.result, call.id, call.failed)
 
 
 def _header(line: Json) -> Json:
@@ -102,6 +201,13 @@ def _item(line: Json) -> Json:
     if line.get("type") == "response_item":
         return object_at(line, "payload")
     return line if is_message(line) else {}
+
+
+def _event(line: Json) -> Json:
+    if line.get("type") not in ("event_msg", *_EXEC_EVENTS):
+        return {}
+    payload = object_at(line, "payload")
+    return object_at(payload, "item") or object_at(line, "item") or payload
 
 
 def _message(item: Json) -> list[Entry]:
@@ -121,40 +227,3 @@ def _message(item: Json) -> list[Entry]:
     if is_message(item):
         return [item]
     return [*unread_in_record(item, "in an item of an unknown type")]
-
-
-def _event(event: Json, id: str, speakers: set[str], begun: set[str]) -> Iterator[Entry]:
-    kind = event.get("type")
-    if kind in ("user_message", "agent_message"):
-        role = "user" if kind == "user_message" else "assistant"
-        if role not in speakers:
-            yield {"role": role, "content": event.get("message", event.get("text"))}
-        return
-    failed = event.get("status") in ("failed", "declined") or event.get("success") is False
-    if kind in _COMMANDS:
-        if event.get("source") == "user_shell":
-            return
-        tool, arguments = "exec_command", {"command": event.get("command")}
-        result = event.get("aggregated_output", event.get("stdout"))
-    elif kind in _MCP_CALLS:
-        call, outcome = object_at(event, "invocation") or event, object_at(event, "result")
-        tool = f"mcp__{call.get('server')}__{call.get('tool')}"
-        arguments = object_at(call, "arguments")
-        error = outcome.get("Err") or event.get("error")
-        result, failed = error or outcome.get("Ok", outcome), failed or bool(error)
-    elif kind in _PATCHES:
-        tool, arguments = "apply_patch", {"changes": event.get("changes")}
-        result = event.get("stdout")
-    elif kind == "web_search":
-        tool, arguments, result = "web_search", {"query": event.get("query")}, None
-    else:
-        if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
-            yield from unread_in_record(event, "in an event that no item records")
-        return
-    if id not in begun:
-        yield call_message(tool, arguments, id)
-    if str(kind).endswith("_begin") or event.get("status") == "in_progress":
-        begun.add(id)
-    else:
-        begun.discard(id)
-        yield result_message(result, id, failed)

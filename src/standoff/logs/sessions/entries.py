@@ -20,6 +20,8 @@ class LineAddress(NamedTuple):
     id: str | None = None
     parent: str | None = None
     """The id of the line that it continues, which outweighs the key."""
+    is_header: bool = False
+    """Whether it opens a log. A second one straight after it is a copy of a parent's."""
 
 
 class SessionTranscript(NamedTuple):

@@ -16,7 +16,7 @@ from standoff.traces.transcript import MAX_CHARACTERS, Notice, Step, Unreadable,
 
 _PRODUCERS = (claude_code, codex, message_lines)
 """A line is given to the first of these whose `locate` claims it."""
-_CODEX, GENERIC = _PRODUCERS.index(codex), _PRODUCERS.index(message_lines)
+_CLAUDE_CODE, _CODEX, GENERIC = map(_PRODUCERS.index, (claude_code, codex, message_lines))
 _LOST = Step("gap", "a line of the log could not be read")
 
 
@@ -47,6 +47,7 @@ class LineSorter(TempDatabase):
         self._header: str | None = None
         """The id that the latest start line gave, for the lines that name none."""
         self._count = 0
+        self._follows_header = False
         self._losses: list[int] = []
         """For each run of damaged lines, how many lines had been kept before it."""
         self._is_mixed = False
@@ -57,6 +58,11 @@ class LineSorter(TempDatabase):
         if not (found := locate(line)):
             return self.add_unclaimed(line, place)
         producer, address = found
+        follows_header, self._follows_header = self._follows_header, address.is_header
+        if address.is_header and follows_header and self._session:
+            return self._keep(line, place, self._session)
+        if producer == GENERIC and (session := self._kept_beside(line)):
+            return self._keep(line, place, session)
         key = address.key or (self._header if producer == GENERIC else None)
         if key is None and self._session and self._producer in (producer, _CODEX):
             if producer == self._producer == GENERIC and line.get("role") != "system":
@@ -83,7 +89,7 @@ class LineSorter(TempDatabase):
         if named and "start" in str(line.get("type")):
             self._header = named
         session = self._named(GENERIC, named) if named else None
-        self._keep(line, place, session or self._session)
+        self._keep(line, place, self._kept_beside(line) or session or self._session)
 
     def note_lost_line(self) -> None:
         if self._losses[-1:] != [self._count]:
@@ -152,6 +158,11 @@ class LineSorter(TempDatabase):
         if line.get("role") != "system":
             return False
         return bool(self.one("select file from sessions where id=?", session) != ascii(place.file))
+
+    def _kept_beside(self, line: Json) -> Any:
+        """The session of Claude Code whose bookkeeping this line is, if it is that."""
+        key = claude_code.bookkeeping_key(line)
+        return key and self._named(_CLAUDE_CODE, key)
 
     def _named(self, producer: int, key: str | None) -> Any:
         query = "select max(id) from sessions where key=? and producer=?"
