@@ -42,6 +42,7 @@ _NO_TURNS = (
     "A lookup counts if it ended before the action began. Audit the rollout, which has the turns."
 )
 _INHERITED = Step("gap", "the earlier turns are in the rollout that this one was forked from")
+_SUB_AGENT = Step("unread", "the calls of a sub-agent, which only the rollouts hold")
 
 
 class _RollBack(NamedTuple):
@@ -176,6 +177,9 @@ class _LineReader:
             role = "user" if kind == "user_message" else "assistant"
             if role not in self._speakers:
                 yield {"role": role, "content": event.get("message", event.get("text"))}
+        elif kind == "collab_tool_call":
+            yield from [] if event_id(event) in self._begun else [_SUB_AGENT]
+            self._begun.add(event_id(event))
         elif not call:
             if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
                 yield from unread_in_record(event, "in an event that no item records")
