@@ -59,7 +59,7 @@ def audit(log, rules=RULES):
 def verdicts(log, rules=RULES):
     """Each release's parcel and verdict, in a log of which all was read."""
     found = audit(log, rules)
-    assert not found.unreadable
+    assert (found.unreadable, found.unjudged) == ([], [])
     return Counter((f.arguments["parcel_id"], f.verdict) for f in found.findings)
 
 

@@ -108,7 +108,7 @@ def _logs_under(folder: Path) -> Iterator[tuple[Path, Notice | None]]:
     refused: list[OSError] = []
     entered = set()
     for parent, folders, names in os.walk(folder, onerror=refused.append, followlinks=True):
-        if os.path.isfile(f"{parent}.jsonl") and "tool-results" in folders:
+        if Path(f"{parent}.jsonl").is_file() and "tool-results" in folders:
             folders.remove("tool-results")  # What Claude Code showed the model only a preview of.
         entered.add(Path(parent).resolve())  # A link may lead back up.
         hidden = [Path(parent, name) for name in folders + names if name.startswith(".")]
