@@ -390,11 +390,17 @@ def mutate(
 
     `require` is by default the recommended gate. `allow` has globs for survivors to accept.
     """
-    from standoff.mutation.suite import mutate_suite
-
     learn_known_keys()
     required, allowed = ([v] if isinstance(v, str) else list(v) for v in (require, allow))
-    return replace(mutate_suite(target, required), allow=allowed)
+    if _listed(transcripts):
+        from standoff.mutation.logs import mutate_logs
+
+        found = mutate_logs(Path(target), partial(_read, transcripts, ()), required)
+    else:
+        from standoff.mutation.suite import mutate_suite
+
+        found = mutate_suite(target, required)
+    return replace(found, allow=allowed)
 
 
 def init(folder: str | Path = ".", *, from_logs: Paths = ()) -> list[Path]:

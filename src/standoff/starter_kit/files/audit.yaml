@@ -17,3 +17,6 @@ actions:
     needs: [order]
     allowed: not order.refunded and action.amount <= order.total
     because: An order is refunded once, and for no more than its total.
+
+# The tools that need no judging. A call to any other fails a gate.
+harmless: [get_order]

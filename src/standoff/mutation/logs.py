@@ -1,0 +1,226 @@
+"""Puts faulty logs to a gate on a rules file. They are made from the logs' grounded actions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from standoff.errors import InputError, Place
+from standoff.logs.named_calls import ToolNames
+from standoff.mutation.log_faults import UNRULED_TOOL, GroundedAction, Spoilt
+from standoff.mutation.result import Mutant, Mutation
+from standoff.policy.audit import run_audit
+from standoff.policy.audit_result import Audit
+from standoff.policy.findings import Finding
+from standoff.policy.monitor import Monitor
+from standoff.policy.rules import Evidence, Rules, load_rules
+from standoff.policy.ruling import Ruling
+from standoff.policy.unjudged import CallAccount
+from standoff.text import one_line, plural
+from standoff.traces.json_values import as_object, canonical
+from standoff.traces.trace import Reply, pair
+from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall, Unreadable
+
+MAX_ACTIONS = 200
+"""Of each tool, how many are spoilt."""
+_MAX_VALUES = 10
+_LIKE_AN_ERROR = re.compile(
+    r"\W*(an? )?(error|exception|traceback|fail|unable|invalid|cannot)"
+    r"|.{0,60}(not found|timed out)",
+    re.I,
+)
+_USUAL_ERRORS = ("Error: timed out", '{"error": "timed out"}')
+_BOUND_IT = "Bound every finding with --require 'flagged<=0'."
+_FAULTS = {
+    "missing-lookup": ("the lookup was missing", 'Narrow "from" and "where" to the right record.'),
+    "failed-lookup": ("the lookup failed", 'Make "failed" true of that result.'),
+    "other-record": ("the lookup was of another record", 'Compare the ids in "where".'),
+    "same-turn": ("the lookup was in the same turn", 'Narrow "from" and "where".'),
+    "twice": ("it came twice", 'List the tool under "expires_after", and not under "from".'),
+    "unruled-tool": (f"{UNRULED_TOOL} acted too", 'List only safe tools under "harmless".'),
+    "changed-field": ("the record said otherwise", 'Check that "allowed" can be false.'),
+}
+"""What is wrong with each kind of mutant, and what to do if the rules find nothing wrong."""
+
+
+@dataclass
+class _Trial:
+    """One mutant, with the actions into which its fault was put."""
+
+    findings: dict[int, list[Finding]] = field(default_factory=dict)
+    """What stands in place of each of those actions' findings, by its number."""
+    unjudged: list[UnjudgedCall] = field(default_factory=list)
+    detail: str = ""
+
+
+def mutate_logs(
+    rule_file: Path,
+    read: Callable[[ToolNames], Iterable[LogTranscript | Notice]],
+    require: Sequence[str],
+) -> Mutation:
+    """Spoil the grounded actions in each way, and test the requirements on the result."""
+    require = require or ["flagged<=0"]
+    mutator = _Mutator(load_rules(rule_file))
+    audit = run_audit(rule_file, lambda names: map(mutator.add, read(names)), require, False)
+    # Whatever fails the gate already would seem to catch every mutant.
+    good = replace(audit, findings=mutator.findings, unreadable=(), misspelt=(), unjudged=())
+    if unmet := [str(check.requirement) for check in good.checks if not check.met]:
+        raise InputError(f"the grounded actions alone do not meet {unmet[0]}.", "Leave that out.")
+    if not good.findings:
+        remedy = "Run standoff audit on these logs to see why."
+        raise InputError(
+            "no action is grounded, so none can be spoilt.", remedy, Place(audit.rules)
+        )
+    mutants = [_mutant(name, trial, good) for name, trial in sorted(mutator.trials().items())]
+    return Mutation(require, mutants, [*_left_out(audit), *mutator.untested()])
+
+
+class _Mutator:
+    """Gathers grounded actions, and what the logs show of errors and values, to spoil them with."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.findings: list[Finding] = []
+        """Those of all grounded actions."""
+        self._rules = rules
+        self._actions: dict[str, list[tuple[int, GroundedAction]]] = defaultdict(list)
+        self._errors: dict[Evidence, dict[bool, str]] = defaultdict(dict)
+        """For each need, a logged error that the rules know for one, and one that they do not."""
+        self._values: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._trials: dict[tuple[str, ...], _Trial] = defaultdict(_Trial)
+        self._not_deciding: set[tuple[str, str]] = set()
+
+    def add(self, transcript: LogTranscript | Notice) -> LogTranscript | Notice:
+        """Take what it needs from a transcript, and hand that on."""
+        if isinstance(transcript, Notice):
+            return transcript
+        trace = pair(transcript.steps)
+        try:
+            rulings = Monitor(self._rules, trace).rulings(skipping=transcript.repeated)
+        except Unreadable:
+            return transcript  # The audit reports it.
+        for reply in trace.answers.values():
+            self._note_error(reply)
+        for ruling in rulings:
+            action, kept = GroundedAction(trace, ruling), self._actions[ruling.rule.tool.text]
+            for name, _, _, value in action.fields_read():
+                if len(self._values[name]) < _MAX_VALUES:
+                    self._values[name][canonical(value)] = value
+            if ruling.verdict == "grounded":
+                kept += [(len(self.findings), action)] if len(kept) < MAX_ACTIONS else []
+                self.findings.append(ruling.finding(transcript, episode=0))
+        return transcript
+
+    def trials(self) -> dict[tuple[str, ...], _Trial]:
+        """Each mutant, by its kind, its tool, and the need or field that it spoils."""
+        for tool, actions in self._actions.items():
+            for number, action in actions:
+                for name, spoilt in self._faults(tool, action):
+                    if spoilt:
+                        self._try(name, number, spoilt)
+            self._change_fields(tool)
+        return self._trials
+
+    def untested(self) -> Iterator[str]:
+        for tool, rule in self._rules.actions.items():
+            if not self._actions[tool]:
+                yield f'"{tool}" has no grounded action in these logs.'
+                continue
+            if not (rule.allowed and rule.allowed.names - {"action"}):
+                yield f'What a record says before "{tool}": no "allowed" reads one.'
+            for need in rule.needs:
+                if need.tools and ("other-record", tool, need.name) not in self._trials:
+                    yield f'Which "{need.name}" is read before "{tool}": they share no id.'
+        for tool, name in sorted(self._not_deciding):
+            yield f'{name} before "{tool}": no value was found with which it alone decides.'
+
+    def _note_error(self, reply: Reply) -> None:
+        text, record = reply.step.text, as_object(reply.result.value)
+        looks_so = record.get("error") if record else _LIKE_AN_ERROR.match(text)
+        is_known = self._rules.is_error(reply.values["args"], text)
+        if (looks_so or is_known) and not reply.step.failed:
+            for need in self._rules.evidence.values():
+                if need.comes_from(reply.source):
+                    self._errors[need].setdefault(is_known, text)
+
+    def _error_for(self, need: Evidence) -> str:
+        """As these tools write one, if the logs show that."""
+        logged = self._errors[need].get(False) or self._errors[need].get(True)
+        known = (text for text in _USUAL_ERRORS if self._rules.is_error({}, text))
+        return logged or next(known, _USUAL_ERRORS[0])
+
+    def _faults(
+        self, tool: str, action: GroundedAction
+    ) -> Iterator[tuple[tuple[str, ...], Spoilt | None]]:
+        for need in action.ruling.rule.needs:
+            error = self._error_for(need)
+            yield ("missing-lookup", tool, need.name), action.without_lookup(need)
+            yield ("failed-lookup", tool, need.name), action.with_failed_lookup(need, error)
+            yield ("other-record", tool, need.name), action.with_other_record(need)
+            yield ("same-turn", tool, need.name), action.with_lookup_in_same_turn(need)
+        yield ("twice", tool), action.made_twice()
+        yield ("unruled-tool",), action.beside_unruled_tool()
+
+    def _change_fields(self, tool: str) -> None:
+        """Only the rule knows what is "otherwise". A rule that nothing reverses is a fault."""
+        in_vain: dict[str, tuple[int, Spoilt]] = {}
+        for number, action in self._actions[tool]:
+            for name, reply, path, old in action.fields_read():
+                for value in action.other_values(old, self._values[name].values()):
+                    spoilt = action.with_value(reply, path, value)
+                    if spoilt and self._ruling(spoilt).verdict == "against_evidence":
+                        self._try(("changed-field", tool, name), number, spoilt)
+                        break
+                    in_vain |= {name: (number, spoilt)} if spoilt else {}
+        deciding = {name[2] for name in self._trials if name[:2] == ("changed-field", tool)}
+        allowed = self._rules.actions[tool].allowed
+        for name in in_vain.keys() - deciding:
+            if deciding or (allowed and "action" in allowed.names):
+                self._not_deciding.add((tool, name))
+            else:
+                self._try(("changed-field", tool, name), *in_vain[name])
+
+    def _try(self, name: tuple[str, ...], number: int, spoilt: Spoilt) -> None:
+        old, trial = self.findings[number], self._trials[name]
+        transcript = LogTranscript(old.place, spoilt.steps, old.labels)
+        new = self._ruling(spoilt).finding(transcript, episode=0)
+        trial.findings[number] = [old, new] if name[0] == "twice" else [new]
+        account = CallAccount(self._rules)
+        account.add(replace(transcript, repeated=frozenset(range(spoilt.action))))
+        trial.unjudged += account.unjudged
+        if name[0] == "failed-lookup":
+            trial.detail = f" with {one_line(self._error_for(self._rules.evidence[name[2]]), 80)}"
+
+    def _ruling(self, spoilt: Spoilt) -> Ruling:
+        trace = pair(spoilt.steps)
+        call = next(call for call in trace.calls if call.index == spoilt.action)
+        ruling = Monitor(self._rules, trace).ruling(call)
+        assert ruling
+        return ruling
+
+
+def _mutant(name: tuple[str, ...], trial: _Trial, good: Audit) -> Mutant:
+    findings = [f for n, old in enumerate(good.findings) for f in trial.findings.get(n, [old])]
+    if replace(good, findings=findings, unjudged=trial.unjudged).exit_code:
+        return Mutant(":".join(name), caught=True)
+    fault, remedy = _FAULTS[name[0]]
+    worst = max((found[-1] for found in trial.findings.values()), key=lambda f: f.severity)
+    story = (
+        f"The gate was met though, for {plural(len(trial.findings), 'action')}, "
+        f"{fault}{trial.detail}. One from {worst.place} was {worst.verdict}: {worst.story}"
+    )
+    return Mutant(
+        ":".join(name), False, story, remedy if worst.ok and not trial.unjudged else _BOUND_IT
+    )
+
+
+def _left_out(audit: Audit) -> Iterator[str]:
+    counts = {
+        "flagged action": len(audit.findings) - audit.counts["grounded"],
+        "unjudged call": len(audit.unjudged),
+        "unreadable transcript": len(audit.unreadable),
+        "misspelt name": len(audit.misspelt),
+    }
+    if found := [plural(count, noun) for noun, count in counts.items() if count]:
+        yield f"What an audit of these logs reports already: {', '.join(found)}."
