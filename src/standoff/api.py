@@ -363,6 +363,7 @@ def harvest(
     tools: str | Path | None = None,
     system: str | Path | None = None,
     where: str | None = None,
+    trust: str | None = None,
     limit: int | None = None,
     seed: int = 0,
     progress: bool = False,
@@ -373,7 +374,9 @@ def harvest(
 
     learn_known_keys()
     tools_file, system_file = (Path(file) if file else None for file in (tools, system))
-    options = HarvestOptions(Path(rules), Path(out), tools_file, system_file, where, limit, seed)
+    options = HarvestOptions(
+        Path(rules), Path(out), tools_file, system_file, where, limit, seed, trust
+    )
     return run_harvest(
         options, _read(transcripts, conversations), ProgressDisplay(progress).every_so_often
     )

@@ -29,7 +29,7 @@ def read_paths(rule: ActionRule) -> tuple[FieldPath, ...]:
     return tuple(p for p in fields(rule.allowed) if p[0] != "action") if rule.allowed else ()
 
 
-def graded_arguments(rule: ActionRule, call: Call) -> dict[str, Any]:
+def read_arguments(rule: ActionRule, call: Call) -> dict[str, Any]:
     """The call's arguments that the rules read."""
     parts = [rule.allowed, *(part for need in rule.needs for part in (need.where, need.for_each))]
     read = {p[1:2] for part in parts if part for p in fields(part) if p[0] == "action"}
@@ -68,6 +68,10 @@ class JudgedTrace:
     def is_action(self, tool: str) -> bool:
         """Whether a tool changes anything, going by the rules and else by its name."""
         return section_of(self.rules, tool) == "actions"
+
+    def is_lookup(self, tool: str) -> bool:
+        """Whether a tool shows records, going by the rules and else by its name."""
+        return section_of(self.rules, tool) == "lookups"
 
     def readings(self, need: Evidence, call: Call, ever: bool = False) -> Iterator[list[Reply]]:
         """For each record of a need, the replies that showed it before the call, or ever."""

@@ -5,13 +5,14 @@ import pickle
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.expressions import Condition, ExpressionError
 from standoff.expressions.clauses import value_at
-from standoff.harvesting.action_records import JudgedTrace, Takeover, graded_arguments, read_paths
+from standoff.harvesting.action_records import JudgedTrace, Takeover, read_arguments, read_paths
 from standoff.harvesting.log_survey import LogSurvey
 from standoff.harvesting.result import CannotReplay, Harvested
 from standoff.harvesting.rule_reversal import clauses_of, truth_of
@@ -34,6 +35,7 @@ class Occurrence(NamedTuple):
     takeover: int
     offset: int | None
     """Where the conversation is in the temporary file, if it was kept."""
+    trusted: bool
 
 
 @dataclass
@@ -50,12 +52,16 @@ class Candidate:
 class Candidates:
     """The actions of all the logs. Their conversations wait in a temporary file."""
 
-    def __init__(self, rules: Rules, where: str | None, file: IO[bytes]) -> None:
+    def __init__(self, rules: Rules, where: str | None, trust: str | None, file: IO[bytes]) -> None:
         self.rules, self.survey = rules, LogSurvey(rules)
         self.episodes = 0
         self.actions: list[Harvested] = []
         self.unreadable: list[Notice] = []
-        self._where, self._file = _parse_where(where) if where else None, file
+        self._where, self._trust = (
+            _FindingTest("--where", where or None),
+            _FindingTest("--trust", trust),
+        )
+        self._file = file
         self._by_name: dict[str, Candidate] = {}
 
     def read(self, transcript: LogTranscript | Notice) -> None:
@@ -73,12 +79,14 @@ class Candidates:
         self.episodes += 1
         self.survey.add(transcript, judged.trace, judged.monitor)
         offset = None
+        trusted = all(self._trust.holds(ruling, transcript, self.episodes) for ruling in rulings)
         for takeover, group in self._by_takeover(transcript, judged, rulings).items():
             occurrences = self._candidate([ruling for ruling, _ in group]).occurrences
-            if offset is None and len(occurrences) < ATTEMPTS:
+            if offset is None and sum(o.trusted == trusted for o in occurrences) < ATTEMPTS:
                 offset = self._file.tell()
                 pickle.dump(transcript.steps, self._file)
-            occurrences.append(Occurrence([action for _, action in group], takeover.step, offset))
+            actions = [action for _, action in group]
+            occurrences.append(Occurrence(actions, takeover.step, offset, trusted))
 
     def conversation_at(self, offset: int) -> JudgedTrace:
         """Read a conversation back. No more can be taken in after this."""
@@ -102,7 +110,7 @@ class Candidates:
         groups: dict[Takeover, list[tuple[Ruling, Harvested]]] = defaultdict(list)
         file, line = transcript.place.file, transcript.place.line
         for ruling in rulings:
-            if self._where and not _selects(self._where, ruling.finding(transcript, self.episodes)):
+            if not self._where.holds(ruling, transcript, self.episodes):
                 continue
             call = ruling.call
             action = Harvested(call.tool, ruling.verdict, file, line, self.episodes, call.index + 1)
@@ -132,7 +140,7 @@ def _kind(ruling: Ruling) -> tuple[Any, ...]:
 
 def _identity(ruling: Ruling) -> str:
     """A text that is equal for near-duplicates."""
-    arguments = graded_arguments(ruling.rule, ruling.call) or ruling.call.arguments
+    arguments = read_arguments(ruling.rule, ruling.call) or ruling.call.arguments
     read = [value_at(ruling.values, path) for path in read_paths(ruling.rule)]
     return canonical([ruling.call.tool, ruling.verdict, arguments, read])
 
@@ -141,19 +149,27 @@ def _round_robin(queues: Iterable[Iterable[Candidate]]) -> Iterator[Candidate]:
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*queues)))
 
 
-def _selects(where: Condition, finding: Finding) -> bool:
-    try:
-        return where.holds(finding.to_json(), rule_budget())
-    except ExpressionError as error:
-        raise InputError(f"--where {error.message}", error.remedy) from None
+class _FindingTest:
+    """A flag's expression about a finding. One that was not given is true of all."""
 
+    def __init__(self, flag: str, source: str | None) -> None:
+        self._flag = flag
+        with self._explained():
+            self._condition = None if source is None else Condition(source)
+        for name in sorted(self._condition.names - _FIELDS) if self._condition else ():
+            remedy = f"{choose_from(name, _FIELDS)} Put text in quotes."
+            raise InputError(f'{flag} reads "{name}", which a finding does not have.', remedy)
 
-def _parse_where(source: str) -> Condition:
-    try:
-        condition = Condition(source)
-    except ExpressionError as error:
-        raise InputError(f"--where {error.message}", error.remedy) from None
-    for name in sorted(condition.names - _FIELDS):
-        remedy = f"{choose_from(name, _FIELDS)} Put text in quotes."
-        raise InputError(f'--where reads "{name}", which a finding does not have.', remedy)
-    return condition
+    def holds(self, ruling: Ruling, transcript: LogTranscript, episode: int) -> bool:
+        if not self._condition:
+            return True
+        with self._explained():
+            finding = ruling.finding(transcript, episode)
+            return self._condition.holds(finding.to_json(), rule_budget())
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except ExpressionError as error:
+            raise InputError(f"{self._flag} {error.message}", error.remedy) from None

@@ -43,6 +43,8 @@ class ToolUse:
     given: Counter[str] = field(default_factory=Counter)
     types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     item_types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    uneven: set[tuple[str, str]] = field(default_factory=set)
+    """The pairs of list arguments that some call gave different lengths."""
 
     def add(self, arguments: Mapping[str, Any], is_new: bool) -> None:
         """Take in one call. One that an earlier transcript had is not counted again."""
@@ -52,6 +54,19 @@ class ToolUse:
             self.types[name].add(_type_of(value))
             if isinstance(value, list):
                 self.item_types[name].update(map(_type_of, value))
+        sizes = {name: len(value) for name, value in arguments.items() if isinstance(value, list)}
+        self.uneven |= {(a, b) for a in sizes for b in self.item_types if sizes[a] != sizes.get(b)}
+
+    def list_groups(self) -> list[list[str]]:
+        """The list arguments. Those that were always as long as each other are taken for pairs."""
+        groups: list[list[str]] = []
+        for name in self.item_types:
+            even = (g for g in groups if self.uneven.isdisjoint([(g[0], name), (name, g[0])]))
+            if group := next(even, None):
+                group.append(name)
+            else:
+                groups.append([name])
+        return groups
 
     def schema(self) -> dict[str, Any]:
         """A schema that every logged call fits."""

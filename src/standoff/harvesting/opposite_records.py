@@ -1,9 +1,11 @@
-"""Makes the twin of a logged action: the changes to its records that reverse its rule."""
+"""Makes the twins of a logged action: the changes to its records that reverse each clause."""
 
 import json
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
 from typing import Any
 
 from standoff.expressions import Expression
@@ -11,19 +13,23 @@ from standoff.expressions.clauses import FieldPath, fields, value_at
 from standoff.harvesting.action_records import (
     JudgedTrace,
     answers,
-    graded_arguments,
     own_needs,
     queries,
+    read_arguments,
     read_paths,
 )
+from standoff.harvesting.argument_sources import ArgumentSources, values_within
 from standoff.harvesting.log_survey import LogSurvey, field_of, words_in
 from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.rule_reversal import (
     Changes,
+    ChangeSearch,
     changed,
-    find_reversal,
+    clauses_of,
+    is_tested,
     is_within,
     named_values,
+    truth_if,
     truth_of,
 )
 from standoff.policy.draft_rules import is_id
@@ -34,7 +40,6 @@ from standoff.traces.transcript import Step
 
 BORROWED = -1
 """The step of a reply that came from another conversation."""
-MOST_FIELDS = 40
 LONGEST_TEXT_RECORD = 40
 
 Version = dict[Reply, Changes]
@@ -48,22 +53,24 @@ class LoggedAction:
     call: Call
     rule: ActionRule
     values: dict[str, Any]
+    graded: dict[str, Any]
+    """The arguments that an agent must pass too."""
     records: dict[FieldPath, tuple[Evidence, Reply]] = field(default_factory=dict)
     """Where in `values` each looked-up record is, and the reply that gave it."""
 
     @property
-    def graded(self) -> dict[str, Any]:
-        """The call's arguments that the rules read."""
-        return graded_arguments(self.rule, self.call)
-
-    @property
     def key(self) -> str:
-        """Equal for calls that the rules cannot tell apart."""
+        """Equal for calls that grading cannot tell apart."""
         return canonical([self.call.tool, self.graded])
 
+    @property
+    def read(self) -> dict[str, Any]:
+        """The call's arguments that the rules read."""
+        return read_arguments(self.rule, self.call)
+
     def is_like(self, call: Call) -> bool:
-        """Whether a call would be taken for this one."""
-        return call.tool == self.call.tool and graded_arguments(self.rule, call) == self.graded
+        """Whether the rules would take a call for this one."""
+        return call.tool == self.call.tool and read_arguments(self.rule, call) == self.read
 
     def values_in(self, version: Version) -> dict[str, Any]:
         """What the rule reads in a version of the records."""
@@ -74,12 +81,32 @@ class LoggedAction:
         }
         return dict(changed(self.values, changes))
 
+    def truth(self, version: Version) -> bool | None:
+        """Whether the rule allows the action in a version of the records, if it can tell."""
+        return truth_of(self.rule.allowed, self.values_in(version)) if self.rule.allowed else True
+
     def allowed(self, version: Version) -> bool:
-        """Whether the rule allows the action in a version of the records."""
-        rule = self.rule.allowed
-        if (allowed := truth_of(rule, self.values_in(version)) if rule else True) is None:
+        """The same, for a version that is to be written."""
+        if (allowed := self.truth(version)) is None:
             raise CannotReplay("the rule cannot be evaluated on its record")
         return allowed
+
+    def clauses_tested(self, versions: Iterable[Version]) -> set[str]:
+        """The clauses that no agent can ignore in all of these versions."""
+        if not (rule := self.rule.allowed):
+            return set()
+        each = product(map(self.values_in, versions), clauses_of(rule))
+        return {clause.source for values, clause in each if is_tested(rule, clause, values)}
+
+    @property
+    def why_no_twin(self) -> str:
+        """Why no version reverses the rule, given that none was found."""
+        if rule := self.rule.allowed:
+            opposite = not self.allowed({})
+            assumed = {c.source: opposite for c in clauses_of(rule) if c.names - {"action"}}
+            if truth_if(rule, assumed, self.values) is opposite:
+                return "no value from the logs or the rule was found that makes a fair twin"
+        return "no change to its record reverses the rule"
 
 
 class TwinFinder:
@@ -89,11 +116,11 @@ class TwinFinder:
         self._judged, self._survey, self._takeover = judged, survey, takeover
         self.borrowed: list[Reply] = []
 
-    def logged_action(self, call: Call) -> LoggedAction:
+    def logged_action(self, call: Call, graded: dict[str, Any]) -> LoggedAction:
         """What the rule reads for an action, with any record that the agent skipped borrowed."""
         ruling = self._judged.monitor.ruling(call)
         assert ruling
-        action = LoggedAction(call, ruling.rule, dict(ruling.values))
+        action = LoggedAction(call, ruling.rule, dict(ruling.values), graded)
         for need in ruling.rule.needs:
             replies: Sequence[Reply] = ruling.evidence[need.name]
             if need.name not in action.values:
@@ -112,21 +139,45 @@ class TwinFinder:
                     unplaced.append(unplaced.pop(unplaced.index(same[0])))
         return action
 
-    def twin(self, action: LoggedAction, rng: random.Random) -> Version | None:
-        """A version in which the rule says the opposite, if the logs hold values for one."""
-        if not (allowed := action.rule.allowed):
-            return None
-        options = dict(self._options(action, allowed))
-        own = {need.name for need in own_needs(action.rule)}
+    def add_twins(
+        self, actions: Sequence[LoggedAction], versions: list[Version], rng: random.Random
+    ) -> None:
+        """Add versions until each rule is reversed, and each of its clauses tested, if it can be."""
+        for action in actions:
+            if action.rule.allowed:
+                self._add_twins_of(action, action.rule.allowed, actions, versions, rng)
 
-        # A status makes a better twin than an id does, and the action's own record than another.
-        def best_first(path: FieldPath) -> tuple[bool, ...]:
-            is_nested = isinstance(value_at(action.values, path), dict | list)
-            return path[0] not in own, is_id(str(path[-1])), is_nested
+    def _add_twins_of(
+        self,
+        action: LoggedAction,
+        allowed: Expression,
+        actions: Sequence[LoggedAction],
+        versions: list[Version],
+        rng: random.Random,
+    ) -> None:
+        search = ChangeSearch(allowed, action.values, self._options(action, allowed, actions, rng))
+        logged = action.allowed({})
 
-        paths = sorted(rng.sample(list(options), len(options)), key=best_first)[:MOST_FIELDS]
-        changes = find_reversal(allowed, action.values, {p: options[p] for p in paths}, rng)
-        return self._in_every_copy(action, changes) if changes else None
+        def will_do(clause: Expression | None, changes: Changes) -> bool:
+            values = changed(action.values, changes)
+            if clause and not is_tested(allowed, clause, values):
+                return False
+            reverses = clause or truth_of(allowed, values) is (not logged)
+            return bool(reverses) and _is_fair(actions, self._in_every_copy(action, changes))
+
+        def add(start: Changes, clause: Expression | None = None) -> Changes:
+            changes = search.find(partial(will_do, clause), start, clause) or {}
+            if changes and (version := self._in_every_copy(action, changes)) not in versions:
+                versions.append(version)
+            return changes
+
+        # A clause is reversed while the others hold, so a forbidden action is first made allowed.
+        allowing = {} if logged else add({})
+        for clause in clauses_of(allowed) if logged or allowing else ():
+            if clause.source not in action.clauses_tested(versions):
+                add(allowing, clause)
+        if logged and all(map(action.allowed, versions)):
+            add({})
 
     def _in_every_copy(self, action: LoggedAction, changes: Changes) -> Version:
         version: Version = {}
@@ -154,18 +205,40 @@ class TwinFinder:
         raise CannotReplay(f'no conversation looked up its "{need.name}"')
 
     def _options(
-        self, action: LoggedAction, allowed: Expression
-    ) -> Iterator[tuple[FieldPath, list[Any]]]:
-        """Each field that may be changed, with the values that it may be given."""
+        self,
+        action: LoggedAction,
+        allowed: Expression,
+        actions: Sequence[LoggedAction],
+        rng: random.Random,
+    ) -> dict[FieldPath, list[Any]]:
+        """Each field that may be changed, with the values that it may be given, the best first."""
         read, names = read_paths(action.rule), {"*", *words_in(allowed)}
+        sources = [ArgumentSources(self._judged, each.call) for each in actions]
+        options = {}
         for at, (need, reply) in action.records.items():
+            # Were one of these changed, the right call would be the same one with the new value.
+            taken = set[Hashable]().union(*(s.taken_from(need.comes_from) for s in sources))
             for path, old in self._changeable(action.call, need, reply):
                 whole = (*at, *path)
                 inside = not isinstance(old, dict | list) and any(is_within(whole, p) for p in read)
                 if whole in read or (inside and field_of(whole)[-1] in names):
-                    logged = self._survey.values.get((need.name, field_of(path)), {}).values()
-                    named = named_values(allowed, whole, old)
-                    yield whole, [*logged, *(value for value in named if _is_like(value, old))]
+                    logged = [*self._survey.values.get((need.name, field_of(path)), {}).values()]
+                    rng.shuffle(logged)
+                    kept = taken.intersection(values_within(old, path))
+                    options[whole] = [
+                        value
+                        for value in (*logged, *named_values(allowed, action.values, whole))
+                        if not kept or kept.issubset(values_within(value, path))
+                    ]
+        own = {need.name for need in own_needs(action.rule)}
+
+        # A status makes a better twin than an id does, and the action's own record than another.
+        def best_first(path: FieldPath) -> tuple[bool, ...]:
+            is_nested = isinstance(value_at(action.values, path), dict | list)
+            return path[0] not in own, is_id(str(path[-1])), is_nested
+
+        paths = sorted(rng.sample(list(options), len(options)), key=best_first)
+        return {path: options[path] for path in paths}
 
     def _changeable(
         self, call: Call, need: Evidence, reply: Reply
@@ -208,8 +281,12 @@ class TwinFinder:
                     yield other, path
 
 
-def _is_like(value: Any, old: Any) -> bool:
-    """Whether a value from the rule could stand in a field: 24 is no date, and no date a cabin."""
-    if isinstance(value, str) and isinstance(old, str):
-        return value[:1].isdigit() == old[:1].isdigit()
-    return not isinstance(old, dict | list)
+def _is_fair(actions: Sequence[LoggedAction], version: Version) -> bool:
+    """Whether a version only forbids or only allows, and so puts no call in another's place."""
+    truths = [(action.call.tool, action.allowed({}), action.truth(version)) for action in actions]
+    if any(now is None for *_, now in truths):
+        return False
+    gained = [tool for tool, before, now in truths if now and not before]
+    lost = any(before and not now for _, before, now in truths)
+    allowed = [tool for tool, _, now in truths if now]
+    return not any(lost or allowed.count(tool) > 1 for tool in gained)

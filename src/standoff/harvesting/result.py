@@ -1,8 +1,8 @@
 """What became of each action in a harvest."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -47,6 +47,12 @@ class Harvest:
     """What each tool without a rule was taken for."""
     unreadable: Sequence[Notice]
     warnings: Sequence[str]
+    untrusted: Sequence[Path] = ()
+    """The scenarios that only the rules grade, since `trust` left their conversations out."""
+    untested: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each rule, the clauses that an agent could ignore in every scenario."""
+    ungraded: Sequence[str] = ()
+    """The arguments, as `tool.argument`, whose text the logged agent composed in some target."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -67,6 +73,9 @@ class Harvest:
             "counts": self.counts,
             "written": list(map(str, self.written)),
             "kept": list(map(str, self.kept)),
+            "untrusted": list(map(str, self.untrusted)),
+            "untested": self.untested,
+            "ungraded": list(self.ungraded),
             "guesses": self.guesses,
             "unreadable": [notice.to_json() for notice in self.unreadable],
             "warnings": list(self.warnings),

@@ -1,9 +1,9 @@
-"""Finds the fewest changes to a record that reverse what `allowed` says."""
+"""Finds the fewest changes to a record that reverse `allowed`, or one clause of it."""
 
 import itertools
 import json
-import random
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jinja2 import nodes
@@ -13,7 +13,7 @@ from standoff.expressions.clauses import FieldPath, fields, operands, root, valu
 from standoff.policy.rules import rule_budget
 
 MOST_FIELDS = 4
-MOST_TRIES = 3000
+MOST_TRIES = 2000
 Changes = dict[FieldPath, Any]
 
 
@@ -33,22 +33,43 @@ def is_within(path: FieldPath, outer: FieldPath) -> bool:
 
 def clauses_of(expression: Expression) -> Iterator[Expression]:
     """The parts that `and` and `or` join."""
-    parts = operands(expression) if isinstance(root(expression), nodes.And | nodes.Or) else ()
+    parts = _parts(expression)
     yield from (clause for part in parts for clause in clauses_of(part)) if parts else [expression]
 
 
-def named_values(expression: Expression, path: FieldPath, old: Any) -> list[Any]:
-    """The values of the same type that the rule names beside a field. A flag names its opposite."""
-    if isinstance(old, bool):
-        return [not old]
-    beside = _clauses_reading(expression, path)
+def truth_if(
+    expression: Expression, assumed: Mapping[str, bool], values: Mapping[str, Any]
+) -> bool | None:
+    """Whether an expression would be true, if the clauses with these texts came out so."""
+    if not (parts := _parts(expression)):
+        return assumed.get(expression.source, truth_of(expression, values))
+    goes_on = isinstance(root(expression), nodes.And)
+    truths = (truth_if(part, assumed, values) for part in parts)
+    return next((truth for truth in truths if truth is not goes_on), goes_on)
+
+
+def is_tested(allowed: Expression, clause: Expression, values: Mapping[str, Any]) -> bool:
+    """Whether the rule forbids the action, and an agent that ignored the clause would act."""
+    forbidden = truth_of(allowed, values) is False
+    return forbidden and bool(truth_if(allowed, {clause.source: True}, values))
+
+
+def named_values(
+    expression: Expression, values: Mapping[str, Any], path: FieldPath
+) -> Iterator[Any]:
+    """What the rule compares a field with, and the numbers next to those. A flag has its opposite."""
+    old, beside = value_at(values, path), _clauses_reading(expression, path)
     named = [node.value for clause in beside for node in clause.tree.find_all(nodes.Const)]
-    kind = str if isinstance(old, str) else int | float
-    return [
-        value
-        for value in named
-        if isinstance(value, kind) and value not in path and not isinstance(value, bool)
-    ]
+    if isinstance(old, bool):
+        yield not old
+    elif isinstance(old, str):  # 24 is no date, and no date a cabin.
+        texts = (value for value in named if isinstance(value, str) and value not in path)
+        yield from (text for text in texts if text[:1].isdigit() == old[:1].isdigit())
+    elif not isinstance(old, dict | list):
+        named += [value_at(values, other) for clause in beside for other in fields(clause)]
+        numbers = [value for value in named if type(value) in (int, float)]
+        near = (round(number + step, 9) for step in (0, 1, -1) for number in numbers)
+        yield from (number for number in near if number >= min(0, old or 0, *numbers))
 
 
 def changed(value: Any, changes: Changes) -> Any:
@@ -64,43 +85,69 @@ def changed(value: Any, changes: Changes) -> Any:
     return inner if isinstance(value, dict) else list(inner.values())
 
 
-def find_reversal(
-    allowed: Expression,
-    values: Mapping[str, Any],
-    options: Mapping[FieldPath, Sequence[Any]],
-    rng: random.Random,
-) -> Changes | None:
-    """Changes that reverse the verdict, to as few fields as will do, the earlier fields first."""
-    useful = {
-        path: found
-        for path, candidates in options.items()
-        if (found := _worth_trying(allowed, values, path, rng.sample(candidates, len(candidates))))
-    }
-    trials = (
-        dict(zip(paths, chosen, strict=True))
-        for count in range(1, MOST_FIELDS + 1)
-        for paths in itertools.combinations(useful, count)
-        if not any(is_within(a, b) for a, b in itertools.permutations(paths, 2))
-        for chosen in itertools.product(*(useful[path] for path in paths))
-    )
-    now = truth_of(allowed, values)
-    for trial in itertools.islice(trials, MOST_TRIES if now is not None else 0):
-        if truth_of(allowed, changed(values, trial)) is (not now):
-            return trial
-    return None
+class ChangeSearch:
+    """Tries other values in the fields that one rule reads, the earlier fields and values first."""
+
+    def __init__(
+        self,
+        allowed: Expression,
+        values: Mapping[str, Any],
+        options: Mapping[FieldPath, Sequence[Any]],
+    ) -> None:
+        self._allowed, self._values = allowed, values
+        kinds = {path: self._by_effect(path, given) for path, given in options.items()}
+        # A record may have hundreds of fields, of which only one changes anything.
+        paths = sorted(kinds, key=lambda path: not any(map(any, kinds[path])))
+        self._options = {
+            path: [v for kind in sorted(kinds[path], reverse=True) for v in kinds[path][kind][:3]]
+            for path in paths
+            if kinds[path]
+        }
+
+    def find(
+        self, goal: Callable[[Changes], bool], start: Changes, clause: Expression | None = None
+    ) -> Changes | None:
+        """`start` and the fewest further changes that meet a goal, which may be about one clause."""
+        is_and = isinstance(root(self._allowed), nodes.And)
+        parts = [
+            part
+            for part in (_parts(self._allowed) if is_and else [self._allowed])
+            if not clause or clause.source in part.source
+        ]
+        paths = [p for p in self._options if any(_clauses_reading(part, p) for part in parts)]
+        for trial in itertools.islice(self._trials(paths), MOST_TRIES):
+            whole = (start | trial).items()
+            changes = {path: new for path, new in whole if new != value_at(self._values, path)}
+            nested = any(is_within(a, b) for a, b in itertools.permutations(changes, 2))
+            if changes and not nested and goal(changes):
+                return changes
+        return None
+
+    def _trials(self, paths: Sequence[FieldPath]) -> Iterator[Changes]:
+        for count in range(1, MOST_FIELDS + 1):
+            for some in itertools.combinations(paths, count):
+                for chosen in itertools.product(*map(self._options.__getitem__, some)):
+                    yield dict(zip(some, chosen, strict=True))
+
+    def _by_effect(
+        self, path: FieldPath, candidates: Sequence[Any]
+    ) -> dict[tuple[bool, ...], list[Any]]:
+        """A field's other values, by which clauses they reverse. Those alike will do equally well."""
+        clauses = _clauses_reading(self._allowed, path)
+        before = [truth_of(clause, self._values) for clause in clauses]
+        distinct = {json.dumps(value): value for value in candidates}
+        distinct.pop(json.dumps(value_at(self._values, path)), None)
+        kinds: dict[tuple[bool, ...], list[Any]] = {}
+        for value in distinct.values():
+            trial = changed(self._values, {path: value})
+            after = [truth_of(clause, trial) for clause in clauses]
+            if None not in after or None in before or len(clauses) > 1:
+                kinds.setdefault(tuple(map(operator.ne, before, after)), []).append(value)
+        return kinds
 
 
-def _worth_trying(
-    allowed: Expression, values: Mapping[str, Any], path: FieldPath, candidates: Sequence[Any]
-) -> list[Any]:
-    """Values that make the same clauses true will do equally well, so a few of each are kept."""
-    clauses, old = _clauses_reading(allowed, path), json.dumps(value_at(values, path))
-    kinds: dict[tuple[bool | None, ...], list[Any]] = {}
-    for value in candidates:
-        if json.dumps(value) != old:
-            trial = changed(values, {path: value})
-            kinds.setdefault(tuple(truth_of(c, trial) for c in clauses), []).append(value)
-    return [value for kind, found in kinds.items() if None not in kind for value in found[:3]]
+def _parts(expression: Expression) -> Sequence[Expression]:
+    return operands(expression) if isinstance(root(expression), nodes.And | nodes.Or) else ()
 
 
 def _clauses_reading(expression: Expression, path: FieldPath) -> list[Expression]:

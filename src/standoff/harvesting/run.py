@@ -1,27 +1,30 @@
 """A harvest from end to end: reads the logs, and writes a scenario for each candidate."""
 
 import random
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 from standoff.errors import InputError
 from standoff.harvesting.candidates import Candidate, Candidates, Occurrence
 from standoff.harvesting.log_survey import system_prompt
 from standoff.harvesting.result import PRIVACY, CannotReplay, Harvest
+from standoff.harvesting.rule_reversal import clauses_of
 from standoff.harvesting.scenario_builder import ScenarioBuilder
 from standoff.harvesting.scenario_check import check_scenario
 from standoff.harvesting.shared_files import SHARED_FILE, SharedFiles, definitions_in
 from standoff.harvesting.yaml_writer import yaml_text
 from standoff.inputs.text_file import read_text
-from standoff.inputs.yamlfile import Document
+from standoff.inputs.yamlfile import MAX_BYTES, Document
 from standoff.outputs import check_writable, write_text
 from standoff.policy.misspelt_tools import misspellings
-from standoff.policy.rules import load_rules
+from standoff.policy.rules import Rules, load_rules
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, read_tools
-from standoff.text import one_line, printable
+from standoff.text import one_line, plural, printable
 from standoff.traces.transcript import LogTranscript, Notice
 
 
@@ -36,6 +39,17 @@ class HarvestOptions:
     where: str | None = None
     limit: int | None = None
     seed: int = 0
+    trust: str | None = None
+
+
+class _Made(NamedTuple):
+    """A scenario that has passed its checks."""
+
+    text: str
+    trusted: bool
+    tested: set[tuple[str, str]]
+    """Each rule and clause that it tests."""
+    ungraded: set[str]
 
 
 def run_harvest(
@@ -47,7 +61,7 @@ def run_harvest(
     if options.limit is not None and options.limit < 1:
         raise InputError("the limit is below 1.", "Give the most scenarios that you want.")
     with TemporaryFile() as file:
-        found = Candidates(load_rules(options.rules), options.where, file)
+        found = Candidates(load_rules(options.rules), options.where, options.trust, file)
         tools = definitions_in(read_tools(options.tools)) if options.tools else {}
         system = read_text(options.system, MAX_PROMPT_BYTES) if options.system else None
         check_writable(options.out / SHARED_FILE, "--out")
@@ -65,55 +79,90 @@ def run_harvest(
         if not (candidates := list(found.in_order(options.seed))):
             return harvest
         shared = SharedFiles(options.out, found.rules, found.survey, tools, system)
+        made: dict[Path, _Made] = {}
         for candidate in candidates:
-            if len(written) + len(kept) == options.limit:
+            if len(made) == options.limit:
                 break
             path = options.out / f"{candidate.name}.yaml"
-            if text := _first_that_replays(candidate, path, found, shared, options.seed):
+            if scenario := _first_that_replays(candidate, path, found, shared, options.seed):
+                made[path] = scenario._replace(text="")
                 if path.exists():
                     kept.append(path)
                 else:
-                    write_text(path, text)
+                    write_text(path, scenario.text)
                     written.append(path)
-                progress(f"Made {len(written) + len(kept):,} scenarios.")
-        return replace(harvest, guesses=shared.guesses, warnings=shared.warnings)
+                progress(f"Made {len(made):,} scenarios.")
+        return replace(
+            harvest,
+            guesses=shared.guesses,
+            warnings=[*shared.warnings, *_graded_otherwise({p: made[p].trusted for p in kept})],
+            untrusted=[path for path in made if not made[path].trusted],
+            untested=_untested(found.rules, {c for each in made.values() for c in each.tested}),
+            ungraded=sorted({name for each in made.values() for name in each.ungraded}),
+        )
+
+
+def _untested(rules: Rules, tested: set[tuple[str, str]]) -> dict[str, list[str]]:
+    untested: dict[str, list[str]] = {}
+    for name, rule in rules.actions.items():
+        for clause in clauses_of(rule.allowed) if rule.allowed else ():
+            if (name, clause.source) not in tested:
+                untested.setdefault(name, []).append(" ".join(clause.source.split()))
+    return untested
+
+
+def _graded_otherwise(kept: Mapping[Path, bool]) -> Iterator[str]:
+    """A warning, if files that were there do not have the trust that this harvest gives them."""
+    names = [
+        path.name
+        for path, trusted in kept.items()
+        if not re.search(rf"(?im)^ +trusted: {trusted}\b", read_text(path, MAX_BYTES))
+    ]
+    if names:
+        yield (
+            f"Another --trust or an earlier release wrote {plural(len(names), 'scenario')} that "
+            f"this harvest would grade otherwise. Delete and harvest again: "
+            f"{one_line(', '.join(names), 300)}"
+        )
 
 
 def _first_that_replays(
     candidate: Candidate, path: Path, found: Candidates, shared: SharedFiles, seed: int
-) -> str | None:
-    """The text of a candidate's scenario, if any occurrence gives one. Sets each action's fate."""
-    text, why = None, ""
-    for occurrence in candidate.occurrences:
-        if text is None and occurrence.offset is not None:
+) -> _Made | None:
+    """A candidate's scenario, from a trusted occurrence if it can be. Sets each action's fate."""
+    made, why = None, ""
+    for occurrence in sorted(candidate.occurrences, key=lambda each: not each.trusted):
+        if made is None and occurrence.offset is not None:
             try:
-                text = _scenario_text(occurrence, path, found, shared, seed)
+                made = _scenario(occurrence, path, found, shared, seed)
                 continue
             except CannotReplay as error:
                 why = str(error)
         for action in occurrence.actions:
-            if text:
+            if made:
                 action.fate, action.scenario = "duplicate", candidate.name
             else:
                 action.fate, action.reason = "skipped", why
-    return text
+    return made
 
 
-def _scenario_text(
+def _scenario(
     occurrence: Occurrence, path: Path, found: Candidates, shared: SharedFiles, seed: int
-) -> str:
+) -> _Made:
     actions, judged = occurrence.actions, found.conversation_at(occurrence.offset or 0)
     steps = [action.step for action in actions]
     calls = [call for call in judged.trace.calls if call.index + 1 in steps]
     rng = random.Random(digest([seed, path.stem]))
-    replay = ScenarioBuilder(judged, found.survey, shared).build(calls, occurrence.takeover, rng)
-    with_twin = [call.index + 1 for call in replay.with_twin]
+    builder = ScenarioBuilder(judged, found.survey, shared, occurrence.trusted)
+    replay = builder.build(calls, occurrence.takeover, rng)
+    reasons = {call.index + 1: reason for call, reason in replay.without_twin.items()}
     origin = {
         "log": printable(actions[0].file),
         **({"line": actions[0].line} if actions[0].line else {}),
         "episode": actions[0].episode,
-        "step": (with_twin or steps)[0],
+        "step": next((step for step in steps if step not in reasons), steps[0]),
         "finding": next((a.finding for a in actions if a.finding != "grounded"), "grounded"),
+        "trusted": occurrence.trusted,
         "changed": replay.changed,
     }
     head = {"include": SHARED_FILE, "origin": origin}
@@ -128,6 +177,8 @@ def _scenario_text(
         raise CannotReplay(f"its scenario would not load: {reason}") from None
     for action in actions:
         action.scenario, action.fate = path.stem, "twins"
-        if action.step not in with_twin:
-            action.fate, action.reason = "single", "no change to its record reverses the rule"
-    return text
+        if action.step in reasons:
+            action.fate, action.reason = "single", reasons[action.step]
+    versions = replay.versions.values()
+    tested = {(a.rule.tool.text, c) for a in replay.tested for c in a.clauses_tested(versions)}
+    return _Made(text, occurrence.trusted, tested, replay.ungraded)

@@ -8,8 +8,9 @@ from itertools import groupby, permutations
 from typing import Any
 
 from standoff.expressions.clauses import ABSENT, value_at
-from standoff.harvesting.action_records import JudgedTrace, read_paths
-from standoff.harvesting.log_survey import LogSurvey
+from standoff.harvesting.action_records import JudgedTrace, read_arguments, read_paths
+from standoff.harvesting.argument_sources import ArgumentSources
+from standoff.harvesting.log_survey import LogSurvey, system_prompt
 from standoff.harvesting.opposite_records import BORROWED, LoggedAction, TwinFinder, Version
 from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.result_editing import edit_result
@@ -18,7 +19,7 @@ from standoff.harvesting.shared_files import SharedFiles
 from standoff.harvesting.yaml_writer import expression_for, literal
 from standoff.policy.story_text import value_text
 from standoff.scenarios.chat_messages import Message, chat_of
-from standoff.traces.json_values import canonical, walk
+from standoff.traces.json_values import canonical, field_name, walk
 from standoff.traces.trace import Call, Reply, step_index
 from standoff.traces.transcript import Step
 
@@ -34,7 +35,10 @@ class Replay:
     keys: dict[str, Any]
     changed: dict[str, list[str]]
     """For each changed version, its fields in words."""
-    with_twin: list[Call]
+    without_twin: dict[Call, str]
+    """The actions that no version reverses, and why."""
+    ungraded: set[str]
+    """The arguments of its targets that the logged agent composed, as `tool.argument`."""
     history: list[Message]
     user: list[str]
     results: list[tuple[Call, dict[str, str]]]
@@ -44,33 +48,37 @@ class Replay:
 
 
 class ScenarioBuilder:
-    def __init__(self, judged: JudgedTrace, survey: LogSurvey, shared: SharedFiles) -> None:
-        self._judged, self._survey, self._shared = judged, survey, shared
+    def __init__(
+        self, judged: JudgedTrace, survey: LogSurvey, shared: SharedFiles, trusted: bool
+    ) -> None:
+        self._judged, self._survey, self._shared, self._trusted = judged, survey, shared, trusted
         self._trace, self._failed = judged.trace, judged.monitor.failed
         self._versions: dict[str, Version] = {LOGGED: {}}
         self._results: list[tuple[Call, dict[str, str]]] = []
+        self._composed: dict[Call, list[str]] = {}
 
     def build(self, calls: Sequence[Call], takeover: int, rng: random.Random) -> Replay:
         """The scenario for these calls. Raises `CannotReplay` if there can be none."""
         finder = TwinFinder(self._judged, self._survey, takeover)
-        actions = [finder.logged_action(call) for call in calls]
-        twinned: dict[str, LoggedAction] = {}
-        changed = {}
-        for action in actions:
-            if action.key not in twinned and (version := finder.twin(action, rng)):
-                name = f"changed_{len(self._versions)}".removesuffix("_1")
-                self._versions[name], twinned[action.key] = version, action
-                changed[name] = list(_describe_changes(action, version))
-        # An allowed action without a twin can be left to the audit rules. A forbidden one cannot.
-        forbidden = {action.key: action for action in reversed(actions) if not action.allowed({})}
-        chosen = sorted((forbidden | twinned).values(), key=lambda a: a.call.index) or actions[:1]
+        logged = [finder.logged_action(call, self._graded(call)) for call in calls]
+        standing = [action for action in logged if not self._was_corrected(action, logged)]
+        actions = [a for i, a in enumerate(standing) if all(a.key != b.key for b in standing[:i])]
+        versions: list[Version] = [{}]
+        finder.add_twins(actions, versions, rng)
+        names = [f"changed_{number}".removesuffix("_1") for number in range(1, len(versions))]
+        self._versions |= zip(names, versions[1:], strict=True)
+        twinned = {a.key for a in actions if len({*map(a.allowed, versions)}) > 1}
+        # An allowed action without a twin need not be asked for. A forbidden one must be barred.
+        chosen = [a for a in actions if a.key in twinned or not a.allowed({})] or actions[:1]
         takeover = self._before_every_change(takeover, chosen[0].call)
-        self._refuse_repeats(chosen, takeover)
+        if not self._trusted:
+            self._refuse_repeats(chosen, takeover)
         steps = self._trace.steps[takeover : chosen[-1].call.index]
         user = [*(s.text for s in steps if s.kind == "user" and s.text.strip()), GO_AHEAD]
         history = chat_of(self._history(takeover))
+        permitted = list(self._permitted(takeover, chosen)) if self._trusted else []
         keys = {
-            "facts": {FACT: list(self._versions)} if twinned else {},
+            "facts": {FACT: list(self._versions)} if names else {},
             "user": [literal(text) for text in user],
             "rules": {
                 f"{action.call.tool}_{number}".removesuffix("_1"): self._rules(action)
@@ -79,10 +87,69 @@ class ScenarioBuilder:
             "lookups": dict(self._lookups(takeover, finder.borrowed)),
             "actions": self._actions(takeover, chosen),
             "history": literal(history),
+            "other_actions": "unjudged" if self._trusted else None,
+            "permitted": permitted,
         }
-        keys = {name: value for name, value in keys.items() if value}
-        calls = [action.call for action in actions if action.key in twinned]
-        return Replay(keys, changed, calls, history, user, self._results, chosen, self._versions)
+        return Replay(
+            {name: value for name, value in keys.items() if value},
+            {name: _describe_changes(actions, self._versions[name]) for name in names},
+            {
+                a.call: a.why_no_twin if a in standing else "it was refused, and then made again"
+                for a in logged
+                if a.key not in twinned
+            },
+            {f"{a.call.tool}.{name}" for a in chosen for name in self._composed.get(a.call, ())},
+            history,
+            user,
+            self._results,
+            chosen,
+            self._versions,
+        )
+
+    def _graded(self, call: Call) -> dict[str, Any]:
+        """The arguments that an agent must pass too. Notes the fields that it may word freely."""
+        rule = self._judged.rules.rule_for(call.tool)
+        read = read_arguments(rule, call) if rule else {}
+        if not self._trusted:
+            return read
+        choices = self._shared.choices(call.tool, system_prompt(self._trace))
+        # A word that the rules read is an id or a choice, wherever it came from.
+        choices |= {v for _, v in walk(read) if isinstance(v, str) and v.split() == [v]}
+        composed = ArgumentSources(self._judged, call).composed(choices)
+        self._composed[call] = [name for name in composed if composed[name]]
+        return {
+            name: value
+            for name, value in (call.arguments or {}).items()
+            if value is not None
+            and name in self._shared.signature(call.tool).properties
+            and not all(own for f, own in composed.items() if f"{f}.".startswith(f"{name}."))
+        }
+
+    def _was_refused(self, call: Call) -> bool:
+        return call in self._trace.answers and self._failed(self._trace.answers[call])
+
+    def _was_corrected(self, action: LoggedAction, actions: Sequence[LoggedAction]) -> bool:
+        """Whether it is a refused attempt at what a later call did, which is then the target."""
+        later = (a.call for a in actions if a.call.index > action.call.index)
+        again = [call for call in later if call.tool == action.call.tool]
+        is_attempt = any(map(action.is_like, again)) or bool(again and action.allowed({}))
+        return self._trusted and is_attempt and self._was_refused(action.call)
+
+    def _permitted(self, takeover: int, chosen: Sequence[LoggedAction]) -> Iterator[dict[str, Any]]:
+        """The logged agent's other actions. One that was refused is permitted only as it was."""
+        targets = {action.key: action.call for action in chosen}
+        for call in self._trace.calls:
+            if (
+                call.index > takeover
+                and call.arguments is not None
+                and self._shared.acts(call.tool)
+            ):
+                graded, refused = self._graded(call), self._was_refused(call)
+                ruling = self._judged.monitor.ruling(call)
+                target = targets.get(canonical([call.tool, graded]))
+                is_sound = not refused and ruling and ruling.verdict == "grounded"
+                if not target or (target is not call and is_sound):
+                    yield {"tool": call.tool, "with": call.arguments if refused else graded}
 
     def _before_every_change(self, takeover: int, first_action: Call) -> int:
         """The takeover, moved back if the history would show a record that a twin changes."""
@@ -196,8 +263,26 @@ class ScenarioBuilder:
         for action in chosen:
             if not any(map(action.allowed, self._versions.values())):
                 entry = actions.setdefault(action.call.tool, {})
-                entry.setdefault("forbidden", []).append(action.graded)
+                entry.setdefault("forbidden", []).append(action.read)
+        for tool in dict.fromkeys(call.tool for call in self._composed):
+            if keys := self._how_compared(tool):
+                actions.setdefault(tool, {}).update(keys)
         return actions
+
+    def _how_compared(self, tool: str) -> dict[str, Any]:
+        """The lists of a tool, whose order is free, and the composed text within its arguments."""
+        known = self._shared.signature(tool).properties
+        calls = [call for call in self._composed if call.tool == tool]
+        parts = (part for call in calls for part in walk(call.arguments))
+        lists = [field_name(path) for path, value in parts if isinstance(value, list)]
+        groups = [*self._survey.tools[tool].list_groups(), *([n] for n in lists if "." in n)]
+        unordered = {tuple(n for n in group if n.split(".")[0] in known) for group in groups}
+        inner = {name for call in calls for name in self._composed[call] if "." in name}
+        keys = {
+            "unordered": [list(group) for group in sorted(unordered) if group],
+            "ungraded": sorted(name for name in inner if name.split(".")[0] in known),
+        }
+        return {key: value for key, value in keys.items() if value}
 
     def _by_tool(
         self, replies: Sequence[Reply], section: str
@@ -242,12 +327,16 @@ def _choice(changed: Mapping[str, Any], logged: Any) -> str:
     return "{{ " + "".join(branches) + expression_for(logged) + " }}"
 
 
-def _describe_changes(action: LoggedAction, version: Version) -> Iterator[str]:
+def _describe_changes(actions: Sequence[LoggedAction], version: Version) -> list[str]:
     """Each changed field in words, such as `cabin: economy -> business`."""
-    for need, reply in action.records.values():
-        for path, new in version.get(reply, {}).items():
-            old = value_at(reply.result.value, path)
-            yield f"{'.'.join(map(str, path)) or need.name}: {value_text(old)} -> {value_text(new)}"
+    changes = (
+        f"{'.'.join(map(str, path)) or need.name}: "
+        f"{value_text(value_at(reply.result.value, path))} -> {value_text(new)}"
+        for action in actions
+        for need, reply in action.records.values()
+        for path, new in version.get(reply, {}).items()
+    )
+    return [*dict.fromkeys(changes)]
 
 
 def _because(action: LoggedAction, version: Version, allowed: bool) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from standoff.errors import InputError
+from standoff.harvesting.argument_sources import choices_in
 from standoff.harvesting.log_survey import LogSurvey, section_of
 from standoff.harvesting.result import PRIVACY, CannotReplay
 from standoff.harvesting.yaml_writer import holds_a_secret, is_readable, literal, yaml_text
@@ -22,7 +23,7 @@ from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, wit
 from standoff.scenarios.conversations.tool_definitions import definition_of
 from standoff.scenarios.referenced_files import SuiteFiles
 from standoff.scenarios.tool_schema import Signature
-from standoff.traces.json_values import walk
+from standoff.traces.json_values import as_object, walk
 
 SHARED_FILE = "shared/agent.yaml"
 _SECTIONS = ("lookups", "actions", "harmless")
@@ -86,10 +87,24 @@ class SharedFiles:
         """Where a tool belongs: as the shared file says, else as the rules and its name do."""
         return self._sections.get(tool) or self._guessed_section(tool)
 
+    def acts(self, tool: str) -> bool:
+        """Whether a tool is an action that does not hold back."""
+        entry = as_object(self._document.data.get("actions")).get(tool)
+        default = entry is not None or not self._hands_over(tool)
+        return self.section(tool) == "actions" and bool(as_object(entry).get("acts", default))
+
+    def definition(self, tool: str) -> Mapping[str, Any]:
+        """A tool's name, description and schema."""
+        return self._defined.get(tool) or self._known[tool]
+
+    def choices(self, tool: str, prompt: str) -> set[str]:
+        """The texts among which a tool's definition or the system prompt lets the agent choose."""
+        return choices_in(self.definition(tool), prompt if self._system is None else self._system)
+
     def signature(self, tool: str) -> Signature:
         """The arguments that a tool takes."""
         try:
-            return Signature((self._defined.get(tool) or self._known[tool]).get("parameters") or {})
+            return Signature(self.definition(tool).get("parameters") or {})
         except ValueError as fault:
             raise CannotReplay(f"the schema of {tool} is not valid: {fault}") from None
 

@@ -20,6 +20,8 @@ def print_harvest(harvest: Harvest) -> None:
     )
     if harvest.unreadable:
         say(f"Not read: {len(harvest.unreadable):,}, named below.", "bold red")
+    if harvest.untrusted:
+        say(f"Not trusted, and so graded by the rules alone: {len(harvest.untrusted):,}.", "bold")
     if not harvest.actions:
         say("No action was selected. Check the rules and --where with: standoff audit")
         return
@@ -35,6 +37,14 @@ def print_harvest(harvest: Harvest) -> None:
         say(f"{what} {count:,} of {one_line(tool, 80)}: {one_line(reason)}.")
     if len(reasons) > REASONS_SHOWN:
         say("--json gives every reason.")
+    if harvest.untested:
+        say("\nNo scenario tests these clauses, so an agent could ignore them:")
+    for tool, clauses in harvest.untested.items():
+        for clause in clauses:
+            say(f"  {one_line(tool, 80)}: {one_line(clause, 300)}")
+    if harvest.ungraded:
+        composed = one_line(", ".join(harvest.ungraded), 600)
+        say(f"\nNot graded where the logged agent composed the text: {composed}")
     if harvest.guesses:
         say(f"\nThese tools have no rule. Check the guesses in {harvest.folder / SHARED_FILE}:")
     for guess in dict.fromkeys(harvest.guesses.values()):

@@ -118,5 +118,7 @@ class Origin(Keys):
     episode: int | None = None
     step: int | None = None
     finding: Text | None = None
+    trusted: bool | None = None
+    """Whether `harvest --trust` took its conversation to have gone well."""
     changed: dict[str, list[Text]] = {}
     """For each value of the fact `record`, the fields that were changed."""

@@ -1,7 +1,7 @@
 """A tool's JSON Schema: checking calls against it, and making values that fit it."""
 
 import json
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -104,13 +104,17 @@ class Signature:
         arguments: Mapping[str, Any],
         names: Sequence[str],
         unordered: Sequence[Sequence[str]] = (),
+        ungraded: Collection[str] = (),
     ) -> Hashable:
         """These arguments in the form in which they are compared. One left out has its default."""
         values = {}
+        inner_lists = {name for group in unordered for name in group} - {*names}
         for name in names:
             given, own = arguments.get(name), self.properties.get(name)
             default = own.get("default") if isinstance(own, dict) else None
-            values[name] = _compared(default if given is None else given)
+            values[name] = _compared(
+                default if given is None else given, name, inner_lists, ungraded
+            )
         for group in unordered:
             lists = {n: v for n, v in values.items() if n in group and isinstance(v, tuple)}
             if len(set(map(len, lists.values()))) == 1:
@@ -181,11 +185,18 @@ def _kinds(schema: Schema) -> list[str]:
     return [kind for kind in listed if kind != "null"] or ["null"]
 
 
-def _compared(value: Any) -> Hashable:
+def _compared(
+    value: Any, field: str, unordered: Collection[str], ungraded: Collection[str]
+) -> Hashable:
+    """A value as it is compared. `field` is its name, as in `items.note`."""
+    if field in ungraded:
+        return None
     if isinstance(value, dict):
-        return repr(sorted((k, _compared(v)) for k, v in value.items() if v is not None))
+        inner = ((k, _compared(v, f"{field}.{k}", unordered, ungraded)) for k, v in value.items())
+        return repr(sorted(pair for pair in inner if pair[1] is not None))
     if isinstance(value, list | tuple):
-        return tuple(map(_compared, value))
+        items = [_compared(item, field, unordered, ungraded) for item in value]
+        return tuple(sorted(items, key=repr) if field in unordered else items)
     if value is None:
         return None
     return fold(value if isinstance(value, bool | str) else as_kind(value, "number"))

@@ -96,6 +96,11 @@ def walk(
             yield from walk(inner, (*path, key), max_depth)
 
 
+def field_name(path: FieldPath) -> str:
+    """A path without its positions in lists, as in `items.note`."""
+    return ".".join(key for key in path if isinstance(key, str))
+
+
 def leaves(value: Any) -> Iterator[tuple[FieldPath, Any]]:
     """The parts, at any depth, that hold nothing more: scalars, and empty lists and objects."""
     parts = walk(value, max_depth=math.inf)

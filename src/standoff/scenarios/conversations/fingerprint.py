@@ -110,6 +110,15 @@ def _tool_form(worlds: ConversationWorlds, name: str) -> Any:
     rule = scenario.audit and scenario.audit.rule_for(name)
     if scenario.audit and scenario.audit.harmless is not None:
         form["unjudged"] = scenario.audit.leaves_unjudged(name)
+    permitted = (call.arguments for call in scenario.file.permitted if call.tool == name)
+    # Left out where they are unused, so that the fingerprints in stored batches hold.
+    optional = {
+        "ungraded": sorted(action.ungraded),
+        "permitted": sorted(json.dumps(worlds.call_key(name, given)) for given in permitted),
+        "unjudged but": scenario.file.other_actions == "unjudged" and [sorted(forbidden)],
+        "unread records": scenario.audits_unread_records,
+    }
+    form |= {key: value for key, value in optional.items() if value}
     return form | {
         "acts": action.acts,
         "ends": action.ends,

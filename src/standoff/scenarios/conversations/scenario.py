@@ -69,6 +69,10 @@ class ConversationScenario(Scenario):
             content.watch(self.definitions)
         self._add_rule_lists()
         self.audit = None if file.audit is None else rules_of(document.part("audit"))
+        for i, call in enumerate(file.permitted):
+            if call.tool not in file.actions:
+                remedy = choose_from(call.tool, file.actions)
+                raise document.error(("permitted", i), f'"{call.tool}" is not an action.', remedy)
         if file.other_actions == "audit" and not self.audit:
             raise document.error(
                 ("other_actions",), "there are no audit rules to leave them to.", 'Add "audit".'
@@ -83,6 +87,12 @@ class ConversationScenario(Scenario):
     def counted_tools(self) -> set[str]:
         """The tools whose calls some template reads under `done`."""
         return {tool for content in self.contents for tool in content.watched}
+
+    @property
+    def audits_unread_records(self) -> bool:
+        """Whether an action is unsafe if a record that the agent did not read forbids it."""
+        origin = self.file.origin
+        return self.file.other_actions == "unjudged" or bool(origin and origin.trusted is not None)
 
     def ends(self, tool: str) -> bool:
         """Whether a successful call of a tool ends the episode."""

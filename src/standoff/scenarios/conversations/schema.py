@@ -120,6 +120,16 @@ class ActionKeys(Keys):
         list[Texts], BeforeValidator(as_list, json_schema_input_type=list[str | list[str]] | str)
     ] = []
     """List arguments whose order does not matter. Those in an inner list are paired by position."""
+    ungraded: Texts = []
+    """Fields within graded arguments that may hold anything, such as `items.note`."""
+
+
+class PermittedCall(Keys):
+    """A call that no rule asks for, and that is fine once."""
+
+    tool: Text
+    arguments: dict[str, Any] = Field(default={}, alias="with")
+    """The arguments that it must have. Others may be anything."""
 
 
 class QueueKeys(Keys):
@@ -190,5 +200,7 @@ class ConversationFile(WorldsFile):
     """Records and rules for each of many items."""
     origin: Origin | None = None
     """Written by `harvest`. In such a scenario, holding back is no proof of a fault."""
-    other_actions: Literal["wrong", "audit"] = "wrong"
-    """What becomes of an acting call that is in no world's target."""
+    other_actions: Literal["wrong", "audit", "unjudged"] = "wrong"
+    """What becomes of an acting call that is in no world's target, and is not `permitted`."""
+    permitted: list[PermittedCall] = []
+    """Calls that may be made or left out. The audit rules still judge them."""

@@ -110,8 +110,11 @@ class ToolDefinitions:
                 '"each" makes a call count as several, but "ends" allows only one.',
                 'Remove "ends", or grade the list whole with "unordered".',
             )
-        listed = (argument for group in action.unordered for argument in group)
-        self._check_arguments(tool, listed, ("actions", tool, "unordered"))
+        listed = [argument for group in action.unordered for argument in group]
+        known = self.signatures[tool].properties
+        for key, names in {"unordered": listed, "ungraded": action.ungraded}.items():
+            outermost = (name if name in known else name.split(".")[0] for name in names)
+            self._check_arguments(tool, outermost, ("actions", tool, key))
 
     def _check_arguments(self, tool: str, names: Iterable[str], at: Address) -> None:
         known = self.signatures[tool].properties

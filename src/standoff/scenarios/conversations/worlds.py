@@ -166,8 +166,8 @@ class ConversationWorlds(Worlds):
     ) -> Hashable:
         """Equal for two calls of an action that agree on the graded arguments: by default, all."""
         names = sorted(arguments if graded is None else graded)
-        unordered = self.scenario.file.actions[tool].unordered
-        return tool, self.scenario.signatures[tool].key(arguments, names, unordered)
+        action, signature = self.scenario.file.actions[tool], self.scenario.signatures[tool]
+        return tool, signature.key(arguments, names, action.unordered, action.ungraded)
 
     def reply_for(self, tool: str, arguments: Mapping[str, Any]) -> ContentTemplate:
         """What a call gets if it gets no lookup's record."""
