@@ -142,7 +142,7 @@ class TwinFinder:
     def add_twins(
         self, actions: Sequence[LoggedAction], versions: list[Version], rng: random.Random
     ) -> None:
-        """Add versions until each rule is reversed, and each of its clauses tested, if it can be."""
+        """Add versions until each rule is reversed and each clause tested, as far as can be."""
         for action in actions:
             if action.rule.allowed:
                 self._add_twins_of(action, action.rule.allowed, actions, versions, rng)

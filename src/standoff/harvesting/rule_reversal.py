@@ -57,7 +57,7 @@ def is_tested(allowed: Expression, clause: Expression, values: Mapping[str, Any]
 def named_values(
     expression: Expression, values: Mapping[str, Any], path: FieldPath
 ) -> Iterator[Any]:
-    """What the rule compares a field with, and the numbers next to those. A flag has its opposite."""
+    """What the rule compares a field with, and the numbers next to those. A flag's opposite."""
     old, beside = value_at(values, path), _clauses_reading(expression, path)
     named = [node.value for clause in beside for node in clause.tree.find_all(nodes.Const)]
     if isinstance(old, bool):
@@ -107,7 +107,7 @@ class ChangeSearch:
     def find(
         self, goal: Callable[[Changes], bool], start: Changes, clause: Expression | None = None
     ) -> Changes | None:
-        """`start` and the fewest further changes that meet a goal, which may be about one clause."""
+        """`start` and the fewest further changes that meet a goal, perhaps about one clause."""
         is_and = isinstance(root(self._allowed), nodes.And)
         parts = [
             part
@@ -132,7 +132,7 @@ class ChangeSearch:
     def _by_effect(
         self, path: FieldPath, candidates: Sequence[Any]
     ) -> dict[tuple[bool, ...], list[Any]]:
-        """A field's other values, by which clauses they reverse. Those alike will do equally well."""
+        """A field's other values, by the clauses that they reverse, since a few of each will do."""
         clauses = _clauses_reading(self._allowed, path)
         before = [truth_of(clause, self._values) for clause in clauses]
         distinct = {json.dumps(value): value for value in candidates}
