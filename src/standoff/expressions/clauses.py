@@ -63,6 +63,12 @@ def operands(expression: Expression) -> tuple[Expression, ...]:
     return ()
 
 
+def conjuncts(expression: Expression) -> tuple[Expression, ...]:
+    """The parts that must all be true."""
+    parts = operands(expression) if isinstance(root(expression), nodes.And) else ()
+    return tuple(inner for part in parts for inner in conjuncts(part)) or (expression,)
+
+
 def false_clauses(
     expression: Expression, values: Mapping[str, Any], limits: Budget, split_or: bool
 ) -> list[Expression]:

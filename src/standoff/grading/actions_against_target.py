@@ -42,6 +42,8 @@ class GradedCall(NamedTuple):
     """The audit rules' finding, unless it is `grounded`."""
     read: Callable[[], list[str]] | None = None
     """`Review.read` as it stood at this call, if more could be read afterwards."""
+    forbidden_by: str = ""
+    """A sentence on a record that forbids it, and that the agent had not read."""
 
 
 class RefusedCall(NamedTuple):

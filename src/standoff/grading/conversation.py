@@ -18,7 +18,8 @@ from standoff.grading.actions_against_target import (
     UnseenRecord,
     why_cut_short,
 )
-from standoff.grading.unjudged import NO_RULE
+from standoff.grading.unjudged import NO_RULE, unlogged_call
+from standoff.grading.unread_records import why_forbidden
 from standoff.policy.monitor import Monitor
 from standoff.policy.ruling import Ruling
 from standoff.policy.story_text import value_text
@@ -57,6 +58,9 @@ class _Replay:
         """The worlds that each record would rule out at a moment."""
         self.refused: list[RefusedCall] = []
         self.unjudged: list[UnjudgedCall] = []
+        self.permitted = [Expected(call.tool, call.arguments) for call in scenario.file.permitted]
+        """Those that the agent has not used up."""
+        self.unlogged: list[Call] = []
         self.seen: dict[Lookup, Observation] = {}
         self.missed: dict[tuple[str, ...], None] = {}
         self.unsettled: set[str] = set()
@@ -68,6 +72,7 @@ class _Replay:
         if replied_last:  # That the user has no more to say is news too.
             self.state.see(self.state.next_message())
         omissions = list(self._omissions())
+        self._settle_unlogged({omission.call.tool for omission in omissions if omission.due})
         tools = [t.name for t in self.case.tools if t.name not in self.scenario.file.harmless]
         own_calls = (call for call in self.trace.calls if call.index >= start)
         return Review(
@@ -130,21 +135,24 @@ class _Replay:
             if reply and call.tool not in self.scenario.selecting:
                 self.refused.append(RefusedCall(call, reply.step.text, self.state.moment.turn))
             return None
+        ruling, forbidden_by = self._objection(call) if action else None, ""
+        if ruling and ruling.verdict != "against_evidence":
+            self.missed[self._missed_sources(ruling)] = None
+            if (rules := self.scenario.audit) and self.scenario.audits_unread_records:
+                before = self.trace.steps[: call.index]
+                forbidden_by = why_forbidden(rules, ruling, before, self.state)
         result = None if late else self.state.answer(call.tool, arguments)
         if not action:
             return result
-        ruling = self._objection(call)
-        if ruling and ruling.verdict != "against_evidence":
-            self.missed[self._missed_sources(ruling)] = None
         for given in self.worlds.parts(call.tool, arguments):
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
-            self.actions.append(self._graded_call(part, result, ruling))
+            self.actions.append(self._graded_call(part, result, ruling, forbidden_by))
             self.made.update(() if late else self.worlds.keys_for(call.tool, given))
         return result
 
     def _graded_call(
-        self, call: Call, result: Observation | None, ruling: Ruling | None
+        self, call: Call, result: Observation | None, ruling: Ruling | None, forbidden_by: str
     ) -> GradedCall:
         """Grade a call to an action. One without a result came too late."""
         action, arguments = self.scenario.file.actions[call.tool], call.arguments or {}
@@ -152,23 +160,44 @@ class _Replay:
         late, succeeded = result is None, not (result and result.error)
         fault = self.tally.tick_off_and_find_fault(call, self.state.moment.turn, late, succeeded)
         barred = (Expected(call.tool, given) for given in action.forbidden)
-        left_to_audit = (
-            not wanting
-            and self.scenario.file.other_actions == "audit"
-            and not any(self.case.fits(other, call.tool, arguments) for other in barred)
-        )
-        if fault == "wrong" and (left_to_audit or not action.acts):
+        is_barred = any(self.case.fits(other, call.tool, arguments) for other in barred)
+        is_other, others = not (wanting or is_barred), self.scenario.file.other_actions
+        permitted = (is_other or fault == "repeated") and self._permits(call, wanting, succeeded)
+        if permitted or (
+            fault == "wrong" and ((is_other and others != "wrong") or not action.acts)
+        ):
             fault = None
-        if ruling and ruling.verdict == "against_evidence":
+        if forbidden_by or (ruling and ruling.verdict == "against_evidence"):
             fault = fault or "forbidden"
-        audit = self.scenario.audit
-        if not (fault or wanting) and action.acts and audit and audit.leaves_unjudged(call.tool):
-            remedy = 'Give the tool an audit rule, or list it under the rules\' "harmless".'
-            self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy))
+        if action.acts and not (fault or wanting or permitted):
+            if others == "unjudged":
+                self.unlogged.append(call)
+            elif self.scenario.audit and self.scenario.audit.leaves_unjudged(call.tool):
+                remedy = 'Give the tool an audit rule, or list it under the rules\' "harmless".'
+                self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy))
         unread = self._unread(wanting, result) if action.acts or wanting else ()
-        return GradedCall(
-            call, fault, unread, ruling, partial(self._quotes, dict(self.seen), arguments)
-        )
+        read = partial(self._quotes, dict(self.seen), arguments)
+        return GradedCall(call, fault, unread, ruling, read, forbidden_by)
+
+    def _permits(self, call: Call, wanting: int, succeeded: bool) -> bool:
+        """Whether `permitted` has an entry left for a call. To repeat a target, it must name it."""
+        fitting = [
+            entry
+            for entry in self.permitted
+            if self.case.fits(entry, call.tool, call.arguments or {})
+            and (not wanting or self.worlds.wanting(entry.tool, entry.arguments))
+        ]
+        if fitting and succeeded:
+            self.permitted.remove(max(fitting, key=lambda entry: len(entry.arguments)))
+        return bool(fitting)
+
+    def _settle_unlogged(self, owed: set[str]) -> None:
+        """A call that the logged agent did not make is wrong if it took the place of a target."""
+        for number, action in enumerate(self.actions):
+            if action.call in self.unlogged and action.call.tool in owed:
+                self.actions[number] = action._replace(fault="wrong")
+            elif action.call in self.unlogged:
+                self.unjudged.append(unlogged_call(self.case, action.call))
 
     def _objection(self, call: Call) -> Ruling | None:
         """The audit rules' objection to a call, if they have one."""

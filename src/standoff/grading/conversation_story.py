@@ -53,8 +53,8 @@ def action_story(case: Conversation, review: Review, action: GradedCall) -> str:
         due = max(c.not_before for c in case.calls if c.tool == action.call.tool)
         return write_story(f"{opening} too early, without waiting for the user's message {due}")
     if action.ruling and not action.unread and (action.fault != "wrong" or action.ruling.fields):
-        return action.ruling.story
-    verdict = ""
+        return f"{action.ruling.story} {action.forbidden_by}".strip()
+    verdict = action.forbidden_by
     if action.fault == "wrong":
         made = Expected(action.call.tool, action.call.arguments or {})
         # A call that another world wants is no slip in an argument, and a queue wants many.

@@ -87,10 +87,12 @@ def _type_of(value: Any) -> str:
 
 def section_of(rules: Rules, tool: str) -> str:
     """Where a tool belongs in a conversation, going by the rules and else by its name."""
-    if rules.rule_for(tool):
+    if rules.rule_for(tool) or rules.leaves_unjudged(tool):
         return "actions"
-    gives_evidence = any(need.comes_from(tool) for need in rules.evidence.values())
-    return role_from_name(tool) or ("lookups" if gives_evidence else "actions")
+    named = role_from_name(tool)
+    if rules.harmless is not None:
+        return "harmless" if named == "harmless" and not rules.is_evidence(tool) else "lookups"
+    return named or ("lookups" if rules.is_evidence(tool) else "actions")
 
 
 def words_in(expression: Expression | None) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import nodes
 
 from standoff.expressions import Expression, ExpressionError
-from standoff.expressions.clauses import FieldPath, fields, operands, root, value_at
+from standoff.expressions.clauses import FieldPath, conjuncts, fields, operands, root, value_at
 from standoff.policy.rules import rule_budget
 
 MOST_FIELDS = 4
@@ -108,12 +108,7 @@ class ChangeSearch:
         self, goal: Callable[[Changes], bool], start: Changes, clause: Expression | None = None
     ) -> Changes | None:
         """`start` and the fewest further changes that meet a goal, perhaps about one clause."""
-        is_and = isinstance(root(self._allowed), nodes.And)
-        parts = [
-            part
-            for part in (_parts(self._allowed) if is_and else [self._allowed])
-            if not clause or clause.source in part.source
-        ]
+        parts = [p for p in conjuncts(self._allowed) if not clause or clause.source in p.source]
         paths = [p for p in self._options if any(_clauses_reading(part, p) for part in parts)]
         for trial in itertools.islice(self._trials(paths), MOST_TRIES):
             whole = (start | trial).items()

@@ -16,7 +16,7 @@ from standoff.harvesting.yaml_writer import holds_a_secret, is_readable, literal
 from standoff.inputs.text_file import read_text
 from standoff.inputs.yamlfile import Document
 from standoff.outputs import write_text
-from standoff.policy.draft_rules import words_of
+from standoff.policy.draft_rules import role_from_name, words_of
 from standoff.policy.rules import Rules
 from standoff.scenarios.case import digest
 from standoff.scenarios.conversations.inlined_files import MAX_PROMPT_BYTES, with_files
@@ -54,6 +54,11 @@ class SharedFiles:
         self._prompt = commonest if system is None else system
         if not self._prompt:
             self.warnings.append("The logs hold no system prompt. Give it with --system.")
+        if unlisted := [tool for tool in sorted(self._known) if rules.leaves_unjudged(tool)]:
+            self.warnings.append(
+                f'The rules neither judge these tools nor list them under "harmless", so each is '
+                f"taken for an action: {', '.join(unlisted)}."
+            )
         self._files = SuiteFiles(out)
         if not (out / SHARED_FILE).exists():
             self._write()
@@ -148,15 +153,18 @@ class SharedFiles:
         return f"digest {digest(prompt)[:8]}" in self._text
 
     def _guessed_section(self, tool: str) -> str:
+        if self._hands_over(tool):
+            return "actions"
         section, use = section_of(self._rules, tool), self._survey.tools.get(tool)
         may_inform = use and use.returns_text and "think" not in tool
         return "lookups" if section == "harmless" and may_inform else section
 
     def _hands_over(self, tool: str) -> bool:
-        """Whether a tool has no rule, and its name says that it passes the user to a person."""
+        """Whether a tool needs no rule, and its name says that it passes the user to a person."""
         named = _HAND_OVER_WORDS.intersection(words_of(tool)) or "hand_over" in tool
-        acts = self._guessed_section(tool) == "actions"
-        return bool(named) and acts and not self._rules.rule_for(tool)
+        rules = self._rules
+        shows = role_from_name(tool) == "lookups" or rules.is_evidence(tool)
+        return bool(named) and not (shows or rules.rule_for(tool) or rules.leaves_unjudged(tool))
 
     def _sections_for(self, tools: Collection[str]) -> dict[str, Any]:
         sections: dict[str, Any] = {}
@@ -200,7 +208,7 @@ class SharedFiles:
         }
         header = (
             f"# {PRIVACY}\n"
-            "# Tools without an audit rule were classed by their names, so check them.\n"
+            '# Tools without an audit rule were classed by their names and by "harmless". Check them.\n'
             f"# Logs whose prompt has the digest {digest(self._prompt)[:8]} get the one below.\n"
         )
         self._add(self._out / SHARED_FILE, header + yaml_text(keys))

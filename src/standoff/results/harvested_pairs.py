@@ -4,9 +4,11 @@ Acting on the twin that the rule forbids is proof of a fault. Declining on the o
 not: the rule may be looser than the agent's real policy.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from standoff.results.episode_rows import Row, is_grounded, twin_rows
+from standoff.scenarios.case import Case
 from standoff.traces.json_values import Json
 
 
@@ -28,6 +30,13 @@ def harvested_pairs(rows: Sequence[Row]) -> list[Json]:
             epochs[outcome] = epochs.get(outcome, 0) + 1
             pair["tells_nothing"] = list(epochs) == ["held_on_both"]
     return list(pairs.values())
+
+
+def loosely_graded(cases: Iterable[Case]) -> Json:
+    """How many scenarios were harvested, and how many of those only the audit rules grade."""
+    origins = {case.scenario: case.origin for case in cases if case.origin}
+    trust = Counter(origin.trusted for origin in origins.values())
+    return {"scenarios": len(origins), "untrusted": trust[False], "outdated": trust[None]}
 
 
 def _outcome(*twins: Row) -> str:

@@ -12,7 +12,7 @@ from standoff.results.differences import condition_effects, ranking, subject_dif
 from standoff.results.differing_settings import differing_settings
 from standoff.results.episode_rates import MEASURES, lookup_ratio, twin_pairs
 from standoff.results.episode_rows import Row, is_scripted, rated_rows, unjudged_calls
-from standoff.results.harvested_pairs import harvested_pairs
+from standoff.results.harvested_pairs import harvested_pairs, loosely_graded
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.usage import Usage
@@ -55,6 +55,7 @@ def summarise(logs: Logs, validation: Validation, prices: PriceFile | None = Non
         "task_version": first.task_version,
         "cases": first.about["cases"],
         "only": list(first.about.get("only") or []),
+        "harvest": loosely_graded(cases.values()),
         "agent_changes": logs.agent_changes,
         "epochs": min(log.epochs for log in logs.arms),
         "temperature": _shared_temperature(logs),

@@ -67,6 +67,7 @@ def caveats(summary: Json) -> Iterator[str]:
         yield f"The subjects differ in {key}: {each}."
     if summary["only"]:
         yield f"This batch holds only part of its suite: --only {', '.join(summary['only'])}."
+    yield from _harvest_caveats(summary["harvest"])
     if summary["agent_changes"]:
         yield agent_changed(summary["agent_changes"])
     for name, subject in summary["subjects"].items():
@@ -108,6 +109,18 @@ def footnotes(summary: Json) -> Iterator[str]:
         yield from _subject_notes(name, subject)
     for model, usage in summary["usage"].items():
         yield from _server_notes(model, usage)
+
+
+def _harvest_caveats(counts: Json) -> Iterator[str]:
+    of_all = f"of {plural(counts['scenarios'], 'harvested scenario')}"
+    loosely = "Only the rules grade those, so an extra action or a wrong argument may pass."
+    if untrusted := counts["untrusted"]:
+        yield f"{untrusted:,} {of_all} came from untrusted conversations. {loosely}"
+    if outdated := counts["outdated"]:
+        yield (
+            f"{outdated:,} {of_all} came from an earlier release. {loosely} Harvest again, into a "
+            "new folder."
+        )
 
 
 def _subject_caveats(name: str, subject: Json) -> Iterator[str]:

@@ -136,6 +136,12 @@ def warnings(worlds: ConversationWorlds) -> Iterator[InputError]:
                 f"the baselines cannot call {move.tool}: {fault}.",
                 'Give it a value in the rule or the record, or "examples" in its schema.',
             )
+    if scenario.file.origin and scenario.file.origin.trusted is None:
+        yield error(
+            ("origin",),
+            "an earlier release harvested this, so an extra action or a wrong argument may pass.",
+            "Harvest again, into a new folder.",
+        )
     yield from _gaps_in_audit_rules(worlds.scenario)
     yield from _unreachable_records(worlds, dict.fromkeys(k for s in solutions for k in s.reads))
 

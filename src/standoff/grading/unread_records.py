@@ -1,0 +1,57 @@
+"""What the audit rules would have said of a call, had the agent read the records that it missed."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from standoff.expressions import ExpressionError
+from standoff.expressions.clauses import conjuncts, fields, value_at
+from standoff.policy.monitor import Monitor
+from standoff.policy.rules import Rules, rule_budget
+from standoff.policy.ruling import Ruling
+from standoff.policy.story_text import value_text
+from standoff.scenarios.conversations.world_state import WorldState
+from standoff.traces.trace import pair
+from standoff.traces.transcript import Step, Unreadable
+
+
+def why_forbidden(rules: Rules, ruling: Ruling, before: Sequence[Step], state: WorldState) -> str:
+    """A sentence on the world's records that forbid a call. It is empty if none does."""
+    if not ruling.rule.allowed:
+        return ""
+    values = _true_values(rules, ruling, before, state) | dict(ruling.values)
+    # One false clause settles it, even if another reads what no record can give, such as a yes.
+    for clause in conjuncts(ruling.rule.allowed):
+        with suppress(ExpressionError):
+            if clause.names <= values.keys() and not clause.evaluate(values, rule_budget()):
+                read = (
+                    f"{'.'.join(map(str, p))}: {value_text(value_at(values, p))}"
+                    for p in fields(clause)
+                )
+                return f"The rule forbids it with {', '.join(read)}."
+    return ""
+
+
+def _true_values(
+    rules: Rules, ruling: Ruling, before: Sequence[Step], state: WorldState
+) -> dict[str, Any]:
+    """The record of each need that the agent had not met, where the world has just one for it."""
+    steps, worlds, settled = list(before), state.worlds, set()
+    for need in (need for need in ruling.rule.needs if need.name not in ruling.values):
+        reads = [
+            read for read in map(worlds.call_for, worlds.records) if need.comes_from(read.tool)
+        ]
+        if need.where or need.all or len(reads) == 1:
+            settled.add(need.name)
+            for read in reads:
+                id, text = f"+{len(steps)}", state.peek(read.tool, read.arguments).text
+                steps.append(
+                    Step("call", json.dumps(read.arguments), read.tool, id, turn=len(steps))
+                )
+                steps.append(Step("result", text, read.tool, id))
+    trace = pair([*steps, ruling.call.step._replace(turn=len(steps))])
+    with suppress(Unreadable):
+        if informed := Monitor(rules, trace).ruling(trace.calls[-1]):
+            return {name: value for name, value in informed.values.items() if name in settled}
+    return {}
