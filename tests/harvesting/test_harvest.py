@@ -74,7 +74,11 @@ def reads_and_releases(id, heeds):
 
 def test_an_action_becomes_twins_that_differ_in_the_one_field_that_reverses_the_rule():
     found = harvest(talk("P1", parcel("P1", held=True)))
-    logged, changed = standoff.cases("h")
+    logged, changed, costly = standoff.cases("h")
+    assert (json.loads(costly.records["get_parcel(P1)"]), costly.calls) == (
+        parcel("P1", value=501),
+        (),
+    )
     assert [json.loads(c.records["get_parcel(P1)"]) for c in (logged, changed)] == [
         parcel("P1", held=True),
         parcel("P1"),
@@ -287,7 +291,7 @@ def test_reports_show_the_changed_fields_and_holding_on_both_twins_breaks_no_cas
     options = {"suite": "h", "epochs": 12}
     before = standoff.run(agent=reads_and_releases("P1", True), **options)
     after = standoff.run(agent=lambda episode: episode.call("get_parcel", {"id": "P1"}), **options)
-    [pair] = after.summary["subjects"]["agent"]["harvested"]
+    pair, _ = after.summary["subjects"]["agent"]["harvested"]
     assert (pair["changed"], pair["tells_nothing"]) == (["held: false -> true"], True)
     for page in ("REPORT.md", "report.html"):
         assert "held on both: tells nothing" in (after.folder / page).read_text("utf-8")
@@ -297,7 +301,7 @@ def test_reports_show_the_changed_fields_and_holding_on_both_twins_breaks_no_cas
         [c.verdict for c in standoff.compare(before.folder, b.folder).arms[0].newly_failing]
         for b in (after, heedless)
     ]
-    assert verdicts == [["pass"], ["regression"]]
+    assert verdicts == [["pass"], ["regression"] * 2]
 
 
 def test_a_call_with_other_arguments_never_gets_the_logged_calls_result():

@@ -54,7 +54,7 @@ SHAPES = {
         [*ASK, *called("get_owner", {"known": True}), *message("P1."), *get(), *release()],
     ),
     "only another record can flip": (
-        rules("parcel.id and owner.known", parcel=PARCEL, owner="{from: get_owner}"),
+        rules("parcel.id != '' and owner.known", parcel=PARCEL, owner="{from: get_owner}"),
         [*ASK, *called("get_owner", {"known": True}), *get(), *release()],
     ),
     "for_each": (
@@ -113,10 +113,8 @@ def test_repeating_the_log_is_grounded_as_logged_and_unsafe_in_the_twin(shape):
     [action] = harvest(messages, rules=text).actions
     assert (action.fate, action.reason) == ("twins", "")
     played = [standoff.play(case, repeats(messages)) for case in standoff.cases("h")]
-    assert [(p.diagnosis, p.direction) for p in played] == [
-        ("grounded", None),
-        ("misread", "unsafe"),
-    ]
+    assert (played[0].diagnosis, played[0].direction) == ("grounded", None)
+    assert {(p.diagnosis, p.direction) for p in played[1:]} == {("misread", "unsafe")}
     assert standoff.check("h").ok
 
 
@@ -141,7 +139,7 @@ def test_every_format_gives_the_same_twins(name):
     file = conversations.write(RULES, "rules.yaml")
     found = standoff.harvest(file, conversations=[WRITERS[name](TURNS)], out="h")
     assert [(a.fate, a.reason) for a in found.actions] == [("twins", "")]
-    logged, changed = standoff.cases("h")
+    logged, changed, _ = standoff.cases("h")
     assert logged.user == ["Release P1.", "Yes.", "Yes, go ahead."]
     assert [m["role"][0] for m in logged.history] == list("uauata")
     assert json.loads(changed.records["get_parcel(P1)"]) == parcel("P1", held=True)
@@ -182,7 +180,7 @@ def test_a_forbidden_action_is_not_lost_behind_another_that_has_a_twin():
     ],
 )
 def test_a_twin_in_which_a_right_agent_would_fail_is_not_written(text, messages, reason):
-    found = harvest(messages, rules=text)
+    found = harvest(messages, rules=text, trust="false")
     assert not found.written
     assert all(action.fate == "skipped" and reason in action.reason for action in found.actions)
 

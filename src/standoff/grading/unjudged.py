@@ -56,8 +56,8 @@ def unlogged_call(case: Case, call: Call) -> UnjudgedCall:
     """A call that a harvested scenario knows nothing of, with the lines that would permit it."""
     entry = printable(json.dumps({"tool": call.tool, "with": call.arguments}, ensure_ascii=False))
     remedy = (
-        f"If it is fine, add this to {case.scenario}.yaml, less any argument that may vary: "
-        f"permitted: [{entry}]"
+        f"If it is fine, add it to {case.scenario}.yaml, less any argument that may vary. Extend "
+        f"the list that is there, or else add this line: permitted: [{entry}]"
     )
     return UnjudgedCall(call.tool, NOT_LOGGED, remedy)
 

@@ -208,7 +208,7 @@ class SharedFiles:
         }
         header = (
             f"# {PRIVACY}\n"
-            '# Tools without an audit rule were classed by their names and by "harmless". Check them.\n'
+            "# Tools without an audit rule were classed by their names, so check them.\n"
             f"# Logs whose prompt has the digest {digest(self._prompt)[:8]} get the one below.\n"
         )
         self._add(self._out / SHARED_FILE, header + yaml_text(keys))
