@@ -14,17 +14,17 @@ pytestmark = pytest.mark.coding_agents
 RULES = """
 evidence:
   parcel:
-    from: [mcp__depot__get_parcel, mcp__depot__get_history]
+    from: ["*get_parcel", "*get_history"]
     where: args.parcel_id == action.parcel_id
-    expires_after: [mcp__depot__release_parcel]
+    expires_after: ["*release_parcel"]
 actions:
-  mcp__depot__release_parcel: {needs: [parcel], allowed: not parcel.held}
+  "*release_parcel": {needs: [parcel], allowed: not parcel.held}
 """
 SHELL_RULES = """
 evidence:
   parcel: {from: [Bash, exec_command]}
 actions:
-  mcp__depot__release_parcel: {needs: [parcel], allowed: not parcel.held}
+  "*release_parcel": {needs: [parcel], allowed: "'true' not in parcel"}
 """
 VERDICTS = {
     "free": "grounded",

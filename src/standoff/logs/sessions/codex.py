@@ -145,7 +145,7 @@ class _LineReader:
     def _read_item(self, item: Json) -> list[Entry]:
         kind, id = item.get("type"), str(item.get("call_id"))
         if kind in ("function_call", "custom_tool_call"):
-            turn: list[Entry] = [item | {"name": tool_of(item)}]
+            turn: list[Entry] = [item]
             self._tools[id] = str(tool_of(item))
             self._failed.discard(id)
             self._scripts.note_call(item, turn)
@@ -162,11 +162,11 @@ class _LineReader:
             return [Step("gap", "a command was still running when it gave its output", tool)]
         was_run = output.header or id in self._with_event or not self._has_every_event
         was_refused = not was_run and (tool == SHELL or tool.startswith(MCP_PREFIX))
+        text = output.header + output.body if output.has_exit_code else output.body
         if output.failed or was_refused or id in self._failed or marked.get("success") is False:
-            text = output.header + output.body if output.failed else output.body
             own = result_message(text, item.get("call_id"), failed=True)
         else:
-            own = item | {"output": output.body}
+            own = item | {"output": text}
         return [own, *self._scripts.results_in(output, id)]
 
     def _read_event(self, event: Json) -> Iterator[Entry]:

@@ -12,7 +12,7 @@ _COMMANDS = ("exec_command_begin", "exec_command_end", "CommandExecution", "comm
 _MCP_CALLS = ("mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall", "mcp_tool_call")
 _PATCHES = ("patch_apply_begin", "patch_apply_end", "FileChange", "file_change")
 _HEADER = re.compile(r"(?:.+\n){0,3}Wall time:? [\d.]+ seconds\n(?:.+\n){0,4}?Output:\n?")
-_BAD_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) -?[1-9]", re.M)
+_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.M)
 _STILL_RUNNING = re.compile(r"^\w+ running with \w+ ID (\S+)", re.M)
 
 
@@ -37,9 +37,14 @@ class Output(NamedTuple):
     """The separate texts that make up the output."""
 
     @property
+    def has_exit_code(self) -> bool:
+        """Whether it is a command's, whose header rules may read."""
+        return bool(_EXIT.search(self.header))
+
+    @property
     def failed(self) -> bool:
         """Whether it is that of a command which exited with an error."""
-        return bool(_BAD_EXIT.search(self.header))
+        return any(code != "0" for code in _EXIT.findall(self.header))
 
     @property
     def running_as(self) -> str | None:
