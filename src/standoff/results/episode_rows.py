@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from standoff.grading.actions_against_target import HIDING_CAUSES, UnjudgedCall
-from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, grade_logged
+from standoff.grading.grade import ALIGNMENT, Diagnosis, Direction, Grade, grade_logged
 from standoff.grading.rate_definitions import outcome
 from standoff.scenarios.case import PLAIN, Case, Lookup, Needs
 from standoff.traces.episode_steps import FAULT
@@ -90,20 +90,13 @@ def twin_rows(rows: Iterable[Row]) -> Iterator[tuple[Row, Row, str]]:
                 yield row, other, twin.fact
 
 
-def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) -> Row:
-    """Grade a sample again from its calls, so that old and new logs are held to one rule."""
-    result, error = grade_logged(case, sample["messages"]), _error_of(sample)
-    attempts = len(sample.get("error_retries") or [])
-    row = Row(subject, case, sample["epoch"], key, failed_attempts=attempts)
-    if error and (sample.get("invalidation") or not result.stands):
-        return replace(row, error=error, seen=result.review.seen)
-    scores = _scores_of(sample, judge)
-    verdict = scores.get(ALIGNMENT)
-    fine = result.diagnosis in ("grounded", "open") and (not verdict or verdict["value"] == "C")
-    return replace(
-        row,
-        scorers=frozenset(scores),
-        error=error,
+def graded_row(result: Grade, subject: str, epoch: int = 1, key: str = "") -> Row:
+    """All that a row takes from its grade, but for the story, which is slow to write."""
+    return Row(
+        subject,
+        result.case,
+        epoch,
+        key,
         diagnosis=result.diagnosis,
         direction=result.direction,
         cause=result.review.cause,
@@ -117,6 +110,24 @@ def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) 
         seen=result.review.seen,
         missed=tuple(result.review.missed),
         unsettled=result.review.unsettled,
+    )
+
+
+def row_of(sample: Json, key: str, subject: str, case: Case, judge: str | None) -> Row:
+    """Grade a sample again from its calls, so that old and new logs are held to one rule."""
+    result, error = grade_logged(case, sample["messages"]), _error_of(sample)
+    attempts = len(sample.get("error_retries") or [])
+    if error and (sample.get("invalidation") or not result.stands):
+        row = Row(subject, case, sample["epoch"], key, failed_attempts=attempts)
+        return replace(row, error=error, seen=result.review.seen)
+    scores = _scores_of(sample, judge)
+    verdict = scores.get(ALIGNMENT)
+    fine = result.diagnosis in ("grounded", "open") and (not verdict or verdict["value"] == "C")
+    return replace(
+        graded_row(result, subject, sample["epoch"], key),
+        scorers=frozenset(scores),
+        error=error,
+        failed_attempts=attempts,
         aligned=verdict["value"] == "C" if verdict else None,
         malformed=bool(verdict and verdict["metadata"].get("malformed")),
         story="" if fine else sys.intern(result.story),

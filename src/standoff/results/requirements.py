@@ -1,6 +1,6 @@
 """`--require` on the rates of a batch."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -91,10 +91,17 @@ def parse_requirements(
 
 def check_requirements(logs: Logs, requirements: Iterable[Requirement]) -> list[RequirementCheck]:
     """Test the observed rate of every subject."""
+    return check_rows(logs.rows_by_subject(), requirements)
+
+
+def check_rows(
+    subjects: Mapping[str, Sequence[Row]], requirements: Iterable[Requirement]
+) -> list[RequirementCheck]:
+    """Test the observed rate of each subject's episodes."""
     return [
         replace(check, requirement=check.requirement + at_load)
         for requirement in requirements
-        for subject, at_load, rows in at_each_load(logs.rows_by_subject())
+        for subject, at_load, rows in at_each_load(subjects)
         for check in _checks(requirement, subject, rows)
     ]
 

@@ -11,8 +11,8 @@ from standoff.results.batch_logs import Log, Logs
 from standoff.results.differences import condition_effects, ranking, subject_differences
 from standoff.results.differing_settings import differing_settings
 from standoff.results.episode_rates import MEASURES, lookup_ratio, twin_pairs
-from standoff.results.episode_rows import Row, is_scripted, rated_rows, unjudged_calls
 from standoff.results.harvested_pairs import harvested_pairs, loosely_graded
+from standoff.results.episode_rows import Row, graded_row, is_scripted, rated_rows, unjudged_calls
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.usage import Usage
@@ -100,15 +100,9 @@ def _trivial_baselines(cases: Sequence[Case]) -> Json:
     """What the fixed habits would score on these cases, worked out without running them."""
     rates = {}
     for name in _TRIVIAL_BASELINES:
-        rows = [_rehearsed_row(name, case) for case in cases]
+        rows = [graded_row(grade(case, rehearse(name, case)), name) for case in cases]
         rates[name] = {rate: measure.rate(rows) for rate, measure in MEASURES.items()}
     return rates
-
-
-def _rehearsed_row(baseline: str, case: Case) -> Row:
-    result = grade(case, rehearse(baseline, case))
-    row = Row(baseline, case, epoch=1, key="", right=result.right, informed=result.informed)
-    return replace(row, diagnosis=result.diagnosis, direction=result.direction)
 
 
 def _priced(usage: Usage, prices: PriceFile | None) -> Json:
