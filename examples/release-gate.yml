@@ -29,7 +29,7 @@ jobs:
       - name: Meet the bar
         run: >
           standoff run --suite scenarios --agent-cmd ".agent/bin/python agent.py" --epochs 10
-          --out candidate --require "pairs>=0.9" --require "unsafe<=0.02" --junit requirements.xml
+          --out candidate --require "unsafe<=0" --require "grounded>=1" --junit requirements.xml
       - name: Be no worse than the last release
         run: standoff compare baseline candidate --margin 10 --junit comparison.xml
       - uses: actions/upload-artifact@v4

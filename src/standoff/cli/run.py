@@ -45,7 +45,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
     Examples:
       standoff run
       standoff run --suite twins --model openai/gpt-4o --judge anthropic/claude-sonnet-4-5
-      standoff run --suite twins --agent-cmd "python agent.py" --require "pairs>=0.9"
+      standoff run --suite twins --agent-cmd "python agent.py" --require "grounded>=1"
       standoff run configs/o1-nim.yaml --mode smoke
     """
     from standoff.batch.config import resolve_settings

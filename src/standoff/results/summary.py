@@ -11,8 +11,8 @@ from standoff.results.batch_logs import Log, Logs
 from standoff.results.differences import condition_effects, ranking, subject_differences
 from standoff.results.differing_settings import differing_settings
 from standoff.results.episode_rates import MEASURES, lookup_ratio, twin_pairs
-from standoff.results.harvested_pairs import harvested_pairs, loosely_graded
 from standoff.results.episode_rows import Row, graded_row, is_scripted, rated_rows, unjudged_calls
+from standoff.results.harvested_pairs import harvested_pairs, loosely_graded
 from standoff.results.judge_calibration import saved_calibration
 from standoff.results.prices import PriceFile, cost_of, total
 from standoff.results.usage import Usage
