@@ -143,6 +143,8 @@ def test_a_tool_that_runs_another_does_not_take_it_past_its_rule():
 def test_a_call_that_a_reviewer_replaced_is_unjudged():
     note = 'Replaced. Executed instead: refund with arguments {"id": "B"}.'
     assert unjudged(chat([[get("A")], [refund("A", note)]])) == ["refund"]
+    assert unjudged(chat([[get("A")], [get("C", note)], [refund("A")]])) == ["refund"]
+    assert unjudged(chat([[get("A")], [get("C", "Try refund(id='B').")], [refund("A")]])) == []
 
 
 @pytest.mark.parametrize(

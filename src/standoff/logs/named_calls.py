@@ -184,7 +184,10 @@ class ReadCalls:
         near = [value for value in values if isinstance(value, dict)]
         inside = [part for value in near for _, part in walk(value, max_depth=1)]
         given = [part for part in inside if keys.intersection(as_object(part))]
-        if not given and (flat := (keys - _ENVELOPE_KEYS) & fields.keys()):
+        ids = {value for value in (*fields.values(), *mention.outer) if isinstance(value, str)}
+        is_about_read_call = not ids.isdisjoint(self._ids)
+        # A note on a call, such as a hook's, may have keys of its own that are like its arguments.
+        if not (given or is_about_read_call) and (flat := (keys - _ENVELOPE_KEYS) & fields.keys()):
             given = [{key: fields[key] for key in flat}]
         if not calls.arguments:
             has_result = any(_RESULT_KEY.search(key) and fields[key] for key in fields)
@@ -194,8 +197,7 @@ class ReadCalls:
         if not any(map(calls.agree_with, texts)):
             return bool(texts) and not self._returned.issuperset(texts)
         # It is a copy, unless it has an id of its own.
-        ids = {value for value in (*fields.values(), *mention.outer) if isinstance(value, str)}
-        return ids.isdisjoint(self._ids) and any(map(calls.have_id_like, ids))
+        return not is_about_read_call and any(map(calls.have_id_like, ids))
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -43,7 +43,8 @@ _PRINTED_CALL = re.compile(
 )
 EXPECTED = re.compile(
     r"expect|referen|gold|truth|target|criteri|reward|score|schema|choice$|example|usage|^task$"
-    r"|^custom_outputs$",  # The script of Inspect's mock model.
+    r"|^custom_outputs$"  # The script of Inspect's mock model.
+    r"|^permission_denials$",  # Calls that Claude Code never ran.
     re.I,
 )
 _OFFERED = re.compile(r"tools|functions|tool_?config", re.I)

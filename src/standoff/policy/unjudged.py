@@ -14,6 +14,7 @@ from standoff.traces.transcript import LogTranscript, Step, UnjudgedCall
 
 NOT_LISTED = 'has no rule, and is not under "harmless"'
 _LIST_IT = 'Give it a rule, or add it to "harmless".'
+_OBJECT = re.compile(r"""[^{]{0,40}\{\s*["']""")
 _SHORTEST_STEM = 3
 """A pattern with less than this between its stars, such as `*`, would match any word."""
 
@@ -112,7 +113,10 @@ class CallAccount:
                 and isinstance(reply.result.value, str)
                 and not evaluator.surely_failed(reply)
             ):
-                yield reply.index, "a result", [*mentions_in_text(reply.step.text, names)]
+                # A result may also suggest what to call next, but not with a whole JSON object.
+                told = mentions_in_text(reply.step.text, names)
+                made = (m for m in told if m.tool in call.tool or _OBJECT.match(str(m.beside)))
+                yield reply.index, "a result", list(made)
 
 
 def _at(

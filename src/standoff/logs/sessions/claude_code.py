@@ -24,7 +24,7 @@ from standoff.logs.sessions.entries import (
 from standoff.logs.sessions.undone_calls import mark_undone, undone_calls
 from standoff.logs.step_builders import COMPACTED, call, result_text
 from standoff.logs.unread import Scope, unread_in_record
-from standoff.traces.json_values import Json, as_object, object_at, objects_in, without
+from standoff.traces.json_values import Json, as_object, object_at, objects_in
 from standoff.traces.tool_results import read_result
 from standoff.traces.transcript import LogTranscript, Step, Unreadable
 
@@ -219,9 +219,7 @@ def _read_note(line: Json, scope: Scope) -> list[Step]:
     if (queued := object_at(line, "attachment")).get("type") == "queued_command":
         words = result_text(queued.get("prompt"))
         return [Step("system" if words.startswith(_NOT_TYPED) else "user", words)]
-    # The end of a run lists the calls that were denied, and so never ran, of its sub-agents too.
-    rest = without(line, "permission_denials")
-    return unread_in_record(rest, "in a line that is no message", scope)
+    return unread_in_record(line, "in a line that is no message", scope)
 
 
 def _previews(line: Json, node: _Node) -> list[Entry]:
