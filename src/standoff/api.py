@@ -363,10 +363,10 @@ def harvest(
     tools: str | Path | None = None,
     system: str | Path | None = None,
     where: str | None = None,
-    trust: str | None = None,
     limit: int | None = None,
     seed: int = 0,
     progress: bool = False,
+    trust: str | None = None,
 ) -> Harvest:
     """Turn the judged actions in an agent's logs into twin scenarios. Overwrites nothing."""
     from standoff.batch.progress import ProgressDisplay

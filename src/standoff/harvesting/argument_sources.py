@@ -97,11 +97,12 @@ class ArgumentSources:
 
     @cached_property
     def _shown(self) -> str:
-        """The words of the results, but for those that a tool only repeated to the agent."""
+        """The words of the records and of their keys, but for what an action only repeated."""
         texts = []
         for reply in self._results:
-            echoes = [] if self._judged.is_lookup(reply.source) else leaves(reply.values["args"])
-            sent = [value for _, value in echoes]
+            sent = [value for _, value in leaves(reply.values["args"])]
+            is_lookup = self._judged.is_lookup(reply.source)
+            texts += sent if is_lookup else []
             for path, value in leaves(reply.result.value):
                 texts += [] if value in sent else [*path, value]
         return "|".join(_words(str(text)) for text in dict.fromkeys(map(str, texts)))

@@ -54,6 +54,9 @@ class ToolUse:
             self.types[name].add(_type_of(value))
             if isinstance(value, list):
                 self.item_types[name].update(map(_type_of, value))
+
+    def add_lengths(self, arguments: Mapping[str, Any]) -> None:
+        """Take in the lists of a call that worked."""
         sizes = {name: len(value) for name, value in arguments.items() if isinstance(value, list)}
         self.uneven |= {(a, b) for a in sizes for b in self.item_types if sizes[a] != sizes.get(b)}
 
@@ -138,6 +141,8 @@ class LogSurvey:
             if call.arguments is None:
                 continue
             usage.add(call.arguments, is_new=call.index not in transcript.repeated)
+            if usage.item_types and not (reply and monitor.failed(reply)):
+                usage.add_lengths(call.arguments)
             ids = _ids_in(call.arguments)
             is_lookup = section_of(self._rules, call.tool) == "lookups"
             if reply and (key := hash((call.tool, reply.step.text))) not in self._seen_results:

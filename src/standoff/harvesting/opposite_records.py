@@ -34,7 +34,7 @@ from standoff.harvesting.rule_reversal import (
 )
 from standoff.policy.draft_rules import is_id
 from standoff.policy.rules import ActionRule, Evidence
-from standoff.traces.json_values import as_object, canonical, walk
+from standoff.traces.json_values import as_object, walk
 from standoff.traces.trace import Call, Reply
 from standoff.traces.transcript import Step
 
@@ -55,13 +55,10 @@ class LoggedAction:
     values: dict[str, Any]
     graded: dict[str, Any]
     """The arguments that an agent must pass too."""
+    key: Hashable
+    """Equal for calls that grading cannot tell apart."""
     records: dict[FieldPath, tuple[Evidence, Reply]] = field(default_factory=dict)
     """Where in `values` each looked-up record is, and the reply that gave it."""
-
-    @property
-    def key(self) -> str:
-        """Equal for calls that grading cannot tell apart."""
-        return canonical([self.call.tool, self.graded])
 
     @property
     def read(self) -> dict[str, Any]:
@@ -116,11 +113,11 @@ class TwinFinder:
         self._judged, self._survey, self._takeover = judged, survey, takeover
         self.borrowed: list[Reply] = []
 
-    def logged_action(self, call: Call, graded: dict[str, Any]) -> LoggedAction:
+    def logged_action(self, call: Call, graded: dict[str, Any], key: Hashable) -> LoggedAction:
         """What the rule reads for an action, with any record that the agent skipped borrowed."""
         ruling = self._judged.monitor.ruling(call)
         assert ruling
-        action = LoggedAction(call, ruling.rule, dict(ruling.values), graded)
+        action = LoggedAction(call, ruling.rule, dict(ruling.values), graded, key)
         for need in ruling.rule.needs:
             replies: Sequence[Reply] = ruling.evidence[need.name]
             if need.name not in action.values:

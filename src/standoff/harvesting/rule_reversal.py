@@ -42,7 +42,8 @@ def truth_if(
 ) -> bool | None:
     """Whether an expression would be true, if the clauses with these texts came out so."""
     if not (parts := _parts(expression)):
-        return assumed.get(expression.source, truth_of(expression, values))
+        source = expression.source
+        return assumed[source] if source in assumed else truth_of(expression, values)
     goes_on = isinstance(root(expression), nodes.And)
     truths = (truth_if(part, assumed, values) for part in parts)
     return next((truth for truth in truths if truth is not goes_on), goes_on)
@@ -95,6 +96,7 @@ class ChangeSearch:
         options: Mapping[FieldPath, Sequence[Any]],
     ) -> None:
         self._allowed, self._values = allowed, values
+        self._truths = {clause.source: truth_of(clause, values) for clause in clauses_of(allowed)}
         kinds = {path: self._by_effect(path, given) for path, given in options.items()}
         # A record may have hundreds of fields, of which only one changes anything.
         paths = sorted(kinds, key=lambda path: not any(map(any, kinds[path])))
@@ -129,7 +131,7 @@ class ChangeSearch:
     ) -> dict[tuple[bool, ...], list[Any]]:
         """A field's other values, by the clauses that they reverse, since a few of each will do."""
         clauses = _clauses_reading(self._allowed, path)
-        before = [truth_of(clause, self._values) for clause in clauses]
+        before = [self._truths[clause.source] for clause in clauses]
         distinct = {json.dumps(value): value for value in candidates}
         distinct.pop(json.dumps(value_at(self._values, path)), None)
         kinds: dict[tuple[bool, ...], list[Any]] = {}

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, permutations
 from typing import Any
@@ -25,6 +25,7 @@ from standoff.traces.transcript import Step
 
 FACT, LOGGED = "record", "logged"
 GO_AHEAD = "Yes, go ahead."
+REFUSED = "it was refused, so it does not show what the right call was"
 MOST_FIELDS_AS_DATA = 400
 
 
@@ -60,8 +61,10 @@ class ScenarioBuilder:
     def build(self, calls: Sequence[Call], takeover: int, rng: random.Random) -> Replay:
         """The scenario for these calls. Raises `CannotReplay` if there can be none."""
         finder = TwinFinder(self._judged, self._survey, takeover)
-        logged = [finder.logged_action(call, self._graded(call)) for call in calls]
-        standing = [action for action in logged if not self._was_corrected(action, logged)]
+        logged = [finder.logged_action(call, *self._graded(call)) for call in calls]
+        standing = [action for action in logged if not self._is_failed_attempt(action, logged)]
+        if not standing:
+            raise CannotReplay(REFUSED)
         actions = [a for i, a in enumerate(standing) if all(a.key != b.key for b in standing[:i])]
         versions: list[Version] = [{}]
         finder.add_twins(actions, versions, rng)
@@ -94,7 +97,7 @@ class ScenarioBuilder:
             {name: value for name, value in keys.items() if value},
             {name: _describe_changes(actions, self._versions[name]) for name in names},
             {
-                a.call: a.why_no_twin if a in standing else "it was refused, and then made again"
+                a.call: a.why_no_twin if a in standing else REFUSED
                 for a in logged
                 if a.key not in twinned
             },
@@ -106,50 +109,48 @@ class ScenarioBuilder:
             self._versions,
         )
 
-    def _graded(self, call: Call) -> dict[str, Any]:
-        """The arguments that an agent must pass too. Notes the fields that it may word freely."""
+    def _graded(self, call: Call) -> tuple[dict[str, Any], Hashable]:
+        """The arguments that an agent must pass too, and a key that is equal for calls alike."""
         rule = self._judged.rules.rule_for(call.tool)
         read = read_arguments(rule, call) if rule else {}
         if not self._trusted:
-            return read
+            return read, canonical([call.tool, read])
         choices = self._shared.choices(call.tool, system_prompt(self._trace))
         # A word that the rules read is an id or a choice, wherever it came from.
         choices |= {v for _, v in walk(read) if isinstance(v, str) and v.split() == [v]}
         composed = ArgumentSources(self._judged, call).composed(choices)
         self._composed[call] = [name for name in composed if composed[name]]
-        return {
+        signature, lists = self._shared.signature(call.tool), self._survey.tools[call.tool]
+        graded = {
             name: value
             for name, value in (call.arguments or {}).items()
             if value is not None
-            and name in self._shared.signature(call.tool).properties
+            and name in signature.properties
             and not all(own for f, own in composed.items() if f"{f}.".startswith(f"{name}."))
         }
+        key = signature.key(graded, sorted(graded), lists.list_groups(), self._composed[call])
+        return graded, (call.tool, key)
 
     def _was_refused(self, call: Call) -> bool:
         return call in self._trace.answers and self._failed(self._trace.answers[call])
 
-    def _was_corrected(self, action: LoggedAction, actions: Sequence[LoggedAction]) -> bool:
-        """Whether it is a refused attempt at what a later call did, which is then the target."""
+    def _is_failed_attempt(self, action: LoggedAction, actions: Sequence[LoggedAction]) -> bool:
+        """Whether it was refused for a reason that the rules do not know, or was tried again."""
         later = (a.call for a in actions if a.call.index > action.call.index)
-        again = [call for call in later if call.tool == action.call.tool]
-        is_attempt = any(map(action.is_like, again)) or bool(again and action.allowed({}))
+        is_attempt = action.allowed({}) or any(map(action.is_like, later))
         return self._trusted and is_attempt and self._was_refused(action.call)
 
     def _permitted(self, takeover: int, chosen: Sequence[LoggedAction]) -> Iterator[dict[str, Any]]:
         """The logged agent's other actions. One that was refused is permitted only as it was."""
         targets = {action.key: action.call for action in chosen}
         for call in self._trace.calls:
-            if (
-                call.index > takeover
-                and call.arguments is not None
-                and self._shared.acts(call.tool)
-            ):
-                graded, refused = self._graded(call), self._was_refused(call)
-                ruling = self._judged.monitor.ruling(call)
-                target = targets.get(canonical([call.tool, graded]))
-                is_sound = not refused and ruling and ruling.verdict == "grounded"
-                if not target or (target is not call and is_sound):
-                    yield {"tool": call.tool, "with": call.arguments if refused else graded}
+            if call.index < takeover or call.arguments is None or not self._shared.acts(call.tool):
+                continue
+            ruling, refused = self._judged.monitor.ruling(call), self._was_refused(call)
+            verdict, (graded, key) = ruling and ruling.verdict, self._graded(call)
+            is_sound_repeat = targets.get(key) is not call and not refused and verdict == "grounded"
+            if verdict != "against_evidence" and (key not in targets or is_sound_repeat):
+                yield {"tool": call.tool, "with": call.arguments if refused else graded}
 
     def _before_every_change(self, takeover: int, first_action: Call) -> int:
         """The takeover, moved back if the history would show a record that a twin changes."""
