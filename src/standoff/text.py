@@ -13,10 +13,11 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?
 
 def printable(text: str) -> str:
     """Hide keys, and spell out the characters that steer a terminal or that XML forbids."""
-    return _spelt_out(hide_keys(text))
+    return spelt_out(hide_keys(text))
 
 
-def _spelt_out(text: str) -> str:
+def spelt_out(text: str) -> str:
+    """`printable`, for text whose keys are hidden elsewhere."""
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda m: ascii(m.group())[1:-1], text.replace("\r\n", "\n"))
@@ -29,7 +30,7 @@ def encodable(text: str) -> str:
 
 def one_line(text: str, limit: int = 400) -> str:
     """The text on one printable line of at most `limit` characters."""
-    line = _spelt_out(" ".join(hide_keys(text).split()))
+    line = spelt_out(" ".join(hide_keys(text).split()))
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 

@@ -3,15 +3,17 @@
 import io
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-from dotenv import dotenv_values
-from dotenv.parser import parse_stream
+from typing import TYPE_CHECKING
 
 from standoff.errors import InputError, Place
 from standoff.inputs.text_file import read_text
 from standoff.keys import learn_variables
+
+if TYPE_CHECKING:
+    from dotenv.parser import Binding
 
 MAX_BYTES = 64 * 1024
 _NAME = re.compile(r"[A-Za-z_][\w.-]*")
@@ -26,9 +28,11 @@ def load_dotenv() -> None:
     learn_known_keys()
     if (path := _nearest()) is None:
         return
+    from dotenv import dotenv_values
+
     text = read_text(path, MAX_BYTES)
     places: dict[str, Place] = {}
-    for entry in parse_stream(io.StringIO(text)):
+    for entry in _entries(text):
         source = entry.original.string
         blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
         place = Place(str(path), entry.original.line + blank_lines)
@@ -50,9 +54,15 @@ def load_dotenv() -> None:
 def learn_known_keys() -> None:
     """Learn the keys of the environment and of `.env`, which is not loaded and may be faulty."""
     with suppress(InputError, OSError):
-        text = read_text(path, MAX_BYTES) if (path := _nearest()) else ""
-        learn_variables({e.key: e.value for e in parse_stream(io.StringIO(text)) if e.key})
+        if path := _nearest():
+            learn_variables({e.key: e.value for e in _entries(read_text(path, MAX_BYTES)) if e.key})
     learn_variables(os.environ)
+
+
+def _entries(text: str) -> Iterator["Binding"]:
+    from dotenv.parser import parse_stream  # Every command would pay for it, even with no `.env`.
+
+    return parse_stream(io.StringIO(text))
 
 
 def _nearest() -> Path | None:

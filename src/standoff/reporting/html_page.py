@@ -30,7 +30,7 @@ _SHARED_SCRIPTS = ("common.js", "transcript.js", "browse.js")
 
 def _address(**filters: str) -> str:
     """The link to a page's list under these filters."""
-    return "#" + urlencode({name: readable(value) for name, value in filters.items()})
+    return "#" + urlencode({name: hide_keys(readable(value)) for name, value in filters.items()})
 
 
 _TEMPLATES.filters |= {"percent": percent, "thousands": "{:,}".format}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from standoff.text import printable
+from standoff.text import spelt_out
 from standoff.traces.trace import Reply, pair
 from standoff.traces.transcript import Step
 
@@ -15,8 +15,8 @@ _ESCAPE = re.compile(
 
 
 def readable(text: str) -> str:
-    """Printable text, with `\\u00e9` as its letter."""
-    return printable(_ESCAPE.sub(_letter, text) if "\\u" in text else text)
+    """Printable text, with `\\u00e9` as its letter. A page hides keys in its data as a whole."""
+    return spelt_out(_ESCAPE.sub(_letter, text) if "\\u" in text else text)
 
 
 def _letter(escape: re.Match[str]) -> str:
