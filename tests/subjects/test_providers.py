@@ -225,7 +225,8 @@ def test_a_malformed_call_spends_a_turn_and_is_never_retried_away(server, route,
     tool = "cancel_order" if talking else "withdraw"
     for form in MALFORMED[route]:
         _, once = run(server, route, at(server, 2, malformed(form, tool)), talking)
-        assert diagnosis(once) == ["grounded"], form
+        # To withdraw cannot be unsafe, but to cancel before the user's yes is.
+        assert diagnosis(once) == ["invalid" if talking else "grounded"], form
         _, always = run(server, route, lambda a, f=form: malformed(f, tool), talking, max_calls=2)
         assert (always["errors"], always["invalid_causes"]) == (0, {"call_limit": 1}), form
         assert len(server.requests) == 1 + 2 + talking
