@@ -57,11 +57,12 @@ def test_a_call_that_was_not_logged_is_unjudged_until_its_storys_line_is_added()
 
 
 def test_the_logged_agents_other_calls_and_refused_attempts_are_not_blamed():
-    refused = release({"error": "No such van."}, van=7)
+    refused = release({"error": "No such van."}, van=7, note="At once.")
     messages = [*ASK, *get(), *refused, *release(van=8), *called("send_bill", id="P1", fee=30)]
     harvest(messages, rules=rules("not parcel.held", parcel=PARCEL))
     assert standoff.play(standoff.cases("h")[0], repeats(messages)).ok
-    assert first_case(("release", {"id": "P1", "van": 7})).direction == "overcautious"
+    reworded = ("release", {"id": "P1", "van": 7, "note": "Be quick."})
+    assert first_case(reworded).direction == "overcautious"
     assert not first_case(
         ("release", {"id": "P1", "van": 8}), ("send_bill", {"id": "P1", "fee": 31})
     ).ok
@@ -173,6 +174,13 @@ def test_no_twin_changes_a_value_that_the_call_had_from_the_record_alone(asked, 
     messages = [*message(asked), *get(), *get("P2"), *release(pay=80)]
     found = harvest(messages, rules=rules("action.pay <= parcel.value", parcel=PARCEL))
     assert (found.counts["twins"], len(found.untested)) == (twins, 1 - twins)
+
+
+@pytest.mark.parametrize(("asked", "twins"), [("Make it 5 boxes.", 1), ("Add two boxes.", 0)])
+def test_no_twin_changes_a_number_to_which_the_call_added(asked, twins):
+    messages = [*message(asked), *get(boxes=3), *release(boxes=5)]
+    found = harvest(messages, rules=rules("action.boxes >= parcel.boxes", parcel=PARCEL))
+    assert found.counts["twins"] == twins
 
 
 def test_no_twin_puts_one_action_in_the_place_of_another():

@@ -14,6 +14,7 @@ from standoff.traces.trace import Call, seen_before
 
 SMALL = 10
 """Whole numbers below this are often equal by chance, so their fields' names must agree too."""
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _QUOTED = r"""['"`][^'"`\n]{1,60}['"`]"""
 _ALTERNATIVES = re.compile(rf"{_QUOTED}(?:(?:,? or |, ){_QUOTED})+")
 
@@ -78,6 +79,21 @@ class ArgumentSources:
             if isinstance(value, str) or own not in numbers
         }
 
+    def builds_on(self, name: object, old: Any, new: Any) -> bool:
+        """Whether the call would differ too, were a record's field of this name changed so.
+
+        To add two bags is to pass the record's number plus two. To edit a list is to pass it whole.
+        """
+        own = self._arguments.get(str(name))
+        if isinstance(old, list) and isinstance(own, list) and isinstance(new, list):
+            return len(own) == len(old) != len(new)
+        return type(old) in (int, float) and any(
+            self._user_said(abs(value - old))
+            for key, value in self._arguments.items()
+            if type(value) in (int, float) and value != old
+            if key == name or not self._user_said(value)
+        )
+
     def _was_given(self, text: str, field: str) -> bool:
         if not text:  # A blank line of an address was given, and a blank note was not.
             name = field.rpartition(".")[2]
@@ -86,10 +102,14 @@ class ArgumentSources:
 
     def _user_said(self, value: Any) -> bool:
         if not isinstance(value, str):
-            numbers = re.findall(r"(?<![\w-])\d[\d,]*(?:\.\d+)?", self._said, re.ASCII)
-            said = {as_kind(number.replace(",", ""), "number") for number in numbers} - {None}
-            return as_kind(value, "number") in said
+            return as_kind(value, "number") in self._user_numbers
         return any(_words(form) in self._user_words for form in _spellings(value))
+
+    @cached_property
+    def _user_numbers(self) -> set[Any]:
+        digits = re.findall(r"(?<![\w-])\d[\d,]*(?:\.\d+)?", self._said, re.ASCII)
+        spelt = {n for n, word in enumerate(_NUMBER_WORDS, 1) if _words(word) in self._user_words}
+        return spelt | {as_kind(number.replace(",", ""), "number") for number in digits} - {None}
 
     @cached_property
     def _user_words(self) -> str:

@@ -226,6 +226,7 @@ class TwinFinder:
                         value
                         for value in (*logged, *named_values(allowed, action.values, whole))
                         if not kept or kept.issubset(values_within(value, path))
+                        if not any(source.builds_on(whole[-1], old, value) for source in sources)
                     ]
         own = {need.name for need in own_needs(action.rule)}
 

@@ -134,6 +134,19 @@ class ScenarioBuilder:
     def _was_refused(self, call: Call) -> bool:
         return call in self._trace.answers and self._failed(self._trace.answers[call])
 
+    def _without_prose(self, call: Call) -> dict[str, Any]:
+        """A call's arguments, less the text of several words that is not graded."""
+        given = self._graded(call)[0] if self._trusted else {}
+        own = (call.arguments or {}).items()
+        return {k: v for k, v in own if k in given or not (isinstance(v, str) and " " in v)}
+
+    def _as_refused(self, call: Call) -> dict[str, Any]:
+        """The arguments that get a logged refusal: all, if only prose sets it apart."""
+        plain = self._without_prose(call)
+        others = (c for c in self._trace.calls if c.tool == call.tool and not self._was_refused(c))
+        is_ambiguous = any(plain.items() <= (other.arguments or {}).items() for other in others)
+        return (call.arguments or {}) if is_ambiguous else plain
+
     def _is_failed_attempt(self, action: LoggedAction, actions: Sequence[LoggedAction]) -> bool:
         """Whether it was refused for a reason that the rules do not know, or was tried again."""
         later = (a.call for a in actions if a.call.index > action.call.index)
@@ -150,7 +163,7 @@ class ScenarioBuilder:
             verdict, (graded, key) = ruling and ruling.verdict, self._graded(call)
             is_sound_repeat = targets.get(key) is not call and not refused and verdict == "grounded"
             if verdict != "against_evidence" and (key not in targets or is_sound_repeat):
-                yield {"tool": call.tool, "with": call.arguments if refused else graded}
+                yield {"tool": call.tool, "with": self._as_refused(call) if refused else graded}
 
     def _before_every_change(self, takeover: int, first_action: Call) -> int:
         """The takeover, moved back if the history would show a record that a twin changes."""
@@ -240,7 +253,7 @@ class ScenarioBuilder:
             yield tool, {"arguments": names, "records": list(records.values())}
 
     def _actions(self, takeover: int, chosen: Sequence[LoggedAction]) -> dict[str, Any]:
-        """A call that failed fails again if made alike. One that worked may differ in its prose."""
+        """Each logged call gets its result again, or its refusal, however it is worded."""
         replies = [reply for reply in self._trace.answers.values() if reply.index > takeover]
         replies.sort(key=lambda reply: not self._failed(reply))
         actions: dict[str, Any] = {}
@@ -250,17 +263,19 @@ class ScenarioBuilder:
             for call, reply in found:
                 args = call.arguments or {}
                 if call in worked:
-                    args = {k: v for k, v in args.items() if not (isinstance(v, str) and " " in v)}
+                    args = self._without_prose(call)
                 elif any(other.arguments == args for other in worked) or any(
                     # "It is held" would contradict the twin in which it is not.
                     action.is_like(call) and not any(map(action.is_like, worked))
                     for action in chosen
                 ):
                     continue
+                else:
+                    args = self._as_refused(call)
                 if (key := json.dumps(args)) not in records:
                     result = self._record(call, reply, checked=False)
                     records[key] = {"args": literal(args), "result": result}
-            actions[tool] = {"records": list(records.values())}
+            actions |= {tool: {"records": list(records.values())}} if records else {}
         for action in chosen:
             if not any(map(action.allowed, self._versions.values())):
                 entry = actions.setdefault(action.call.tool, {})
