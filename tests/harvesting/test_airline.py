@@ -9,6 +9,7 @@ import pytest
 
 import standoff
 from standoff.harvesting import candidates
+from standoff.harvesting.scenario_builder import REFUSED
 from tests.support.tools import SHARED
 
 pytestmark = [pytest.mark.shared, pytest.mark.xdist_group("airline")]
@@ -62,12 +63,15 @@ def harvested(tmp_path_factory):
 def test_most_actions_become_twins_and_the_rest_say_why(harvested, episodes):
     found, pairs = harvested
     twins = Counter(action.tool for action in found.actions if action.fate == "twins")
-    assert ([twins[tool] for tool in READS], len(pairs)) == ([68, 11, 2], 80)
+    assert ([twins[tool] for tool in READS], len(pairs)) == ([68, 0, 0], 68)
     assert [a.fate for a in found.actions if a.finding == "unchecked"] == ["twins"]
     flights = [a for a in found.actions if a.tool == "update_reservation_flights"]
-    assert {(a.fate, a.reason) for a in flights} == {
-        ("single", "no change to its record reverses the rule")
-    }
+    assert {a.reason for a in flights} == {"no change to its record reverses the rule", REFUSED}
+    assert [tool.removeprefix("update_reservation_") for tool in found.untested] == [
+        "flights",
+        "baggages",
+        "passengers",
+    ]
     calls = [c["function"] for e in episodes for m in e for c in m.get("tool_calls") or []]
     asked = [json.loads(c["arguments"]) for c in calls if c["name"] == "update_reservation_flights"]
     assert [arguments["cabin"] == "basic_economy" for arguments in asked] == [False] * 104

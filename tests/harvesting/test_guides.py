@@ -31,6 +31,7 @@ def refunded(id, status):
 def test_the_guide_leads_from_logs_to_a_gate_that_fails_a_heedless_release(cli):
     Path("logs").mkdir()
     logs = [refunded("A-1", "returned"), refunded("A-2", "returned"), refunded("A-3", "shipped")]
+    logs = [{"resolved": number < 2, "messages": log} for number, log in enumerate(logs)]
     Path("logs/monday.jsonl").write_text("\n".join(map(json.dumps, logs)), "utf-8")
     [rules], [agent] = blocks(GUIDE, "yaml"), blocks(GUIDE, "python")
     Path("agent.py").write_text(agent, "utf-8")

@@ -114,6 +114,7 @@ class ScenarioBuilder:
         rule = self._judged.rules.rule_for(call.tool)
         read = read_arguments(rule, call) if rule else {}
         if not self._trusted:
+            self._composed[call] = []
             return read, canonical([call.tool, read])
         choices = self._shared.choices(call.tool, system_prompt(self._trace))
         # A word that the rules read is an id or a choice, wherever it came from.
