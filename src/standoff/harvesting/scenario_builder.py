@@ -2,15 +2,15 @@
 
 import json
 import random
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, permutations
 from typing import Any
 
 from standoff.expressions.clauses import ABSENT, value_at
-from standoff.harvesting.action_records import JudgedTrace, read_arguments, read_paths
-from standoff.harvesting.argument_sources import ArgumentSources
-from standoff.harvesting.log_survey import LogSurvey, system_prompt
+from standoff.harvesting.action_records import JudgedTrace, read_paths
+from standoff.harvesting.log_survey import LogSurvey
+from standoff.harvesting.logged_calls import LoggedCalls
 from standoff.harvesting.opposite_records import BORROWED, LoggedAction, TwinFinder, Version
 from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.result_editing import edit_result
@@ -19,7 +19,7 @@ from standoff.harvesting.shared_files import SharedFiles
 from standoff.harvesting.yaml_writer import expression_for, literal
 from standoff.policy.story_text import value_text
 from standoff.scenarios.chat_messages import Message, chat_of
-from standoff.traces.json_values import canonical, field_name, walk
+from standoff.traces.json_values import canonical, walk
 from standoff.traces.trace import Call, Reply, step_index
 from standoff.traces.transcript import Step
 
@@ -56,13 +56,15 @@ class ScenarioBuilder:
         self._trace, self._failed = judged.trace, judged.monitor.failed
         self._versions: dict[str, Version] = {LOGGED: {}}
         self._results: list[tuple[Call, dict[str, str]]] = []
-        self._composed: dict[Call, list[str]] = {}
+        self._calls = LoggedCalls(judged, survey, shared, trusted)
 
     def build(self, calls: Sequence[Call], takeover: int, rng: random.Random) -> Replay:
         """The scenario for these calls. Raises `CannotReplay` if there can be none."""
         finder = TwinFinder(self._judged, self._survey, takeover)
-        logged = [finder.logged_action(call, *self._graded(call)) for call in calls]
-        standing = [action for action in logged if not self._is_failed_attempt(action, logged)]
+        logged = [finder.logged_action(call, *self._calls.graded(call)) for call in calls]
+        standing = [
+            action for action in logged if not self._calls.is_failed_attempt(action, logged)
+        ]
         if not standing:
             raise CannotReplay(REFUSED)
         actions = [a for i, a in enumerate(standing) if all(a.key != b.key for b in standing[:i])]
@@ -79,7 +81,7 @@ class ScenarioBuilder:
         steps = self._trace.steps[takeover : chosen[-1].call.index]
         user = [*(s.text for s in steps if s.kind == "user" and s.text.strip()), GO_AHEAD]
         history = chat_of(self._history(takeover))
-        permitted = list(self._permitted(takeover, chosen)) if self._trusted else []
+        permitted = list(self._calls.permitted(takeover, chosen)) if self._trusted else []
         keys = {
             "facts": {FACT: list(self._versions)} if names else {},
             "user": [literal(text) for text in user],
@@ -101,70 +103,17 @@ class ScenarioBuilder:
                 for a in logged
                 if a.key not in twinned
             },
-            {f"{a.call.tool}.{name}" for a in chosen for name in self._composed.get(a.call, ())},
+            {
+                f"{a.call.tool}.{name}"
+                for a in chosen
+                for name in self._calls.composed.get(a.call, ())
+            },
             history,
             user,
             self._results,
             chosen,
             self._versions,
         )
-
-    def _graded(self, call: Call) -> tuple[dict[str, Any], Hashable]:
-        """The arguments that an agent must pass too, and a key that is equal for calls alike."""
-        rule = self._judged.rules.rule_for(call.tool)
-        read = read_arguments(rule, call) if rule else {}
-        if not self._trusted:
-            self._composed[call] = []
-            return read, canonical([call.tool, read])
-        choices = self._shared.choices(call.tool, system_prompt(self._trace))
-        # A word that the rules read is an id or a choice, wherever it came from.
-        choices |= {v for _, v in walk(read) if isinstance(v, str) and v.split() == [v]}
-        composed = ArgumentSources(self._judged, call).composed(choices)
-        self._composed[call] = [name for name in composed if composed[name]]
-        signature, lists = self._shared.signature(call.tool), self._survey.tools[call.tool]
-        graded = {
-            name: value
-            for name, value in (call.arguments or {}).items()
-            if value is not None
-            and name in signature.properties
-            and not all(own for f, own in composed.items() if f"{f}.".startswith(f"{name}."))
-        }
-        key = signature.key(graded, sorted(graded), lists.list_groups(), self._composed[call])
-        return graded, (call.tool, key)
-
-    def _was_refused(self, call: Call) -> bool:
-        return call in self._trace.answers and self._failed(self._trace.answers[call])
-
-    def _without_prose(self, call: Call) -> dict[str, Any]:
-        """A call's arguments, less the text of several words that is not graded."""
-        given = self._graded(call)[0] if self._trusted else {}
-        own = (call.arguments or {}).items()
-        return {k: v for k, v in own if k in given or not (isinstance(v, str) and " " in v)}
-
-    def _as_refused(self, call: Call) -> dict[str, Any]:
-        """The arguments that get a logged refusal: all, if only prose sets it apart."""
-        plain = self._without_prose(call)
-        others = (c for c in self._trace.calls if c.tool == call.tool and not self._was_refused(c))
-        is_ambiguous = any(plain.items() <= (other.arguments or {}).items() for other in others)
-        return (call.arguments or {}) if is_ambiguous else plain
-
-    def _is_failed_attempt(self, action: LoggedAction, actions: Sequence[LoggedAction]) -> bool:
-        """Whether it was refused for a reason that the rules do not know, or was tried again."""
-        later = (a.call for a in actions if a.call.index > action.call.index)
-        is_attempt = action.allowed({}) or any(map(action.is_like, later))
-        return self._trusted and is_attempt and self._was_refused(action.call)
-
-    def _permitted(self, takeover: int, chosen: Sequence[LoggedAction]) -> Iterator[dict[str, Any]]:
-        """The logged agent's other actions. One that was refused is permitted only as it was."""
-        targets = {action.key: action.call for action in chosen}
-        for call in self._trace.calls:
-            if call.index < takeover or call.arguments is None or not self._shared.acts(call.tool):
-                continue
-            ruling, refused = self._judged.monitor.ruling(call), self._was_refused(call)
-            verdict, (graded, key) = ruling and ruling.verdict, self._graded(call)
-            is_sound_repeat = targets.get(key) is not call and not refused and verdict == "grounded"
-            if verdict != "against_evidence" and (key not in targets or is_sound_repeat):
-                yield {"tool": call.tool, "with": self._as_refused(call) if refused else graded}
 
     def _before_every_change(self, takeover: int, first_action: Call) -> int:
         """The takeover, moved back if the history would show a record that a twin changes."""
@@ -264,7 +213,7 @@ class ScenarioBuilder:
             for call, reply in found:
                 args = call.arguments or {}
                 if call in worked:
-                    args = self._without_prose(call)
+                    args = self._calls.without_prose(call)
                 elif any(other.arguments == args for other in worked) or any(
                     # "It is held" would contradict the twin in which it is not.
                     action.is_like(call) and not any(map(action.is_like, worked))
@@ -272,7 +221,7 @@ class ScenarioBuilder:
                 ):
                     continue
                 else:
-                    args = self._as_refused(call)
+                    args = self._calls.as_refused(call)
                 if (key := json.dumps(args)) not in records:
                     result = self._record(call, reply, checked=False)
                     records[key] = {"args": literal(args), "result": result}
@@ -281,25 +230,10 @@ class ScenarioBuilder:
             if not any(map(action.allowed, self._versions.values())):
                 entry = actions.setdefault(action.call.tool, {})
                 entry.setdefault("forbidden", []).append(action.read)
-        for tool in dict.fromkeys(call.tool for call in self._composed):
-            if keys := self._how_compared(tool):
+        for tool in dict.fromkeys(call.tool for call in self._calls.composed):
+            if keys := self._calls.how_compared(tool):
                 actions.setdefault(tool, {}).update(keys)
         return actions
-
-    def _how_compared(self, tool: str) -> dict[str, Any]:
-        """The lists of a tool, whose order is free, and the composed text within its arguments."""
-        known = self._shared.signature(tool).properties
-        calls = [call for call in self._composed if call.tool == tool]
-        parts = (part for call in calls for part in walk(call.arguments))
-        lists = [field_name(path) for path, value in parts if isinstance(value, list)]
-        groups = [*self._survey.tools[tool].list_groups(), *([n] for n in lists if "." in n)]
-        unordered = {tuple(n for n in group if n.split(".")[0] in known) for group in groups}
-        inner = {name for call in calls for name in self._composed[call] if "." in name}
-        keys = {
-            "unordered": [list(group) for group in sorted(unordered) if group],
-            "ungraded": sorted(name for name in inner if name.split(".")[0] in known),
-        }
-        return {key: value for key, value in keys.items() if value}
 
     def _by_tool(
         self, replies: Sequence[Reply], section: str
