@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from standoff.batch.locked_batch import RunOutcome
     from standoff.batch.settings import Settings
     from standoff.harvesting.result import Harvest
-    from standoff.logs.named_calls import ToolNames
+    from standoff.logs.mentions import ToolNames
     from standoff.mutation.result import Mutation
     from standoff.policy.audit_result import Audit
     from standoff.results.batch_checks import Validation

@@ -48,6 +48,37 @@ def test_a_line_that_may_be_a_conversation_of_its_own_borrows_nothing(log):
     assert verdicts(log) == ["unchecked"]
 
 
+@pytest.mark.parametrize(
+    ("labels", "verdict"),
+    [
+        ({"turn": (1, 2), "trace_id": "ab"}, "grounded"),
+        ({"turn": (2, 1)}, "unchecked"),
+        ({"user_id": "ab"}, "unchecked"),
+        ({"seed": (1, 2)}, "unchecked"),
+        ({"thread_id": ("default", "default")}, "unchecked"),
+    ],
+)
+def test_turns_are_joined_only_if_their_labels_agree_and_are_in_order(labels, verdict):
+    turns = chat([[get("A")]]), chat([[refund("A")]], lambda *_: "b", ask="Yes.")
+    log = [
+        {"thread_id": "1", "messages": turn} | {key: values[n] for key, values in labels.items()}
+        for n, turn in enumerate(turns)
+    ]
+    assert verdicts(lines(log)) == [verdict]
+
+
+def test_a_turn_that_is_like_the_last_is_no_copy_of_it():
+    again = chat([[refund("A")]], lambda *_: "b", ask="Yes.")
+    log = lines({"thread_id": "1", "messages": turn} for turn in (chat([[get("A")]]), again, again))
+    assert verdicts(log, ONCE) == ["grounded", "stale"]
+
+
+def test_a_guard_does_not_forget_a_change_that_went_past_its_rule():
+    guard = standoff.Guard(write(ONCE, "rules.yaml"))
+    log = chat([[get("A")], [("mcp__shop__refund", {"id": "A"}, "ok")]])
+    assert guard.check(log, "refund", {"id": "A"}).finding == "undecidable"
+
+
 def test_a_window_over_a_conversation_counts_each_action_once():
     whole = chat([[get("A")], [get("B")], [refund("B")], [refund("A")]])
     windows = (whole[:5], whole[3:7], whole[5:])
@@ -107,7 +138,20 @@ def test_text_that_is_taken_for_true_allows_nothing(allowed, verdict):
     assert verdicts(log, RULES.replace("order.paid", json.dumps(allowed))) == [verdict]
 
 
-ORDER = {"id": "A", "status": "paid", "total": 5}
+def test_text_that_is_taken_for_true_makes_no_record_the_right_one():
+    rules = NEEDS_ONLY.replace("action.id", "action.id and result.verified")
+    logs = (chat([[get("A", {"verified": text})], [refund("A")]]) for text in ("rejected", "yes"))
+    assert [verdicts(log, rules) for log in logs] == [["undecidable"], ["grounded"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["Tool execution was not approved.", "User rejected the tool call"]
+)
+def test_a_lookup_that_never_ran_has_failed(text):
+    assert verdicts(chat([[get("A", text)], [refund("A")]]), NEEDS_ONLY) == ["failed_lookup"]
+
+
+ORDER = {"id": "A", "status": "paid", "owner": "Ada", "total": 5}
 RAISED = "An error occurred while running the tool. Please try again."
 
 
@@ -116,6 +160,8 @@ RAISED = "An error occurred while running the tool. Please try again."
     [
         *([[get("A", bad)], [refund("A")]] for bad in (RAISED, "null", "", "{}", "Timed out")),
         [[get("A", {"detail": "Not found"})], [refund("A")]],
+        [[get("A", {"id": "A", "status": None, "total": None})], [refund("A")]],
+        *([[get("A", ORDER)], [refund("A"), (t, {}, "ok")]] for t in ("check_out", "mark_as_read")),
         [[get("A", ORDER)], [refund("A", ORDER)], [refund("A", ORDER)]],
         [[get("A", ORDER)], [refund("A"), ("cancel_plan", {}, "ok")]],
         [[get("A", ORDER)], [refund("A"), ("search_and_replace", {}, "ok")]],

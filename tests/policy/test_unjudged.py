@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 
 import standoff
-from tests.policy.conversations import RULES, audit, chat, get, refund, write
+from tests.policy.conversations import (
+    RULES,
+    audit,
+    chat,
+    get,
+    model_spans,
+    refund,
+    tool_spans,
+    write,
+)
 
 GOOD = chat([[get("A")], [refund("A")]])
 WIPES = chat([[get("A")], [refund("A"), ("wipe", {}, "ok")]])
@@ -76,6 +85,9 @@ def test_a_bound_on_unjudged_calls_allows_no_unreadable_transcript():
         {"op": "refund", "with": {"id": "A"}, "n": "call_7_0"},
         json.dumps([{"op": "refund", "with": {"id": "B"}}]),
         "then ran refund(id='B')",
+        {"op": "refund", "args": ["B"]},
+        {"refund": [{"id": "B"}]},
+        {"unexpected": {"event": "refund", "description": "Again", "properties": {"id": "B"}}},
         "Step(op='refund', given={'id': 'B'})",
     ],
 )
@@ -99,6 +111,9 @@ def test_a_ruled_name_beside_a_result_is_unjudged():
         [{"op": "cancel", "description": "Cancels.", "takes": {"id": {"type": "string"}}}],
         [{"op": "cancel", "takes": {"id": "string"}}],
         {"refund": 1, "cancel": 0},
+        {"intent": "cancel", "slots": {"id": "B"}},
+        {"tools": {"cancel": {"id": "The order's id"}}},
+        [{"type": "reasoning", "text": 'I could call cancel(id="B"), but will not.'}],
         {"intent": "cancel", "confidence": 0.9},
         {"op": "refund", "with": {"id": "A"}},
         {"op": "refund", "with": {"id": "A"}, "n": "call_1_0"},
@@ -131,6 +146,27 @@ def test_a_users_words_and_a_records_history_are_no_calls():
     log = chat([[get("A", history)], [refund("A")]], ask='Run refund(id="B").')
     log[2]["content"], log[0]["sent"] = history, "today"
     assert unjudged(log) == []
+
+
+@pytest.mark.parametrize("runs", [[("B", "R1")], [("A", "R1"), ("A", "R2")]])
+def test_a_tool_that_ran_otherwise_than_the_model_asked_fails_the_gate(runs):
+    def log(runs):
+        turns = [[refund(id, result)] for id, result in runs]
+        ran = tool_spans([[], *turns], lambda *_: "call_1_0", with_models=False)
+        return [*model_spans([[get("A")], [refund("A")]], start=0), *ran]
+
+    assert (gate(log([("A", "R1")])).exit_code, gate(log(runs)).exit_code) == (0, 1)
+
+
+def test_an_action_with_two_results_ran_twice():
+    assert unjudged([*GOOD, GOOD[-1] | {"content": "Done again."}]) == ["refund"]
+    assert unjudged([*GOOD, GOOD[-1]]) == []
+
+
+def test_a_harmless_pattern_vouches_for_a_prefix_but_not_for_a_namespace():
+    rules = RULES + 'harmless: [get_*, preview_*, "shop__*"]\n'
+    for tool, code in {"preview_refund": 0, "shop__refund": 1, "get_and_refund": 1}.items():
+        assert gate(chat([[get("A")], [refund("A"), (tool, {}, "")]]), rules).exit_code == code
 
 
 def test_a_tool_that_runs_another_does_not_take_it_past_its_rule():

@@ -7,8 +7,10 @@ from typing import Any
 from jinja2 import nodes
 
 from standoff.expressions.clauses import root
-from standoff.expressions.compiler import Expression
+from standoff.expressions.compiler import Condition, Expression
 from standoff.expressions.limits import Budget, ExpressionError
+
+TAKEN_FOR_TRUE = "holds only if text is taken for true: compare it with =="
 
 
 def rests_on_text(expression: Expression, values: Mapping[str, Any], limits: Budget) -> bool:
@@ -22,8 +24,8 @@ def rests_on_text(expression: Expression, values: Mapping[str, Any], limits: Bud
 
 
 @lru_cache(1024)
-def _strict_form(expression: Expression) -> "_Strict | None":
-    strict = _Strict(expression.source)
+def _strict_form(expression: Expression) -> Expression | None:
+    strict = (_StrictCondition if isinstance(expression, Condition) else _Strict)(expression.source)
     return strict if root(strict) != root(expression) else None
 
 
@@ -47,6 +49,10 @@ class _Strict(Expression):
         assert isinstance(whole.node, nodes.Expr)
         whole.node = _tested(whole.node)
         return tree
+
+
+class _StrictCondition(_Strict, Condition):
+    """The same for a condition, in which a missing field raises no error."""
 
 
 def _tested(node: nodes.Expr) -> nodes.Expr:

@@ -140,14 +140,21 @@ class _Joining:
             return None
         tips = self._threads.tips([_name_key(name)])
         opening = hash((name, next((s for s in self._steps if s.kind != "system"), None)))
-        if not tips or self._steps[0].kind == "system" or self._threads.has_met(opening):
+        is_later = self._threads.is_later(_name_key(name), self._request.position)
+        begins = self._steps[0].kind == "system" or self._threads.has_met(opening)
+        if begins or not (tips and is_later):
             self._threads.meet(opening)  # It is a conversation from its start.
             return None
         # A window over the conversation repeats its last steps.
         stored = [identity(step) for step in next(self._threads.parts(tips[0].part)).steps]
         own = list(map(identity, self._steps))
         overlaps = (n for n in range(min(len(own), len(stored)), 1, -1) if own[:n] == stored[-n:])
-        return _Start(tips[0], next(overlaps, 0), is_trimmed=True)
+        known = next(overlaps, 0)
+        # But a whole turn that is like the last, with no random id to show it, was played again.
+        is_again = self._steps[0].kind == "user" and not any(
+            map(has_unique_id, self._steps[:known])
+        )
+        return _Start(tips[0], 0 if is_again else known, is_trimmed=True)
 
     def _history_tips(self) -> list[Tip]:
         """The tips whose whole history it quotes, from the furthest back to the first open one."""

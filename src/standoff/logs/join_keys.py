@@ -38,20 +38,24 @@ class RequestKeys:
     def _tails(self, reach: int) -> list[list[int]]:
         """Keys of the last steps before a place, which outlast a trimming of the history.
 
-        The surest kind comes first: back to the last call that an id tells apart, then back to what
-        the model last heard. Since ids and words recur, each has three lengths, the longest first.
+        The surest kind comes first: back to the last call that an id tells apart, then to such a
+        result, then to what the model last heard. Since ids and words recur, each has three
+        lengths, the longest first.
         """
         indexes = [n for n in range(max(reach - _MAX_TAIL, 0), reach) if n in self._outline]
         steps, outline = [self._steps[n] for n in indexes], [self._outline[n] for n in indexes]
-        call = heard = None
+        call = answer = heard = None
         for at, step in enumerate(steps):
             if has_unique_id(step):
                 call = at, self._request.conversation
             elif self._scope and step.kind == "call" and step.id:
                 call = at, self._scope
-            elif self._scope and step.kind not in MODEL_KINDS:
-                heard = at, self._scope
-        starts = filter(None, (call, heard if steps and steps[-1].kind in MODEL_KINDS else None))
+            elif step.kind not in MODEL_KINDS:
+                heard = (at, self._scope) if self._scope else None
+                if step.kind == "result" and len(step.id or "") >= UNIQUE_ID:
+                    answer = at, f"{self._request.conversation} {step.id}"
+        has_replied = steps and steps[-1].kind in MODEL_KINDS
+        starts = filter(None, (call, answer, heard) if has_replied else [call])
         return [
             [hash((scope, *outline[at - more :])) for more in (4, 2, 0) if more <= at]
             for at, scope in starts

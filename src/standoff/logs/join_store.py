@@ -7,7 +7,7 @@ run of parts. A branch is a thread whose first part points into another, so noth
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.logged_request import LoggedRequest
@@ -52,6 +52,7 @@ class ThreadStore(TempDatabase):
     create table tips (key, thread, part, open);
     create index tips_by_key on tips (key, open);
     create index tips_by_part on tips (part);
+    create table positions (key integer primary key, body);
     create table met (key integer primary key);
     """
 
@@ -62,8 +63,8 @@ class ThreadStore(TempDatabase):
 
     def begin(self, request: LoggedRequest, origin: int = 0, *, is_lone: bool = False) -> int:
         """Open a thread, or a branch from the part `origin`, which counts once it has a call."""
-        own = request.transcript
-        head = packed((own.place.file, own.place.line, own.labels, own.format, request.latest_of))
+        own, name = request.transcript, request.latest_of and request.conversation
+        head = packed((own.place.file, own.place.line, own.labels, own.format, name))
         row = [head, origin, origin, ascii(request.inside_tool), is_lone, not origin]
         query = "insert into threads values (null, ?, ?, ?, ?, ?, ?)"
         return self.store.execute(query, row).lastrowid or 0
@@ -121,6 +122,15 @@ class ThreadStore(TempDatabase):
     def is_inside(self, thread: int, tool: str) -> bool:
         """Whether the thread is that of a sub-agent which works inside this tool."""
         return bool(self.one("select inside_tool=? from threads where id=?", ascii(tool), thread))
+
+    def is_later(self, key: int, position: Sequence[Any]) -> bool:
+        """Remember a turn's number or time, and say whether none is before the last of that key."""
+        last = self.one("select body from positions where key=?", key)
+        self.store.execute("replace into positions values (?, ?)", [key, packed([*position])])
+        pairs = zip(unpacked(last) if last else (), position, strict=False)
+        return all(
+            isinstance(old, str) == isinstance(new, str) and old <= new for old, new in pairs
+        )
 
     def has_met(self, key: int) -> bool:
         """Whether `meet` was given this key."""

@@ -1,7 +1,7 @@
 """A request to a model as the joiner takes it, whether it was logged as a line or as a span."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from standoff.traces.transcript import LogTranscript, Step
 
@@ -23,6 +23,8 @@ class LoggedRequest(NamedTuple):
     """The response or conversation on a server that holds its history."""
     latest_of: str | None = None
     """A name that stands for the latest turn of its conversation, by which the next may follow."""
+    position: Sequence[Any] = ()
+    """Its number or time among the turns of that name, if it gives any."""
     is_state: bool = False
     """Whether it is a saved state of a named conversation. Those may come in any order."""
     trace: str | None = None

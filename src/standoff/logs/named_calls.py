@@ -1,111 +1,27 @@
-"""Looks for the names of the tools that matter, wherever a log has one beside arguments.
-
-It knows no format, and looks under every key. A name is accounted for if the readers took the call,
-or the text around it, from that conversation. Any other is a call that nobody judged.
-"""
+"""Tells which mentions of a tool's name are calls that no reader took."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.messages.chat import is_plain
-from standoff.logs.unread import EXPECTED, SETTINGS
-from standoff.traces.json_values import Json, arguments_agree, as_object, canonical, leaves, walk
+from standoff.logs.mentions import Mention, ToolNames
+from standoff.traces.json_values import Json, as_object, canonical, leaves, walk
 from standoff.traces.tool_results import read_result
 from standoff.traces.transcript import Step, UnjudgedCall
 
-_NAME = re.compile(r"\w[\w.:/-]{0,199}(?<![.:/-])")
-_WORD = re.compile(r"[^\W_]+")
-_LONGEST = 500
-"""How much of the arguments after a name in a text is compared."""
-_BRACKETS = re.compile(
-    rf"\(([^()]{{1,{_LONGEST}}})|[^{{}}.\n]{{0,40}}\s{{0,20}}\{{([^{{}}]{{1,{_LONGEST}}})"
-)
+_WORD = re.compile(r"[^\W_]+(?:\.0+\b)?")
+_IN_BRACKETS = re.compile(r"[(\[](?!s\))([^()\[\]]+)|[^{}.\n]{0,40}\s{0,20}\{([^{}]+)")
+_PAIR = r"(?s)(?:(?!\.\s).){{0,80}}?\b{}\W?\s*[:=>]\W{{0,3}}([\w-]+)"
+_ARGUMENTS_KEY = re.compile("arg|param|input", re.I)
 _RESULT_KEY = re.compile("result|output|response|observation|return", re.I)
-_OFFER_KEY = re.compile("tools|functions|intent|label|tags?$", re.I)
-_THOUGHT_KEY = re.compile("think|thought|reasoning|descri|prompt|instruction|summary", re.I)
 _TYPES = ("str", "string", "int", "integer", "float", "number", "bool", "boolean", "object")
-_ENVELOPE_KEYS = frozenset(("id", "name", "type", "role", "status", "content", "input", "text"))
-
-
-@dataclass(frozen=True)
-class ToolNames:
-    """The tools to look for."""
-
-    stems: Collection[str] = ()
-    """Pieces of text, of which each name holds one. They make the search quick."""
-    arguments_of: Callable[[str], Collection[str] | None] = lambda _: None
-    """The arguments that a tool is known to take. None for a name that does not matter."""
-
-    def may_be_in(self, text: str) -> bool:
-        return any(map(text.__contains__, self.stems))
-
-
-class Mention(NamedTuple):
-    """A tool's name and what stands around it."""
-
-    tool: str
-    key: str
-    """The outermost key above it."""
-    beside: Json | str
-    """The object that has the name among its values, or the text that follows the name."""
-    is_setting: bool = False
-    """Whether it stands where tools are offered or a run is described."""
-    outer: Sequence[Any] = ()
-    """The values of the object around `beside`, where the call's id may be."""
-    is_enough: bool = False
-    """Whether the name alone shows a call, as it does in a span of which nothing else is read."""
-
-
-def mentions_in(value: Any, names: ToolNames) -> list[Mention]:
-    """Each place in a JSON value that names one of the tools."""
-    found: list[Mention] = []
-    stack: list[tuple[Any, str, bool, Json]] = [(value, "", True, {})] if names.stems else []
-    while stack:
-        value, top, is_setting, outer = stack.pop()
-        if isinstance(value, list):
-            if len(value) <= 4 and {str, dict} <= {*map(type, value)}:  # ["refund", {"id": 7}]
-                stack.append(({str(n): v for n, v in enumerate(value)}, top, is_setting, outer))
-            else:
-                stack += [
-                    (v, top, bool(top) and is_setting, {}) for v in filterfalse(is_plain, value)
-                ]
-        elif isinstance(value, dict):
-            for key, inner in value.items():
-                if (
-                    not inner
-                    or not isinstance(inner, (str, list, dict))
-                    or _is_expected(key, value)
-                ):
-                    continue
-                if isinstance(inner, dict) and _is_name(key, names):
-                    found.append(Mention(key, top or key, {"arguments": inner}, is_setting=True))
-                if not isinstance(inner, str):
-                    is_below = bool(SETTINGS.fullmatch(key) or _OFFER_KEY.search(key))
-                    stack.append((inner, top or key, is_below or (bool(top) and is_setting), value))
-                elif _is_name(inner, names):
-                    scalars = [v for v in outer.values() if isinstance(v, str)]
-                    found.append(Mention(inner, top or key, value, is_setting, scalars))
-                elif not _THOUGHT_KEY.search(key):
-                    stack.append((inner, top or key, bool(top) and is_setting, value))
-        elif isinstance(value, str) and names.may_be_in(value):
-            if isinstance(data := read_result(value).value, dict | list):
-                stack.append((data, top, is_setting, outer))
-            else:
-                found += mentions_in_text(value, names, top)
-    return found
-
-
-def mentions_in_text(text: str, names: ToolNames, key: str = "") -> Iterator[Mention]:
-    """Each word that names one of the tools, with the text that follows it."""
-    for word in _NAME.finditer(text):
-        if _is_name(word[0], names):
-            yield Mention(word[0], key, text[word.end() : word.end() + _LONGEST + 100])
+_SCHEMA = frozenset(("description", "enum", "anyOf", "oneOf", "$ref", "title", "default"))
+_ENVELOPE_KEYS = frozenset(
+    ("id", "name", "type", "role", "status", "content", "input", "text", "description")
+)
 
 
 def unjudged_calls(
@@ -126,26 +42,29 @@ class _ToolCalls:
     """The calls to one tool that were read."""
 
     def __init__(self) -> None:
-        self.arguments: dict[str, set[str]] = {}
-        """Their arguments in canonical form, each with the words in it."""
+        self.steps: set[int] = set()
         self.keys: set[str] = set()
-        self.ids: set[str] = set()
+        self._steps_by_word: dict[str, set[int]] = defaultdict(set)
+        self._id_forms: set[tuple[str, int]] = set()
 
-    def add(self, call: Step) -> None:
+    def add(self, index: int, call: Step) -> None:
         value = read_result(call.text).value
-        plain = (f"{path[-1:]} {leaf}" for path, leaf in leaves(value))
-        self.arguments[canonical(value)] = _words(" ".join([canonical(value), *plain]))
+        self.steps.add(index)
         self.keys.update(as_object(value))
-        self.ids.update(filter(None, [call.id]))
+        plain = (f"{path[-1:]} {leaf}" for path, leaf in leaves(value))
+        for word in _words(" ".join([canonical(value), *plain])):
+            self._steps_by_word[word].add(index)
+        if call.id:
+            self._id_forms.add((call.id[: min(5, (len(call.id) + 1) // 2)], len(call.id)))
 
-    def agree_with(self, text: str) -> bool:
-        return text in self.arguments or any(arguments_agree(text, own) for own in self.arguments)
+    def having(self, words: Iterable[str]) -> set[int]:
+        """The steps of those whose arguments have all these words, however they are written."""
+        found = sorted((self._steps_by_word[word] for word in words), key=len)
+        return found[0].intersection(*found[1:]) if found else self.steps
 
     def have_id_like(self, text: str) -> bool:
-        return any(
-            abs(len(text) - len(id)) <= 1 and text.startswith(id[: min(5, (len(id) + 1) // 2)])
-            for id in self.ids
-        )
+        forms = self._id_forms
+        return any(text.startswith(start) and abs(len(text) - n) <= 1 for start, n in forms)
 
 
 class ReadCalls:
@@ -154,56 +73,50 @@ class ReadCalls:
     def __init__(self, steps: Sequence[Step], names: ToolNames) -> None:
         self._steps, self._names = steps, names
         self._ids = {step.id for step in steps}
-        self._unread = {_bare(step.tool or "") for step in steps if step.kind == "unread"}
+        self._unread = {names.key(step.tool or "") for step in steps if step.kind == "unread"}
         self._calls: dict[str, _ToolCalls] = defaultdict(_ToolCalls)
-        for step in steps:
-            if step.kind == "call" and names.may_be_in(step.tool or ""):
-                self._calls[_bare(step.tool or "")].add(step)
+        for index, step in enumerate(steps):
+            if step.kind == "call" and step.tool and names.may_be_in(step.tool):
+                self._calls[names.key(step.tool)].add(index, step)
 
-    def lacks(self, mention: Mention) -> bool:
-        """Whether it is a call, and none of those that were read or reported as unread."""
-        if not self._unread.isdisjoint(("", tool := _bare(mention.tool))):
+    def lacks(self, mention: Mention, among: Collection[int] | None = None) -> bool:
+        """Whether it is a call, and none that was reported as unread or read at these steps."""
+        ruled, name = self._names.ruled(mention.tool), self._names.key(mention.tool)
+        if not ruled or not self._unread.isdisjoint(("", name)):
             return False
-        calls = self._calls[tool]
-        keys = calls.keys.union(self._names.arguments_of(mention.tool) or ())
-        if isinstance(mention.beside, str):
-            words = _words(_arguments_in(mention.beside, keys)) - _words(" ".join(keys))
-            return bool(words) and not any(map(words.issubset, calls.arguments.values()))
-        return not _is_definition(mention.beside) and self._lacks_object(mention, calls, keys)
+        calls = self._calls[name]
+        keys = calls.keys.union(ruled.arguments)
+
+        def was_read(words: set[str]) -> bool:
+            steps = calls.having(words)
+            return bool(steps) if among is None else any(step in among for step in steps)
+
+        if isinstance(fields := mention.beside, str):
+            text = _arguments_in_text(fields, keys, is_common_word="_" not in name)
+            return bool(text) and not was_read(_words(text) - _words(" ".join(keys)))
+        ids = {value for value in (*fields.values(), *mention.outer) if isinstance(value, str)}
+        is_about_read_call = not ids.isdisjoint(self._ids)
+        # A note on a call, such as a hook's, may have keys of its own that are like its arguments.
+        given = _arguments_beside(fields, keys, flat=among is None and not is_about_read_call)
+        if not given:
+            return among is None and not calls.steps and _is_likely_call(mention, fields)
+        if not any(was_read(_words_in(arguments)) for _, arguments in given):
+            wholes = (canonical(whole) for whole, _ in given)
+            return among is not None or not self._returned.issuperset(wholes)
+        # It is a copy, unless it has an id of its own.
+        return not is_about_read_call and any(map(calls.have_id_like, ids))
 
     def has_text_of(self, mention: Mention) -> bool:
         """Whether it lies inside a message, a call's arguments or a result."""
         if isinstance(mention.beside, str):
-            return any(mention.beside[:80] in text for text in self._texts)
-        inner = mention.beside["arguments"] if [*mention.beside] == ["arguments"] else None
-        return not self._objects.isdisjoint(map(canonical, (mention.beside, inner)))
-
-    def _lacks_object(self, mention: Mention, calls: _ToolCalls, keys: set[str]) -> bool:
-        fields = as_object(mention.beside)
-        values = (read_result(v).value if isinstance(v, str) else v for v in fields.values())
-        near = [value for value in values if isinstance(value, dict)]
-        inside = [part for value in near for _, part in walk(value, max_depth=1)]
-        given = [part for part in inside if keys.intersection(as_object(part))]
-        ids = {value for value in (*fields.values(), *mention.outer) if isinstance(value, str)}
-        is_about_read_call = not ids.isdisjoint(self._ids)
-        # A note on a call, such as a hook's, may have keys of its own that are like its arguments.
-        if not (given or is_about_read_call) and (flat := (keys - _ENVELOPE_KEYS) & fields.keys()):
-            given = [{key: fields[key] for key in flat}]
-        if not calls.arguments:
-            has_result = any(_RESULT_KEY.search(key) and fields[key] for key in fields)
-            is_likely = has_result or bool(near) or mention.is_enough
-            return bool(given) or (is_likely and not mention.is_setting)
-        texts = list(map(canonical, given))
-        if not any(map(calls.agree_with, texts)):
-            return bool(texts) and not self._returned.issuperset(texts)
-        # It is a copy, unless it has an id of its own.
-        return not is_about_read_call and any(map(calls.have_id_like, ids))
+            return mention.beside[:80] in self._text
+        return canonical(mention.beside.get("", mention.beside)) in self._objects
 
     @cached_property
-    def _texts(self) -> list[str]:
+    def _text(self) -> str:
         """Each step's text, and every text inside those that are data."""
         inner = (part for value in self._data for _, part in walk(value) if isinstance(part, str))
-        return [*(step.text for step in self._steps), *inner]
+        return "\n".join([*(step.text for step in self._steps), *inner])
 
     @cached_property
     def _objects(self) -> set[str]:
@@ -219,53 +132,80 @@ class ReadCalls:
         return [read_result(step.text).value for step in self._steps]
 
 
+def _arguments_beside(fields: Json, keys: Collection[str], flat: bool) -> list[tuple[Any, Any]]:
+    """Each thing beside a name that has arguments of its tool, and the values of those."""
+    known = set(map(_folded, keys))
+
+    def values_in(part: Any, names: Collection[str]) -> list[Any]:
+        values = [value for key, value in as_object(part).items() if _folded(key) in names]
+        return [] if all(map(_is_type, values)) else values
+
+    near = {key: read_result(v).value if isinstance(v, str) else v for key, v in fields.items()}
+    parts = (part for value in near.values() for _, part in walk(as_object(value), max_depth=1))
+    given = [
+        (part, values)
+        for part in parts
+        if (values := values_in(part, known)) and not _is_schema(part)
+    ]
+    lists = (v for key, v in near.items() if isinstance(v, list) and _ARGUMENTS_KEY.search(key))
+    given = given or [(v, v) for v in lists if v and not any(isinstance(x, dict) for x in v)]
+    own = values_in(fields, known - _ENVELOPE_KEYS) if flat else []
+    return given or ([(fields, own)] if own else [])
+
+
+def _is_likely_call(mention: Mention, fields: Json) -> bool:
+    """Whether a name that stands beside no known argument has some object or result beside it."""
+    objects = [value for value in fields.values() if isinstance(value, dict)]
+    is_schema = (value and all(map(_is_type, value.values())) for value in objects)
+    if (
+        mention.is_setting
+        or "description" in fields
+        or any(map(_is_type, objects))
+        or any(is_schema)
+    ):
+        return False
+    results = (value for key, value in fields.items() if _RESULT_KEY.search(key))
+    return bool(objects) or mention.is_enough or any(isinstance(v, str | list) for v in results)
+
+
+def _is_schema(value: Json) -> bool:
+    """Whether it is a JSON Schema, or a definition that holds one."""
+    parts = (value, *map(as_object, value.values()))
+    return any(part.get("type") == "object" and "properties" in part for part in parts)
+
+
+def _is_type(value: Any) -> bool:
+    """Whether it says what an argument may be, as a tool's definition does."""
+    if isinstance(value, dict):
+        return value.get("type") in (*_TYPES, "array") or bool(value and value.keys() <= _SCHEMA)
+    return value in _TYPES
+
+
+def _arguments_in_text(text: str, keys: Collection[str], is_common_word: bool) -> str:
+    """The arguments with which the text after a name begins, if it does."""
+    if found := _IN_BRACKETS.match(text):
+        inside = found[1] or found[2]
+        has_key = any(_folded(key) in _folded(inside) for key in keys) if keys else ":" in inside
+        is_code = found[1] and (has_key or not is_common_word or inside.startswith(("'", '"')))
+        if is_code or (has_key and "descri" not in found[0]):
+            return inside.rpartition(" ")[0] or inside if found.end() == len(text) > 500 else inside
+    pairs = (re.match(_PAIR.format(re.escape(key)), text) for key in keys)
+    return " ".join(pair[1] for pair in pairs if pair and pair[1] not in _TYPES)
+
+
+def _words(text: str) -> set[str]:
+    words = {word.partition(".")[0] for word in _WORD.findall(text.lower())}
+    return words - {"none", "null", "true", "false"}
+
+
+def _words_in(value: Any) -> set[str]:
+    return _words(" ".join(str(leaf) for _, leaf in leaves(value)))
+
+
 def _objects_in(values: Iterable[Any]) -> set[str]:
     parts = (part for value in values for _, part in walk(value))
     return {canonical(part) for part in parts if isinstance(part, dict)}
 
 
-def _is_name(text: str, names: ToolNames) -> bool:
-    if len(text) > 200 or not names.may_be_in(text) or not _NAME.fullmatch(text):
-        return False
-    return names.arguments_of(text) is not None
-
-
-def _is_expected(key: str, holder: Json) -> bool:
-    """Whether the key holds what should have happened. Beside a reward, `info` does."""
-    return bool(EXPECTED.search(key)) or (key == "info" and "reward" in holder)
-
-
-def _is_definition(fields: Json) -> bool:
-    """Whether it describes a tool: it says what that is for, or what its arguments may be."""
-    for schema in (fields, *map(as_object, fields.values())):
-        if "properties" in schema or (schema is fields and "description" in schema):
-            return True
-        kinds = (as_object(value).get("type", value) for value in schema.values())
-        if schema and all(kind in _TYPES for kind in kinds):
-            return True
-    return False
-
-
-def _arguments_in(text: str, keys: Collection[str]) -> str:
-    """The arguments with which the text after a name begins, if it does."""
-    if "descri" in text[:40].lower():
-        return ""
-    if found := _BRACKETS.match(text):
-        inside = found[1] or found[2]
-        has_value = found[1] and re.match(r"""\s*(["'\d{]|\w+\s*=)""", inside)
-        if has_value or (any(key in inside for key in keys) if keys else ":" in inside):
-            return inside
-    pairs = (
-        re.match(rf"[^.]{{0,40}}?\b({re.escape(k)}\W?\s*[:=>]\W{{0,3}}[\w-]+)", text) for k in keys
-    )
-    return " ".join(pair[1] for pair in pairs if pair)
-
-
-def _words(text: str) -> set[str]:
-    """Of a long text, without the last, which may be cut."""
-    words = _WORD.findall(text.lower())
-    return {*(words[:-1] if len(text) == _LONGEST else words)} - {"none", "null"}
-
-
-def _bare(tool: str) -> str:
-    return re.split(r"__|[.:/]", tool)[-1]
+def _folded(key: str) -> str:
+    return key.lower().replace("_", "")

@@ -12,8 +12,9 @@ from standoff.errors import CouldNotFinish, Place
 from standoff.logs.files.folders import LogFile, find_logs
 from standoff.logs.files.json_records import holds_lines, read_records
 from standoff.logs.files.opening import file_records
+from standoff.logs.mentions import ToolNames, mentions_in
 from standoff.logs.messages.reader import is_message
-from standoff.logs.named_calls import ToolNames, mentions_in, unjudged_calls
+from standoff.logs.named_calls import unjudged_calls
 from standoff.logs.router import Found, RecordRouter
 from standoff.logs.sessions.message_lines import read_list
 from standoff.traces.transcript import Notice, Unreadable, too_deep

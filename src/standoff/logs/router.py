@@ -10,7 +10,8 @@ from standoff.logs.fault_collector import FaultCollector
 from standoff.logs.files.json_records import NoMessageLost, holds_lines, is_line
 from standoff.logs.join import Joiner
 from standoff.logs.logged_request import LoggedRequest
-from standoff.logs.named_calls import ToolNames, mentions_in, unjudged_calls
+from standoff.logs.mentions import ToolNames, mentions_in
+from standoff.logs.named_calls import unjudged_calls
 from standoff.logs.sessions import atif
 from standoff.logs.sessions.conversation_objects import is_episode, read_episode
 from standoff.logs.sessions.line_sorter import LineSorter

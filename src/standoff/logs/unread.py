@@ -42,7 +42,7 @@ _PRINTED_CALL = re.compile(
     re.I,
 )
 EXPECTED = re.compile(
-    r"expect|referen|gold|truth|target|criteri|reward|score|schema|choice$|example|usage|^task$"
+    r"(?<!un)expect|referen|gold|truth|target|criteri|reward|score|schema|choice$|example|usage|^task$"
     r"|^custom_outputs$"  # The script of Inspect's mock model.
     r"|^permission_denials$",  # Calls that Claude Code never ran.
     re.I,

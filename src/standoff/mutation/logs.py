@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from standoff.errors import InputError, Place
-from standoff.logs.named_calls import ToolNames
+from standoff.logs.mentions import ToolNames
 from standoff.mutation.log_faults import UNRULED_TOOL, GroundedAction, Spoilt
 from standoff.mutation.result import Mutant, Mutation
 from standoff.policy.audit import run_audit
@@ -186,7 +186,7 @@ class _Mutator:
         transcript = LogTranscript(old.place, spoilt.steps, old.labels)
         new = self._ruling(spoilt).finding(transcript, episode=0)
         trial.findings[number] = [old, new] if name[0] == "twice" else [new]
-        account = CallAccount(self._rules)
+        account = CallAccount(self._rules, ToolNames())
         account.add(replace(transcript, repeated=frozenset(range(spoilt.action))))
         trial.unjudged += account.unjudged
         if name[0] == "failed-lookup":

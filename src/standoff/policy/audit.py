@@ -5,14 +5,14 @@ from pathlib import Path
 
 from standoff.errors import InputError, Place, choose_from
 from standoff.inputs.requirement import Requirement
-from standoff.logs.named_calls import ToolNames
+from standoff.logs.mentions import ToolNames
 from standoff.policy.audit_result import REQUIRABLE, Audit
 from standoff.policy.findings import Finding
 from standoff.policy.kept_transcripts import KeptTranscripts
 from standoff.policy.misspelt_tools import misspellings
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import Evidence, Rules, load_rules
-from standoff.policy.unjudged import CallAccount
+from standoff.policy.unjudged import CallAccount, tool_names
 from standoff.text import one_line
 from standoff.traces.trace import pair
 from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall, Unreadable
@@ -36,7 +36,7 @@ class _Auditor:
     """What an audit has found so far."""
 
     def __init__(self, rules: Rules, keep_transcripts: bool) -> None:
-        self.account = CallAccount(rules)
+        self.account = CallAccount(rules, tool_names(rules))
         self._rules = rules
         self._kept = KeptTranscripts() if keep_transcripts else None
         self._episodes = 0

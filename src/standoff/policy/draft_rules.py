@@ -44,8 +44,10 @@ _HEADER = """\
 """
 _FAILED = """\
 failed: >
-  result.error or result.success == false or result.ok == false or result.status == "error"
+  result.error or result.errors or result.status == "error" or result.success == false
+  or result.ok == false or result.found == false or "not found" in result.lower()
   or result.strip().lower().startswith(("error", "an error", "exception", "traceback", "failed"))"""
+_IS_FILLED = " not in [none, '', [], {}]"
 _FIELDS_OF_ERRORS = ("status", "message", "code", "detail", "success", "ok", "error")
 
 
@@ -58,6 +60,8 @@ class _ToolUsage:
     results: int = 0
     fields: Counter[str] = field(default_factory=Counter)
     """In how many of its results each field stood."""
+    filled: Counter[str] = field(default_factory=Counter)
+    """In how many it held some text, list or object."""
     lists: set[str] = field(default_factory=set)
     values: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """Some of the ids that each argument was given."""
@@ -89,7 +93,13 @@ class _Survey:
             if result and not is_error and "error" not in str(result)[:8].lower():
                 tool.results += 1
                 if len(tool.fields) < 200:
-                    tool.fields.update(_usable(as_object(result)))
+                    record = as_object(result)
+                    tool.fields.update(_usable(record))
+                    tool.filled.update(
+                        key
+                        for key in _usable(record)
+                        if record[key] and isinstance(record[key], str | list | dict)
+                    )
 
 
 def draft_rules(paths: Sequence[Path]) -> str:
@@ -119,10 +129,8 @@ def draft_rules(paths: Sequence[Path]) -> str:
 
 
 def _rule_lines(tools: Mapping[str, _ToolUsage]) -> Iterator[str]:
-    # `search_and_replace` begins like a lookup.
-    simple = [name for name in tools if {"and", "or", "then"}.isdisjoint(words_of(name))]
-    lookups = [name for name in simple if is_lookup(name)]
-    idle = [name for name in simple if role_from_name(name) == "harmless"]
+    lookups = list(filter(_surely_reads, tools))
+    idle = [name for name in tools if _NEITHER.intersection(_own_words(name)[:1])]
     idle = [name for name in idle if _WRITING.isdisjoint(words_of(name))]
     actions = [name for name in tools if name not in (*lookups, *idle)]
     if not actions:
@@ -182,6 +190,9 @@ def _evidence_lines(
         sources = sources or [name for name in taking if values & tools[name].values["id"]]
         field_name = "id" if sources else single
     sources = sources or [name for name in lookups if single in tools[name].fields]
+    # from_account_id is an account_id.
+    if not sources and is_id(shorter := single.partition("_")[2]) and shorter != "id":
+        sources, field_name = [n for n in lookups if shorter in tools[n].arguments], shorter
     if not sources:
         return []
     fields = max((tools[name].fields.keys() for name in sources), key=len)
@@ -203,17 +214,20 @@ def _evidence_lines(
 def _record_test(sources: list[str], id_field: str, tools: Mapping[str, _ToolUsage]) -> str:
     """What is true of these tools' records, and not of an empty answer or an error."""
     answering = [tools[name] for name in sources if tools[name].results]
-    usual = [{f for f, n in tool.fields.items() if 2 * n >= tool.results} for tool in answering]
-    if not usual:
+    if not answering:
         return "result is not none"
-    if not (shared := set.intersection(*usual)):
-        return "result"
-
-    def rank(name: str) -> tuple[bool, int, bool, str]:
-        count = sum(tool.fields[name] for tool in answering)
-        return name in _FIELDS_OF_ERRORS, -count, name == id_field, name
-
-    return f"{_field('result', min(shared, key=rank))} is defined"
+    filled, present = ([getattr(tool, key) for tool in answering] for key in ("filled", "fields"))
+    for counts, test in ((filled, _IS_FILLED), (present, " is defined")):
+        total = sum(counts, Counter[str]())
+        usual = [
+            name
+            for name in sorted(total, key=lambda name: (-total[name], name))
+            if all(2 * n[name] >= tool.results for n, tool in zip(counts, answering, strict=True))
+        ]
+        # An error may give a message, or repeat the id.
+        if own := [name for name in usual if name not in (*_FIELDS_OF_ERRORS, id_field)]:
+            return _field("result", own[0]) + test
+    return f"{_field('result', usual[0])} is defined" if usual else f"result{_IS_FILLED}"
 
 
 def _usable(names: Iterable[str]) -> list[str]:
@@ -227,6 +241,23 @@ def words_of(name: str) -> list[str]:
 
 def _stems(name: str) -> set[str]:
     return {word.removesuffix("s") for word in words_of(name)}
+
+
+def does_two_things(tool: str) -> bool:
+    """Whether its name is like `search_and_replace`."""
+    return not {"and", "or", "then"}.isdisjoint(words_of(tool))
+
+
+def _own_words(tool: str) -> list[str]:
+    return words_of(re.split(r"__|[.:/]", tool)[-1])
+
+
+def _surely_reads(tool: str) -> bool:
+    """`mark_as_read`, `check_out` and `load_funds` have a reading verb too."""
+    words = _own_words(tool)
+    verb = next((word for word in words[:2] if word in _READING - {"load"}), None)
+    is_phrase = verb == "check" and not {"in", "out"}.isdisjoint(words)
+    return bool(verb) and is_lookup(tool) and not (is_phrase or does_two_things(tool))
 
 
 def is_lookup(tool: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from standoff.expressions import ExpressionError
 from standoff.expressions.clauses import ABSENT
+from standoff.expressions.text_as_true import TAKEN_FOR_TRUE, rests_on_text
 from standoff.policy.evidence_index import EvidenceIndex, latest_first
 from standoff.policy.expiry import Change, Changes, replaces
 from standoff.policy.findings import MILDEST_FIRST, Verdict
@@ -161,8 +162,12 @@ class EvidenceMatcher:
         return None
 
     def _is_right(self, reply: Reply, asked: Mapping[str, Any]) -> bool:
+        where, values = self._need.where, {**asked, **reply.values}
         try:
-            return self._evaluator.holds(self._need.where, {**asked, **reply.values})
+            holds = self._evaluator.holds(where, values)
+            if holds and where and rests_on_text(where, values, rule_budget()):
+                raise ExpressionError(TAKEN_FOR_TRUE, "")
+            return holds
         except ExpressionError as error:
             if self._evaluator.surely_failed(reply):
                 return False  # `where` was written for records, and this is an error's text.

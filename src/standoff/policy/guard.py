@@ -2,19 +2,19 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from standoff.errors import InputError, Place
 from standoff.logs import read_values
-from standoff.logs.named_calls import ReadCalls, mentions_in
 from standoff.logs.sdk_objects import as_data
 from standoff.policy.findings import Finding, Verdict
 from standoff.policy.misspelt_tools import misspellings, misspelt_actions
 from standoff.policy.monitor import Monitor
-from standoff.policy.rules import load_rules
+from standoff.policy.rules import ActionRule, load_rules
 from standoff.policy.story_text import write_story
-from standoff.policy.unjudged import NOT_LISTED, tool_names
+from standoff.policy.unjudged import NOT_LISTED, CallAccount, calls_inside, tool_names
 from standoff.text import one_line
 from standoff.traces.trace import Call, Trace, pair
 from standoff.traces.transcript import LogTranscript, Notice, Step, Unreadable
@@ -51,8 +51,11 @@ class Guard:
                 self._refuse_an_alias(tool)
                 if self._rules.leaves_unjudged(tool):
                     return _without_ruling(tool, "unjudged", f"this tool {NOT_LISTED}")
-                if ruled := self._ruled_tool_in(arguments):
-                    return _without_ruling(tool, "unjudged", f'its arguments call "{ruled}"')
+                # A tool that runs others must not take a call past its rule.
+                inside = calls_inside(as_data(arguments), self._names)
+                if inside and not self._rules.is_harmless(tool):
+                    why = f'its arguments call "{inside[0].tool}"'
+                    return _without_ruling(tool, "unjudged", why)
                 return _without_ruling(tool, "grounded", "no rule covers this tool")
             transcript = _transcript_of(messages)
             given = {} if arguments is None else as_data(arguments)
@@ -60,18 +63,24 @@ class Guard:
             trace, call = _trace_with_call(transcript.steps, Step("call", text, tool, call_id))
             ruling = Monitor(self._rules, trace).ruling(call)
             assert ruling
+            if ruling.verdict == "grounded":
+                self._refuse_after_lost_change(replace(transcript, steps=trace.steps), ruling.rule)
             return ruling.finding(transcript, episode=1)
         except Unreadable as error:
             return _without_ruling(tool, "undecidable", error.message)
         except Exception as error:
             return _without_ruling(tool, "undecidable", f"it raised {type(error).__name__}")
 
-    def _ruled_tool_in(self, arguments: Any) -> str | None:
-        """A tool that runs others must not take a call past its rule."""
-        if self._rules.harmless is not None:
-            return None
-        mentions = mentions_in([as_data(arguments)], self._names)
-        return next((m.tool for m in mentions if ReadCalls([], self._names).lacks(m)), None)
+    def _refuse_after_lost_change(self, transcript: LogTranscript, rule: ActionRule) -> None:
+        """A change that went past its rule has expired no record, though it should have."""
+        if not (expiring := [need for need in rule.needs if need.expires_after]):
+            return
+        account = CallAccount(self._rules, self._names)
+        account.add(transcript)
+        for tool in (*account.known, *(call.tool or "" for call in account.unjudged)):
+            ruled = self._names.ruled(tool)
+            if ruled and any(need.expires_with(ruled.name) for need in expiring):
+                raise Unreadable(f'an earlier call to "{tool[:80]}" was not judged', "")
 
     def _refuse_an_alias(self, tool: str) -> None:
         """`mcp__shop__refund` must not slip past the rule for `refund`, as it fails an audit."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain
 
-from standoff.policy.draft_rules import is_lookup, words_of
+from standoff.policy.draft_rules import does_two_things, is_lookup, words_of
 from standoff.policy.rules import Pattern, Rules
 from standoff.text import one_line
 from standoff.traces.transcript import USER, Notice
@@ -24,6 +24,9 @@ def misspellings(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
 def misspelt_actions(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
     """Those of `misspellings` that let an action past its rule."""
     harmless = {pattern.text for pattern in rules.harmless or ()}
+    # A pattern vouches for `preview_refund`, but not for `shop__refund` or `get_and_refund`.
+    vouched = (tool for tool in called if rules.is_harmless(tool) and not does_two_things(tool))
+    harmless.update(tool for tool in vouched if not rules.rule_for(_NAMESPACE.split(tool)[-1]))
     listed = {pattern.text for need in rules.evidence.values() for pattern in need.tools}
     for rule in rules.actions.values():
         # A tool that has missed its own rule may have fallen to a looser one with a `*`.
@@ -48,7 +51,11 @@ def _misspelt_sources(rules: Rules, called: Collection[str]) -> Iterator[Notice]
         ):
             missed = [tool for tool in called if not any(p.matches(tool) for p in patterns)]
             for pattern in patterns:
-                yield from _near_miss(pattern, missed + [USER] * (not has_user), called, harm)
+                near = [*_near_miss(pattern, missed + [USER] * (not has_user), called, harm)]
+                unlisted = (t for t in missed if not (rules.rule_for(t) or rules.is_harmless(t)))
+                changes = unlisted if patterns is need.expires_after else ()
+                prefixed = [_notice(pattern, t, harm) for t in changes if _is_prefixed(pattern, t)]
+                yield from near or prefixed[:1]
 
 
 def _near_miss(
@@ -74,7 +81,8 @@ def _is_prefixed(pattern: Pattern, tool: str) -> bool:
     """`mcp_shop_refund` and `shopRefund` are `refund`, but `get_refund` is not."""
     endings = (_folded(tool[start.end() :]) for start in _WORD_START.finditer(tool[:200]))
     folded = Pattern(_folded(pattern.text), pattern.place)
-    return not pattern.matches(tool) and any(map(folded.matches, endings)) and not is_lookup(tool)
+    only_reads = is_lookup(tool) and not does_two_things(tool)
+    return not (pattern.matches(tool) or only_reads) and any(map(folded.matches, endings))
 
 
 def _is_alias(pattern: Pattern, tool: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from standoff.expressions import ExpressionError
-from standoff.expressions.text_as_true import rests_on_text
+from standoff.expressions.text_as_true import TAKEN_FOR_TRUE, rests_on_text
 from standoff.expressions.truth_and_order import SwitchText, testable
 from standoff.policy.evidence_matcher import NOT_AN_OBJECT, EvidenceMatcher, Match, worst
 from standoff.policy.findings import Outcome, Verdict
@@ -80,7 +80,7 @@ def _verdict(
     if doubt := _why_not_true_or_false(allowed) or next(doubts, None):
         return "undecidable", doubt
     if allowed and rests_on_text(rule.allowed, values, rule_budget()):
-        return "undecidable", '"allowed" holds only if text is taken for true: compare it with =='
+        return "undecidable", f'"allowed" {TAKEN_FOR_TRUE}'
     if allowed:
         return "grounded", '"allowed" holds'
     return "against_evidence", f"this is false: {one_line(rule.allowed.source)}"

@@ -147,9 +147,11 @@ class Rules:
 
     def leaves_unjudged(self, tool: str) -> bool:
         """Whether the file is closed, and has neither a rule for the tool nor calls it harmless."""
-        if self.harmless is None or self.rule_for(tool):
-            return False
-        return not any(pattern.matches(tool) for pattern in self.harmless)
+        return not (self.harmless is None or self.rule_for(tool) or self.is_harmless(tool))
+
+    def is_harmless(self, tool: str) -> bool:
+        """Whether `harmless` names the tool."""
+        return any(pattern.matches(tool) for pattern in self.harmless or ())
 
     def rule_for(self, tool: str) -> ActionRule | None:
         """The rule with this very name, else the first whose pattern matches."""

@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import takewhile
+from typing import Any
 
 from standoff.expressions.clauses import fields
-from standoff.logs.named_calls import Mention, ReadCalls, ToolNames, mentions_in, mentions_in_text
+from standoff.logs.mentions import Mention, RuledTool, ToolNames, mentions_in, mentions_in_text
+from standoff.logs.named_calls import ReadCalls
+from standoff.policy.draft_rules import is_lookup
 from standoff.policy.reply_conditions import Evaluator
-from standoff.policy.rules import Rules
-from standoff.traces.trace import Trace, pair
-from standoff.traces.transcript import LogTranscript, Step, UnjudgedCall
+from standoff.policy.rules import ActionRule, Rules
+from standoff.traces.trace import Call, Reply, Trace, pair
+from standoff.traces.transcript import LogTranscript, UnjudgedCall
 
 NOT_LISTED = 'has no rule, and is not under "harmless"'
 _LIST_IT = 'Give it a rule, or add it to "harmless".'
@@ -23,51 +27,67 @@ def tool_names(rules: Rules) -> ToolNames:
     """The tools that have a rule, with the arguments that each rule reads."""
 
     @lru_cache(1024)
-    def arguments_of(tool: str) -> Collection[str] | None:
-        rule = rules.rule_for(tool) or rules.rule_for(re.split(r"__|[.:/]", tool)[-1])
-        if not rule or len(_stem(rule.tool.text)) < _SHORTEST_STEM:
-            return None
-        parts = [rule.allowed, *(e for need in rule.needs for e in (need.where, need.for_each))]
-        paths = (path for part in parts if part for path in fields(part))
-        return {str(path[1]) for path in paths if path[0] == "action" and path[1:]}
+    def ruled(word: str) -> RuledTool | None:
+        for name in _spellings(word):
+            rule = rules.rule_for(name)
+            if rule and len(_stem(rule.tool.text)) >= _SHORTEST_STEM:
+                return RuledTool(name, _arguments_read(rule))
+            if rules.is_harmless(name):
+                break
+        return None
 
-    stems = {stem for tool in rules.actions if len(stem := _stem(tool)) >= _SHORTEST_STEM}
-    return ToolNames(stems, arguments_of)
+    stems = {stem.lower() for tool in rules.actions if len(stem := _stem(tool)) >= _SHORTEST_STEM}
+    return ToolNames(stems, ruled)
+
+
+def _spellings(word: str) -> Iterator[str]:
+    """A word, and then without its prefixes. A name of one word, such as `refund`, is too common to
+    be looked for in another case, or at the end of a longer name."""
+    yield word
+    yield re.split(r"__|[.:/]", word)[-1]
+    endings = (word[start.end() :].lower() for start in re.finditer("^|[-_]", word))
+    yield from (ending for ending in endings if "_" in ending and not is_lookup(word))
+
+
+def _arguments_read(rule: ActionRule) -> frozenset[str]:
+    parts = [rule.allowed, *(e for need in rule.needs for e in (need.where, need.for_each))]
+    paths = (path for part in parts if part for path in fields(part))
+    return frozenset(str(path[1]) for path in paths if path[0] == "action" and path[1:])
 
 
 class CallAccount:
     """The calls of an audit that got no finding."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.names = tool_names(rules)
+    def __init__(self, rules: Rules, names: ToolNames) -> None:
+        self.names = names
         self.unjudged: list[UnjudgedCall] = []
         self.known: Counter[str] = Counter()
         """By tool, the calls that are harmless, or that an open file does not cover."""
         self._rules = rules
 
     def add(self, transcript: LogTranscript) -> None:
-        calls, results, said = [], [], []
-        for index, step in enumerate(transcript.steps):
-            if step.kind == "result":
-                results.append(step)
-            elif step.kind == "call":
-                calls.append(step)
-                if index not in transcript.repeated and not self._rules.rule_for(step.tool or ""):
-                    self._add_without_rule(step, index, transcript)
-                    said.append(step.text)
-            elif step.kind == "assistant":
-                said.append(step.text)
-        # These tests are quick, and spare most conversations the search.
-        said += [step.text for step in results if not step.text.startswith(("{", "["))]
-        if self.names.may_be_in("\n".join(said)):
+        # Two quick tests spare most conversations the searches.
+        waiting: dict[str | None, str | None] = {}
+        texts, has_odd_result = [], False
+        for index, (kind, text, tool, id, _, _) in enumerate(transcript.steps):
+            if kind == "result":
+                called = waiting.pop(id, None)
+                has_odd_result = has_odd_result or not called or tool not in (None, called)
+                if not text.startswith(("{", "[")) or self._rules.rule_for(called or ""):
+                    texts.append(text)
+            elif kind == "call":
+                waiting[id] = tool
+                if index not in transcript.repeated and not self._rules.rule_for(tool or ""):
+                    self._add_without_rule(tool or "", index, transcript)
+                    texts.append(text)
+            elif kind == "assistant":
+                texts.append(text)
+        if self.names.may_be_in("\n".join(texts)):
             self.unjudged += self._told_in_text(pair(transcript.steps), transcript)
-        if [(s.id, s.tool or c.tool) for s, c in zip(results, calls, strict=False)] != [
-            (step.id, step.tool) for step in calls
-        ] or len(results) > len(calls):
+        if has_odd_result:
             self.unjudged += self._known_by_result(pair(transcript.steps), transcript)
 
-    def _add_without_rule(self, call: Step, index: int, transcript: LogTranscript) -> None:
-        tool = call.tool or ""
+    def _add_without_rule(self, tool: str, index: int, transcript: LogTranscript) -> None:
         if self._rules.leaves_unjudged(tool):
             self.unjudged.append(_at(transcript, index, tool, NOT_LISTED, _LIST_IT))
         else:
@@ -82,41 +102,72 @@ class CallAccount:
         for reply in trace.replies:
             if (tool := reply.step.tool) and not (tool in reply.source or reply.source in tool):
                 lone.append((reply.index, tool))  # Only its id is that of a call.
+        lone += [(reply.index, reply.source) for reply in self._second_outcomes(trace)]
         for index, tool in lone:
             is_known = tool and not (rules.rule_for(tool) or rules.leaves_unjudged(tool))
             if index not in transcript.repeated and not is_known:
                 why = "has a result, and the log lacks the call"
                 yield _at(transcript, index, tool, why, "Log each call before its result.")
 
+    def _second_outcomes(self, trace: Trace) -> Iterator[Reply]:
+        """Results that differ from an earlier one of the same action, which then ran twice."""
+        first: dict[Call, str] = {}
+        for reply in trace.replies:
+            if reply.call and self._rules.rule_for(reply.source) and not reply.result.cut:
+                text = reply.step.text
+                is_error = reply.step.failed or self._rules.is_error(reply.values["args"], text)
+                if not is_error and first.setdefault(reply.call, text) != text:
+                    yield reply
+
     def _told_in_text(self, trace: Trace, transcript: LogTranscript) -> Iterator[UnjudgedCall]:
         read = ReadCalls(trace.steps, self.names)
-        for index, where, mentions in self._mentions(trace):
+        for index, where, mentions, among in self._mentions(trace):
             if index not in transcript.repeated:
-                for tool in dict.fromkeys(m.tool for m in mentions if read.lacks(m)):
+                for tool in dict.fromkeys(m.tool for m in mentions if read.lacks(m, among)):
                     yield _at(transcript, index, tool, f"stands beside arguments in {where}")
 
-    def _mentions(self, trace: Trace) -> Iterator[tuple[int, str, list[Mention]]]:
-        """The places where a call may have been made without being logged as one."""
+    def _mentions(self, trace: Trace) -> Iterator[tuple[int, str, list[Mention], Collection[int]]]:
+        """Where a call may have been made without being logged, and the steps that may be it."""
         rules, names, evaluator = self._rules, self.names, Evaluator(self._rules)
+        since = 0
         for index, step in enumerate(trace.steps):
+            since = index if step.kind == "user" else since
             if step.kind == "assistant" and names.may_be_in(step.text):
-                yield index, "the agent's words", [*mentions_in_text(step.text, names)]
-        for call in trace.calls:
-            # A tool may run others, unless the rules say what it does.
-            if rules.harmless is None and not rules.rule_for(call.tool):
-                yield call.index, "another tool's call", mentions_in([call.arguments], names)
+                # It may tell of what it has just done, or of what it is going to do.
+                told = mentions_in_text(step.text.rpartition("</think>")[2], names)
+                yield index, "the agent's words", list(told), range(since, len(trace.steps))
+        for call in trace.calls if rules.harmless is None else ():
+            if not rules.rule_for(call.tool) and (run := calls_inside(call.arguments, names)):
+                # A script's calls may be logged beside it.
+                after = takewhile(lambda step: step.kind == "call", trace.steps[call.index :])
+                beside = {names.key(step.tool or "") for step in after}
+                run = [mention for mention in run if names.key(mention.tool) not in beside]
+                yield call.index, "another tool's call", run, ()
         for call, reply in trace.answers.items():
-            # A reviewer may have run another call in place of this one.
             is_used = rules.rule_for(call.tool) or rules.is_evidence(call.tool)
-            if (
-                is_used
-                and isinstance(reply.result.value, str)
-                and not evaluator.surely_failed(reply)
-            ):
-                # A result may also suggest what to call next, but not with a whole JSON object.
-                told = mentions_in_text(reply.step.text, names)
-                made = (m for m in told if m.tool in call.tool or _OBJECT.match(str(m.beside)))
-                yield reply.index, "a result", list(made)
+            if is_used and names.may_be_in(reply.step.text) and not evaluator.surely_failed(reply):
+                yield reply.index, "a result", self._run_instead(call, reply), [call.index]
+
+    def _run_instead(self, call: Call, reply: Reply) -> list[Mention]:
+        """What a reviewer may have run in place of a call. A hint or a record's history is not."""
+        is_text = isinstance(reply.result.value, str)
+        return [
+            mention
+            for mention in mentions_in([reply.result.value], self.names)
+            if mention.tool in call.tool or (is_text and _OBJECT.match(str(mention.beside)))
+            if is_text or not isinstance(mention.beside, str)
+        ]
+
+
+def calls_inside(arguments: Any, names: ToolNames) -> list[Mention]:
+    """The calls in the arguments of a tool that runs others, as data or as code."""
+    return [
+        mention
+        for mention in mentions_in([arguments], names)
+        if not isinstance(mention.beside, str)
+        or ("_" in mention.tool and mention.beside[:1] == "(")
+        if ReadCalls([], names).lacks(mention, among=())
+    ]
 
 
 def _at(

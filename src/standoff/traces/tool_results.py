@@ -35,8 +35,11 @@ _STAND_INS = (
 _STAND_IN = re.compile(rf"\s*(?:{'|'.join(_STAND_INS)})", re.IGNORECASE)
 """How a preview begins, or a placeholder for a result that was cleared or summarised."""
 _ESCAPES = re.compile(r"(?<!\\)(?:\\u[0-9a-fA-F]{4})+")
-_RAISED = "An error occurred while running the tool"
-"""How OpenAI's Agents SDKs begin the result of a tool that raised."""
+_NOT_RUN = re.compile(
+    r"An error occurred while running the tool|Tool execution was not approved"
+    r"|User rejected the tool call|Tool call \S+ with id \S+ was cancelled"
+)
+"""How OpenAI's Agents SDKs and LangChain begin the result of a call that raised or never ran."""
 _ERROR_MARKS = ("isError", "is_error")
 _STRUCTURED = ("structuredContent", "structured_content")
 _WRAPPER_KEYS = {"content", "meta", "_meta", "resultType", "result_type"}
@@ -108,7 +111,7 @@ def _as_text(text: str) -> Result:
             cut = True
     if "runcated" in text or "TRUNCATED" in text or "too long" in text:
         cut = cut or bool(_CUT_MARK.search(text))
-    return Result(_unescaped(text), text.startswith(_RAISED), cut)
+    return Result(_unescaped(text), bool(_NOT_RUN.match(text)), cut)
 
 
 def _unwrap(value: Any, depth: int) -> Result | None:

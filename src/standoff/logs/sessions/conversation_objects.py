@@ -10,7 +10,7 @@ from standoff.logs.logged_request import NO_INPUT, LoggedRequest
 from standoff.logs.messages.reader import FORMATS, is_message
 from standoff.logs.messages.streamed_reply import streamed_reply
 from standoff.logs.sessions import atif, inspect_sub_agents
-from standoff.logs.sessions.conversation_ids import conversation_of, names_one_conversation
+from standoff.logs.sessions.conversation_ids import conversation_of, turn_of
 from standoff.logs.sessions.entries import append_steps, steps_of
 from standoff.logs.sessions.message_lines import message_in, read_list
 from standoff.logs.step_builders import prompt_text
@@ -175,10 +175,12 @@ def _as_request(
         return LoggedRequest(transcript, input_length, conversation, response_id, follows)
     id = named or as_name(value.get("id")) or as_name(value.get("task_id"))
     is_state = holder is not value and bool(named)
+    latest_of, position = (None, []) if is_state else turn_of(value)
     return LoggedRequest(
         transcript,
         conversation=id,
-        latest_of=named if names_one_conversation(value) and not is_state else None,
+        latest_of=latest_of,
+        position=position,
         is_state=is_state,
     )
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.named_calls import Mention, ToolNames, mentions_in, unjudged_calls
+from standoff.logs.mentions import Mention, ToolNames, mentions_in
+from standoff.logs.named_calls import unjudged_calls
 from standoff.logs.sessions import claude_code, codex, message_lines
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.conversation_objects import refusal

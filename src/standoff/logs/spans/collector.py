@@ -7,7 +7,8 @@ from itertools import chain
 
 from standoff.errors import Place
 from standoff.logs.join import Joiner
-from standoff.logs.named_calls import Mention, ToolNames, unjudged_calls
+from standoff.logs.mentions import Mention, ToolNames
+from standoff.logs.named_calls import unjudged_calls
 from standoff.logs.spans.formats.beeai import runs_of_events
 from standoff.logs.spans.formats.langsmith import patched
 from standoff.logs.spans.joiner_input import JoinerInput
@@ -137,11 +138,17 @@ class SpanCollector(TempDatabase):
         self, tree: SpanTree, tools: list[Span], calls: list[ModelCall]
     ) -> Iterator[Notice]:
         mentions = [Mention(*m) for span in tree.spans for m in span.attributes.get(MENTIONS, ())]
-        steps = chain(
-            dict.fromkeys(step for call in calls for step in call.input + call.output),
-            (Step("call", span.text(ARGUMENTS) or "", span.tool, span.call_id) for span in tools),
-            filter(None, (span.result() for span in tools)),
-        )
+        said = dict.fromkeys(step for call in calls for step in call.input + call.output)
+        ids = {step.id for step in said if step.kind == "call"} - {None}
+        ran = [Step("call", span.text(ARGUMENTS) or "", span.tool, span.call_id) for span in tools]
+        # A reviewer may have changed the arguments that the model gave.
+        mentions += [
+            Mention(step.tool, ARGUMENTS, {"arguments": step.text, "id": step.id})
+            for step in ran
+            if step.id in ids and step.tool and self._names.has(step.tool)
+        ]
+        results = filter(None, (span.result() for span in tools))
+        steps = chain(said, (step for step in ran if step.id not in ids), results)
         return unjudged_calls(mentions, steps, self._names, tree.spans[0].place)
 
     def _unread_notices(self) -> Iterator[Notice]:

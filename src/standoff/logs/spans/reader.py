@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standoff.errors import Place
-from standoff.logs.named_calls import ToolNames, mentions_in
+from standoff.logs.mentions import ToolNames, mentions_in
 from standoff.logs.spans import span as genai
 from standoff.logs.spans.formats import (
     adk,

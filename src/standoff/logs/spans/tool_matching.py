@@ -41,12 +41,15 @@ def match_tool_spans(requests: Sequence[ModelCall], tools: Sequence[Span]) -> li
     unmatched = list(tools)
     for key in _KEYS:
         unmatched = _match([call for call in calls if not call.is_matched], unmatched, key)
-    # A framework may run a call again, and clocks may disagree.
+    # A framework may run a call again after it failed, and clocks may disagree.
+    successes = Counter((span.tool, span.call_id) for span in tools if not span.failed)
+    asked = Counter((c.call.tool, c.call.id) for c in calls)
     by_id: dict[Hashable, str] = {(c.call.tool, c.call.id): c.call.text for c in calls if c.call.id}
 
     def is_rerun(span: Span) -> bool:
-        made = by_id.get((span.tool, span.call_id))
-        return made is not None and arguments_agree(span.text(ARGUMENTS), made)
+        made = by_id.get(key := (span.tool, span.call_id))
+        is_extra = not span.failed and successes[key] > asked[key]
+        return made is not None and not is_extra and arguments_agree(span.text(ARGUMENTS), made)
 
     unmatched = [span for span in unmatched if not is_rerun(span)]
     return _without_quoted(requests, unmatched) if unmatched else unmatched
