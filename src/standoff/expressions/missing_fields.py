@@ -101,7 +101,7 @@ def _comparable(left: Any, comparison: str, right: Any) -> bool:
     if isinstance(left, Missing) or isinstance(right, Missing):
         return False
     if comparison in ("in", "notin"):
-        return isinstance(right, list | tuple | dict) or (
+        return isinstance(right, (list, tuple, dict)) or (
             isinstance(right, str) and left is not None
         )
     return comparison in ("eq", "ne") or (left is not None and right is not None)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -121,8 +122,9 @@ def _fields(part: _Part, names: ToolNames) -> Iterator[Mention | _Part]:
             continue
         if isinstance(value, str) and not names.may_be_in(value):
             continue
+        is_skipped, names_settings, names_prose = _meaning_of(key)
         # Beside a reward, `info` holds the actions that the task expects.
-        if EXPECTED.search(key) or _LABEL_KEY.search(key) or (key == "info" and "reward" in fields):
+        if is_skipped or (key == "info" and "reward" in fields):
             continue
         top = part.key or key
         if isinstance(value, str) and names.has(value):
@@ -132,8 +134,17 @@ def _fields(part: _Part, names: ToolNames) -> Iterator[Mention | _Part]:
         if not isinstance(value, str) and names.has(key) and not _is_offer(part):
             given = value if isinstance(value, list) else [value]
             yield from (Mention(key, top, {"": one}, True) for one in given)
-        is_setting = part.is_setting or SETTINGS.fullmatch(key) or _OFFER_KEY.search(key)
-        is_thought = fields.get("thought") is True or _PROSE_KEY.search(
-            f"{key} {fields.get('type')} {fields.get('part_kind')}"[:200]
-        )
-        yield _Part(value, top, bool(is_setting), part.is_prose or bool(is_thought), fields)
+        kind = fields.get("type") or fields.get("part_kind")
+        is_thought = fields.get("thought") is True or (kind and _meaning_of(str(kind)[:80])[2])
+        is_prose = part.is_prose or names_prose or bool(is_thought)
+        yield _Part(value, top, part.is_setting or names_settings, is_prose, fields)
+
+
+@lru_cache(4096)
+def _meaning_of(key: str) -> tuple[bool, bool, bool]:
+    """Whether it holds no call that was made, whether it holds settings, and whether prose."""
+    return (
+        bool(EXPECTED.search(key) or _LABEL_KEY.search(key)),
+        bool(SETTINGS.fullmatch(key) or _OFFER_KEY.search(key)),
+        bool(_PROSE_KEY.search(key)),
+    )

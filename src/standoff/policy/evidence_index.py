@@ -16,7 +16,7 @@ from typing import Any, Generic, Literal, TypeVar
 from jinja2 import nodes
 
 from standoff.expressions import Condition, ExpressionError
-from standoff.expressions.clauses import ABSENT, FieldPath, Subcondition, path_of, root, value_at
+from standoff.expressions.clauses import FieldPath, Subcondition, path_of, root, value_at
 from standoff.expressions.missing_fields import lenient_compare
 from standoff.policy.rules import ACTION_NAMES, RESULT_NAMES, rule_budget
 from standoff.traces.trace import Call, Gap, Reply, step_index
@@ -39,13 +39,20 @@ class _Side:
     role: _Role
 
     @cached_property
-    def _field(self) -> FieldPath | None:
-        return path_of(root(self.expression)) if self.role != "truth" else None
+    def _fields(self) -> tuple[list[FieldPath], bool]:
+        """The fields, if it only names one or lists some, and whether it lists them."""
+        node = root(self.expression)
+        is_list = isinstance(node, nodes.List)
+        parts = node.items if isinstance(node, nodes.List) else [node]
+        paths = [path for part in parts if (path := path_of(part))]
+        return paths if len(paths) == len(parts) and self.role != "truth" else [], is_list
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
-        # Most sides only name a field, which is read many times faster without Jinja.
-        if self._field and (value := value_at(values, self._field)) is not ABSENT:
-            return value
+        # Most sides only name fields, which are read many times faster without Jinja.
+        paths, is_list = self._fields
+        found = [value_at(values, path) for path in paths]
+        if found and all(type(value) in (str, int) for value in found):
+            return found if is_list else found[0]
         try:
             value = self.expression.evaluate(values, rule_budget())
         except ExpressionError:
@@ -54,7 +61,7 @@ class _Side:
 
     def keys(self, value: Any) -> set[Hashable]:
         """If a comparison may hold, its sides have a key in common, or one has `_UNKNOWN`."""
-        is_collection = isinstance(value, list | tuple | dict)
+        is_collection = isinstance(value, (list, tuple, dict))
         if value is _UNKNOWN or (self.role == "part" and is_collection):
             return {_UNKNOWN}
         if self.role != "whole":
@@ -69,15 +76,16 @@ class _Comparison:
     of_action: _Side
     of_result: _Side
 
-    def may_hold(self, of_action: Any, of_result: Any) -> bool:
+    def holds(self, of_action: Any, of_result: Any) -> bool | None:
+        """None if only `where` itself can tell, or say what is wrong."""
         if of_action is _UNKNOWN or of_result is _UNKNOWN:
-            return True
+            return None
         role = self.of_action.role
         left, right = (of_result, of_action) if role == "whole" else (of_action, of_result)
         try:
             return lenient_compare("eq" if role == "value" else "in", left, right)
-        except (TypeError, RecursionError):  # `where` itself will say what is wrong.
-            return True
+        except (TypeError, RecursionError):
+            return None
 
 
 _Group = list[_Comparison]
@@ -89,7 +97,7 @@ class EvidenceIndex(Generic[Event]):
 
     def __init__(self, where: Condition | None) -> None:
         self.events: list[Event] = []
-        self._comparisons, self._groups = _analysed(where)
+        self._comparisons, self._groups, self._whole = _analysed(where)
         self._sides: dict[tuple[_Comparison, Event], Any] = {}
         self._filed: dict[tuple[_Comparison, Hashable], list[Event]] = defaultdict(list)
 
@@ -111,10 +119,17 @@ class EvidenceIndex(Generic[Event]):
         fewest = min(options, key=lambda lists: sum(map(len, lists)), default=[self.events])
         for event in latest_first(fewest, steps):
             if all(
-                any(each.may_hold(sides[each], self._sides[each, event]) for each in group)
+                any(
+                    each.holds(sides[each], self._sides[each, event]) is not False for each in group
+                )
                 for group in self._groups
             ):
                 yield event
+
+    def surely_holds(self, asked: Mapping[str, Any], event: Event) -> bool:
+        """Whether `where` is one comparison, which is true of an action and this event."""
+        each = self._whole
+        return bool(each and each.holds(each.of_action.evaluate(asked), self._sides[each, event]))
 
     def _lists_for(self, group: _Group, sides: Mapping[_Comparison, Any]) -> list[list[Event]]:
         """Lists that between them have every event for which the group holds."""
@@ -149,9 +164,11 @@ def hash_key(value: Any) -> Hashable:
 
 
 @lru_cache(256)
-def _analysed(where: Condition | None) -> tuple[set[_Comparison], list[_Group]]:
+def _analysed(where: Condition | None) -> tuple[set[_Comparison], list[_Group], _Comparison | None]:
+    """Its comparisons, their groups, and the comparison that is all of it if there is one."""
     groups = _groups_of(where, root(where)) if where else []
-    return {comparison for group in groups for comparison in group}, groups
+    whole = groups[0][0] if where and groups and isinstance(root(where), nodes.Compare) else None
+    return {comparison for group in groups for comparison in group}, groups, whole
 
 
 def _groups_of(where: Condition, node: nodes.Expr) -> list[_Group]:

@@ -162,6 +162,8 @@ class EvidenceMatcher:
         return None
 
     def _is_right(self, reply: Reply, asked: Mapping[str, Any]) -> bool:
+        if self._replies.surely_holds(asked, reply):
+            return True
         where, values = self._need.where, {**asked, **reply.values}
         try:
             holds = self._evaluator.holds(where, values)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -64,20 +64,21 @@ class CallAccount:
         self.known: Counter[str] = Counter()
         """By tool, the calls that are harmless, or that an open file does not cover."""
         self._rules = rules
+        self._has_rule = cache(rules.rule_for)
 
     def add(self, transcript: LogTranscript) -> None:
         # Two quick tests spare most conversations the searches.
         waiting: dict[str | None, str | None] = {}
-        texts, has_odd_result = [], False
+        texts, has_odd_result, has_rule = [], False, self._has_rule
         for index, (kind, text, tool, id, _, _) in enumerate(transcript.steps):
             if kind == "result":
                 called = waiting.pop(id, None)
                 has_odd_result = has_odd_result or not called or tool not in (None, called)
-                if not text.startswith(("{", "[")) or self._rules.rule_for(called or ""):
+                if not text.startswith(("{", "[")) or has_rule(called or ""):
                     texts.append(text)
             elif kind == "call":
                 waiting[id] = tool
-                if index not in transcript.repeated and not self._rules.rule_for(tool or ""):
+                if not has_rule(tool or "") and index not in transcript.repeated:
                     self._add_without_rule(tool or "", index, transcript)
                     texts.append(text)
             elif kind == "assistant":

@@ -105,7 +105,7 @@ class Trace:
 
     def pair_results(self) -> None:
         """Give the latest results to their calls. One whose call is not certain becomes a gap."""
-        for paired in sorted(self._waiting.answer(self._unpaired), key=step_index):
+        for paired in self._waiting.answer(self._unpaired):
             if isinstance(paired, Gap):
                 self.gaps.append(paired)
             else:
@@ -147,12 +147,15 @@ class _WaitingCalls:
         self._ever_by_id[call.step.id].append(call)
         self._all[call] = self._by_id[call.step.id][call] = None
 
-    def answer(self, results: Sequence[tuple[int, Step]]) -> Iterator[Reply | Gap]:
-        """Results with the same id and tool go, in order, to as many calls that fit them."""
+    def answer(self, results: Sequence[tuple[int, Step]]) -> list[Reply | Gap]:
+        """What each result answers, in their order."""
         if len(results) == 1 and (call := self._only_call_for(results[0][1])):
             self._close(call)
-            yield Reply(*results[0], call)
-            return
+            return [Reply(*results[0], call)]
+        return sorted(self._answer_together(results), key=step_index)
+
+    def _answer_together(self, results: Sequence[tuple[int, Step]]) -> Iterator[Reply | Gap]:
+        """Results with the same id and tool go, in order, to as many calls that fit them."""
         alike: dict[tuple[str | None, str | None], list[tuple[int, Step]]] = defaultdict(list)
         for index, step in results:
             alike[step.id, step.tool].append((index, step))
@@ -203,7 +206,7 @@ def plain_arguments(text: str) -> dict[str, Any] | None:
 
 def _is_plain(value: Any, depth: int = 0) -> bool:
     """Whether it can be written out as JSON again."""
-    if isinstance(value, dict | list):
-        parts = value.values() if isinstance(value, dict) else value
-        return depth < MAX_DEPTH and all(_is_plain(part, depth + 1) for part in parts)
-    return not isinstance(value, float) or math.isfinite(value)
+    if not isinstance(value, (dict, list)):
+        return not isinstance(value, float) or math.isfinite(value)
+    parts = value.values() if isinstance(value, dict) else value
+    return depth < MAX_DEPTH and all(type(p) is str or _is_plain(p, depth + 1) for p in parts)

@@ -9,7 +9,6 @@ from typing import Any
 
 from standoff.logs.files.folders import DAMAGED, base_name, decompressed, is_unread_archive
 from standoff.logs.files.json_records import Record, read_records
-from standoff.traces.inspect_log import InspectLog
 from standoff.traces.transcript import MAX_CHARACTERS, Unreadable, too_large
 
 _UNREAD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"7z\xbc\xaf", b"PAR1", b"SQLite format")
@@ -53,6 +52,8 @@ def _samples(path: Path) -> Iterator[Record]:
     """The samples of an Inspect `.eval` log, which have no line."""
     if path.suffix == ".json":
         raise Unreadable("is a zip archive.", "If it is an Inspect log, end its name in .eval.")
+    from standoff.traces.inspect_log import InspectLog  # Its decompressor is slow to import.
+
     with InspectLog(path) as log:
         for key in log.sample_keys():
             sample: Any
