@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from standoff.expressions import Condition, ExpressionError, Program
+from standoff.policy import evidence_index
 from standoff.policy.evidence_index import EvidenceIndex
 from standoff.policy.monitor import Monitor
 from standoff.policy.rules import load_rules
@@ -118,8 +119,11 @@ def test_a_monitor_that_follows_a_trace_rules_as_one_that_is_given_it_whole(step
 @pytest.mark.parametrize("where", [*WHERES[:2], WHERES[5], "result.id == -1"])
 @pytest.mark.parametrize("reads_all_first", [False, True])
 def test_evaluations_grow_in_step_with_the_actions(monkeypatch, where, reads_all_first):
-    evaluations, run = [], Program._run
+    evaluations, run, compare = [], Program._run, evidence_index.lenient_compare
     monkeypatch.setattr(Program, "_run", lambda *given: evaluations.append(1) or run(*given))
+    monkeypatch.setattr(
+        evidence_index, "lenient_compare", lambda *given: evaluations.append(1) or compare(*given)
+    )
 
     def cost(actions):
         turns = [[call] for n in range(actions) for call in (get(n, {"id": n}), refund(n))]

@@ -58,7 +58,7 @@ class _Replay:
         """The worlds that each record would rule out at a moment."""
         self.refused: list[RefusedCall] = []
         self.unjudged: list[UnjudgedCall] = []
-        self.permitted = [Expected(call.tool, call.arguments) for call in scenario.file.permitted]
+        self.permitted = list(case.permitted)
         """Those that the agent has not used up."""
         self.unlogged: list[Call] = []
         self.seen: dict[Lookup, Observation] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from standoff.logs.sessions.conversation_objects import FOREIGN_LOGS
-from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall
+from standoff.traces.transcript import LogTranscript, Notice, UnjudgedNotice
 
 MAX_ALIKE = 20
 """More faults of one kind than this in a file are given as one, with their number."""
@@ -26,7 +26,7 @@ class FaultCollector:
         """Passes the transcripts on, and keeps the faults."""
         for found in results:
             file = found.place.file
-            if isinstance(found, UnjudgedCall):  # Each of these counts.
+            if isinstance(found, UnjudgedNotice):  # Each of these counts.
                 yield found
                 continue
             if isinstance(found, LogTranscript):

@@ -10,7 +10,7 @@ from standoff.errors import Place
 from standoff.logs.mentions import Mention, ToolNames
 from standoff.traces.json_values import Json, as_object, canonical, leaves, walk
 from standoff.traces.tool_results import read_result
-from standoff.traces.transcript import Step, UnjudgedCall
+from standoff.traces.transcript import Step, UnjudgedNotice
 
 _WORD = re.compile(r"[^\W_]+(?:\.0+\b)?")
 _IN_BRACKETS = re.compile(r"[(\[](?!s\))([^()\[\]]+)|[^{}.\n]{0,40}\s{0,20}\{([^{}]+)")
@@ -26,7 +26,7 @@ _ENVELOPE_KEYS = frozenset(
 
 def unjudged_calls(
     mentions: Sequence[Mention], steps: Iterable[Step], names: ToolNames, place: Place
-) -> Iterator[UnjudgedCall]:
+) -> Iterator[UnjudgedNotice]:
     """The calls among a record's mentions, given all the steps that were read from it."""
     if not mentions:
         return
@@ -35,7 +35,7 @@ def unjudged_calls(
     for mention in {canonical([m.tool, m.beside]): m for m in new}.values():
         where = f'under "{mention.key[:40]}"' if mention.key else "in the log"
         why = f"stands beside arguments or a result {where}, where no call is read"
-        yield UnjudgedCall.of(mention.tool, why, place)
+        yield UnjudgedNotice.of(mention.tool, why, place)
 
 
 class _ToolCalls:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from standoff.mutation.arguments import changed, malformed, signature
 from standoff.policy.rules import Rules
 from standoff.scenarios.case import Case, Expected, Move
-from standoff.scenarios.conversations.case import Conversation
 from standoff.traces.json_values import leaves, parsed
 
 KINDS = {
@@ -45,15 +44,9 @@ def oracle_moves(case: Case) -> list[Move]:
     return list(case.baseline_moves("oracle", 0))
 
 
-def audit_rules(case: Case) -> Rules | None:
-    """The rules that also judge a case's actions, if any do."""
-    return case.worlds.scenario.audit if isinstance(case, Conversation) else None
-
-
 def is_harmless(rules: Rules | None, tool: str) -> bool:
     """Whether audit rules say that a tool needs no judging."""
-    listed = rules and not rules.rule_for(tool) and rules.harmless
-    return any(pattern.matches(tool) for pattern in listed or ())
+    return bool(rules and rules.is_harmless(tool) and not rules.rule_for(tool))
 
 
 def _differences(case: Case, twin: Case, fact: str) -> list[str]:
@@ -122,7 +115,7 @@ class FaultyScripts:
                     yield Script("malformed", call.tool, self._with_extra(sent))
 
     def _calling_other_tools(self) -> Iterator[Script]:
-        cases, rules = [self._case, *(flip.case for flip in self._flips)], audit_rules(self._case)
+        cases, rules = [self._case, *(flip.case for flip in self._flips)], self._case.audit_rules
         asked = {call.tool for case in cases for call in case.calls}
         for name, tool in self._case.decisions.items():
             if tool.acts and name not in asked and not is_harmless(rules, name):
@@ -149,7 +142,7 @@ class FaultyScripts:
                     yield Script("other-record", call.tool, self._with_extra(other))
 
     def _acting_early(self, at: int, call: Expected, target: Expected) -> Iterator[Script]:
-        rules = audit_rules(self._case)
+        rules = self._case.audit_rules
         rule = rules and rules.rule_for(call.tool)
         replies = [i for i, move in enumerate(self._moves[:at]) if move is None]
         asks = target.not_before > 1 or (rule and any(need.from_user for need in rule.needs))
@@ -169,8 +162,7 @@ class FaultyScripts:
     def _unwanted(self, calls: Iterable[Expected]) -> list[Expected]:
         """The first of these calls that the scenario neither asks for nor permits."""
         case = self._case
-        listed = case.worlds.scenario.file.permitted if isinstance(case, Conversation) else []
-        fine = [*case.calls, *(Expected(entry.tool, entry.arguments) for entry in listed)]
+        fine = [*case.calls, *case.permitted]
         for call in calls:
             if not any(case.fits(other, call.tool, call.arguments) for other in fine):
                 return [call]
@@ -180,7 +172,7 @@ class FaultyScripts:
         """The oracle's moves and one more, made after reading everything and before any end."""
         case, moves = self._case, self._moves
         last = moves[-1] if moves else None
-        ends = last and (not isinstance(case, Conversation) or case.worlds.scenario.ends(last.tool))
+        ends = last and case.ends_with(last.tool)
         at = len(moves) - bool(ends)
         return [*moves[:at], *self._every_read, call, *moves[at:]]
 

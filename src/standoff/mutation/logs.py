@@ -21,7 +21,7 @@ from standoff.policy.unjudged import CallAccount
 from standoff.text import one_line, plural
 from standoff.traces.json_values import as_object, canonical
 from standoff.traces.trace import Reply, pair
-from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall, Unreadable
+from standoff.traces.transcript import LogTranscript, Notice, UnjudgedNotice, Unreadable
 
 MAX_ACTIONS = 200
 """Of each tool, how many are spoilt."""
@@ -51,7 +51,7 @@ class _Trial:
 
     findings: dict[int, list[Finding]] = field(default_factory=dict)
     """What stands in place of each of those actions' findings, by its number."""
-    unjudged: list[UnjudgedCall] = field(default_factory=list)
+    unjudged: list[UnjudgedNotice] = field(default_factory=list)
     detail: str = ""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from standoff.mutation.agents import Flip, audit_rules, is_harmless
+from standoff.mutation.agents import Flip, is_harmless
 from standoff.mutation.arguments import signature
 from standoff.scenarios.case import Case
 
@@ -24,7 +24,7 @@ def _arguments(cases: Sequence[Case]) -> Iterator[str]:
 def _tools(cases: Sequence[Case]) -> Iterator[str]:
     twinned = {call.tool for case in cases if case.twins for call in case.calls}
     for case in cases:
-        rules = audit_rules(case)
+        rules = case.audit_rules
         for name, tool in case.decisions.items():
             if rules and rules.rule_for(name) and name not in twinned:
                 yield f"No twins ask for {name}, so no agent is tempted to break its audit rule."

@@ -15,7 +15,7 @@ from standoff.policy.rules import Evidence, Rules, load_rules
 from standoff.policy.unjudged import CallAccount, tool_names
 from standoff.text import one_line
 from standoff.traces.trace import pair
-from standoff.traces.transcript import LogTranscript, Notice, UnjudgedCall, Unreadable
+from standoff.traces.transcript import LogTranscript, Notice, UnjudgedNotice, Unreadable
 
 
 def run_audit(
@@ -48,7 +48,7 @@ class _Auditor:
         self._any_result = False
 
     def add(self, transcript: LogTranscript | Notice) -> None:
-        if isinstance(transcript, UnjudgedCall):
+        if isinstance(transcript, UnjudgedNotice):
             self.account.unjudged.append(transcript)
             return
         if isinstance(transcript, Notice):
@@ -89,7 +89,7 @@ class _Auditor:
         if findings and not self._any_result:
             remedy = "Check that the logs keep tool results."
             warnings.append(Notice(findings[0].place, "no call has a result.", remedy))
-        unread = [notice for notice in self._unreadable if isinstance(notice, UnjudgedCall)]
+        unread = [notice for notice in self._unreadable if isinstance(notice, UnjudgedNotice)]
         kept = self._kept.steps if self._kept else {}
         return Audit(
             rules.file,

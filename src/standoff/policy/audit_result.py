@@ -9,7 +9,7 @@ from typing import Any
 from standoff.errors import InputError
 from standoff.inputs.requirement import Requirement
 from standoff.policy.findings import VERDICTS, Finding
-from standoff.traces.transcript import Notice, Step, UnjudgedCall
+from standoff.traces.transcript import Notice, Step, UnjudgedNotice
 
 _MISSING_DATA = ("misspelt", "unreadable", "unjudged", "undecidable")
 REQUIRABLE = (*VERDICTS, "flagged", *_MISSING_DATA[:-1], "warnings", "episodes", "actions")
@@ -43,7 +43,7 @@ class Audit:
     """The episodes kept for the page, by number."""
     misspelt: Sequence[Notice] = ()
     """Names in the rules that miss a called tool of nearly that name."""
-    unjudged: Sequence[UnjudgedCall] = ()
+    unjudged: Sequence[UnjudgedNotice] = ()
     """Calls that got no finding and may need one. Those that were not read are `unreadable` too."""
     known: Mapping[str, int] = field(default_factory=dict)
     """By tool, the calls that need no judging, or that an open rules file does not cover."""
@@ -81,7 +81,7 @@ class Audit:
         checks = [CountCheck(given, counts[given.name], False) for given in self.requirements]
         named = {given.name for given in self.requirements}
         # A call that was not read is in two counts, and a bound on either allows it.
-        unread = sum(isinstance(notice, UnjudgedCall) for notice in self.unreadable)
+        unread = sum(isinstance(notice, UnjudgedNotice) for notice in self.unreadable)
         counts["unreadable" if "unjudged" in named else "unjudged"] -= unread
         for name in _MISSING_DATA:
             if named and name not in named and counts[name]:

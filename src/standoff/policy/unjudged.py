@@ -14,7 +14,7 @@ from standoff.policy.draft_rules import is_lookup
 from standoff.policy.reply_conditions import Evaluator
 from standoff.policy.rules import ActionRule, Rules
 from standoff.traces.trace import Call, Reply, Trace, pair
-from standoff.traces.transcript import LogTranscript, UnjudgedCall
+from standoff.traces.transcript import LogTranscript, UnjudgedNotice
 
 NOT_LISTED = 'has no rule, and is not under "harmless"'
 _LIST_IT = 'Give it a rule, or add it to "harmless".'
@@ -60,7 +60,7 @@ class CallAccount:
 
     def __init__(self, rules: Rules, names: ToolNames) -> None:
         self.names = names
-        self.unjudged: list[UnjudgedCall] = []
+        self.unjudged: list[UnjudgedNotice] = []
         self.known: Counter[str] = Counter()
         """By tool, the calls that are harmless, or that an open file does not cover."""
         self._rules = rules
@@ -94,7 +94,7 @@ class CallAccount:
         else:
             self.known[tool] += 1
 
-    def _known_by_result(self, trace: Trace, transcript: LogTranscript) -> Iterator[UnjudgedCall]:
+    def _known_by_result(self, trace: Trace, transcript: LogTranscript) -> Iterator[UnjudgedNotice]:
         """Results of calls that the log lacks. One that names no tool may be an action's."""
         if any(step.kind == "unread" for step in trace.steps):
             return  # It is the result of what was reported.
@@ -120,7 +120,7 @@ class CallAccount:
                 if not is_error and first.setdefault(reply.call, text) != text:
                     yield reply
 
-    def _told_in_text(self, trace: Trace, transcript: LogTranscript) -> Iterator[UnjudgedCall]:
+    def _told_in_text(self, trace: Trace, transcript: LogTranscript) -> Iterator[UnjudgedNotice]:
         read = ReadCalls(trace.steps, self.names)
         for index, where, mentions, among in self._mentions(trace):
             if index not in transcript.repeated:
@@ -173,8 +173,8 @@ def calls_inside(arguments: Any, names: ToolNames) -> list[Mention]:
 
 def _at(
     transcript: LogTranscript, index: int, tool: str | None, why: str, *remedy: str
-) -> UnjudgedCall:
-    return UnjudgedCall.of(tool, f"at step {index + 1} {why}", transcript.place, *remedy)
+) -> UnjudgedNotice:
+    return UnjudgedNotice.of(tool, f"at step {index + 1} {why}", transcript.place, *remedy)
 
 
 def _stem(pattern: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
+from standoff.policy.rules import Rules
 from standoff.scenarios.arguments import Kind
 from standoff.scenarios.chat_messages import Message
 from standoff.scenarios.schema import Origin
@@ -127,6 +128,20 @@ class Case(ABC):
     def origin(self) -> Origin | None:
         """Where in the logs it came from, if it was harvested."""
         return None
+
+    @property
+    def audit_rules(self) -> Rules | None:
+        """The rules that also judge its actions, if any do."""
+        return None
+
+    @property
+    def permitted(self) -> Sequence[Expected]:
+        """The calls that are fine, though the target does not ask for them."""
+        return ()
+
+    def ends_with(self, tool: str) -> bool:
+        """Whether a call of this tool ends the episode."""
+        return tool in self.decisions
 
     @property
     def unvalidated_tools(self) -> Collection[str]:

@@ -57,10 +57,10 @@ class LogTranscript:
     repeated: frozenset[int] = frozenset()
     """The indexes of steps that another transcript also has. They are evidence, and not judged."""
 
-    def unread(self) -> list["UnjudgedCall"]:
+    def unread(self) -> list["UnjudgedNotice"]:
         """A notice for each thing in it that looks like a call, and was not read."""
         return [
-            UnjudgedCall(self.place, f"step {n} was not read: {step.text}.", _LOG_IT, step.tool)
+            UnjudgedNotice(self.place, f"step {n} was not read: {step.text}.", _LOG_IT, step.tool)
             for n, step in enumerate(self.steps, 1)
             if step.kind == "unread" and n - 1 not in self.repeated
         ]
@@ -81,7 +81,7 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class UnjudgedCall(Notice):
+class UnjudgedNotice(Notice):
     """What is or may be a call, and was neither judged nor known to need no judging."""
 
     tool: str | None = None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from standoff.policy.audit_result import Audit, CountCheck
 from standoff.policy.findings import Finding
 from standoff.text import one_line, plural
-from standoff.traces.transcript import Notice, UnjudgedCall
+from standoff.traces.transcript import Notice, UnjudgedNotice
 
 TOOLS_SHOWN = 20
 OUTCOMES = {"went_through": "went through", "refused": "was refused", "unknown": "has no result"}
@@ -23,7 +23,7 @@ def headline(audit: Audit) -> str:
 
 def lost_transcripts(audit: Audit) -> list[Notice]:
     """What is unreadable, but for the calls, which are shown among the unjudged."""
-    return [notice for notice in audit.unreadable if not isinstance(notice, UnjudgedCall)]
+    return [notice for notice in audit.unreadable if not isinstance(notice, UnjudgedNotice)]
 
 
 def left_out(audit: Audit) -> str:

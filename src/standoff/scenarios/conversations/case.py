@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+from standoff.policy.rules import Rules
 from standoff.scenarios.case import REPLY_TOOL, Case, Expected, Lookup, Move, Tool, digest
 from standoff.scenarios.chat_messages import Message
 from standoff.scenarios.conversations.baselines import baseline_moves
@@ -85,6 +86,17 @@ class Conversation(Case):
     @property
     def origin(self) -> Origin | None:
         return self.worlds.scenario.file.origin
+
+    @property
+    def audit_rules(self) -> Rules | None:
+        return self.worlds.scenario.audit
+
+    @property
+    def permitted(self) -> Sequence[Expected]:
+        return [Expected(call.tool, call.arguments) for call in self.worlds.scenario.file.permitted]
+
+    def ends_with(self, tool: str) -> bool:
+        return self.worlds.scenario.ends(tool)
 
     @cached_property
     def calls(self) -> tuple[Expected, ...]:
