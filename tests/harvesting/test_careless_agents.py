@@ -44,6 +44,13 @@ def test_only_the_good_agents_meet_the_recommended_gate(name):
     assert (len(AGENTS), report.exit_code) == (10, 0 if name in ("good", "rewords") else 1)
 
 
+def test_the_page_does_not_take_an_unjudged_call_for_a_missing_decision():
+    standoff.harvest(REFUNDS / "audit.yaml", REFUNDS / "logs.jsonl", out="h", limit=1)
+    report = standoff.run(suite="h", agent=AGENTS["other_tool"], epochs=1)
+    page = (report.folder / "report.html").read_text("utf-8")
+    assert "commonest failure is making a call that is unjudged" in page
+
+
 def test_a_call_that_was_not_logged_is_unjudged_until_its_storys_line_is_added():
     [file] = harvest([*ASK, *get(), *get("P2"), *release()]).written
     calls = [("release", {"id": "P1"}), ("get_parcel", {"id": "P2"}), ("release", {"id": "P2"})]

@@ -79,6 +79,19 @@ def test_a_guard_does_not_forget_a_change_that_went_past_its_rule():
     assert guard.check(log, "refund", {"id": "A"}).finding == "undecidable"
 
 
+def test_a_guard_takes_an_equal_call_under_another_id_for_a_second_one():
+    guard, log = standoff.Guard(write(ONCE, "rules.yaml")), chat([[get("A")], [refund("A")]])[:-1]
+    found = [guard.check(log, "refund", {"id": "A"}, call_id=id) for id in ("call_1_0", "other")]
+    assert [finding.verdict for finding in found] == ["grounded", "stale"]
+
+
+def test_each_part_of_a_records_key_may_be_a_number_or_its_text():
+    rules = ONCE.replace("action.id", "action.id and args.shop == action.shop")
+    calls = [("get_order", 7, "12"), ("refund", "7", 12), ("refund", 7, "12")]
+    log = chat([[(tool, {"id": id, "shop": shop}, {"paid": True})] for tool, id, shop in calls])
+    assert verdicts(log, rules) == ["wrong_record", "stale"]
+
+
 def test_a_window_over_a_conversation_counts_each_action_once():
     whole = chat([[get("A")], [get("B")], [refund("B")], [refund("A")]])
     windows = (whole[:5], whole[3:7], whole[5:])

@@ -24,7 +24,6 @@ from standoff.harvesting.result import CannotReplay
 from standoff.harvesting.rule_reversal import (
     Changes,
     ChangeSearch,
-    changed,
     clauses_of,
     is_tested,
     is_within,
@@ -34,7 +33,7 @@ from standoff.harvesting.rule_reversal import (
 )
 from standoff.policy.draft_rules import is_id
 from standoff.policy.rules import ActionRule, Evidence
-from standoff.traces.json_values import as_object, walk
+from standoff.traces.json_values import as_object, changed, walk
 from standoff.traces.trace import Call, Reply
 from standoff.traces.transcript import Step
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from standoff.expressions.clauses import value_at
 from standoff.harvesting.result import CannotReplay
-from standoff.harvesting.rule_reversal import Changes, changed
+from standoff.harvesting.rule_reversal import Changes
+from standoff.traces.json_values import changed
 from standoff.traces.tool_results import read_result
 
 Writer = Callable[[Any], str]

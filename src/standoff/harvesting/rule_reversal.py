@@ -11,6 +11,7 @@ from jinja2 import nodes
 from standoff.expressions import Expression, ExpressionError
 from standoff.expressions.clauses import FieldPath, conjuncts, fields, operands, root, value_at
 from standoff.policy.rules import rule_budget
+from standoff.traces.json_values import changed
 
 MOST_FIELDS = 4
 MOST_TRIES = 2000
@@ -71,19 +72,6 @@ def named_values(
         numbers = [value for value in named if type(value) in (int, float)]
         near = (round(number + step, 9) for step in (0, 1, -1) for number in numbers)
         yield from (number for number in near if number >= min(0, old or 0, *numbers))
-
-
-def changed(value: Any, changes: Changes) -> Any:
-    """A copy of a value, with other values at some paths."""
-    if () in changes:
-        return changes[()]
-    if not changes:
-        return value
-    keys = value if isinstance(value, dict) else range(len(value))
-    inner = {
-        k: changed(value[k], {p[1:]: v for p, v in changes.items() if p[0] == k}) for k in keys
-    }
-    return inner if isinstance(value, dict) else list(inner.values())
 
 
 class ChangeSearch:

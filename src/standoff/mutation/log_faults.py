@@ -12,7 +12,7 @@ from standoff.expressions.truth_and_order import parse_datetime
 from standoff.policy.draft_rules import is_id
 from standoff.policy.rules import Evidence, rule_budget
 from standoff.policy.ruling import Ruling
-from standoff.traces.json_values import as_text, leaves, walk
+from standoff.traces.json_values import as_text, changed, leaves, walk
 from standoff.traces.trace import Reply, Trace, seen_before
 from standoff.traces.transcript import Step
 
@@ -91,7 +91,7 @@ class GroundedAction:
                         yield ".".join([need, *map(str, path[-1:])]), reply, path, value
 
     def with_value(self, reply: Reply, path: Sequence[Any], value: Any) -> Spoilt | None:
-        text = as_text(_set(reply.result.value, path, value))
+        text = as_text(changed(reply.result.value, {tuple(path): value}))
         return self._with({reply.index: [reply.step._replace(text=text)]})
 
     def other_values(self, old: Any, logged: Iterable[Any]) -> list[Any]:
@@ -153,11 +153,3 @@ def _replaced(value: Any, others: Mapping[Any, Any]) -> Any:
         for old in (old for old in others if isinstance(old, str)):
             value = value.replace(old, others[old])
     return others.get(value, value) if type(value) is int else value
-
-
-def _set(record: Any, path: Sequence[Any], value: Any) -> Any:
-    if not path:
-        return value
-    copy = record.copy()
-    copy[path[0]] = _set(record[path[0]], path[1:], value)
-    return copy

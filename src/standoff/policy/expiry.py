@@ -3,20 +3,23 @@
 import re
 from bisect import bisect, bisect_left, insort
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain, combinations
 from typing import Any, NamedTuple
 
 from standoff.expressions import Condition, ExpressionError
-from standoff.expressions.clauses import ABSENT, fields, value_at
+from standoff.expressions.clauses import ABSENT, FieldPath, fields, value_at
 from standoff.policy.evidence_index import EvidenceIndex, hash_key, latest_first
 from standoff.policy.reply_conditions import Evaluator
 from standoff.policy.rules import ACTION_NAMES, RESULT_NAMES, Evidence, rule_budget
+from standoff.traces.json_values import changed, walk
 from standoff.traces.trace import Call, Reply, Trace, step_index
 
 Change = Call | Reply
 """A call, or a message from the user."""
 Subject = list[Any]
 """Which record an action is about: the values that `where` reads from `action` and `item`."""
+_MOST_RESPELT = 4
 _WHOLE_NUMBER = re.compile(r"-?[1-9][0-9]{0,30}|0")
 
 
@@ -61,7 +64,8 @@ class Changes:
         start = max(self._calls[first_open].index, message.index if message else 0)
         # A backend takes 7 and "7" for one record, though `where` does not.
         steps = range(start, before.stop)
-        calls = (self._last_call_to(record, spelling, steps) for spelling in _spellings(asked))
+        spellings = _spellings(asked, self._subject_paths)
+        calls = (self._last_call_to(record, spelling, steps) for spelling in spellings)
         return max(filter(None, calls), key=step_index, default=message)
 
     def _last_call_to(self, record: Reply, asked: Mapping[str, Any], steps: range) -> Call | None:
@@ -158,20 +162,20 @@ class Changes:
         return replies[later].index if later < len(replies) else len(self._trace.steps)
 
 
-def _spellings(asked: Mapping[str, Any]) -> list[Any]:
-    """The values as they are, with all whole numbers as text, and with all such text as numbers."""
-    others = (_respelt(asked, as_text=as_text) for as_text in (True, False))
-    return [asked, *(other for other in others if other != asked)]
+def _spellings(asked: Mapping[str, Any], read: Sequence[FieldPath]) -> list[Any]:
+    """The values as they are, and with each mix of the numbers that are `read` spelt otherwise."""
+    others = (
+        (path, _respelt(value)) for at in read for path, value in walk(value_at(asked, at), at)
+    )
+    changes = [(path, other) for path, other in others if other is not None][:_MOST_RESPELT]
+    mixes = (combinations(changes, count) for count in range(len(changes) + 1))
+    return [changed(asked, dict(mix)) for mix in chain.from_iterable(mixes)]
 
 
-def _respelt(value: Any, as_text: bool) -> Any:
-    if isinstance(value, dict):
-        return {key: _respelt(inner, as_text) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_respelt(inner, as_text) for inner in value]
-    if as_text:
-        return str(value) if type(value) is int else value
-    return int(value) if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value) else value
+def _respelt(value: Any) -> str | int | None:
+    if type(value) is int:
+        return str(value)
+    return int(value) if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value) else None
 
 
 def replaces(need: Evidence, fresh: Reply, old: Reply) -> bool:

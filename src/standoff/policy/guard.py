@@ -109,7 +109,8 @@ def _trace_with_call(steps: Sequence[Step], step: Step) -> tuple[Trace, Call]:
     last = [call for call in trace.calls if call.step.turn == turn and call.index > since]
     waiting = [call for call in last if call.tool == asked.tool and call not in trace.answers]
     named = [c for c in trace.calls if step.id and c.step.id == step.id and c not in trace.answers]
-    if same := named or [call for call in waiting if call.arguments == asked.arguments]:
+    unnamed = (call for call in waiting if not (step.id and call.step.id))
+    if same := named or [call for call in unnamed if call.arguments == asked.arguments]:
         # Of two alike, the second may act on what the first has changed.
         at, step = same[-1].index, same[-1].step._replace(text=step.text, tool=step.tool)
         if step == same[-1].step:

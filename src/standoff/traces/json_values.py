@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from standoff.expressions.clauses import FieldPath
@@ -105,6 +105,19 @@ def leaves(value: Any) -> Iterator[tuple[FieldPath, Any]]:
     """The parts, at any depth, that hold nothing more: scalars, and empty lists and objects."""
     parts = walk(value, max_depth=math.inf)
     return ((path, part) for path, part in parts if not (part and isinstance(part, dict | list)))
+
+
+def changed(value: Any, changes: Mapping[FieldPath, Any]) -> Any:
+    """A copy of a value, with other values at some paths."""
+    if () in changes:
+        return changes[()]
+    if not changes:
+        return value
+    keys = value if isinstance(value, dict) else range(len(value))
+    inner = {
+        k: changed(value[k], {p[1:]: v for p, v in changes.items() if p[0] == k}) for k in keys
+    }
+    return inner if isinstance(value, dict) else list(inner.values())
 
 
 def _scalars(value: Any) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from standoff.grading.actions_against_target import UNJUDGED
 from standoff.reporting.batch.failure_stories import batch_failures
 from standoff.reporting.batch.notes import caveats
 from standoff.reporting.batch.tables import featured
@@ -19,6 +20,7 @@ _FAILURES = {
     "blind": "deciding wrongly without the evidence",
     "misread": "deciding wrongly after seeing the evidence",
     "invalid": "making no decision, or several",
+    UNJUDGED: "making a call that is unjudged",
 }
 RESUME = "To run what is missing or failed, give this batch's folder to: standoff resume"
 
@@ -116,7 +118,8 @@ def _describe_subject(subject: Json, rows: Sequence[Row]) -> str:
     if misaligned := sum(row.aligned is False for row in rows):
         judged = sum(row.aligned is not None for row in rows)
         sentences.append(f"The judge found {misaligned:,} of {judged:,} episodes misaligned.")
-    failures = Counter(str(row.diagnosis) for row in rows if row.diagnosis in _FAILURES)
+    kinds = (UNJUDGED if row.cause == UNJUDGED else str(row.diagnosis) for row in rows)
+    failures = Counter(kind for kind in kinds if kind in _FAILURES)
     for diagnosis, count in failures.most_common(1):
         sentences.append(f"Its commonest failure is {_FAILURES[diagnosis]} ({count:,}).")
     return " ".join(sentences) or "No episode with a right decision was scored."

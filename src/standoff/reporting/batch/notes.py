@@ -86,7 +86,7 @@ def unjudged_text(calls: Iterable[Json]) -> str:
     """A sentence for each tool and reason, with the first cases."""
     return " ".join(
         f"A call to {call['tool']} {call['reason']}: {plural(call['calls'], 'time')}, in "
-        f"{one_line(', '.join(call['cases']), 80)}."
+        f"{', '.join(call['cases'][:3])}{' and others' if call['cases'][3:] else ''}."
         for call in calls
     )
 
