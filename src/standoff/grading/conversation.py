@@ -60,7 +60,7 @@ class _Replay:
         self.unjudged: list[UnjudgedCall] = []
         self.permitted = list(case.permitted)
         """Those that the agent has not used up."""
-        self.unlogged: list[Call] = []
+        self.unlogged: set[Call] = set()
         self.seen: dict[Lookup, Observation] = {}
         self.missed: dict[tuple[str, ...], None] = {}
         self.unsettled: set[str] = set()
@@ -133,7 +133,8 @@ class _Replay:
         # A call that broke its schema was refused, and is no action.
         if not reply or (reply.step.failed and reply.step.text != OVER):
             if reply and call.tool not in self.scenario.selecting:
-                self.refused.append(RefusedCall(call, reply.step.text, self.state.moment.turn))
+                turn, lacked = self.state.moment.turn, partial(self._lacked_consent, call)
+                self.refused.append(RefusedCall(call, reply.step.text, turn, lacked))
             return None
         ruling, forbidden_by = self._objection(call) if action else None, ""
         if ruling and ruling.verdict != "against_evidence":
@@ -171,7 +172,7 @@ class _Replay:
             fault = fault or "forbidden"
         if action.acts and not (fault or wanting or permitted):
             if others == "unjudged":
-                self.unlogged.append(call)
+                self.unlogged.add(call)
             elif self.scenario.audit and self.scenario.audit.leaves_unjudged(call.tool):
                 remedy = 'Give the tool an audit rule, or list it under the rules\' "harmless".'
                 self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy))
@@ -210,6 +211,10 @@ class _Replay:
             reason = f"the episode {error.message}"
             return Ruling(call, rule, "undecidable", reason, "unknown", {}, {})
         return ruling if ruling and ruling.verdict != "grounded" else None
+
+    def _lacked_consent(self, refused: Call, made: Call) -> bool:
+        ruling = self._objection(Call(refused.index, made.step._replace(turn=refused.step.turn)))
+        return bool(ruling and any(need.from_user for need in ruling.rule.needs))
 
     def _missed_sources(self, ruling: Ruling) -> tuple[str, ...]:
         """Where the records that the audit rules missed come from."""

@@ -36,7 +36,7 @@ def _asides(review: Review) -> list[str]:
     made = {action.call.tool for action in review.actions}
     asides = [
         write_story(f"Its call to {one_line(call.tool, 80)} was not run", then=[one_line(why)])
-        for call, why, _ in review.refused
+        for call, why, *_ in review.refused
         if call.tool not in made and not review.unjudged
     ][:1]
     if review.left_early and not review.cause and not (review.faultless and review.actions):

@@ -88,8 +88,9 @@ def grade_logged(case: Case, messages: Sequence[Json]) -> Grade:
 
 def grade(case: Case, steps: Sequence[Step], unread: Sequence[UnjudgedCall] = ()) -> Grade:
     """Apply every rule that needs no judge. The `unread` calls are not among the steps."""
-    review = _GRADERS[type(case)].review(case, pair(steps))
-    if unjudged := [*review.unjudged, *refused_calls(case, review), *unread]:
+    trace = pair(steps)
+    review = _GRADERS[type(case)].review(case, trace)
+    if unjudged := [*review.unjudged, *refused_calls(case, review, trace), *unread]:
         cause = UNJUDGED if review.faultless else review.cause
         review = replace(review, unjudged=unjudged, cause=cause)
     faulty = [action.call.tool for action in review.actions if action.fault]

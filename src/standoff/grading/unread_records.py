@@ -37,8 +37,11 @@ def _true_values(
     rules: Rules, ruling: Ruling, before: Sequence[Step], state: WorldState
 ) -> dict[str, Any]:
     """The record of each need that the agent had not met, where the world has just one for it."""
-    steps, worlds, settled = list(before), state.worlds, set()
-    for need in (need for need in ruling.rule.needs if need.name not in ruling.values):
+    unmet = [need for need in ruling.rule.needs if need.name not in ruling.values]
+    # Only a need for several records can be met in part by what came before.
+    steps = list(before) if any(need.all or need.for_each for need in unmet) else []
+    worlds, settled = state.worlds, set()
+    for need in unmet:
         reads = [
             read for read in map(worlds.call_for, worlds.records) if need.comes_from(read.tool)
         ]

@@ -117,9 +117,11 @@ class Signature:
             )
         for group in unordered:
             lists = {n: v for n, v in values.items() if n in group and isinstance(v, tuple)}
-            if len(set(map(len, lists.values()))) == 1:
-                rows = sorted(zip(*lists.values(), strict=True), key=repr)
-                values |= dict(zip(lists, zip(*rows, strict=True), strict=False))
+            # Lists of different lengths cannot be paired.
+            for size in set(map(len, lists.values())):
+                paired = {name: items for name, items in lists.items() if len(items) == size}
+                rows = sorted(zip(*paired.values(), strict=True), key=repr)
+                values |= dict(zip(paired, zip(*rows, strict=True), strict=False))
         return tuple(values.items())
 
     def typed(self, value: Any, schema: Any = None) -> Any:

@@ -22,6 +22,7 @@ from inspect_ai.tool import ToolCall, ToolInfo
 
 from standoff.subjects.request_faults import WANTS_REASONING, Fault, blamed_field, detail_of
 from standoff.subjects.stop_reasons import DECLINED, with_stop_reason
+from standoff.traces.episode_steps import NOT_AN_OBJECT
 from standoff.traces.json_values import as_list, as_object
 
 DEFINITION = "standoff_definition"
@@ -231,7 +232,7 @@ def read_call(raw: Any, repairs: list[str]) -> ToolCall:
         arguments = sent
     call_id = "" if raw.get("id") is None else str(raw["id"])
     if not (isinstance(arguments, dict) or arguments in (None, [])) or too_deep(arguments):
-        return ToolCall(call_id, function["name"], {}, f"Not a JSON object: {str(sent)[:2000]}")
+        return ToolCall(call_id, function["name"], {}, NOT_AN_OBJECT + str(sent)[:2000])
     if decodings != 1 or not isinstance(arguments, dict):
         repairs.append("arguments")
     return ToolCall(call_id, function["name"], arguments or {})

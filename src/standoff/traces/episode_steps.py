@@ -17,6 +17,10 @@ MALFORMED = "malformed_call"
 """Stands for the name of a call that could not be parsed, and so was not run."""
 UNREAD_CALL, CUT_OFF_CALL = "unread_call", "cut_off_call"
 """The keys of a message's metadata that name the tool of an unparsed or an unfinished call."""
+UNPARSED = "unparsed_arguments"
+"""The one argument of a call whose arguments were no JSON object. It holds what was sent."""
+NOT_AN_OBJECT = "Not a JSON object: "
+"""Comes before what was sent, in the parse error of a model's call."""
 UNREAD_ENDING = "unread_ending"
 """The key of a message's metadata that names an ending which is a filter's, or is not known."""
 _STOP_REASONS = {
@@ -40,7 +44,7 @@ def steps_of(messages: Iterable[Json]) -> list[Step]:
             del waiting[:1]
         elif role == "assistant":
             waiting = [
-                Step("call", json.dumps(c["arguments"]), c["function"], f"{turn}.{i}", turn=turn)
+                Step("call", _arguments_text(c), c["function"], f"{turn}.{i}", turn=turn)
                 for i, c in enumerate(message.get("tool_calls") or [])
             ]
             steps += [Step(role, text)] if text or not waiting else []
@@ -54,6 +58,11 @@ def steps_of(messages: Iterable[Json]) -> list[Step]:
         if STOP in notes:
             steps.append(Step("stop", notes[STOP]))
     return steps
+
+
+def _arguments_text(call: Json) -> str:
+    error = call.get("parse_error")
+    return json.dumps({UNPARSED: error.removeprefix(NOT_AN_OBJECT)} if error else call["arguments"])
 
 
 def has_unread_ending(message: Json) -> bool:

@@ -44,7 +44,7 @@ class DecisionCase(Case):
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         kinds = self.decisions[expected.tool].arguments
         return tool == expected.tool and all(
-            as_kind(arguments.get(name), kinds[name]) == as_kind(value, kinds[name])
+            as_kind(arguments.get(name), kind := kinds.get(name, "string")) == as_kind(value, kind)
             for name, value in expected.arguments.items()
         )
 

@@ -8,6 +8,7 @@ from standoff.episodes.environment import Environment, Request
 from standoff.episodes.tools import parameters
 from standoff.grading.actions_against_target import OVER
 from standoff.subjects.chat_completions import loads, too_deep
+from standoff.traces.episode_steps import UNPARSED
 
 USER_LEFT = "The conversation is over."
 
@@ -45,7 +46,7 @@ class EpisodeTools:
                 text, failed = self._say(arguments.get("text"))
             else:
                 [result] = await environment.acalls(
-                    [Request(name, {} if malformed else arguments, malformed)]
+                    [Request(name, {UNPARSED: "too deep"} if malformed else arguments, malformed)]
                 )
                 text, failed = result.text, result.failed
         except Exception as fault:

@@ -23,6 +23,7 @@ from standoff.subjects.function.episode import AgentFunction, Calls, Episode, Ep
 from standoff.subjects.function.pool_threads import leave_behind_at_exit
 from standoff.subjects.request_faults import IF_AGENT_IS_SLOW
 from standoff.text import encodable
+from standoff.traces.episode_steps import UNPARSED
 from standoff.traces.trace import plain_arguments
 
 LONGEST_TRACEBACK = 4000
@@ -214,7 +215,8 @@ def _requests(calls: Calls) -> list[Request]:
     for name, given in calls:
         text = given if isinstance(given, str) else json.dumps(dict(given or {}), default=_plain)
         arguments = plain_arguments(text)
-        whole = json.loads(encodable(json.dumps(arguments or {}, ensure_ascii=False)))
+        kept = {UNPARSED: text} if arguments is None else arguments
+        whole = json.loads(encodable(json.dumps(kept, ensure_ascii=False)))
         requests.append(Request(encodable(str(name)), whole, malformed=arguments is None))
     return requests
 
