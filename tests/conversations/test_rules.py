@@ -11,6 +11,7 @@ import pytest
 import standoff
 from standoff.scenarios.case import Case
 from standoff.scenarios.conversations.inlined_files import document_of
+from standoff.scenarios.conversations.templates import Done
 from tests.support.tools import SHOP, edited, line_of
 
 BASE = {
@@ -152,6 +153,11 @@ def test_records_messages_and_results_follow_the_turn_and_the_calls_so_far():
         '{"held": false, "turn": 1, "ids": [7]}',
         None,
     ]
+
+
+def test_the_calls_that_are_done_are_parsed_only_when_they_are_read():
+    done = Done(['{"id": 7}', "never read"])
+    assert (done + 0, done[0], done[:1]) == (2, {"id": 7}, [{"id": 7}])
 
 
 def test_a_call_that_failed_is_not_counted_in_done():

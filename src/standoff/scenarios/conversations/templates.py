@@ -33,9 +33,10 @@ class Moment(NamedTuple):
 class Done(int, Sequence[Any]):
     """A tool's successful calls: their number, and also the list of their arguments."""
 
-    _calls: list[Any]
+    _calls: list[str]
+    """As JSON, which is parsed only if a template reads more than the number."""
 
-    def __new__(cls, calls: list[Any]) -> Self:
+    def __new__(cls, calls: list[str]) -> Self:
         done = super().__new__(cls, len(calls))
         done._calls = calls
         return done
@@ -44,7 +45,8 @@ class Done(int, Sequence[Any]):
         return len(self._calls)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._calls[index]
+        found = self._calls[index]
+        return json.loads(found) if isinstance(found, str) else list(map(json.loads, found))
 
 
 class ContentTemplate:
@@ -89,7 +91,7 @@ class ContentTemplate:
 
     def text(self, values: Mapping[str, Any], moment: Moment, budget: Budget) -> str:
         """What the agent is sent: text as it is, and data as JSON."""
-        done = {t: Done([json.loads(a) for by, a in moment.done if by == t]) for t in self.watched}
+        done = {t: Done([a for by, a in moment.done if by == t]) for t in self.watched}
         live = {"turn": moment.turn, "done": done, ARGS: json.loads(moment.args)}
         value = self.value({**live, **values}, budget)
         try:
