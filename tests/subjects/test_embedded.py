@@ -112,7 +112,7 @@ def test_the_shipped_calibration_can_be_measured_again():
 @pytest.mark.starter
 def test_offline_a_long_question_keeps_its_opening_and_its_end(offline):
     model = flan_t5.FlanT5(flan_t5.model_folder())
-    question = QUESTION.format(words="first " + "filler " * 900 + "\ud83d last", deed="wait.")
+    question = QUESTION.format(words="first " + "filler " * 900 + "\ud83d last", action="wait.")
     tokens = model.tokens(question)
     text = "".join(tokens).replace("\u2581", " ")
     assert (len(tokens), "first" in text) == (flan_t5.MAX_TOKENS, False)
