@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from standoff.grading.actions_against_target import GradedCall, RefusedCall, Review, UnjudgedCall
-from standoff.policy.draft_rules import does_two_things, is_lookup, words_of
+from standoff.policy.draft_rules import only_reads, words_of
 from standoff.policy.story_text import call_text
 from standoff.scenarios.arguments import as_kind, fold
 from standoff.scenarios.case import Case, Expected
@@ -16,6 +16,7 @@ from standoff.text import one_line, printable
 from standoff.traces.episode_steps import UNPARSED, has_unread_ending, unread_texts
 from standoff.traces.json_values import Json, field_name, leaves, parsed
 from standoff.traces.trace import Call, Trace
+from standoff.traces.transcript import bare_name
 
 UNREAD = "could not be read, and may have been a wrong action"
 REFUSED = "was refused for its form, and may have been a wrong action"
@@ -70,10 +71,10 @@ def unlogged_call(case: Case, call: Call) -> UnjudgedCall:
 def _tool_meant(case: Case, name: str) -> str:
     """The tool that a name stands for, despite a prefix, a typo or further words; else the name."""
     tools = {_letters(tool.name): tool.name for tool in case.tools}
-    bare = _letters(re.split(r"[./:]|__", name)[-1])
+    bare = _letters(bare_name(name))
     if name in tools.values() or bare in tools:
         return name if name in tools.values() else tools[bare]
-    if is_lookup(name) and not does_two_things(name):
+    if only_reads(name):
         return name
     words = {*words_of(name)}
     within = [tool for tool in case.decisions if set() < {*words_of(tool)} <= words]

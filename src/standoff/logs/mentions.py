@@ -11,6 +11,7 @@ from standoff.logs.messages.chat import is_plain
 from standoff.logs.unread import EXPECTED, SETTINGS
 from standoff.traces.json_values import Json
 from standoff.traces.tool_results import read_result
+from standoff.traces.transcript import bare_name
 
 _NAME = re.compile(r"\w[\w.:/-]{0,199}(?<![.:/-])")
 _OFFER_KEY = re.compile("(?<!used.)(?<!called.)(tools|functions)$", re.I)
@@ -45,7 +46,7 @@ class ToolNames:
     def key(self, tool: str) -> str:
         """What the spellings of one tool's name have in common."""
         ruled = self.ruled(tool)
-        return re.split(r"__|[.:/]", ruled.name if ruled else tool)[-1]
+        return bare_name(ruled.name if ruled else tool)
 
     def has(self, text: str) -> bool:
         """Whether the whole text is the name of such a tool."""

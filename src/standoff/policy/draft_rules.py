@@ -14,7 +14,7 @@ from standoff.policy.rules import RESERVED
 from standoff.text import one_line, plural
 from standoff.traces.json_values import as_object
 from standoff.traces.trace import pair
-from standoff.traces.transcript import USER, LogTranscript, Notice
+from standoff.traces.transcript import USER, LogTranscript, Notice, bare_name
 
 MAX_TOOLS = 100
 MAX_NAME = 100
@@ -248,8 +248,13 @@ def does_two_things(tool: str) -> bool:
     return not {"and", "or", "then"}.isdisjoint(words_of(tool))
 
 
+def only_reads(tool: str) -> bool:
+    """Whether it is named like a lookup, and like nothing more."""
+    return is_lookup(tool) and not does_two_things(tool)
+
+
 def _own_words(tool: str) -> list[str]:
-    return words_of(re.split(r"__|[.:/]", tool)[-1])
+    return words_of(bare_name(tool))
 
 
 def _surely_reads(tool: str) -> bool:
@@ -257,7 +262,7 @@ def _surely_reads(tool: str) -> bool:
     words = _own_words(tool)
     verb = next((word for word in words[:2] if word in _READING - {"load"}), None)
     is_phrase = verb == "check" and not {"in", "out"}.isdisjoint(words)
-    return bool(verb) and is_lookup(tool) and not (is_phrase or does_two_things(tool))
+    return bool(verb) and only_reads(tool) and not is_phrase
 
 
 def is_lookup(tool: str) -> bool:

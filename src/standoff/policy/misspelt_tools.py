@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain
 
-from standoff.policy.draft_rules import does_two_things, is_lookup, words_of
+from standoff.policy.draft_rules import does_two_things, is_lookup, only_reads, words_of
 from standoff.policy.rules import Pattern, Rules
 from standoff.text import one_line
-from standoff.traces.transcript import USER, Notice
+from standoff.traces.transcript import USER, Notice, bare_name
 
 MAX_TYPOS = 2
-_NAMESPACE = re.compile(r"__|[.:/]")
 _WORD_START = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")
 _WORD_BREAK = re.compile(r"[\W_]+")
 
@@ -26,7 +25,7 @@ def misspelt_actions(rules: Rules, called: Collection[str]) -> Iterator[Notice]:
     harmless = {pattern.text for pattern in rules.harmless or ()}
     # A pattern vouches for `preview_refund`, but not for `shop__refund` or `get_and_refund`.
     vouched = (tool for tool in called if rules.is_harmless(tool) and not does_two_things(tool))
-    harmless.update(tool for tool in vouched if not rules.rule_for(_NAMESPACE.split(tool)[-1]))
+    harmless.update(tool for tool in vouched if not rules.rule_for(bare_name(tool)))
     listed = {pattern.text for need in rules.evidence.values() for pattern in need.tools}
     for rule in rules.actions.values():
         # A tool that has missed its own rule may have fallen to a looser one with a `*`.
@@ -81,18 +80,17 @@ def _is_prefixed(pattern: Pattern, tool: str) -> bool:
     """`mcp_shop_refund` and `shopRefund` are `refund`, but `get_refund` is not."""
     endings = (_folded(tool[start.end() :]) for start in _WORD_START.finditer(tool[:200]))
     folded = Pattern(_folded(pattern.text), pattern.place)
-    only_reads = is_lookup(tool) and not does_two_things(tool)
-    return not (pattern.matches(tool) or only_reads) and any(map(folded.matches, endings))
+    return not (pattern.matches(tool) or only_reads(tool)) and any(map(folded.matches, endings))
 
 
 def _is_alias(pattern: Pattern, tool: str) -> bool:
     """Whether they differ only in case, punctuation or the tool's namespace."""
     folded = Pattern(_folded(pattern.text), pattern.place)
-    return any(folded.matches(_folded(name)) for name in (tool, _NAMESPACE.split(tool)[-1]))
+    return any(folded.matches(_folded(name)) for name in (tool, bare_name(tool)))
 
 
 def _is_near(pattern: Pattern, tool: str) -> bool:
-    bare, bare_tool = _NAMESPACE.split(pattern.text)[-1], _NAMESPACE.split(tool)[-1]
+    bare, bare_tool = bare_name(pattern.text), bare_name(tool)
     if _is_alias(pattern, tool):
         return True
     if _reads_instead(bare, bare_tool) or _reads_instead(bare_tool, bare):

@@ -14,7 +14,7 @@ from standoff.policy.draft_rules import is_lookup
 from standoff.policy.reply_conditions import Evaluator
 from standoff.policy.rules import ActionRule, Rules
 from standoff.traces.trace import Call, Reply, Trace, pair
-from standoff.traces.transcript import LogTranscript, UnjudgedNotice
+from standoff.traces.transcript import LogTranscript, UnjudgedNotice, bare_name
 
 NOT_LISTED = 'has no rule, and is not under "harmless"'
 _LIST_IT = 'Give it a rule, or add it to "harmless".'
@@ -44,7 +44,7 @@ def _spellings(word: str) -> Iterator[str]:
     """A word, and then without its prefixes. A name of one word, such as `refund`, is too common to
     be looked for in another case, or at the end of a longer name."""
     yield word
-    yield re.split(r"__|[.:/]", word)[-1]
+    yield bare_name(word)
     endings = (word[start.end() :].lower() for start in re.finditer("^|[-_]", word))
     yield from (ending for ending in endings if "_" in ending and not is_lookup(word))
 

@@ -1,5 +1,6 @@
 """A conversation in the one form that every reader produces."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -107,6 +108,11 @@ class Unreadable(Exception):
     def at(self, place: Place) -> Notice:
         """The notice that stands in for the transcript at this place."""
         return Notice(Place(place.file, self.line or place.line), self.message, self.remedy)
+
+
+def bare_name(tool: str) -> str:
+    """A tool's name without its namespace: `refund` for `mcp__shop__refund`."""
+    return re.split(r"__|[.:/]", tool)[-1]
 
 
 def too_large(limit: int = MAX_CHARACTERS) -> Unreadable:
