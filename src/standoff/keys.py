@@ -20,7 +20,7 @@ _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
 _keys: dict[str, dict[str, str]] = {}
 """By the start that gives a key away: each way of writing the key, and its name."""
 _short: dict[str, str] = {}
-_variables_known = 0
+_variables_known: dict[str, str] = {}
 
 
 def learn_variables(variables: Mapping[str, str | None]) -> None:
@@ -37,11 +37,10 @@ def learn_variables(variables: Mapping[str, str | None]) -> None:
 
 
 def learn_new_variables() -> None:
-    """Know the secrets that somebody's code has added to the environment."""
+    """Know the secrets that somebody's code has put in the environment."""
     global _variables_known
-    if len(os.environ) != _variables_known:
-        _variables_known = len(os.environ)
-        learn_variables(dict(os.environ))
+    known, _variables_known = _variables_known, dict(os.environ)
+    learn_variables(dict(_variables_known.items() - known.items()))
 
 
 def learn_keys(names: Mapping[str, str]) -> None:

@@ -10,6 +10,7 @@ import pytest
 import standoff
 from standoff.errors import InputError
 from standoff.grading.actions_against_target import OVER
+from standoff.keys import learn_new_variables
 from standoff.scenarios.conversations.record_copies import Record, ToolResult
 from standoff.starter_kit.files.backend import Shop, backend
 from tests.harvesting.test_harvest import called, harvest, message
@@ -435,6 +436,9 @@ def test_call_is_unjudged_if_the_backend_showed_its_record_without_the_twins_cha
 
 
 def test_key_that_the_factory_loads_is_hidden(monkeypatch):
+    monkeypatch.setenv("LATE_API_KEY", "")
+    learn_new_variables()
+
     def loading():
         monkeypatch.setenv("LATE_API_KEY", key := "sk-late-0123456789abcdefghij")
         return lambda tool, given: Shop().call(tool, given) if given["order_id"] else {}[key]
