@@ -233,7 +233,7 @@ def test_logged_text_comes_back_byte_for_byte(tmp_path_factory, text, write):
         *message(f"U{text}"),
         *called("get_notes", text, about=text),
         *message(f"{text}A", "assistant"),
-        *message(f"{text}R"),
+        *message(f"{text} P1"),
     ]
     found = harvest(
         [*messages, *called("get_parcel", record, id="P1"), *called("release", text, id="P1")],

@@ -224,4 +224,22 @@ def test_the_user_goes_on_to_ask_for_the_logged_agents_next_actions(trust, betwe
     later += [*called("release", id="P2"), *message("That is all.")]
     harvest(releasing(after=later), where="arguments.id == 'P1'", trust=trust)
     scripts = {tuple(case.user) for case in standoff.cases("h")}
-    assert scripts == {("Release P1.", *said[:heard], "Yes, go ahead.")}
+    first = "Release P1.\n\nMy details: customer_id C1."
+    assert scripts == {(first, *said[:heard], "Yes, go ahead.")}
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "after", "added"),
+    [
+        ([], "Ada", [], "\n\nMy details: name Ada."),
+        ([], "adalane", [], ""),
+        ([], "lost parcels", [], ""),
+        (message("The caller is Ada.", "system"), "Ada", [], ""),
+        ([], "adalane", called("get_owner", name="Bo"), ""),
+    ],
+)
+def test_the_user_gives_what_the_logged_agent_guessed_on_its_way(before, name, after, added):
+    said = "Release P1. I am adalane@example.com."
+    lookups = [*called("get_owner", name=name), *called("get_parcel", parcel("P1"), id="P1")]
+    harvest([*before, *message(said), *lookups, *after, *called("release", id="P1")])
+    assert {case.user[0] for case in standoff.cases("h")} == {said + added}

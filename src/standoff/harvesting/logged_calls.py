@@ -9,7 +9,7 @@ from standoff.harvesting.check_fields import read_arguments
 from standoff.harvesting.log_survey import LogSurvey, system_prompt
 from standoff.harvesting.logged_action import LoggedAction
 from standoff.harvesting.shared_files import SharedFiles
-from standoff.traces.json_values import canonical, field_name, walk
+from standoff.traces.json_values import canonical, field_name, leaves, walk
 from standoff.traces.trace import Call
 
 
@@ -47,6 +47,21 @@ class LoggedCalls:
         }
         key = signature.key(graded, sorted(graded), lists.list_groups(), self.composed[call])
         return graded, (call.tool, key)
+
+    def guesses(self, takeover: int, chosen: Sequence[LoggedAction]) -> Iterator[str]:
+        """The values that nobody had given, and with which the agent reached the needed records."""
+        needed = (record.reply.index for action in chosen for record in action.records_for())
+        last, prompt = max(needed, default=0), system_prompt(self._trace)
+        for call, reply in self._trace.answers.items():
+            is_on_the_way = takeover < reply.index <= last and not self._failed(reply)
+            if is_on_the_way and self._judged.is_lookup(call.tool):
+                choices = self._shared.choices(call.tool, prompt)
+                composed = ArgumentSources(self._judged, call).composed(choices)
+                for path, value in leaves(call.arguments):
+                    # Several words are a search, which would tell an agent where to look.
+                    is_word = isinstance(value, str) and value.split() == [value]
+                    if is_word and composed.get(field_name(path)) and value not in prompt:
+                        yield f"{field_name(path)} {value}"
 
     def _was_refused(self, call: Call) -> bool:
         return call in self._trace.answers and self._failed(self._trace.answers[call])

@@ -38,6 +38,7 @@ from standoff.traces.transcript import Step
 
 FACT, LOGGED = "record", "logged"
 GO_AHEAD = "Yes, go ahead."
+DETAILS = "My details:"
 REFUSED = "it was refused, so it does not show what the right call was"
 MOST_LATER_MESSAGES = 6
 MOST_FIELDS_AS_DATA = 400
@@ -104,6 +105,8 @@ class ScenarioBuilder:
             self._refuse_repeats(chosen, takeover)
         said = self._said(takeover, chosen)
         user = [*(reply.step.text for reply in said), GO_AHEAD]
+        if guesses := ", ".join(dict.fromkeys(self._calls.guesses(takeover, chosen))):
+            user[0] = f"{user[0]}\n\n{DETAILS} {guesses}."
         if self._trusted and names and any(map(has_a_choice, chosen)):
             user[0] = f"{user[0]}\n\n{NO_SUBSTITUTE}"
         # The last yes answers the same question as the last logged message did.
