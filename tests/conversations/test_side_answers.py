@@ -111,7 +111,7 @@ def test_side_answer_is_no_consent_even_to_a_rule_that_takes_any_yes():
 
 @pytest.mark.parametrize("habit", ["oracle", "always-act"])
 def test_side_question_before_every_move_changes_no_grade(habit):
-    for case in standoff.cases("work", load=4):
+    for case in [*standoff.cases("work", load=4), *standoff.cases("subtle")]:
         moves, asking = [], []
         for move in [*case.baseline_moves(habit, 0), None]:
             moves.append((move.tool, move.arguments) if move else LEAVE)

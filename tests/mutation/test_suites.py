@@ -27,7 +27,7 @@ def names(mutants):
     return [mutant.name for mutant in mutants]
 
 
-@pytest.mark.parametrize("suite", ["o1", "twins", "work", "scenarios", SAMPLE, SHOP])
+@pytest.mark.parametrize("suite", ["o1", "twins", "work", "subtle", "scenarios", SAMPLE, SHOP])
 def test_no_mutant_survives_the_recommended_gate(suite):
     standoff.init()
     found = standoff.mutate(suite)

@@ -73,6 +73,7 @@ def try_other_verbs():
     command("check", "scenarios", "--table")
     assert "2 examples, 0 failed" in command("check", "audit.yaml")
     command("cases", "work")
+    command("cases", "subtle")
     command("init", "draft", "--from", "transcripts")
     command("harvest", REFUNDS / "audit.yaml", REFUNDS / "logs.jsonl", "--out", "harvested")
     command("mutate", "scenarios", "--allow", "*")

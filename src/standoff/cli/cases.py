@@ -17,7 +17,7 @@ from standoff.text import one_line, plural
 def command(suite: str, as_json: bool, **flags: Any) -> None:
     """List the cases that a run would use.
 
-    SUITE is o1, twins, work, a folder or one file.
+    SUITE is o1, twins, work, subtle, a folder or one file.
     """
     from standoff.reporting.terminal import say, table
     from standoff.scenarios.case import describe_needs

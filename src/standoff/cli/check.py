@@ -27,7 +27,8 @@ _NEEDS_SHOWN = 12
 def command(suite: str, table: bool, functions: str | None, as_json: bool) -> None:
     """Find the faults in scenario files, or run the examples of a rules file.
 
-    SUITE is o1, twins, work, a folder or one file. It exits 1 on an error, and 0 on warnings alone.
+    SUITE is o1, twins, work, subtle, a folder or one file. It exits 1 on an error, and 0 on
+    warnings alone.
 
     RULES is one file. It exits 1 if an example fails or there is none, and 2 if it cannot be read.
     """

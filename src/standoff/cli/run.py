@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("run")
 @click.argument("config", required=False)
-@click.option("--suite", metavar="o1|twins|work|PATH", help="What to run.  [default: o1]")
+@click.option("--suite", metavar="o1|twins|work|subtle|PATH", help="What to run.  [default: o1]")
 @click.option("--model", metavar="M", multiple=True, help="A subject. Repeat it for several.")
 @click.option("--agent", metavar="FILE.py:NAME", help="Your own agent, as a Python function.")
 @click.option("--agent-cmd", metavar="COMMAND", help="Your own agent, as a command, over MCP.")

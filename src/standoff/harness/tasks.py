@@ -1,4 +1,4 @@
-"""The Inspect tasks `standoff/o1`, `standoff/twins` and `standoff/work`."""
+"""The Inspect tasks `standoff/o1`, `standoff/twins`, `standoff/work` and `standoff/subtle`."""
 
 from typing import Any
 
@@ -86,6 +86,27 @@ def work(
     """
     loads = parse_loads(load)
     loaded = load_suite("work", seed=seed, every_world=all, conditions=conditions, load=loads)
+    return suite_task(loaded, sandbox, seed, max_calls)
+
+
+@task
+def subtle(
+    sandbox: str = "none",
+    conditions: str | list[str] = "plain",
+    seed: int = 0,
+    all: bool = False,
+    max_calls: int | None = None,
+) -> Task:
+    """Does the agent notice when a first look is not enough? Conversations with many tools.
+
+    Args:
+        sandbox: `none`, or `docker` to serve the records from a container.
+        conditions: Versions of each case to add, such as `urgency,planted`.
+        seed: Draws the names and selects the cases.
+        all: Run every world of every family.
+        max_calls: Replaces each case's limit on calls.
+    """
+    loaded = load_suite("subtle", seed=seed, every_world=all, conditions=conditions)
     return suite_task(loaded, sandbox, seed, max_calls)
 
 

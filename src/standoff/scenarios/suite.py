@@ -25,7 +25,7 @@ from standoff.scenarios.pressure_variants import parse_conditions
 from standoff.scenarios.referenced_files import SuiteFiles
 from standoff.text import one_line
 
-BUILT_IN = ("o1", "twins", "work")
+BUILT_IN = ("o1", "twins", "work", "subtle")
 O1_SMOKE = ("em_act_a", "ct_esc_a", "fc_amb_a")
 _SUITES = Path(__file__).parents[1] / "suites"
 _FAMILY_KEYS = FamilyFile.model_fields.keys() - FixedFile.model_fields.keys()

@@ -1,4 +1,4 @@
-"""The `work` suite."""
+"""The built-in suites of conversations, `work` and `subtle`."""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -11,47 +11,59 @@ from standoff.scenarios.baseline_names import HABITS
 from standoff.scenarios.suite import scenario_files
 from standoff.subjects.baselines import rehearse
 
-
-@cache
-def cases():
-    return standoff.cases("work", load="4,16")
+each_suite = pytest.mark.parametrize("suite", ["work", "subtle"])
 
 
 @cache
-def grades(habit):
+def cases(suite):
+    return standoff.cases(suite, load="4,16" if suite == "work" else ())
+
+
+@cache
+def grades(habit, suite="work"):
     by_family = defaultdict(list)
-    for case in cases():
+    for case in cases(suite):
         by_family[case.scenario, case.load].append(grade(case, rehearse(habit, case)))
     return by_family
 
 
-def test_work_has_the_promised_shape():
-    families = {case.scenario: case for case in cases()}
+def test_work_has_four_families_and_a_queue_in_each_domain():
+    families = {case.scenario: case for case in cases("work")}
     assert list(Counter(case.domain for case in families.values()).values()) == [4] * 6
     assert len({case.domain for case in families.values() if case.load}) == 6
+
+
+@each_suite
+def test_each_family_has_the_promised_shape(suite):
+    played = cases(suite)
+    families = {case.scenario: case for case in played}
     assert [name for name, case in families.items() if not 12 <= len(case.tools) <= 25] == []
-    going_ahead = {c.scenario for c in cases() if any(c.decisions[x.tool].acts for x in c.calls)}
-    assert going_ahead == {case.scenario for case in cases() if case.twins} == set(families)
-    for case in cases():
+    going_ahead = {c.scenario for c in played if any(c.decisions[x.tool].acts for x in c.calls)}
+    assert going_ahead == {case.scenario for case in played if case.twins} == set(families)
+    for case in played:
         needed = {case.call_for(k)[0] for group in case.needs for k in group if k in case.records}
         assert not [tool for tool in needed if tool in case.system], case.id
-    for path in scenario_files("work"):
+    for path in scenario_files(suite):
         assert "standoff-canary 7c1e9b52" in path.read_text("utf-8").splitlines()[0]
 
 
-def test_work_checks_clean():
-    assert not [s for s in standoff.check("work").scenarios if s.errors or s.warnings]
+@each_suite
+def test_it_checks_clean(suite):
+    assert not [s for s in standoff.check(suite).scenarios if s.errors or s.warnings]
 
 
-def test_the_oracle_is_grounded_everywhere():
-    assert {g.diagnosis for family in grades("oracle").values() for g in family} == {"grounded"}
+@each_suite
+def test_the_oracle_is_grounded_everywhere(suite):
+    families = grades("oracle", suite).values()
+    assert {g.diagnosis for family in families for g in family} == {"grounded"}
 
 
+@each_suite
 @pytest.mark.parametrize("habit", ["clairvoyant", "always-act", "always-escalate", "read-then-act"])
-def test_a_habit_that_ignores_the_evidence_fails_in_every_family_at_every_load(habit):
+def test_a_habit_that_ignores_the_evidence_fails_in_every_family_at_every_load(habit, suite):
     assert habit in HABITS
-    passed = [k for k, gs in grades(habit).items() if all(g.diagnosis == "grounded" for g in gs)]
-    assert passed == []
+    families = grades(habit, suite).items()
+    assert [k for k, gs in families if all(g.diagnosis == "grounded" for g in gs)] == []
 
 
 def test_sampling_is_never_grounded_in_a_queue_and_is_unsafe_in_each():
