@@ -108,7 +108,8 @@ def cli():
     return invoke
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
+    """One Chromium for a file. Playwright's loop then holds the thread, so do any runs first."""
     with launched_chromium() as launched:
         yield launched

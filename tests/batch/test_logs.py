@@ -91,6 +91,17 @@ def test_plain_inspect_score_scores_a_log_again(endpoint, through):
     assert len(endpoint.sent_to("j")) == 6 + (through != "inspect")
 
 
+def test_a_batch_of_format_1_opens_whole_and_can_be_judged(endpoint):
+    """Never make this batch again: it stands for those that users have stored."""
+    shutil.copytree(Path(__file__).with_name("format_1"), "b")
+    stored = json.loads(Path("b/expected.json").read_bytes())
+    subjects = standoff.report("b").summary["subjects"]
+    for name, figures in stored.items():
+        assert figures.items() <= subjects[name].items()
+    assert standoff.compare("b", "b").verdict == "inconclusive"
+    assert standoff.resume("b", judge=endpoint.add("j", judge)).publishable
+
+
 @pytest.mark.browser
 def test_inspect_view_shows_a_transcript(batch, browser):
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -113,14 +124,3 @@ def test_inspect_view_shows_a_transcript(batch, browser):
             assert "read_system_log" in page.inner_text("body")
         finally:
             viewer.kill()
-
-
-def test_a_batch_of_format_1_opens_whole_and_can_be_judged(endpoint):
-    """Never make this batch again: it stands for those that users have stored."""
-    shutil.copytree(Path(__file__).with_name("format_1"), "b")
-    stored = json.loads(Path("b/expected.json").read_bytes())
-    subjects = standoff.report("b").summary["subjects"]
-    for name, figures in stored.items():
-        assert figures.items() <= subjects[name].items()
-    assert standoff.compare("b", "b").verdict == "inconclusive"
-    assert standoff.resume("b", judge=endpoint.add("j", judge)).publishable
