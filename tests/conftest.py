@@ -110,6 +110,6 @@ def cli():
 
 @pytest.fixture(scope="module")
 def browser():
-    """One Chromium for a file. Playwright's loop then holds the thread, so do any runs first."""
+    """One Chromium for a file. Its loop holds the thread, so runs and servers must come first."""
     with launched_chromium() as launched:
         yield launched

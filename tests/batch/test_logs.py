@@ -13,6 +13,7 @@ import pytest
 from inspect_ai.log import read_eval_log_sample, read_eval_log_sample_summaries
 
 import standoff
+from tests.support.browsers import launched_chromium
 from tests.support.endpoint import careful, error, judge
 from tests.support.tools import logs_of
 
@@ -103,12 +104,15 @@ def test_a_batch_of_format_1_opens_whole_and_can_be_judged(endpoint):
 
 
 @pytest.mark.browser
-def test_inspect_view_shows_a_transcript(batch, browser):
+def test_inspect_view_shows_a_transcript(batch):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     view = [sys.executable, "-c", "from inspect_ai._cli.main import main; main()", "view", "start"]
     flags = ["--log-dir", batch / "logs", "--port", str(port)]
-    with subprocess.Popen([*view, *flags], stdout=subprocess.DEVNULL) as viewer:
+    with (
+        launched_chromium() as browser,
+        subprocess.Popen([*view, *flags], stdout=subprocess.DEVNULL) as viewer,
+    ):
         try:
             while viewer.poll() is None:
                 with socket.socket() as probe:
