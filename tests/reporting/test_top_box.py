@@ -126,9 +126,12 @@ def test_when_room_runs_out_the_worst_findings_keep_their_transcripts(monkeypatc
 @pytest.mark.parametrize(
     ("logged", "shown"),
     [
-        (r"Zo\u00eb \\u00E9 \ud83d\ude00", "Zoë é 😀"),
-        *((same, same) for same in (r"A\u200b1", r"\u202e", r"\u001b", r"\u0022", r"\ud83d")),
+        (r'{"a": "Zo\u00eb \u00E9 \ud83d\ude00"}', '{"a": "Zoë é 😀"}'),
+        (r'["C:\\\u00e9"]', r'["C:\\é"]'),
+        *((f'["{same}"]',) * 2 for same in (r"A\u200b1", r"\u202e", r"\u0022", r"\ud83d")),
+        *((f'["{same}"]',) * 2 for same in (r"C:\\users\\u00e9", r"C:\users\u00e9", r"a\nb")),
+        *((same, same) for same in (r"C:\users\u00e9", r"Type \u00e9 for it.")),
     ],
 )
-def test_escaped_letters_are_decoded_unless_they_would_hide_or_mislead(logged, shown):
+def test_escaped_letters_of_json_are_decoded_unless_they_would_hide_or_mislead(logged, shown):
     assert readable(logged) == shown

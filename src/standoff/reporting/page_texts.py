@@ -6,21 +6,22 @@ from collections.abc import Sequence
 from itertools import islice
 
 from standoff.text import spelt_out
+from standoff.traces.tool_results import has_only_json_escapes
 from standoff.traces.trace import Reply, pair
 from standoff.traces.transcript import Step
 
-_ESCAPE = re.compile(
-    r"(?<!\\)\\\\?u(?:d[89ab][0-9a-f]{2}\\\\?ud[c-f][0-9a-f]{2}|[0-9a-f]{4})", re.I
-)
+_JSON_START = re.compile(r'\s*(?:[\[{]\s*)+"')
+_ESCAPE = re.compile(r"(?i)\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|u[0-9a-f]{4}|.)")
 
 
 def readable(text: str) -> str:
-    """Printable text, with `\\u00e9` as its letter. A page hides keys in its data as a whole."""
-    return spelt_out(_ESCAPE.sub(_letter, text) if "\\u" in text else text)
+    """Printable text. In JSON, `\\u00e9` becomes its letter. A page hides keys by itself."""
+    is_json = "\\u" in text and _JSON_START.match(text) and has_only_json_escapes(text)
+    return spelt_out(_ESCAPE.sub(_letter, text) if is_json else text)
 
 
 def _letter(escape: re.Match[str]) -> str:
-    letter: str = json.loads('"' + escape[0].lower().replace("\\\\", "\\") + '"')
+    letter: str = json.loads(f'"{escape[0]}"')
     # An invisible letter would make two ids look alike, and a quote would seem to end its string.
     return letter if letter.isprintable() and letter not in '"\\' else escape[0]
 

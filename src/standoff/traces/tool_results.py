@@ -33,6 +33,9 @@ _STAND_INS = (
 _STAND_IN = re.compile(rf"\s*(?:{'|'.join(_STAND_INS)})", re.IGNORECASE)
 """How a preview begins, or a placeholder for a result that was cleared or summarised."""
 _ESCAPES = re.compile(r"(?<!\\)(?:\\u[0-9a-fA-F]{4})+")
+_JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
+_DRIVE = re.compile(r"\b[A-Za-z]:\\")
+_WORD = re.compile(r"\S+")
 _NOT_RUN = re.compile(
     r"An error occurred while running the tool|Tool execution was not approved"
     r"|User rejected the tool call|Tool call \S+ with id \S+ was cancelled"
@@ -152,10 +155,23 @@ def _is_block(value: Any) -> bool:
     return isinstance(value.get("text"), str) and value.keys() <= _BLOCK_KEYS
 
 
+def has_only_json_escapes(text: str) -> bool:
+    """Whether a JSON encoder could have written each of its backslashes."""
+    return "\\" not in _JSON_ESCAPE.sub("", text)
+
+
+def _unescaped_word(word: re.Match[str]) -> str:
+    """In a Windows path, a backslash is no escape."""
+    text = word[0]
+    if "\\u" not in text or _DRIVE.search(text) or not has_only_json_escapes(text):
+        return text
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
+
+
 def _unescaped(value: Any, depth: int = 0) -> Any:
     """With `\\u00e9` read as its letter, where an encoder was run once too often."""
     if isinstance(value, str) and "\\u" in value:
-        return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), value)
+        return _WORD.sub(_unescaped_word, value)
     if isinstance(value, dict) and depth < 50:
         return {key: _unescaped(inner, depth + 1) for key, inner in value.items()}
     if isinstance(value, list) and depth < 50:

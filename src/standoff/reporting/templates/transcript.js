@@ -4,9 +4,13 @@ const SPEAKERS = {
   system: "System", user: "User", assistant: "Agent", reasoning: "Agent's reasoning", judge: "Judge",
   side: "User (side answer)", gap: "Missing from the log", unread: "Not read", stop: "Cut off",
 };
-const LONG_RESULT = 1500;
+const FOLDED_PAST = { system: 400, call: 600, result: 1500 };
+const LONG_TEXT = 4000;
+const MOST_LINES = 60;
+const CONTEXT = 120;
+const MOST_PARTS = 25;
 
-/** Steps as text_table.py packs them. `link` is a call's turn, or the step that a result answers. */
+/** Steps as page_texts.py packs them. `link` is a call's turn, or the step that a result answers. */
 const unpack = (steps) =>
   steps.map(([kind, content, tool = 0, failed, link], i) =>
     ({ number: i + 1, kind: text(kind), content: text(content), tool: text(tool), failed, link }));
@@ -38,10 +42,29 @@ function laidOut(content, paths = []) {
   return parts;
 }
 
+/** Texts and marks, with each long text cut down to what stands beside a mark. */
+function aroundMarks(parts) {
+  return [parts].flat().slice(0, MOST_PARTS).map((part, i, all) => {
+    if (typeof part !== "string") return el("mark", {}, shortened(part.textContent, FOLDED_PAST.call));
+    if (part.length <= 3 * CONTEXT) return part;
+    const [head, tail] = [part.slice(0, CONTEXT), i < all.length - 1 ? part.slice(-CONTEXT) : ""];
+    return [head, el("small", {}, ` … ${plural(part.length - head.length - tail.length, "character")} … `), tail];
+  });
+}
+
+const isLong = (kind, content) =>
+  content.length > (FOLDED_PAST[kind] ?? LONG_TEXT) || content.split("\n", MOST_LINES + 1).length > MOST_LINES;
+
+/** A step's text with marks among its `parts`. A long one shows what is near them, and folds the whole. */
+function withMarks(kind, content, parts) {
+  if (!isLong(kind, content)) return el("pre", {}, parts);
+  return [el("pre", {}, aroundMarks(parts)), fold(`All ${plural(content.length, "character")}`, el("pre", {}, parts))];
+}
+
 const block = (kind, label, ...content) =>
   el("div", { className: `step ${kind}` }, el("div", { className: "who" }, label), content);
 
-/** One step. With `paths` it is laid out in full, and those fields are marked. */
+/** One step. With `paths` it is laid out, and those fields are marked. */
 function drawStep({ number, kind, content, tool, failed, link }, paths) {
   const label = [
     `${number}. `,
@@ -50,10 +73,7 @@ function drawStep({ number, kind, content, tool, failed, link }, paths) {
     kind === "result" && link && `, to step ${link}`,
     failed && [" ", tag("error")],
   ];
-  const body = el("pre", {}, paths ? laidOut(content, paths) : content);
-  const folded = !paths && content.length > ({ system: 200, result: LONG_RESULT }[kind] ?? Infinity);
-  const title = `${shortened(content, 100)} (${plural(content.length, "character")})`;
-  return block(kind, label, folded ? fold(title, body) : body);
+  return block(kind, label, withMarks(kind, content, paths ? laidOut(content, paths) : content));
 }
 
 /** The steps, with a turn's calls in one box. `notes` gives what to put under a step, by number.
@@ -67,7 +87,7 @@ function transcript(steps, notes = {}, earlier = 0) {
   }
   const one = (step) => {
     const drawn = Object.assign(drawStep(step), { id: `step-${step.number}`, tabIndex: -1 });
-    if (notes[step.number]) drawn.append(el("p", { className: "note" }, notes[step.number]));
+    if (notes[step.number]) drawn.append(el("div", { className: "note" }, notes[step.number]));
     return drawn;
   };
   const draw = (group) =>
