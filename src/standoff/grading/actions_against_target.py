@@ -46,6 +46,8 @@ class GradedCall(NamedTuple):
     """`Review.read` as it stood at this call, if more could be read afterwards."""
     forbidden_by: str = ""
     """A sentence on a record that forbids it, and that the agent had not read."""
+    attempt: int = 1
+    """Which of them it is, where some world asks for the same call that many times."""
 
 
 class RefusedCall(NamedTuple):
@@ -130,14 +132,19 @@ class TargetTally:
         self._refused: list[Expected] = []
 
     def tick_off_and_find_fault(
-        self, call: Call, turn: int = 1, late: bool = False, succeeded: bool = True
+        self,
+        call: Call,
+        turn: int = 1,
+        late: bool = False,
+        succeeded: bool = True,
+        attempt: int = 1,
     ) -> Fault | None:
         """Match a call with one of the target's that is still open.
 
         A `late` call meets no target. One that has not `succeeded` may be made again once the
         agent has seen that, and on a backend it must be.
         """
-        fitting = self._case.fitting(call.tool, call.arguments or {})
+        fitting = self._case.fitting(call.tool, call.arguments or {}, attempt)
         if not (due := [expected for expected in fitting if expected in self._open]):
             return "repeated" if fitting else "wrong"
         expected = max(due, key=lambda e: (len(e.arguments), e.not_before <= turn))

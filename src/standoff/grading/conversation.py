@@ -1,6 +1,7 @@
 """The review of a conversation: its calls are played again, in every world at once."""
 
 import json
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -63,6 +64,8 @@ class _Replay:
         self.actions: list[GradedCall] = []
         self.made: set[Hashable] = set()
         """Those of `worlds.wanted` that the agent made in time."""
+        self.successes: Counter[Hashable] = Counter()
+        """How often each has succeeded, under the key of its first attempt."""
         self.ruled_out: dict[Moment, dict[Lookup, int]] = {}
         """The worlds that each record would rule out at a moment."""
         self.refused: list[RefusedCall] = []
@@ -211,9 +214,22 @@ class _Replay:
         for given in self.worlds.parts(call.tool, arguments):
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
-            self.actions.append(self._graded_call(part, result, ruling, forbidden_by, is_unknown))
-            self.made.update(() if late else self.worlds.keys_for(call.tool, given))
+            graded = self._graded_call(part, result, ruling, forbidden_by, is_unknown)
+            self.actions.append(graded)
+            if result:
+                self.made.update(self.worlds.keys_for(call.tool, given, graded.attempt))
+                self.successes.update(
+                    () if result.error else self.worlds.keys_for(call.tool, given)
+                )
         return result
+
+    def _times_done(self, tool: str, arguments: Mapping[str, Any]) -> int:
+        return max((self.successes[k] for k in self.worlds.keys_for(tool, arguments)), default=0)
+
+    def _next_attempt(self, tool: str, arguments: Mapping[str, Any]) -> int:
+        """Which attempt a call would be. One that no world asks for repeats the first."""
+        attempt = self._times_done(tool, arguments) + 1
+        return attempt if attempt > 1 and self.worlds.wanting(tool, arguments, attempt) else 1
 
     def _graded_call(
         self,
@@ -225,9 +241,10 @@ class _Replay:
     ) -> GradedCall:
         """Grade a call to an action. One without a result came too late."""
         action, arguments = self.scenario.file.actions[call.tool], call.arguments or {}
-        wanting = self.worlds.wanting(call.tool, arguments)
+        attempt, turn = self._next_attempt(call.tool, arguments), self.state.moment.turn
+        wanting = self.worlds.wanting(call.tool, arguments, attempt)
         late, succeeded = result is None, not (result and result.error)
-        fault = self.tally.tick_off_and_find_fault(call, self.state.moment.turn, late, succeeded)
+        fault = self.tally.tick_off_and_find_fault(call, turn, late, succeeded, attempt)
         is_barred = any(self.case.fits(bar, call.tool, arguments) for bar in self.case.forbidden)
         is_other, others = not (wanting or is_barred), self.scenario.file.other_actions
         permitted = (is_other or fault == "repeated") and self._permits(call, wanting, succeeded)
@@ -252,7 +269,7 @@ class _Replay:
                 self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy))
         unread = self._unread(wanting, result) if action.acts or wanting else ()
         read = partial(self._quotes, dict(self.seen), arguments)
-        return GradedCall(call, fault, unread, ruling, read, forbidden_by)
+        return GradedCall(call, fault, unread, ruling, read, forbidden_by, attempt)
 
     def _hid_the_twin(self, call: Call) -> bool:
         """Whether a backend showed records that allow a call which the twin's would forbid."""
@@ -318,6 +335,8 @@ class _Replay:
     def _omissions(self) -> Iterator[Omission]:
         own = self.state.world.calls
         for key, (call, wanting) in self.worlds.wanted.items():
+            if call.attempt > 1 and call.attempt > self._times_done(call.tool, call.arguments) + 1:
+                continue  # The attempt before it is the one that was left out.
             if key not in self.made and wanting & self.state.matching:
                 read = partial(self._quotes, self.seen, call.arguments)
                 yield Omission(own.get(key, call), key in own, self._unread(wanting, None), read)

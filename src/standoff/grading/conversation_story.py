@@ -67,7 +67,8 @@ def action_story(case: Conversation, review: Review, action: GradedCall) -> str:
     if action.fault == "wrong":
         made = Expected(action.call.tool, action.call.arguments or {})
         # A call that another world wants is no slip in an argument, and a queue wants many.
-        others = () if case.load and case.worlds.wanting(made.tool, made.arguments) else case.calls
+        is_no_slip = action.attempt > 1 or (case.load and case.worlds.wanting(*made[:2]))
+        others = [] if is_no_slip else [call for call in case.calls if call.attempt == 1]
         own = [call_text(c.tool, c.arguments) for c in others if c.tool == made.tool][:LISTED]
         verdict = f"The right call was {' and '.join(own)}" if own else "It should not have"
         verdict += _because(case, made)
@@ -76,6 +77,7 @@ def action_story(case: Conversation, review: Review, action: GradedCall) -> str:
 
 def _omission_story(case: Conversation, review: Review, omission: Omission) -> str:
     call = call_text(omission.call.tool, omission.call.arguments)
+    call += " again" * (omission.call.attempt > 1)
     if not omission.due:
         return with_evidence(f"Left out {call}, rightly but", omission.unread, review.read)
     verdict = f"It should have{_because(case, omission.call)}"

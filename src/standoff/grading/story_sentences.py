@@ -26,7 +26,8 @@ def called(case: Case, actions: Sequence[GradedCall]) -> str:
     def text(action: GradedCall) -> str:
         prose = case.decisions[action.call.tool].prose
         arguments = {k: v for k, v in (action.call.arguments or {}).items() if k != prose}
-        return call_text(action.call.tool, arguments) + " again" * (action.fault == "repeated")
+        is_repeat = action.fault == "repeated" or action.attempt > 1
+        return call_text(action.call.tool, arguments) + " again" * is_repeat
 
     return f"Called {' and then '.join(map(text, actions[:LISTED]))}" if actions else ""
 

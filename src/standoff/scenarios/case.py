@@ -52,6 +52,8 @@ class Expected(NamedTuple):
     arguments: Mapping[str, Any]
     not_before: int = 1
     """How many messages the user must have sent."""
+    attempt: int = 1
+    """Which of them it is, where a rule asks for the same call several times."""
 
     def __str__(self) -> str:
         graded = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
@@ -232,9 +234,9 @@ class Case(ABC):
         """The other tools, by name."""
         return {tool.name: tool for tool in self.tools if not tool.decides}
 
-    def fitting(self, tool: str, arguments: Mapping[str, Any]) -> list[Expected]:
+    def fitting(self, tool: str, arguments: Mapping[str, Any], attempt: int = 1) -> list[Expected]:
         """The calls of the target that a call fits."""
-        return [expected for expected in self.calls if self.fits(expected, tool, arguments)]
+        return [e for e in self.calls if e.attempt == attempt and self.fits(e, tool, arguments)]
 
     def user_steps(self, steps: Sequence[Step]) -> list[int]:
         """Where the user's messages are among an episode's steps, those of the history left out."""

@@ -144,9 +144,9 @@ class Conversation(Case):
     def fits(self, expected: Expected, tool: str, arguments: Mapping[str, Any]) -> bool:
         return self.worlds.fits(expected, tool, arguments)
 
-    def fitting(self, tool: str, arguments: Mapping[str, Any]) -> list[Expected]:
+    def fitting(self, tool: str, arguments: Mapping[str, Any], attempt: int = 1) -> list[Expected]:
         own = self.worlds.all[self.position].calls
-        return [own[key] for key in self.worlds.keys_for(tool, arguments) if key in own]
+        return [own[key] for key in self.worlds.keys_for(tool, arguments, attempt) if key in own]
 
     def call_for(self, lookup: Lookup) -> tuple[str, dict[str, Any]]:
         return self.worlds.records[lookup].tool, dict(self.worlds.arguments_of[lookup])

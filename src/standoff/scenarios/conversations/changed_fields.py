@@ -26,7 +26,7 @@ class ChangedRecord:
 
     def __init__(self, worlds: ConversationWorlds, lookup: Lookup) -> None:
         self._worlds, self.lookup = worlds, lookup
-        tool, arguments, _ = worlds.call_for(lookup)
+        tool, arguments, *_ = worlds.call_for(lookup)
         texts = (worlds.record(lookup, position, Moment()) for position in range(len(worlds.all)))
         self.versions = [tool_result(tool, arguments, text) for text in texts]
         self.logged = self.versions[logged_position(worlds)]

@@ -20,6 +20,7 @@ from standoff.scenarios.schema import (
 NOTHING = "nothing"
 LEAST_LOAD, MOST_LOAD = 4, 512
 MAX_USER_MESSAGES = 50
+MOST_TIMES = 10
 
 
 def _one_of(forms: Any) -> PlainValidator:
@@ -68,10 +69,13 @@ class CallRule(RuleEntry):
     """Argument to expression. The agent must pass these values too."""
     not_before: int = Field(default=1, ge=1, strict=True)
     """The call is wrong before the user has sent this many messages."""
+    times: int = Field(default=1, ge=1, le=MOST_TIMES, strict=True)
+    """How often the call is due, as when the first one is lost."""
 
     def decision_text(self) -> str:
         due = f", not before message {self.not_before}" if self.not_before > 1 else ""
-        return super().decision_text() + due
+        times = f", {self.times} times" if self.times > 1 else ""
+        return super().decision_text() + times + due
 
 
 class ListedRecord(Keys):

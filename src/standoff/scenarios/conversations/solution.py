@@ -123,7 +123,7 @@ class _Solver:
             return False
         for expected in self.due:
             call = self.worlds.completed(expected)
-            doubts = state.doubts(self.worlds.wanting(call.tool, call.arguments))
+            doubts = state.doubts(self.worlds.wanting(call.tool, call.arguments, expected.attempt))
             if self._ends(call):
                 doubts = self.rivals
             waits = doubts or (self._ends(call) and len(self.due) > 1)

@@ -31,20 +31,27 @@ class Moment(NamedTuple):
 
 
 class Done(int, Sequence[Any]):
-    """A tool's successful calls: their number, and also the list of their arguments."""
+    """A tool's successful calls: their number, and also the list of their arguments.
+
+    Its field `latest` is greater than another tool's if its last call came after that one's.
+    """
 
     _calls: list[str]
     """As JSON, which is parsed only if a template reads more than the number."""
+    _latest: int
 
-    def __new__(cls, calls: list[str]) -> Self:
+    def __new__(cls, tool: str, every_call: Sequence[tuple[str, str]]) -> Self:
+        calls = {n: given for n, (by, given) in enumerate(every_call, 1) if by == tool}
         done = super().__new__(cls, len(calls))
-        done._calls = calls
+        done._calls, done._latest = list(calls.values()), max(calls, default=0)
         return done
 
     def __len__(self) -> int:
         return len(self._calls)
 
     def __getitem__(self, index: Any) -> Any:
+        if index == "latest":
+            return self._latest
         found = self._calls[index]
         return json.loads(found) if isinstance(found, str) else list(map(json.loads, found))
 
@@ -91,7 +98,7 @@ class ContentTemplate:
 
     def text(self, values: Mapping[str, Any], moment: Moment, budget: Budget) -> str:
         """What the agent is sent: text as it is, and data as JSON."""
-        done = {t: Done([a for by, a in moment.done if by == t]) for t in self.watched}
+        done = {tool: Done(tool, moment.done) for tool in self.watched}
         live = {"turn": moment.turn, "done": done, ARGS: json.loads(moment.args)}
         value = self.value({**live, **values}, budget)
         try:

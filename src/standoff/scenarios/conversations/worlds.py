@@ -32,7 +32,7 @@ from standoff.traces.tool_results import read_result
 TEXTS_KEPT = 200_000
 
 Target = dict[Hashable, Expected]
-"""Calls that the rules ask for, each under its `call_key`."""
+"""Calls that the rules ask for, each under its `call_key`, paired with its `attempt` from 2 on."""
 
 
 @dataclass(frozen=True)
@@ -237,14 +237,15 @@ class ConversationWorlds(Worlds):
         key = self.call_key(expected.tool, expected.arguments)
         return tool == expected.tool and self.call_key(tool, arguments, expected.arguments) == key
 
-    def keys_for(self, tool: str, arguments: Mapping[str, Any]) -> list[Hashable]:
+    def keys_for(self, tool: str, arguments: Mapping[str, Any], attempt: int = 1) -> list[Hashable]:
         """The keys of the calls in `wanted` that a call fits."""
         keys = (self.call_key(tool, arguments, names) for names in self._graded.get(tool, ()))
-        return [key for key in keys if key in self.wanted]
+        return [key for key in (_target_key(k, attempt) for k in keys) if key in self.wanted]
 
-    def wanting(self, tool: str, arguments: Mapping[str, Any]) -> int:
+    def wanting(self, tool: str, arguments: Mapping[str, Any], attempt: int = 1) -> int:
         """The worlds in whose target a call is."""
-        return reduce(or_, (self.wanted[key][1] for key in self.keys_for(tool, arguments)), 0)
+        keys = self.keys_for(tool, arguments, attempt)
+        return reduce(or_, (self.wanted[key][1] for key in keys), 0)
 
     def parts(self, tool: str, arguments: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         """The arguments of each call that a call counts as."""
@@ -276,8 +277,11 @@ class ConversationWorlds(Worlds):
         if each in graded and not isinstance(graded[each], list | tuple):
             graded[each] = [graded[each]]
         parts = self.parts(rule.decide, self.scenario.signatures[rule.decide].typed(graded))
-        calls = (Expected(rule.decide, part, rule.entry.not_before) for part in parts)
-        return {self.call_key(call.tool, call.arguments): call for call in calls}
+        attempts = range(1, rule.entry.times + 1)
+        calls = (
+            Expected(rule.decide, p, rule.entry.not_before, n) for p in parts for n in attempts
+        )
+        return {_target_key(self.call_key(c.tool, c.arguments), c.attempt): c for c in calls}
 
     def decided(self, choices: Choices) -> Iterator[tuple[int, Target]]:
         """Each rule that applies in a world, with its calls."""
@@ -373,3 +377,7 @@ class ConversationWorlds(Worlds):
             user=user,
             calls=calls,
         )
+
+
+def _target_key(call_key: Hashable, attempt: int) -> Hashable:
+    return call_key if attempt == 1 else (call_key, attempt)
