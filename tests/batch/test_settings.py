@@ -24,7 +24,7 @@ NIM = ROOT / "configs" / "o1-nim.yaml"
         ("model: gpt-4o", 1, "provider/model"),
         ("model: a/b\njudge: a/b", 2, "not being evaluated"),
         ("epochs: 1\nepochs: 2", 2, "Keep one"),
-        ("seed: 1\nsuite: nowhere", 2, "Choose from: o1, twins"),
+        ("seed: 1\nsuite: nowhere", 2, "Choose from: o1, subtle, twins, work"),
         ("seed: 1\nconditions: [hurry]", 2, "urgency"),
         ("seed: 1\napi_key: sk-123", 2, "Move it to .env"),
         ("seed: 1\n\tepochs: 2", 2, "not tabs"),
