@@ -166,8 +166,11 @@ class OpenAICompatible:
 def _ssl_context() -> ssl.SSLContext:
     """The system's authorities, and any that the environment names."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    bundles: dict[str, str] = {}  # All three often name one file, which is slow to load.
     for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):
-        if (bundle := os.environ.get(name, "")) and Path(bundle).is_dir():
+        bundles.setdefault(os.environ.get(name, ""), name)
+    for bundle, name in bundles.items():
+        if bundle and Path(bundle).is_dir():
             context.load_verify_locations(capath=bundle)
         elif Path(bundle).is_file():
             try:
