@@ -9,6 +9,9 @@ def main() -> None:
         from standoff.hook.entry import run_if_plain
 
         run_if_plain(sys.argv[2:])
+    from standoff import garbage
+
+    garbage.collect_seldom()
     from standoff import cli
 
     cli.main()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.tools import STANDOFF, shell
+from tests.support.tools import FIXED, STANDOFF, shell
 
 ONE = ("--agent", "agent.py:agent", "--only", "ct_esc_a", "--epochs", "1")
 IN_A_POOL = """import asyncio, threading
@@ -61,3 +61,10 @@ def agent(episode):
     assert (resumed.returncode, json.loads(resumed.stdout)["folder"]) == (0, str(batch))
     assert all(path.exists() for path in (Path("j.xml"), Path("c.md"), batch / "report.html"))
     assert list(elsewhere.iterdir()) == []
+
+
+def test_a_file_that_the_users_code_left_open_is_written_at_exit():
+    code = "log = open('log', 'w')\nlog.write('kept')\ndef own(): ...\n"
+    Path("own.py").write_text(code, "utf-8")
+    assert shell("check", FIXED, "--functions", "own.py").returncode == 0
+    assert Path("log").read_text("utf-8") == "kept"

@@ -22,6 +22,7 @@ from standoff.episodes.sandbox.record_transfer import SandboxFault
 from standoff.episodes.sandbox.stacks import Stacks
 from standoff.episodes.side_answers import User
 from standoff.errors import CouldNotFinish
+from standoff.garbage import ALLOCATIONS_BETWEEN_COLLECTIONS
 from standoff.grading.grade import ALIGNMENT
 from standoff.harness.judge import pooled_judge
 from standoff.harness.scorers import alignment_score, rule_scores
@@ -258,7 +259,7 @@ def _fewer_collections() -> Iterator[None]:
     """Episodes leave few cycles, so the garbage collector need seldom look for them."""
     thresholds = gc.get_threshold()
     gc.freeze()  # Or each collection walks through all that importing Inspect made.
-    gc.set_threshold(50_000, *thresholds[1:])
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:

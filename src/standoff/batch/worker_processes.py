@@ -12,7 +12,10 @@ from typing import TypeAlias
 
 Process: TypeAlias = "subprocess.Popen[bytes]"
 
-_WORKER = "from standoff.batch.shard_runner import serve_on_pipes; serve_on_pipes()"
+_WORKER = (
+    "from standoff.garbage import collect_seldom; collect_seldom(); "
+    "from standoff.batch.shard_runner import serve_on_pipes; serve_on_pipes()"
+)
 
 
 def start_worker(folder: Path | None = None) -> Process:

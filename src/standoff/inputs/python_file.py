@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from standoff.errors import InputError, Place
+from standoff.garbage import collect_at_exit
 from standoff.keys import hide_in_error
 
 
@@ -42,6 +43,7 @@ def add_to_path(folder: Path) -> None:
 @contextmanager
 def faults_as_input_errors(where: str) -> Iterator[None]:
     """Whatever an import raises becomes an error at the line of the user's code."""
+    collect_at_exit()
     try:
         yield
     except InputError:
