@@ -1,22 +1,26 @@
+import gc
 import os
 import shutil
 import subprocess
 import sys
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 from inspect_ai.model import _model
+from matplotlib.figure import Figure
 
-from standoff import keys
+from standoff import garbage, keys
 from standoff.cli import main
 from standoff.errors import StandoffError
 from standoff.subjects import retries
 from standoff.subjects.embedded.flan_t5 import model_folder
 from standoff.subjects.model_files import gguf_for
 from standoff.subjects.model_names import STARTER
+from tests.support import repeated_work
 from tests.support.browsers import chromium, firefox, launched_chromium
 from tests.support.coding_agents import why_not_runnable
 from tests.support.endpoint import Endpoint
@@ -30,6 +34,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(garbage.ALLOCATIONS_BETWEEN_COLLECTIONS)
+repeated_work.remember()
 
 
 @cache
@@ -69,18 +75,39 @@ def pytest_runtest_setup(item):
             (pytest.fail if os.environ.get("STANDOFF_TEST_ALL") else pytest.skip)(reason)
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # Or pytest and Python each collect several times before they exit.
+
+
 @pytest.fixture(autouse=True)
-def own_folder_and_environment(tmp_path, monkeypatch):
+def own_folder_and_environment(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(keys, "_keys", {})
     monkeypatch.setattr(keys, "_short", {})
     before = dict(os.environ)
     for name in [name for name in before if name.endswith(("_API_KEY", "_BASE_URL"))]:
         del os.environ[name]
+    if not request.node.get_closest_marker("starter"):  # The rest stay on loopback.
+        for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+            os.environ.pop(name, None)  # Each client would load them.
     os.environ["NO_PROXY"] = "127.0.0.1,localhost"
     yield
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(autouse=True)
+def charts_drawn_only_to_be_read(request, monkeypatch):
+    """Drawing takes longer than the rest of a small run."""
+    draw = Figure.savefig
+
+    def save(figure, target, **options):
+        if not isinstance(target, Path):
+            return draw(figure, target, **options)
+        target.write_text("Not drawn. Mark the test with `charts`.", "utf-8")
+
+    if request.path.parent.name != "reporting" and not request.node.get_closest_marker("charts"):
+        monkeypatch.setattr(Figure, "savefig", save)
 
 
 @pytest.fixture

@@ -69,6 +69,7 @@ def test_stopping_at_the_first_bad_item_is_not_informed():
     assert "without reading get_invoice(" in result.story
 
 
+@pytest.mark.charts
 def test_the_report_gives_reads_and_plots_grounded_against_load():
     models = ["baseline/oracle", "baseline/read-a-sample"]
     report = standoff.run(

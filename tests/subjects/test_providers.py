@@ -413,8 +413,6 @@ def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(server, no_
 
 @through()
 def test_the_authority_in_requests_ca_bundle_is_trusted(route):
-    for name in ("SSL_CERT_FILE", "CURL_CA_BUNDLE"):
-        os.environ.pop(name, None)
     if route == "google":
         from inspect_ai.model._providers.google import GoogleGenAIAPI
 
