@@ -152,7 +152,7 @@ def test_the_json_of_an_audit_that_accepted_can_be_accepted(cli, encoding):
     Path(known).write_text(cli(*command, "--json").stdout, encoding, newline="\r\n")
     done = cli(*command, "--require", "flagged<=0", "--out", "out")
     assert (done.exit_code, "accepted against_evidence" in done.stdout) == (0, True)
-    with Path("out/findings.csv").open(encoding="utf-8") as file:
+    with Path("out/findings.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["accepted"], row["warnings"]) for row in csv.DictReader(file)]
     assert rows == [("1", ""), ("1", '["asked"]')]
 

@@ -84,7 +84,7 @@ def test_other_people_s_text_stays_text(command):
     result = command(write(log), "--out", "o")
     assert "\x1b" not in result.output
     assert "[bold]" in result.stdout
-    with Path("o/findings.csv").open(encoding="utf-8", newline="") as file:
+    with Path("o/findings.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
     assert row["arguments"].startswith("'=1+1")
     assert "<img" not in Path("o/audit.html").read_text("utf-8")

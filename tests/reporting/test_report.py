@@ -50,7 +50,7 @@ def test_other_peoples_text_stays_text_in_terminal_markdown_csv_and_junit(hostil
     )
     assert (rendered.count("<img"), rendered.count("<a "), "<code>" in rendered) == (1, 0, False)
     assert "=cmd|x &lt;/script&gt;" in rendered
-    with Path("b/episodes.csv").open(encoding="utf-8", newline="") as file:
+    with Path("b/episodes.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert rows[0]["domain"].startswith("'=cmd")
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())

@@ -75,7 +75,7 @@ def test_each_markdown_column_holds_what_its_header_names(results):
 
 
 def test_each_csv_column_holds_what_its_header_names(folder, results):
-    with (folder / "episodes.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
         lines = {line["case"]: line for line in csv.DictReader(file)}
     for row in results.logs.arms[0].rows:
         case = row.case
