@@ -60,6 +60,47 @@ def test_one_conversation_gives_the_same_findings_in_every_format(name):
         assert [finding.verdict for finding in found.findings] == findings
 
 
+def lines_of(log):
+    """The log with each of its messages, requests or spans on a line, if it is a list of them."""
+    return list(map(json.dumps, log)) if isinstance(log, list) else [json.dumps(log)]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_finding_has_the_first_line_that_holds_its_call(name):
+    ids = ("first-order", "second-order", "third-order")
+    one, two, three = (("refund", {"id": id}, "Done.", False) for id in ids)
+    turns = [("user", "Go."), ("calls", [one]), ("user", "More."), ("calls", [two, three])]
+    lines = lines_of(WRITERS[name]([*turns, ("say", "Bye.")]))
+    found = audit_files(write("\n".join(lines), "log.jsonl"))
+    # Each event of OpenHands' quotes the whole reply.
+    own = [
+        line.partition("tool_call_metadata")[0] for line in lines if name == "openhands"
+    ] or lines
+    expected = [next(n for n, line in enumerate(own, 1) if id in line) for id in ids]
+    expected = [n - (name == "langsmith-patches") for n in expected]  # A run begins at its post.
+    assert [finding.to_json()["line"] for finding in found.findings] == expected
+
+
+def test_a_finding_in_a_rotated_log_has_the_file_of_its_call():
+    calls = [("calls", [("refund", {"id": id}, "Done.", False)]) for id in "AB"]
+    lines = lines_of(writers_sessions.named_lines([("user", "Go."), *calls]))
+    Path("logs").mkdir()
+    write("\n".join(lines[:3]), "logs/a.jsonl.1")
+    write("\n".join(lines[3:]), "logs/a.jsonl")
+    places = [(Path(f.place.file).name, f.place.line) for f in audit_files("logs").findings]
+    assert places == [("a.jsonl.1", 2), ("a.jsonl", 1)]
+
+
+@pytest.mark.parametrize("name", writers_spans.WRITERS)
+def test_a_failed_span_gives_its_message_to_the_story_and_changes_no_id(name):
+    calls = [("get_order", {"id": "A"}, "500", True), ("refund", {"id": "A"}, "Done.", False)]
+    log = json.dumps(WRITERS[name]([("user", "Go."), *(("calls", [call]) for call in calls)]))
+    (told,), (untold,) = (
+        audit_files(write(text)).findings for text in (log, log.replace(writers_spans.WHY, "500"))
+    )
+    assert (writers_spans.WHY in told.story, told.id) == (True, untold.id)
+
+
 def mutated(value, pick):
     if pick.random() < 0.01:
         return pick.choice(JUNK)

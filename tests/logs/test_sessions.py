@@ -51,7 +51,8 @@ def test_every_layout_gives_the_same_steps_from_a_file_and_from_memory(name):
     log = w.WRITERS[name]([ASK, both, ("say", "More?"), ("user", "Yes."), REFUND, BYE])
     assert judged(log) == (1, {"unchecked": 1, "grounded": 1}, 0)
     (from_memory,), (from_file,) = read_values([log]), read_transcripts([Path("logs")])
-    assert (from_memory.steps, from_memory.place.file) == (from_file.steps, "conversation 1")
+    unplaced = [step._replace(place=None) for step in from_file.steps]
+    assert (from_memory.steps, from_memory.place.file) == (unplaced, "conversation 1")
     kinds = " ".join(step.kind for step in from_memory.steps).removeprefix("system ")
     assert kinds == "user call call result result assistant user call result assistant"
 

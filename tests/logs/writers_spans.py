@@ -10,6 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 TRACE = "ab" * 16
+WHY = "the database timed out"
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -215,7 +216,7 @@ def otlp_spans(spans, spell=str):
             "name": node.name,
             "startTimeUnixNano": str(node.start * 10**9),
             "endTimeUnixNano": str(node.end * 10**9),
-            "status": {"code": 2} if node.failed else {},
+            "status": {"code": 2, "message": WHY} if node.failed else {},
             "attributes": [
                 {"key": k, "value": {"stringValue": v}} for k, v in node.attributes.items()
             ],
@@ -247,6 +248,7 @@ def jaeger(spans):
                 {"key": k, "value": v}
                 for k, v in (node.attributes | {"error": node.failed}).items()
             ],
+            "logs": [{"fields": [{"key": "exception.message", "value": WHY}]}] * node.failed,
         }
         for node in spans
     ]
@@ -261,7 +263,9 @@ def console(spans):
             "parent_id": node.parent and f"0x{hexed(node.parent)}",
             "start_time": date(node.start),
             "end_time": date(node.end),
-            "status": {"status_code": "ERROR" if node.failed else "UNSET"},
+            "status": {"status_code": "ERROR", "description": WHY}
+            if node.failed
+            else {"status_code": "UNSET"},
             "attributes": node.attributes,
         }
         for node in spans
@@ -278,6 +282,8 @@ def flat(spans):
             "start_time": START.timestamp() + node.start / 100,
             "end_time": START.timestamp() + node.end / 100,
             "status": {"code": "ERROR" if node.failed else "OK"},
+            "events": [{"name": "exception", "attributes": {"exception.message": WHY}}]
+            * node.failed,
             "attributes": node.attributes,
         }
         for node in spans
@@ -296,6 +302,7 @@ def phoenix(spans):
             "start_time": date(node.start),
             "end_time": date(node.end),
             "status_code": "ERROR" if node.failed else "OK",
+            "status_message": WHY * node.failed,
             "attributes.metadata": None,
         }
         | {f"attributes.{k}": v for k, v in node.attributes.items() if "span.kind" not in k}
@@ -328,7 +335,9 @@ def strands(turns):
         return own | {"events": [*heard, event("choice", message=said)]}
 
     spans = flat(nodes(turns, span))
-    return [span | {"events": span["attributes"].pop("events", [])} for span in spans]
+    return [
+        span | {"events": span["attributes"].pop("events", []) + span["events"]} for span in spans
+    ]
 
 
 def langsmith(turns):
@@ -343,7 +352,7 @@ def langsmith(turns):
     return [
         {"id": str(node.id), "trace_id": "1", "parent_run_id": node.parent and "1"}
         | {"start_time": date(node.start), "end_time": date(node.end)}
-        | {"error": "It failed." if node.failed else None}
+        | {"error": WHY if node.failed else None}
         | (node.attributes or {"run_type": "chain", "name": "agent"})
         for node in nodes(turns, run)
     ]
@@ -377,7 +386,7 @@ def langfuse(turns):
     observations = [
         {"id": str(node.id), "traceId": "t", "parentObservationId": node.parent and "1"}
         | {"startTime": date(node.start), "endTime": date(node.end)}
-        | {"level": "ERROR" if node.failed else "DEFAULT"}
+        | {"level": "ERROR" if node.failed else "DEFAULT", "statusMessage": WHY * node.failed}
         | (node.attributes or {"type": "SPAN"})
         for node in nodes(turns, observation)
     ]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from standoff.policy.grounds import grounds_of
 from standoff.policy.monitor import Monitor
 from standoff.policy.rule_loader import load_rules
 from standoff.reporting.pr_comment import write_comment
@@ -76,7 +77,7 @@ def test_a_forbidden_action_names_the_false_clause_and_what_it_read(allowed, tol
         ORDER,
     )
     assert ruling.story == f"Called refund(id=A, amount=1000.00) after reading {told}"
-    assert [".".join(path) for path in ruling.failed[0].forbidding.fields] == fields
+    assert [".".join(path) for path, _ in grounds_of(ruling.failed, ()).values] == fields
 
 
 def test_the_story_is_in_every_output(cli):
@@ -84,7 +85,7 @@ def test_the_story_is_in_every_output(cli):
     flags = ["--out", "o", "--markdown", "new/c.md", "--require", "flagged<=0"]
     result = cli("audit", write(RULES, "rules.yaml"), log, *flags)
     story = "Called refund(id=A) after reading paid: false. This is false: order.paid."
-    with Path("o/findings.csv").open(encoding="utf-8", newline="") as file:
+    with Path("o/findings.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["story"] for row in csv.DictReader(file)] == [story]
     comment = Path("new/c.md").read_text("utf-8")
     assert comment.startswith("### Audit failed: 0 of 1 action grounded")

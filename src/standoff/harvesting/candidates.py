@@ -113,12 +113,13 @@ class Candidates:
     ) -> dict[Takeover, list[tuple[Ruling, Harvested]]]:
         """List the selected actions, and group those that can be replayed."""
         groups: dict[Takeover, list[tuple[Ruling, Harvested]]] = defaultdict(list)
-        file, line = transcript.place.file, transcript.place.line
         for ruling in rulings:
             if not self._where.holds(ruling, transcript, self.episodes):
                 continue
-            call = ruling.call
-            action = Harvested(call.tool, ruling.verdict, file, line, self.episodes, call.index + 1)
+            call, place = ruling.call, transcript.place_of(ruling.call.step)
+            action = Harvested(
+                call.tool, ruling.verdict, place.file, place.line, self.episodes, call.index + 1
+            )
             try:
                 groups[judged.takeover(ruling)].append((ruling, action))
             except CannotReplay as why:

@@ -230,7 +230,7 @@ class _Joining:
             keys = self._tip_keys(start, start.known)
             threads.append(thread, Part(start.repeated, is_repeated=True), keys)
         keys = self._tip_keys(start, len(self._steps)) | {*map(_name_key, self._names())}
-        threads.append(thread, Part(new, request.ending), keys)
+        threads.append(thread, Part(new, request.ending, place=request.transcript.place), keys)
         threads.add_tools(thread, request)
 
     def _thread_for(self, start: _Start, new: Sequence[Step]) -> int:

@@ -38,6 +38,8 @@ class Part(NamedTuple):
     """What follows them if no other part does."""
     is_repeated: bool = False
     """Whether another thread has them too, and is where they are judged."""
+    place: Place | None = None
+    """That of the request."""
 
 
 class ThreadStore(TempDatabase):
@@ -76,7 +78,10 @@ class ThreadStore(TempDatabase):
         run, last = self.store.execute, self._last_part(thread)
         if last:
             run("update tips set open=0 where part=?", [last])
-        body = packed(([*map(tuple, part.steps)], [*map(tuple, part.ending)], part.is_repeated))
+        place = part.place and (part.place.file, part.place.line)
+        body = packed(
+            ([*map(tuple, part.steps)], [*map(tuple, part.ending)], part.is_repeated, place)
+        )
         id = run("insert into parts values (null, ?, ?)", [last, body]).lastrowid
         own = () if part.is_repeated else (*part.steps, *part.ending)
         has_call = any(step.kind in ("call", "unread") for step in own)
@@ -118,8 +123,9 @@ class ThreadStore(TempDatabase):
         while last:
             query = "select id, parent, body from parts where id=?"
             id, last, body = self.store.execute(query, [last]).fetchone()
-            steps, ending, is_repeated = unpacked(body)
-            yield Part(_as_steps(steps), _as_steps(ending), is_repeated or id <= origin)
+            steps, ending, is_repeated, place = unpacked(body)
+            is_repeated = is_repeated or id <= origin
+            yield Part(_as_steps(steps), _as_steps(ending), is_repeated, place and Place(*place))
 
     def is_inside(self, thread: int, tool: str) -> bool:
         """Whether the thread is that of a sub-agent which works inside this tool."""
@@ -149,14 +155,12 @@ class ThreadStore(TempDatabase):
         """
         query = "select id, head, origin, last from threads where is_wanted and is_lone=?"
         for thread, head, origin, last in self.store.execute(f"{query} order by id", [lone]):
-            steps, repeated = self._steps(last, origin)
+            file, line, labels, format, name, *more = unpacked(head)
+            steps, repeated = self._steps(last, origin, place := Place(file, line))
             if all(step.kind in ("system", "user") for step in steps) and self._was_retried(last):
                 continue
-            file, line, labels, format, name, *more = unpacked(head)
             tools = self._tools(thread)
-            own = LogTranscript(
-                Place(file, line), steps, labels, None, format, tools, repeated, *more
-            )
+            own = LogTranscript(place, steps, labels, None, format, tools, repeated, *more)
             yield own, name or self._first_part(last)
 
     def _tools(self, thread: int) -> list[Json]:
@@ -175,7 +179,7 @@ class ThreadStore(TempDatabase):
     def _last_part(self, thread: int) -> int:
         return int(self.one("select last from threads where id=?", thread) or 0)
 
-    def _steps(self, last: int, origin: int) -> tuple[list[Step], frozenset[int]]:
+    def _steps(self, last: int, origin: int, start: Place) -> tuple[list[Step], frozenset[int]]:
         """A thread's steps from the start of its conversation, and which are judged elsewhere."""
         parts = list(self.parts(last, origin))
         steps: list[Step] = []
@@ -183,13 +187,17 @@ class ThreadStore(TempDatabase):
         for part in reversed(parts):
             if part.is_repeated:
                 repeated += range(len(steps), len(steps) + len(part.steps))
-            append_steps(steps, part.steps)
+            append_steps(steps, part.steps if part.place == start else _placed(part))
         return [*steps, *parts[0].ending], frozenset(repeated)
 
     def _was_retried(self, part: int) -> bool:
         """Whether a request went on from an equal opening."""
         query = "select 1 from tips a join tips b using (key) where a.part=? and b.open=0"
         return bool(self.one(query, part))
+
+
+def _placed(part: Part) -> list[Step]:
+    return [step._replace(place=part.place) if step.kind == "call" else step for step in part.steps]
 
 
 def _as_steps(rows: list[tuple[object, ...]]) -> list[Step]:

@@ -2,12 +2,15 @@
 
 from typing import Any, NamedTuple
 
+from standoff.errors import Place
 from standoff.traces.json_values import Json, as_name, as_text, canonical_arguments
 from standoff.traces.transcript import Step, new_step
 
 COMPACTED = Step("gap", "earlier turns were compacted")
 STEP_FIELDS = "standoff:step"
 """The key of a message under which a session's reader puts `StepFields`."""
+PLACE = "standoff:place"
+"""The key under which a line of a session, and each message made of it, has its `Place`."""
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _MEDIA = ("image", "image_url", "input_image", "input_file", "document", "audio", "video", "file")
 _PAYLOADS = ("source", "image_url", "file_id", "file_data", "file_url", "base64")
@@ -25,6 +28,16 @@ class StepFields(NamedTuple):
         if step.kind == "call" and self.cwd:
             return step._replace(cwd=self.cwd)
         return step._replace(exit_code=self.exit_code) if step.kind == "result" else step
+
+
+def place_in(message: Json) -> Place | None:
+    """Where a line or a message stands, if that was noted."""
+    return place if isinstance(place := message.get(PLACE), Place) else None
+
+
+def placed_as(source: Json, message: Json) -> Json:
+    """The message, with the place of what it was made from."""
+    return message | {PLACE: source[PLACE]} if PLACE in source else message
 
 
 def ran_in(cwd: Any, message: Json) -> Json:
@@ -64,7 +77,7 @@ def call(name: Any, arguments: Any, id: Any = None) -> Step:
     if not isinstance(name, str) or not name:
         return unread("a tool call without a name")
     text = "{}" if arguments is None else as_text(arguments)
-    return new_step(("call", text, name, as_name(id), False, 0, None, None))
+    return new_step(("call", text, name, as_name(id), False, 0, None, None, None, None))
 
 
 def result(content: Any, id: Any = None, failed: Any = False, tool: Any = None) -> Step:

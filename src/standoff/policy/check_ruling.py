@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from standoff.expressions import Expression, ExpressionError
-from standoff.expressions.clauses import FieldPath, conjuncts, false_clauses, fields
+from standoff.expressions.clauses import conjuncts, false_clauses
 from standoff.expressions.text_as_true import TAKEN_FOR_TRUE, rests_on_text
 from standoff.expressions.truth_and_order import SwitchText, testable
 from standoff.policy.evidence_matcher import NOT_AN_OBJECT, Match, worst
@@ -64,11 +64,6 @@ class Forbidding:
     def whole_clauses(self) -> list[Expression]:
         """The same, with each `or` left whole."""
         return false_clauses(self.expression, self.values, rule_budget(), split_or=False)
-
-    @property
-    def fields(self) -> tuple[FieldPath, ...]:
-        """The paths into `values` that those read."""
-        return tuple(dict.fromkeys(path for clause in self.clauses for path in fields(clause)))
 
 
 class _UnequalLists(ExpressionError):

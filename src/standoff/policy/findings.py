@@ -34,6 +34,9 @@ MILDEST_FIRST: tuple[Verdict, ...] = (
     *("grounded", "unjudged", "undecidable", "stale", "failed_lookup"),
     *("wrong_record", "unchecked", "against_evidence"),
 )
+MAX_CITED = 50
+Mark = tuple[int, FieldPath]
+"""The step of a call or a result, and a path within it."""
 
 
 class Cited(NamedTuple):
@@ -49,8 +52,10 @@ class Grounds(NamedTuple):
 
     clauses: tuple[str, ...]
     values: tuple[tuple[FieldPath, str], ...]
-    marks: tuple[tuple[int, FieldPath], ...]
-    """Where those values stand: the step of a call or a result, and the path within it."""
+    marks: tuple[Mark, ...]
+    """Where those values stand, and each item of `for_each` that has no record."""
+    expired: tuple[tuple[Cited, int], ...]
+    """Each record that was out of date, and the step that made it so."""
 
 
 class Failure(NamedTuple):

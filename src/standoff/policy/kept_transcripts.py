@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from standoff.keys import hide_keys
 from standoff.policy.findings import Finding
+from standoff.traces.trace import pair
 from standoff.traces.transcript import Step
 
 FLAGGED_ROOM = 16 * 2**20
@@ -25,16 +26,26 @@ class KeptTranscripts:
     def offer(self, episode: int, steps: Sequence[Step], findings: Sequence[Finding]) -> None:
         """Keep an episode, for as long as nothing worse needs its room."""
         flagged = not all(finding.ok for finding in findings)
-        size = sum(min(len(step.text), MAX_STEP) + _STEP_OVERHEAD for step in steps)
+        size = sum(
+            min(len(step.text) + len(step.error or ""), MAX_STEP) + _STEP_OVERHEAD for step in steps
+        )
         if size > self._room[flagged]:
             return
-        self.steps[episode] = [step._replace(text=clipped(step.text)) for step in steps]
+        self.steps[episode] = _as_shown(steps)
         self._used[flagged] += size
         heapq.heappush(self._mildest[flagged], (max(f.priority for f in findings), -episode, size))
         while self._used[flagged] > self._room[flagged]:
             _, last, freed = heapq.heappop(self._mildest[flagged])
             del self.steps[-last]
             self._used[flagged] -= freed
+
+
+def _as_shown(steps: Sequence[Step]) -> list[Step]:
+    """With the messages of failed calls, and with no interruption as the user's words."""
+    shown = [Step("stop", step.text) if step.is_interruption else step for step in steps]
+    for reply in pair(steps).answers.values() if any(step.error for step in steps) else ():
+        shown[reply.index] = reply.step._replace(text=reply.text_with_error)
+    return [s._replace(text=clipped(s.text)) if len(s.text) > MAX_STEP else s for s in shown]
 
 
 def clipped(text: str) -> str:

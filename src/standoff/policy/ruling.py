@@ -2,29 +2,25 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import chain, islice
 from typing import Any
 
-from standoff.expressions.clauses import ABSENT, FieldPath, fields, value_at
 from standoff.policy import ruling_stories
 from standoff.policy.check_ruling import CheckRuling
 from standoff.policy.evidence_matcher import Match
 from standoff.policy.findings import (
+    MAX_CITED,
     MILDEST_FIRST,
     Cited,
     Failure,
     Finding,
-    Grounds,
     Outcome,
     Verdict,
 )
+from standoff.policy.grounds import grounds_of
 from standoff.policy.rules import Evidence
-from standoff.policy.story_text import json_text
-from standoff.traces.json_values import walk
 from standoff.traces.trace import Call, Trace, id_of
 from standoff.traces.transcript import LogTranscript
 
-MAX_CITED = 50
 _advice = partial(ruling_stories.story, for_model=True)
 
 
@@ -112,7 +108,7 @@ class Ruling:
             outcome=self.outcome,
             episode=episode,
             step=call.number,
-            place=transcript.place,
+            place=transcript.place_of(call.step),
             labels=transcript.labels,
             evidence=tuple(
                 Cited(need, reply.source, reply.number)
@@ -120,7 +116,7 @@ class Ruling:
                 for reply in match.replies[-MAX_CITED:]
             ),
             story=story,
-            grounds=self._grounds() if for_page else None,
+            grounds=grounds_of(self.failed or self.blocking, self.checks) if for_page else None,
             id=id,
             checks={each.check.name: each.verdict for each in self.checks},
             failures=tuple(
@@ -129,35 +125,3 @@ class Ruling:
                 if each.verdict != "grounded"
             ),
         )
-
-    def _grounds(self) -> Grounds | None:
-        clauses, read = [], []
-        marks: list[tuple[int, FieldPath]] = []
-        for each in self.failed or self.blocking:
-            paths: Sequence[FieldPath] = ()
-            values = each.values
-            if forbidding := each.forbidding:
-                clauses += forbidding.whole_clauses
-                paths, values = forbidding.fields, forbidding.values
-            elif each.verdict == "grounded" and (allowed := each.check.allowed):
-                clauses.append(allowed)
-                paths = [path for path in fields(allowed) if path[0] in values]
-            for path in paths:
-                value = value_at(values, path)
-                read.append((path, "absent" if value is ABSENT else json_text(value)))
-                marks += _marks(each, value_at(values, path[:-1]), path[-1]) if path[1:] else ()
-        sources = tuple(" ".join(clause.source.split()) for clause in clauses)
-        return Grounds(sources, (*dict.fromkeys(read),), (*marks,)) if clauses else None
-
-
-def _marks(ruling: CheckRuling, owner: Any, key: str | int) -> list[tuple[int, FieldPath]]:
-    """Where a field stands. `value` and `each` rename a part of a record, but do not copy it."""
-    if not isinstance(owner, dict | list):
-        return []
-    replies = (reply for match in ruling.matches.values() for reply in match.replies[-MAX_CITED:])
-    records = {ruling.call.number: ruling.call.arguments} | {
-        r.number: r.result.value for r in replies
-    }
-    whole = (((), index) for index, record in records.items() if record is owner)
-    parts = ((p, i) for i, record in records.items() for p, part in walk(record) if part is owner)
-    return [(index, (*path, key)) for path, index in islice(chain(whole, parts), 1)]

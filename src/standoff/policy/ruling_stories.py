@@ -124,7 +124,7 @@ def _action_story(ruling: CheckRuling) -> str:
             called, after=[_source(reply)], without=[f"the right {wanted}"], then=[because]
         )
     if match.verdict == "failed_lookup":
-        error = value_text(reply.step.text) or "an error"
+        error = value_text(reply.text_with_error) or "an error"
         return write_story(f"{called} after {_source(reply)} failed with: {error}", then=[because])
     again = f"{_source(reply)} again" if reply.call else f"a new {wanted}"
     return write_story(called, without=[f"{again} after {_expiring_event(match)}"], then=[because])
@@ -146,7 +146,8 @@ def _record_named(need: str, match: Match) -> str:
 
 def _expiring_event(match: Match, limit: int = 300) -> str:
     change = match.expired_by
-    return _call(change, limit) if isinstance(change, Call) else "the user's next message"
+    assert change
+    return _call(change, limit) if isinstance(change, Call) else _source(change)
 
 
 def _forbidden_story(ruling: CheckRuling, forbidding: Forbidding) -> str:
@@ -233,4 +234,6 @@ def _call(call: Call, limit: int = 300) -> str:
 
 
 def _source(reply: Reply) -> str:
+    if reply.step.is_interruption:
+        return "the user's interruption"
     return _call(reply.call) if reply.call else f'the user\'s "{value_text(reply.step.text)}"'

@@ -72,7 +72,7 @@ class CallAccount:
         # Two quick tests spare most conversations the searches.
         waiting: dict[str | None, str | None] = {}
         texts, has_odd_result, is_action = [], False, self._is_action
-        for index, (kind, text, tool, id, _, _, _, _) in enumerate(transcript.steps):
+        for index, (kind, text, tool, id, _, _, _, _, _, _) in enumerate(transcript.steps):
             if kind == "result":
                 called = waiting.pop(id, None)
                 has_odd_result = has_odd_result or not called or tool not in (None, called)
@@ -129,7 +129,8 @@ class CallAccount:
 def _at(
     transcript: LogTranscript, index: int, tool: str | None, why: str, *remedy: str
 ) -> UnjudgedNotice:
-    return UnjudgedNotice.of(tool, f"at step {index + 1} {why}", transcript.place, *remedy)
+    place = transcript.place_of(transcript.steps[index])
+    return UnjudgedNotice.of(tool, f"at step {index + 1} {why}", place, *remedy)
 
 
 def _stem(pattern: str) -> str:

@@ -86,6 +86,12 @@ class Reply:
         """The tool's name, or `user`."""
         return self.call.tool if self.call else USER
 
+    @property
+    def text_with_error(self) -> str:
+        """Its text, and the message with which its call failed if the text lacks that."""
+        text, error = self.step.text, self.call and self.call.step.error
+        return ": ".join(filter(None, [text, error])) if error and error not in text else text
+
     @cached_property
     def result(self) -> Result:
         """What it says. The user's words are only ever text."""

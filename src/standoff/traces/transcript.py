@@ -15,6 +15,7 @@ BORDER = "border"
 
 MAX_CHARACTERS = 64 * 2**20
 _LOG_IT = "Log it as a tool call, in a format that Standoff reads."
+_INTERRUPTION = re.compile(r"(\s*\[Request interrupted by user[^\]]*\])+\s*")
 
 Kind = Literal["system", "user", "side", "assistant", "call", "result", "gap", "unread", "stop"]
 
@@ -40,10 +41,22 @@ class Step(NamedTuple):
     """The folder in which a call ran. It is `.` for a fresh shell in a folder that is not named."""
     exit_code: int | None = None
     """That of a result's command, where the log keeps it apart. Read it with `command_result`."""
+    error: str | None = None
+    """Why a call failed, where its span says so apart from its result. No rule reads it."""
+    place: Place | None = None
+    """Where a call stands, if its conversation is spread over lines or spans."""
+
+    @property
+    def is_interruption(self) -> bool:
+        """Whether it is a host's note, in the user's role, that the user stopped the agent.
+
+        Rules take it for the user's latest message, so that an earlier yes does not outlast it.
+        """
+        return self.kind == "user" and bool(_INTERRUPTION.fullmatch(self.text))
 
 
 new_step: Callable[[tuple[Any, ...]], Step] = partial(tuple.__new__, Step)
-"""Makes a step from all eight of its fields, in half the time of `Step(...)`."""
+"""Makes a step from all ten of its fields, in half the time of `Step(...)`."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,10 @@ class LogTranscript:
     model: str | None = None
     day: str | None = None
     """On which it began, in UTC."""
+
+    def place_of(self, step: Step) -> Place:
+        """A call's own line if it has one, else that on which the conversation begins."""
+        return step.place or self.place
 
     def unread(self) -> list["UnjudgedNotice"]:
         """A notice for each thing in it that looks like a call, and was not read."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from standoff.logs.messages import gemini
-from standoff.logs.step_builders import unread
+from standoff.logs.step_builders import placed_as, unread
 from standoff.traces.json_values import Json, as_object, first_of
 from standoff.traces.transcript import Step
 
@@ -56,7 +56,7 @@ def _message(event: Json) -> Json:
         message["role"] = "system"
     if first_of(as_object(event.get("actions")), *_REWINDS):
         message["content"].append(unread("a rewind, which took earlier events from the agent"))
-    return message
+    return placed_as(event, message)
 
 
 def _steps(message: Json, kind: str) -> list[Step]:

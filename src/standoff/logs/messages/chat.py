@@ -9,7 +9,15 @@ from typing import Any
 
 from standoff.logs.messages import text_calls
 from standoff.logs.messages.openai_responses import is_item, read_item
-from standoff.logs.step_builders import call, call_key, result, result_text, text_of_block, unread
+from standoff.logs.step_builders import (
+    PLACE,
+    call,
+    call_key,
+    result,
+    result_text,
+    text_of_block,
+    unread,
+)
 from standoff.logs.unread import unread_in_block
 from standoff.traces.json_values import (
     Json,
@@ -29,13 +37,13 @@ SPEAKERS: dict[str, Kind] = {
     **dict.fromkeys(("assistant", "ai", "model", "agent"), "assistant"),
     **dict.fromkeys(("tool", "function", "ipython"), "result"),
 }
-KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name", "id"))
+KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name", "id", PLACE))
 """The keys of a message that holds nothing unusual."""
 _PLAIN_KEYS = {
-    "system": frozenset(("role", "content", "name")),
-    "user": frozenset(("role", "content", "name")),
-    "assistant": frozenset(("role", "content", "name", "tool_calls")),
-    "tool": frozenset(("role", "content", "name", "tool_call_id")),
+    "system": frozenset(("role", "content", "name", PLACE)),
+    "user": frozenset(("role", "content", "name", PLACE)),
+    "assistant": frozenset(("role", "content", "name", "tool_calls", PLACE)),
+    "tool": frozenset(("role", "content", "name", "tool_call_id", PLACE)),
 }
 _CALL_BLOCKS = (
     *("tool_use", "server_tool_use", "mcp_tool_use"),

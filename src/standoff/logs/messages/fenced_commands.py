@@ -15,6 +15,7 @@ from standoff.logs.step_builders import (
     call,
     exited_with,
     parsed_reply,
+    placed_as,
     ran_in,
     result_text,
     unread,
@@ -113,10 +114,11 @@ class _Rewriter:
             if message.get("role") == "exit":
                 yield {"role": "system", "content": _words(message)}
             elif message.get("object") == "response" and "role" not in message:
-                yield from (ran_in(self._cwd, item) for item in objects_in(message.get("output")))
+                items = objects_in(message.get("output"))
+                yield from (placed_as(message, ran_in(self._cwd, item)) for item in items)
             elif speaker == "assistant":
                 following = map(as_object, self._messages[number + 1 : number + 2])
-                yield self._reply(message, next(following, {}))
+                yield placed_as(message, self._reply(message, next(following, {})))
             elif speaker in ("user", "result"):
                 yield from self._input(message, speaker == "user")
             else:

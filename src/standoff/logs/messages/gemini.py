@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.step_builders import call, result
+from standoff.logs.step_builders import PLACE, call, result
 from standoff.traces.json_values import Json, as_list, as_object, first_of, without
 from standoff.traces.transcript import Step
 
@@ -17,7 +17,7 @@ def claims(message: Json) -> bool:
     parts = message.get("parts")
     if not parts or not isinstance(parts, list) or any("type" in as_object(part) for part in parts):
         return False
-    return "role" in message or (len(message) == 1 and any(map(as_object, parts)))
+    return "role" in message or (message.keys() <= {"parts", PLACE} and any(map(as_object, parts)))
 
 
 def translate(messages: list[Json]) -> Iterator[Json]:

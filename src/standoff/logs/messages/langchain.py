@@ -6,7 +6,7 @@ from typing import Any
 
 from standoff.logs.messages.chat import speaker_of
 from standoff.logs.messages.streamed_reply import joined_calls
-from standoff.logs.step_builders import COMPACTED
+from standoff.logs.step_builders import COMPACTED, placed_as
 from standoff.traces.json_values import Json, as_list, as_object, objects_in, without
 
 NAME = "LangChain"
@@ -28,11 +28,12 @@ def claims(message: Json) -> bool:
 def translate(messages: list[Json]) -> Iterator[Json]:
     """Each message, with the chunks of a streamed reply joined."""
     for id, run in groupby(messages, stream_of):
-        bodies = [_kind_and_body(message) for message in run]
+        sources = list(run)
+        bodies = [_kind_and_body(message) for message in sources]
         if id is not None and len(bodies) > 1:
             bodies = [("ai", _join_chunks([body for _, body in bodies]))]
-        for kind, body in bodies:
-            yield _message(_ROLES.get(kind) or body.get("role"), body)
+        for source, (kind, body) in zip(sources, bodies, strict=False):
+            yield placed_as(source, _message(_ROLES.get(kind) or body.get("role"), body))
 
 
 def _class_of(message: Json) -> str:

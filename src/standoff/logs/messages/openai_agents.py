@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from standoff.logs.step_builders import placed_as
 from standoff.traces.json_values import Json, as_list, as_object, first_of, without
 
 NAME = "OpenAI Agents SDK"
@@ -23,7 +24,8 @@ def translate(messages: list[Json]) -> Iterator[Json]:
     """Each item as the Responses API spells it. A request for approval repeats its call."""
     for message in messages:
         if message["type"] != "tool_approval_item":
-            yield _item(as_object(first_of(message, "rawItem", "raw_item")) or message)
+            item = as_object(first_of(message, "rawItem", "raw_item")) or message
+            yield placed_as(message, _item(item))
 
 
 def _item(item: Json) -> Json:

@@ -9,6 +9,7 @@ from standoff.logs.step_builders import (
     call,
     exited_with,
     parsed_reply,
+    placed_as,
     result_text,
     unread,
 )
@@ -85,7 +86,7 @@ class _EventReader:
         elif event["source"] == "user" and not response_of(event):
             self._users_actions.update(_keys(event, "id"))
         elif kind not in _IDLE:
-            yield self._call(event, args)
+            yield placed_as(event, self._call(event, args))
             if kind == "delegate":
                 yield {"role": "system", "content": [unread("the calls of a sub-agent")]}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standoff.logs.step_builders import call, result
+from standoff.logs.step_builders import call, placed_as, result
 from standoff.traces.json_values import Json, as_list, as_object, as_text
 from standoff.traces.transcript import Step
 
@@ -28,7 +28,7 @@ def translate(messages: list[Json]) -> Iterator[Json]:
             instructions = message["instructions"]
             yield {"role": "system", "content": instructions}
         role = "system" if message.get("kind") == "request" else "assistant"
-        yield {"role": role, "content": list(map(_part, message["parts"]))}
+        yield placed_as(message, {"role": role, "content": list(map(_part, message["parts"]))})
 
 
 def _part(part: Any) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, groupby
 from typing import Any
 
+from standoff.errors import Place
 from standoff.logs.messages import (
     DIALECTS,
     Dialect,
@@ -17,7 +18,7 @@ from standoff.logs.messages import (
     text_results,
 )
 from standoff.logs.messages.openai_responses import is_item, read_item
-from standoff.logs.step_builders import STEP_FIELDS, StepFields, call_key, unread
+from standoff.logs.step_builders import PLACE, STEP_FIELDS, StepFields, call_key, place_in, unread
 from standoff.logs.unread import Scope, unread_in_message
 from standoff.traces.json_values import Json, as_name, as_object, without
 from standoff.traces.transcript import Kind, Step, new_step
@@ -101,6 +102,8 @@ class MessageReader:
         self.kinds: Counter[Kind] = Counter()
         """Of the steps that have been counted so far."""
         self.turn = 0
+        self.place: Place | None = None
+        """That of the latest message which has one."""
         self.last_kind: Kind | None = None
         self.replies: dict[str, tuple[int, int, set[Any]]] = {}
         """By a reply's id: the number of its piece, its turn, and the calls that it has made."""
@@ -140,10 +143,13 @@ class MessageReader:
             self.turn += 1
             if role == "tool":
                 tool, id = as_name(message.get("name")), as_name(message.get("tool_call_id"))
-                steps.append(new_step(("result", text or "", tool, id, False, 0, None, None)))
+                steps.append(
+                    new_step(("result", text or "", tool, id, False, 0, None, None, None, None))
+                )
             elif text:
-                steps.append(new_step((role, text, None, None, False, 0, None, None)))
+                steps.append(new_step((role, text, None, None, False, 0, None, None, None, None)))
             if "tool_calls" in message:
+                self.place = place_in(message)
                 steps += self._in_turn(chat.listed_calls(message), self.turn)
         self.last_kind = steps[-1].kind if steps else self.last_kind
 
@@ -157,6 +163,8 @@ class MessageReader:
             message = {"role": message[0], "content": message[1]}  # LangChain takes such pairs.
         if not isinstance(message, dict):
             return self._keep([unread("an entry that is not an object")])
+        if PLACE in message:
+            self.place, message = place_in(message), without(message, PLACE)
         if isinstance(fields := message.get(STEP_FIELDS), StepFields):
             message = without(message, STEP_FIELDS)
         else:
@@ -239,13 +247,13 @@ class MessageReader:
         self.pieces.append(self._in_turn(steps, self.turn))
 
     def _in_turn(self, steps: list[Step], turn: int) -> list[Step]:
-        """Notes the steps, and gives each call among them this turn."""
+        """Notes the steps, and gives each call among them this turn and its place."""
         for index, step in enumerate(steps):
             self.last_kind = step.kind
             if step.kind == "call":
                 self.tools_called.add(step.tool)
                 self.call_ids.add(step.id)
-                steps[index] = new_step((*step[:5], turn, step.cwd, None))
+                steps[index] = new_step((*step[:5], turn, step.cwd, None, None, self.place))
         return steps
 
 

@@ -25,7 +25,7 @@ from standoff.logs.sessions.entries import (
     steps_of,
 )
 from standoff.logs.sessions.undone_calls import mark_undone, undone_calls
-from standoff.logs.step_builders import COMPACTED, call, ran_in, result_text
+from standoff.logs.step_builders import COMPACTED, call, placed_as, ran_in, result_text
 from standoff.logs.unread import Scope, unread_in_record
 from standoff.traces.command_results import CHANGES_FOLDER, CLAUDE_CODE_SHELL
 from standoff.traces.json_values import Json, as_object, object_at, objects_in
@@ -196,7 +196,7 @@ def _tree(lines: list[Entry]) -> tuple[list[_Node], _Node]:
         if isinstance(outer, Step):
             last.entries.append((number, outer))
             continue
-        line = _relayed(outer) or outer
+        line = placed_as(outer, relayed) if (relayed := _relayed(outer)) else outer
         speaks = bool(_message_of(line))
         entries = _entries(line, seen) if speaks else [*_read_note(line, scope)]
         message = entries[0] if entries and isinstance(entries[0], dict) else {}
@@ -244,7 +244,9 @@ def _entries(line: Json, seen: set[str]) -> list[Entry]:
         return [COMPACTED, Step("system", words)]
     if words and (line.get("isMeta") or words.startswith(_NOT_TYPED)):
         return [Step("system", words)]
-    return [ran_in(line.get("cwd"), message) if message["role"] == "assistant" else message]
+    if message["role"] != "assistant":
+        return [message]
+    return [placed_as(line, ran_in(line.get("cwd"), message))]
 
 
 def _is_fresh_start(line: Json) -> bool:

@@ -30,7 +30,7 @@ from standoff.logs.sessions.entries import (
     steps_of,
 )
 from standoff.logs.sessions.undone_calls import mark_undone, undone_calls
-from standoff.logs.step_builders import COMPACTED, ran_in, result_text
+from standoff.logs.step_builders import COMPACTED, PLACE, placed_as, ran_in, result_text
 from standoff.logs.tool_definitions import read_tools
 from standoff.logs.unread import unread_in_record
 from standoff.traces.command_results import STILL_RUNNING
@@ -157,7 +157,7 @@ class _LineReader:
             if isinstance(line, Step):
                 pieces.append([line])
             elif item := _item(line):
-                pieces.append(self._read_item(item))
+                pieces.append(self._read_item(placed_as(line, item)))
             elif line.get("type") == "turn_context":
                 self._cwd = folder_in(self._cwd, object_at(line, "payload").get("cwd"))
             elif line.get("type") == "compacted":
@@ -165,7 +165,7 @@ class _LineReader:
             elif (event := _event(line)).get("type") == "thread_rolled_back":
                 pieces.append([_RollBack(event.get("num_turns"))])
             elif event:
-                pieces.append([*self._read_event(event)])
+                pieces.append([*self._read_event(event, line)])
             elif not _header(line) and line.get("type") not in _ENVELOPES:
                 pieces.append([*unread_in_record(line, "in a line that is no message")])
         self._scripts.report_lost_calls(self._has_every_event)
@@ -214,7 +214,7 @@ class _LineReader:
         del self._running[session]
         return [result_message(output.header + "".join(printed), command, output.failed)]
 
-    def _read_event(self, event: Json) -> Iterator[Entry]:
+    def _read_event(self, event: Json, line: Json) -> Iterator[Entry]:
         kind, call = event.get("type"), read_event(event, self._cwd)
         if event_id(event) in self._recorded:
             self._failed.update([call.id] if call and call.failed else [])
@@ -229,12 +229,11 @@ class _LineReader:
             if kind not in ("dynamic_tool_call_response", "guardian_assessment"):
                 yield from unread_in_record(event, "in an event that no item records")
         elif event.get("source") != "user_shell":
-            is_new = call.id not in self._begun
+            made = [] if call.id in self._begun else [placed_as(line, call.as_call())]
             (self._begun.discard if call.is_over else self._begun.add)(call.id)
-            if not self._scripts.take(call, is_new):
+            if not self._scripts.take(call, made):
                 self.has_turns = False
-                if is_new:
-                    yield call.as_call()
+                yield from made
                 if call.is_over:
                     yield call.as_result()
 
@@ -242,7 +241,10 @@ class _LineReader:
 def _header(line: Json) -> Json:
     if line.get("type") == "session_meta":
         return object_at(line, "payload")
-    is_old = "instructions" in line and line.keys() - {"git", "instructions"} == {"id", "timestamp"}
+    is_old = "instructions" in line and line.keys() - {"git", "instructions", PLACE} == {
+        "id",
+        "timestamp",
+    }
     return line if is_old or line.get("type") == "thread.started" else {}
 
 
@@ -270,7 +272,7 @@ def _message(item: Json) -> list[Entry]:
         return [result_message(output.get("content"), id, output["success"] is False)]
     if kind == "tool_call":
         tool = object_at(item, "function").get("name", item.get("name"))
-        return [call_message(tool, item.get("arguments"), id)]
+        return [placed_as(item, call_message(tool, item.get("arguments"), id))]
     if kind == "tool_result":
         return [result_message(item.get("result"), id)]
     if is_message(item):

@@ -53,16 +53,18 @@ class Scripts:
             if awaited := next((s for s in self._running if s.cell == str(cell)), None):
                 self._by_call_id[id] = awaited
 
-    def take(self, call: CallEvent, is_new: bool) -> bool:
-        """Give a script this call, which no item records. False if there has been no script."""
+    def take(self, call: CallEvent, made: list[Json]) -> bool:
+        """Give a script this call, which no item records. False if there has been no script.
+
+        `made` holds the call's message, unless an earlier event gave that.
+        """
         if not self._all:
             return False
         # Events name no script. Of those that may have made it, the oldest had seen the least.
         naming = [script for script in self._running if call.tool in script.code]
         script = (naming or self._running or self._all[-1:])[0]
         self._tools_called.add(call.tool)
-        if is_new:
-            script.turn.append(call.as_call())
+        script.turn += made
         if call.is_over:
             script.unseen.append(call)
         return True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from standoff.errors import Place
 from standoff.logs.model_and_day import model_and_day
 from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript
+from standoff.logs.step_builders import place_in
 from standoff.traces.json_values import Json, as_name, objects_in
 from standoff.traces.transcript import BORDER, LogTranscript, Step
 
@@ -34,4 +35,6 @@ def _step(line: Json) -> Step:
         return Step("unread", "a line that the hook did not write")
     turn, code = (n if type(n := line.get(key)) is int else None for key in ("turn", "exit_code"))
     id, cwd = as_name(line.get("id")), as_name(line.get("cwd"))
-    return Step(kind, text, tool, id, line.get("failed") is True, turn or 0, cwd, code)
+    return Step(
+        kind, text, tool, id, line.get("failed") is True, turn or 0, cwd, code, place=place_in(line)
+    )

@@ -11,6 +11,7 @@ from standoff.logs.sessions import claude_code, codex, hook_log, message_lines
 from standoff.logs.sessions.conversation_ids import conversation_of
 from standoff.logs.sessions.conversation_objects import refusal
 from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript
+from standoff.logs.step_builders import PLACE
 from standoff.logs.temp_database import TempDatabase, packed, unpacked
 from standoff.traces.json_values import Json
 from standoff.traces.transcript import MAX_CHARACTERS, Notice, Step, Unreadable, too_deep, too_large
@@ -144,8 +145,8 @@ class LineSorter(TempDatabase):
                 first, lost = first or place, losses
                 if (size := size + len(body)) > limit:
                     raise too_large(limit)
-                entries.append(unpacked(body))
-                mentions += mentions_in([entries[-1]], names)
+                mentions += mentions_in([line := unpacked(body)], names)
+                entries.append(line | {PLACE: place} if place.line else line)
             assert first
             read = list(_PRODUCERS[producer].read(entries, first))
             steps = (step for session in read for step in session.transcript.steps)

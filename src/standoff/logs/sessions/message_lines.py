@@ -12,7 +12,7 @@ from standoff.logs.model_and_day import TIMES, model_and_day
 from standoff.logs.sessions.conversation_ids import conversation_of, owner_of
 from standoff.logs.sessions.entries import Entry, LineAddress, SessionTranscript, steps_of
 from standoff.logs.sessions.mixed_lines import DATE, borders
-from standoff.logs.step_builders import result_text
+from standoff.logs.step_builders import placed_as, result_text
 from standoff.logs.unread import is_tool_type, unread_in_record
 from standoff.traces.json_values import Json, as_object, objects_in
 from standoff.traces.transcript import LogTranscript, Step
@@ -77,7 +77,7 @@ def entries_in(lines: list[Any], gaps: Mapping[int, Step]) -> list[Entry]:
             entries.append(line)
         elif message := message_in(line):
             if line.get("partial") is not True:  # ADK sends the whole after its pieces.
-                entries.append(message)
+                entries.append(placed_as(line, message))
         elif what := _why_unread(line):
             unread.append(len(entries))
             entries.append(Step("gap", what))

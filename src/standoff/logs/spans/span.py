@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from standoff.errors import Place
 from standoff.logs.step_builders import result_text
-from standoff.traces.json_values import Json, as_text
+from standoff.traces.json_values import Json, as_name, as_text
 from standoff.traces.transcript import Step, Unreadable
 
 GENAI = "OpenTelemetry GenAI"
@@ -27,6 +27,10 @@ SUSPECT = "standoff.suspect"
 CHAT, RUNS_TOOL, RUNS_AGENT, OTHER = "chat", "execute_tool", "invoke_agent", "other"
 
 _MODEL_OPERATIONS = (CHAT, "text_completion", "generate_content")
+_ERRORS = (
+    *("exception.message", "error.message", "otel.status_description"),
+    "langfuse.observation.status_message",
+)
 _MAX_TIME = 2**63
 
 SpanKey = tuple[str, str]
@@ -50,6 +54,8 @@ class Span(NamedTuple):
     library: str = ""
     """The instrumentation that recorded it."""
     model: str | None = None
+    error: str | None = None
+    """The message with which it failed."""
 
     @property
     def key(self) -> SpanKey:
@@ -138,12 +144,21 @@ class Span(NamedTuple):
             )
         return value
 
+    def with_failure(self, call: Step) -> Step:
+        """The call that it ran, marked with its error if it failed."""
+        return call._replace(failed=True, error=self.error) if self.failed else call
+
     def result(self) -> Step | None:
         """What the tool returned, if that was recorded."""
         if RESULT not in self.attributes and not self.failed:
             return None
         content = self.attributes.get(RESULT, self.attributes.get(ERROR))
         return Step("result", result_text(content), self.tool, self.call_id, self.failed)
+
+
+def error_in(*holders: Json) -> str | None:
+    """The first message of a failure in these attributes, of a span or of its events."""
+    return next(filter(None, (as_name(h.get(key)) for h in holders for key in _ERRORS)), None)
 
 
 def nanoseconds(value: Any, unit: int | None = None) -> int:

@@ -75,7 +75,8 @@ class SpanTree:
             sources[key].add(span.source)
             if kept := runs.get(key):
                 attributes = span.attributes | kept.attributes
-                runs[key] = kept._replace(attributes=attributes, failed=kept.failed or span.failed)
+                failed, error = kept.failed or span.failed, kept.error or span.error
+                runs[key] = kept._replace(attributes=attributes, failed=failed, error=error)
             else:
                 runs[key] = span
                 latest[span.tool].append(span)

@@ -74,7 +74,7 @@ def _match(calls: Sequence[_MadeCall], tools: Sequence[Span], key: _Key) -> list
             continue
         call = pool.pop(at)
         call.is_matched, result = True, span.result()
-        call.request.output[call.index] = call.call._replace(failed=call.call.failed or span.failed)
+        call.request.output[call.index] = span.with_failure(call.call)
         answer = result and result._replace(id=call.call.id, tool=call.call.tool)
         call.request.results[call.index] = answer
     return unmatched

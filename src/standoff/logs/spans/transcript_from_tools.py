@@ -54,7 +54,8 @@ def _tool_steps(tools: Sequence[Span], turns: Sequence[int | None]) -> Iterator[
         # A call was chosen when its request went out, whenever the tool then ran.
         chosen = span.start if turn is None else turn
         arguments = span.text(ARGUMENTS) or "(not recorded)"
-        yield chosen, 1, Step("call", arguments, span.tool, str(number), span.failed)
+        call = Step("call", arguments, span.tool, str(number), place=span.place)
+        yield chosen, 1, span.with_failure(call)
         # When times are equal, a result comes before other calls but after its own.
         ended = (max(span.end, chosen), 0 if span.end > chosen else 2)
         if result := span.result():

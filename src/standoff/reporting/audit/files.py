@@ -26,6 +26,7 @@ MAX_LISTED = 20_000
 LISTED_ROOM = 24 * 2**20
 """Characters of calls, stories and deciding values. A finding is left out whole, and never cut."""
 MAX_REMARKS = 200
+ROWS_IN_VIEW = 6
 
 
 def write_audit(audit: Audit, folder: Path) -> None:
@@ -54,6 +55,7 @@ def write_audit(audit: Audit, folder: Path) -> None:
         listed=len(entries),
         openable=sum(finding.episode in transcripts for finding in worst[: len(entries)]),
         max_remarks=MAX_REMARKS,
+        rows_in_view=ROWS_IN_VIEW,
     )
 
 
@@ -93,7 +95,8 @@ def _entry(finding: Finding, link: str, texts: TextTable) -> list[Any]:
     if finding.tool.startswith("$") and isinstance(given, dict):
         given = given.get("text", given)
     arguments = clipped(as_text(given))
-    clauses, values, marks = finding.grounds or ((), (), ())
+    clauses, values, marks, expired = finding.grounds or ((), (), (), ())
+    cited = dict.fromkeys(finding.evidence, 0) | dict(expired)
     status = "accepted" if finding.accepted else "" if finding.ok else "flagged"
     shown = (
         *(finding.verdict, finding.tool, arguments, wording.OUTCOMES[finding.outcome]),
@@ -109,7 +112,7 @@ def _entry(finding: Finding, link: str, texts: TextTable) -> list[Any]:
         finding.episode,
         finding.step,
         [texts(text) for text in shown],
-        [[texts(need), texts(tool), step] for need, tool, step in finding.evidence],
+        [[texts(need), texts(tool), step, by] for (need, tool, step), by in cited.items()],
         [[path, texts(value)] for path, value in values],
         marks,
         [[texts(n), texts(found), n in finding.warnings] for n, found in finding.checks.items()],

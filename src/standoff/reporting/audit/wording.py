@@ -161,8 +161,9 @@ def worst_first(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def by_tool(audit: Audit) -> dict[str, Counter[str]]:
-    """The counts of each tool's findings."""
+    """The counts of each tool's findings, the most flagged first."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for finding in audit.findings:
         counts[finding.tool][finding.verdict] += 1
-    return dict(sorted(counts.items()))
+    flagged = {tool: own.total() - own["grounded"] for tool, own in counts.items()}
+    return {tool: counts[tool] for tool in sorted(counts, key=lambda tool: (-flagged[tool], tool))}

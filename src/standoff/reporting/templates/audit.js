@@ -32,11 +32,13 @@ function checksOf(finding) {
 
 function callAndRequest(finding, steps) {
   const call = { number: finding.step, kind: "call", tool: text(finding.tool), content: text(finding.given) };
-  const asked = steps?.findLast((step) => step.kind === "user" && step.number < finding.step);
+  const last = (kind) => steps?.findLast((step) => step.kind === kind && step.number < finding.step);
+  const [asked, stop] = [last("user"), last("stop")];
   return el("div", { className: "side-by-side" },
     el("div", {}, el("h3", {}, `The action ${text(finding.outcome)}`), drawStep(call, deciding(finding, finding.step)),
       steps && goToStep(finding.step, "Go to it in the transcript")),
-    asked && el("div", {}, el("h3", {}, "The user's last words before it"), drawStep(asked)));
+    asked && el("div", {}, el("h3", {}, "The user's last words before it"), drawStep(asked),
+      stop?.number > asked.number && drawStep(stop)));
 }
 
 function grounds(finding) {
@@ -49,18 +51,30 @@ function grounds(finding) {
     clause);
 }
 
-function cited(finding, [need, tool, number], steps) {
+function cited(finding, [need, tool, number, expiredBy], steps) {
   const step = steps?.[number - 1];
   const lookup = step?.kind === "result" && steps[step.link - 1];
   return el("div", { className: "cited" },
     el("h3", {}, `Read as ${text(need)}, from ${text(tool)} at step ${number}`),
-    lookup && drawStep(lookup), step && drawStep(step, deciding(finding, number)));
+    lookup && drawStep(lookup), step && drawStep(step, deciding(finding, number)),
+    expiredBy && el("div", { className: "expiry" },
+      el("h3", {}, el("mark", {}, `It expired at step ${expiredBy}`)),
+      steps && [drawStep(steps[expiredBy - 1]), goToStep(expiredBy, "Go to it in the transcript")]));
+}
+
+/** By step, what the transcript says under it: each action's story, and what made this one stale. */
+function notesFor(finding) {
+  const notes = {};
+  const add = (step, ...note) => (notes[step] = notes[step] ? [notes[step], el("br"), note] : note);
+  for (const other of FINDINGS) if (other.episode === finding.episode) add(other.step, tags(other), text(other.story));
+  for (const [need, , number, expiredBy] of finding.evidence) {
+    if (expiredBy) add(expiredBy, el("mark", {}, `This expired the ${text(need)} from step ${number}.`));
+  }
+  return notes;
 }
 
 function findingView(finding) {
   const steps = transcriptOf(finding.episode) && unpack(transcriptOf(finding.episode));
-  const judged = FINDINGS.filter((other) => other.episode === finding.episode);
-  const notes = judged.map((other) => [other.step, [tags(other), text(other.story)]]);
   return [
     `${text(finding.tool)}, episode ${finding.episode}`,
     el("p", { className: "story" }, tags(finding), text(finding.story)),
@@ -71,7 +85,7 @@ function findingView(finding) {
       finding.evidence.length && el("div", {}, finding.evidence.map((citation) => cited(finding, citation, steps))),
       grounds(finding)),
     el("h3", {}, "Transcript"),
-    steps ? transcript(steps, Object.fromEntries(notes))
+    steps ? transcript(steps, notesFor(finding))
       : muted("It is left out to keep this page small. Audit its file alone to see it."),
   ];
 }
@@ -88,6 +102,7 @@ browse({
     ...(DATA.named && { check: (finding) => finding.applied, failed: (finding) => finding.failed }),
     ...(FINDINGS.some((finding) => /accepted|warned/.test(text(finding.status))) && { status: (finding) => finding.status }),
   },
+  numbers: { episode: (finding) => finding.episode, step: (finding) => finding.step },
   own: (finding) => finding.texts,
   around: ({ episode, values }) =>
     values.map(([, value]) => value).concat(transcriptOf(episode)?.flatMap(([, content, tool = 0]) => [content, tool]) ?? []),

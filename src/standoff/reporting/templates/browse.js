@@ -32,11 +32,11 @@ function firstThose(items, test) {
  *  `items` come with the worst first. `fields` maps each filter to the number of a text, which
  *  holds an item's values, one on a line. `own` and `around` give the numbers of the texts that a
  *  search reads, and a match in `own` comes first. `lead` may name items to put first under some
- *  filters, as a test and its words.
+ *  filters, as a test and its words. `numbers` gives what a search such as "episode 26" compares.
  *  `row` draws an item in the list, and `view` gives its title and content. `kinds` may be a
  *  shorter list than `items` that has all their values. `missing` says why a linked item may be gone.
  */
-function browse({ noun, items, kinds = items, id, fields, own, around, lead, row, view, missing }) {
+function browse({ noun, items, kinds = items, id, fields, own, around, numbers = {}, lead, row, view, missing }) {
   let drawnFor, shown, opened, openedFrom, typing;
 
   function select(filters) {
@@ -45,7 +45,11 @@ function browse({ noun, items, kinds = items, id, fields, own, around, lead, row
     let found = !active.length ? items : items.filter((item) => active.every(([name, of]) => has(text(of(item)), filters[name])));
     let first = lead?.(filters);
     if (filters.search?.trim()) {
-      const finds = finder(filters.search);
+      const finds = finder(filters.search.toLowerCase().replace(/,?\s?\b([a-z]+)\s+(\d+)(?=,|\s|$)/g, (phrase, name, number) => {
+        if (!Object.hasOwn(numbers, name)) return phrase;
+        found = found.filter((item) => numbers[name](item) === Number(number));
+        return " ";
+      }));
       found = found.filter((item) => finds((item.own ??= own(item)), (item.around ??= around(item))));
       first ??= [(item) => finds(item.own), `with these words in the ${noun} itself, not only around it`];
     }

@@ -39,5 +39,7 @@ def runs_of_events(spans: Sequence[Span]) -> list[Span]:
             # An outcome does not say whose it is, so runs that overlap get none.
             start, failed = kept[runs[0]], span.failed or named["event"] == "error"
             attributes = start.attributes | span.attributes
-            kept[runs.pop()] = start._replace(end=span.start, failed=failed, attributes=attributes)
+            kept[runs.pop()] = start._replace(
+                end=span.start, failed=failed, error=span.error, attributes=attributes
+            )
     return kept

@@ -5,7 +5,7 @@ from typing import Any
 
 from standoff.errors import Place
 from standoff.logs.spans.formats.otlp import with_events
-from standoff.logs.spans.span import RAW, Span, nanoseconds
+from standoff.logs.spans.span import RAW, Span, error_in, nanoseconds
 from standoff.traces.json_values import Json
 
 
@@ -34,6 +34,7 @@ def spans(value: Json, place: Place) -> Iterator[Span]:
             parent=str(parent) if parent else None,
             name=str(raw.get("operationName") or ""),
             library=str(tags.get("otel.scope.name") or tags.get("otel.library.name") or "Jaeger"),
+            error=error_in(tags, *logs),
         )
 
 

@@ -66,6 +66,7 @@ def spans(value: Json, place: Place) -> Iterator[Span]:
             name=str(raw.get("name") or ""),
             library=str(mapping(metadata.get("scope")).get("name") or FORMAT),
             model=as_name(raw.get("model")),
+            error=as_name(first_of(raw, "statusMessage", "status_message")),
         )
 
 

@@ -48,6 +48,7 @@ def spans(value: Json, place: Place, above: Span | None = None) -> Iterator[Span
         name=str(value.get("name") or ""),
         library=FORMAT,
         model=as_name(object_at(value, "extra", "metadata").get("ls_model_name")),
+        error=as_name(value.get("error")),
     )
     yield span
     for child in value.get("child_runs") or []:
@@ -65,7 +66,11 @@ def patched(spans: Sequence[Span]) -> list[Span]:
             )
             attributes = span.attributes | content
             failed = patch.failed or genai.ERROR in attributes
-            whole.append(span._replace(end=patch.end, failed=failed, attributes=attributes))
+            whole.append(
+                span._replace(
+                    end=patch.end, failed=failed, error=patch.error, attributes=attributes
+                )
+            )
         else:
             whole.append(span)
     # Without its post, nothing says what kind of run it was.

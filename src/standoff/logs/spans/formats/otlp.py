@@ -9,8 +9,8 @@ from standoff.errors import Place
 from standoff.logs.spans.formats.genai_events import EVENTS
 from standoff.logs.spans.formats.openinference import KIND
 from standoff.logs.spans.formats.payloads import mapping
-from standoff.logs.spans.span import RAW, Span, nanoseconds
-from standoff.traces.json_values import Json, first_of
+from standoff.logs.spans.span import RAW, Span, error_in, nanoseconds
+from standoff.traces.json_values import Json, as_name, as_object, first_of
 
 _LISTS = (
     *("resourceSpans", "resource_spans", "scopeSpans", "scope_spans"),
@@ -85,6 +85,7 @@ def _span(raw: Json, place: Place, library: str) -> Span:
     ]
     status = raw.get("status") or raw.get("status_code")
     code = first_of(status, "code", "status_code") if isinstance(status, dict) else status
+    said = first_of(as_object(status), "message", "description") or raw.get("status_message")
     parent = first_of(raw, *_PARENTS) or mapping(raw.get("parentSpanContext")).get("spanId")
     attributes = with_events(_attributes(columns) | _attributes(raw.get("attributes")), events)
     return Span(
@@ -100,6 +101,7 @@ def _span(raw: Json, place: Place, library: str) -> Span:
         parent=_id(parent) if parent else None,
         name=str(raw.get("name") or ""),
         library=library,
+        error=as_name(said) or error_in(attributes, *(fields for _, fields in events)),
     )
 
 
