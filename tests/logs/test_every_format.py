@@ -81,7 +81,7 @@ def test_a_finding_has_the_first_line_that_holds_its_call(name):
     assert [finding.to_json()["line"] for finding in found.findings] == expected
 
 
-def test_a_finding_in_a_rotated_log_has_the_file_of_its_call():
+def test_a_finding_in_a_rotated_log_and_its_harvest_have_the_file_of_the_call():
     calls = [("calls", [("refund", {"id": id}, "Done.", False)]) for id in "AB"]
     lines = lines_of(writers_sessions.named_lines([("user", "Go."), *calls]))
     Path("logs").mkdir()
@@ -89,6 +89,8 @@ def test_a_finding_in_a_rotated_log_has_the_file_of_its_call():
     write("\n".join(lines[3:]), "logs/a.jsonl")
     places = [(Path(f.place.file).name, f.place.line) for f in audit_files("logs").findings]
     assert places == [("a.jsonl.1", 2), ("a.jsonl", 1)]
+    harvested = standoff.harvest("rules.yaml", "logs", out="harvested").actions
+    assert [(Path(action.file).name, action.line) for action in harvested] == places
 
 
 @pytest.mark.parametrize("name", writers_spans.WRITERS)

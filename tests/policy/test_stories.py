@@ -99,3 +99,10 @@ def test_a_comment_shows_ten_stories_and_keeps_them_text():
     assert comment.startswith("### Failed\n\n- \\- \\@all\n")
     assert comment.count("\\<img\\> \\[a\\](b) \\# c") == 10
     assert comment.endswith("And 2 more.\n")
+
+
+def test_a_deeply_nested_record_still_gets_its_page():
+    record = '{"paid": ' + "[" * 600 + "]" * 600 + "}"
+    rules = RULES.replace("order.paid", "order.paid | length > 0")
+    found = audit(chat([[get("A", record)], [refund("A")]]), rules, out="out")
+    assert found.findings[0].grounds.marks == ((3, ("paid",)),)

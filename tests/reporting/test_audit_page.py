@@ -224,5 +224,5 @@ def test_of_thirty_tools_the_most_flagged_is_first_and_the_rest_fold_away(show, 
     top = page.locator("#counts").bounding_box()
     assert page.locator("#counts a").first.bounding_box()["y"] - top["y"] < 100
     assert (top["height"] < 600, page.locator("#checks tbody tr:visible").count()) == (True, 6)
-    assert page.text_content("#counts summary") == "24 more tools"
+    assert page.text_content("#counts summary") == "24 more tools, none flagged more often"
     assert page.locator("#counts .bar").count() == page.locator("#checks tbody tr").count() == 30

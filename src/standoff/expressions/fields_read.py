@@ -8,6 +8,8 @@ from standoff.expressions.clauses import FieldPath, fields, value_at
 from standoff.expressions.compiler import Expression
 from standoff.expressions.limits import Budget, ExpressionError
 
+_MAX_DEPTH = 20
+
 
 def fields_read(
     expression: Expression, values: Mapping[str, Any], limits: Budget
@@ -47,6 +49,8 @@ class _WatchedObject(dict[str, Any]):
 
 
 def _watched(value: Any, path: FieldPath, read: dict[FieldPath, None]) -> Any:
+    if len(path) > _MAX_DEPTH:
+        return value
     if isinstance(value, list):
         return [_watched(entry, (*path, index), read) for index, entry in enumerate(value)]
     return _WatchedObject(value, path, read) if isinstance(value, dict) else value
