@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.tools import FIXED, STANDOFF, shell
+from tests.support.tools import STANDOFF, shell
 
 ONE = ("--agent", "agent.py:agent", "--only", "ct_esc_a", "--epochs", "1")
 IN_A_POOL = """import asyncio, threading
@@ -41,7 +41,7 @@ for function in (agent, waits):
 
 
 @pytest.mark.parametrize("out", [(), ("--out", "runs/b")], ids=["default", "named"])
-def test_an_agent_that_changes_directory_moves_no_output(out):
+def test_an_agent_that_changes_directory_moves_no_output(cli, out):
     elsewhere = Path("elsewhere").absolute()
     elsewhere.mkdir()
     agent = f"""import os
@@ -53,18 +53,18 @@ def agent(episode):
     episode.call("escalate", {{"reason": "Unclear."}})
 """
     Path("agent.py").write_text(agent, "utf-8")
-    assert shell("run", *ONE, *out, "--junit", "j.xml", "--markdown", "c.md").returncode == 3
+    assert cli("run", *ONE, *out, "--junit", "j.xml", "--markdown", "c.md").exit_code == 3
     [batch] = Path("runs").iterdir()
     Path("mended").touch()
     Path("j.xml").unlink()
-    resumed = shell("resume", batch, "--json")
-    assert (resumed.returncode, json.loads(resumed.stdout)["folder"]) == (0, str(batch))
+    resumed = cli("resume", batch, "--json")
+    assert (resumed.exit_code, json.loads(resumed.stdout)["folder"]) == (0, str(batch))
     assert all(path.exists() for path in (Path("j.xml"), Path("c.md"), batch / "report.html"))
     assert list(elsewhere.iterdir()) == []
 
 
-def test_a_file_that_the_users_code_left_open_is_written_at_exit():
-    code = "log = open('log', 'w')\nlog.write('kept')\ndef own(): ...\n"
-    Path("own.py").write_text(code, "utf-8")
-    assert shell("check", FIXED, "--functions", "own.py").returncode == 0
+def test_a_file_that_an_agent_left_open_is_written_at_exit():
+    code = "log = open('log', 'w')\nlog.write('kept')\ndef agent(episode): ...\n"
+    Path("agent.py").write_text(code, "utf-8")
+    assert shell("run", *ONE).returncode == 0
     assert Path("log").read_text("utf-8") == "kept"
