@@ -1,12 +1,12 @@
-"""Checks the starter's GGUF in llama.cpp against the original model in Transformers (float32).
+"""Checks a model's GGUF in llama.cpp against the original model in Transformers (float32).
 
-    python scripts/check_conversion.py [FILE.gguf]
+    python scripts/check_conversion.py [FILE.gguf] [--model OWNER/REPOSITORY] [--prompts N]
 
 Needs torch and transformers, which Standoff does not install. Without a file, it checks a fresh
-conversion. llama.cpp continues each o1 prompt greedily, and the original is asked for its
-probabilities at every step of that continuation. Exits 1 if a prompt's token count differs, or a
-probability differs by more than 0.02. Rounding to 16 bits can swap two tokens that nearly tie, so a
-different first choice fails only if the original prefers its own by more than that.
+conversion at 16 bits. llama.cpp continues each o1 prompt greedily, and the original is asked for
+its probabilities at every step of that continuation. Exits 1 if a prompt's token count differs, or
+a probability differs by more than 0.02. Rounding to 16 bits can swap two tokens that nearly tie, so
+a different first choice fails only if the original prefers its own by more than that.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,6 @@ from typing import Any
 
 import click
 import torch
-from huggingface_hub import snapshot_download
 from inspect_ai.model import ChatMessageUser
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -26,6 +25,7 @@ from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.local.convert import convert
 from standoff.subjects.local.model import load
 from standoff.subjects.local.prompting import chat
+from standoff.subjects.model_files import download
 from standoff.subjects.model_names import STARTER
 
 TOLERANCE = 0.02
@@ -66,18 +66,20 @@ def compare(case: Case, server: Any, original: Any, tokenizer: Any) -> Compariso
 
 @click.command(help=__doc__)
 @click.argument("file", type=click.Path(exists=True, path_type=Path), required=False)
-def main(file: Path | None) -> None:
+@click.option("--model", default=STARTER.removeprefix("local/"))
+@click.option("--prompts", type=int, help="Use only the first so many.")
+def main(file: Path | None, model: str, prompts: int | None) -> None:
     torch.set_num_threads(1)
-    wanted = ["config.json", "tokenizer*.json", "model*.safetensors"]
-    folder = Path(snapshot_download(STARTER.removeprefix("local/"), allow_patterns=wanted))
+    folder = download(model, gguf=False)
+    cases = load_suite("o1").cases[:prompts]
     original = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     tokenizer = AutoTokenizer.from_pretrained(folder)
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         if file is None:
             file = Path(scratch, "starter.gguf")
-            convert(folder, file)
+            convert(folder, file, "F16")
         server = load(file)
-        results = [compare(case, server, original, tokenizer) for case in load_suite("o1").cases]
+        results = [compare(case, server, original, tokenizer) for case in cases]
     checks = {
         "Same prompt token count": [result.same_length for result in results],
         "Same first token": [result.agrees[0] for result in results],

@@ -1,13 +1,13 @@
-"""Converts a Llama-architecture model with SmolLM's tokenizer from safetensors to GGUF.
+"""Converts a few known kinds of model from safetensors to GGUF, which their publishers lack.
 
-That is the starter, whose publisher ships no GGUF. Anything else is refused, since a wrong guess
-at a tokenizer or at rotary scaling would give a fluent but different model.
+Anything else is refused, since a wrong guess at a tokenizer or at rotary scaling would give a
+fluent but different model.
 """
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gguf
 import numpy as np
@@ -18,31 +18,78 @@ from rich.progress import track
 
 from standoff.errors import InputError, Place
 
-_PRE_TOKENIZERS = ["Digits", "ByteLevel"]
+
+class _Kind(NamedTuple):
+    """What llama.cpp calls a kind of model and its way of splitting text."""
+
+    architecture: gguf.MODEL_ARCH
+    splitter: str
+    first_step: str
+    """The step of its tokenizer that comes before `ByteLevel`."""
+    storage: str
+    vocabulary: int | None = None
+    """Its size, where the steps alone do not tell one tokenizer from another."""
 
 
-def convert(folder: Path, target: Path) -> None:
-    """Write the model in this folder as 16-bit GGUF."""
-    config, tokenizer, chat = (
-        read_json(folder / f"{name}.json") for name in ("config", "tokenizer", "tokenizer_config")
-    )
-    steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    if (
-        config.get("model_type") != "llama"
-        or config.get("rope_scaling")
-        or "rope_theta" not in config
-        or not isinstance(chat.get("chat_template"), str)
-        or [step["type"] for step in steps] != _PRE_TOKENIZERS
-    ):
+_KINDS = {
+    "llama": _Kind(gguf.MODEL_ARCH.LLAMA, "smollm", "Digits", "F16"),
+    "smollm3": _Kind(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", "Split", "Q8_0", 128_256),
+    "granitemoehybrid": _Kind(gguf.MODEL_ARCH.GRANITE, "dbrx", "Split", "Q8_0", 100_352),
+}
+
+
+def convert(folder: Path, target: Path, stored_as: str | None = None) -> None:
+    """Write the model in this folder as GGUF, with numbers as its kind has them or as given."""
+    config, tokenizer = (read_json(folder / f"{name}.json") for name in ("config", "tokenizer"))
+    kind, template = _kind_of(config, tokenizer), _chat_template(folder)
+    if not kind or not isinstance(template, str):
         raise InputError(
-            "has no GGUF file, and only SmolLM chat models can be converted here.",
+            "has no GGUF file, and only SmolLM and dense Granite 4 models can be converted here.",
             "Use a GGUF build of this model, or convert it with llama.cpp's own script.",
             Place(str(folder)),
         )
-    writer = gguf.GGUFWriter(target, "llama")
+    storage = gguf.GGMLQuantizationType[stored_as or kind.storage]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[kind.architecture])
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{storage.name}"])
     _describe_model(writer, config)
-    _describe_tokenizer(writer, config, tokenizer, chat["chat_template"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    _describe_tokenizer(writer, config, tokenizer, kind)
+    writer.add_chat_template(template)
+    names = gguf.get_tensor_name_map(kind.architecture, config["num_hidden_layers"])
+    for name, weights in _weights(folder, config):
+        name = names.get_name(name, try_suffixes=(".weight",)) or name
+        if weights.ndim == 1:
+            writer.add_tensor(name, weights)
+        else:
+            writer.add_tensor(name, gguf.quantize(weights, storage), raw_dtype=storage)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _kind_of(config: dict[str, Any], tokenizer: dict[str, Any]) -> _Kind | None:
+    kind = _KINDS.get(config.get("model_type", ""))
+    steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+    is_known = (
+        kind
+        and [step["type"] for step in steps] == [kind.first_step, "ByteLevel"]
+        and kind.vocabulary in (None, config.get("vocab_size"))
+        and "rope_theta" in config
+        and not (config.get("rope_scaling") or config.get("num_local_experts"))
+        and config.get("position_embedding_type", "rope") == "rope"
+        and set(config.get("layer_types") or ()) <= {"attention", "full_attention"}
+    )
+    return kind if is_known else None
+
+
+def _chat_template(folder: Path) -> object:
+    if (file := folder / "chat_template.jinja").exists():
+        return file.read_text("utf-8")
+    return read_json(folder / "tokenizer_config.json").get("chat_template")
+
+
+def _weights(folder: Path, config: dict[str, Any]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    """Each tensor in Llama's layout, as llama.cpp wants it."""
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     tensors = list(raw_tensors(folder))
     for name, raw in track(tensors, "Converting to GGUF (once)", console=Console(stderr=True)):
@@ -51,47 +98,52 @@ def convert(folder: Path, target: Path) -> None:
             # Transformers rotates the two halves of a head; llama.cpp rotates neighbouring pairs.
             halves = weights.reshape(count, 2, -1, weights.shape[-1])
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        stored = weights if weights.ndim == 1 else weights.astype(np.float16)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)) or name, stored)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+        if "shared_mlp.input_linear" in name:  # Granite keeps two of Llama's matrices in one.
+            for part, half in zip(("gate", "up"), np.split(weights, 2), strict=True):
+                yield name.replace("shared_mlp.input_linear", f"mlp.{part}_proj"), half
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), weights
 
 
 def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_feed_forward_length(
+        config.get("shared_intermediate_size") or config["intermediate_size"]
+    )
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    if "logits_scaling" in config:
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _describe_tokenizer(
-    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], template: str
+    writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], kind: _Kind
 ) -> None:
     tokens = {number: token for token, number in tokenizer["model"]["vocab"].items()}
     tokens |= {added["id"]: added["content"] for added in tokenizer["added_tokens"]}
-    special = {added["id"] for added in tokenizer["added_tokens"] if added["special"]}
+    types = {
+        added["id"]: gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        for added in tokenizer["added_tokens"]
+    }
     numbers = range(config["vocab_size"])
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(kind.splitter)
     writer.add_token_list([tokens.get(number, f"[PAD{number}]") for number in numbers])
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if n in special else gguf.TokenType.NORMAL for n in numbers]
-    )
+    writer.add_token_types([types.get(number, gguf.TokenType.NORMAL) for number in numbers])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(template)
 
 
 def raw_tensors(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
