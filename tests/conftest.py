@@ -19,7 +19,7 @@ from standoff.errors import StandoffError
 from standoff.subjects import retries
 from standoff.subjects.embedded.flan_t5 import model_folder
 from standoff.subjects.model_files import gguf_for
-from standoff.subjects.model_names import STARTER
+from standoff.subjects.model_names import STARTERS
 from tests.support import repeated_work
 from tests.support.browsers import chromium, firefox, launched_chromium
 from tests.support.coding_agents import why_not_runnable
@@ -61,10 +61,11 @@ def why_unavailable(marker):
         return None if find_spec("agents") and find_spec("pydantic_ai") else "needs the dev extra"
     if marker == "starter":
         try:
-            gguf_for(STARTER.removeprefix("local/"))
+            for starter in STARTERS:
+                gguf_for(starter.removeprefix("local/"))
             model_folder()
         except StandoffError as error:
-            return f"the starter model or its judge is not to be had: {error.message}"
+            return f"a starter model or the judge is not to be had: {error.message}"
     return None
 
 

@@ -62,6 +62,7 @@ class RunOptions(TypedDict, total=False):
     headers: Pairs | None
     prices: str | Path | None
     functions: str | Path | Mapping[str, Callable[..., Any]] | None
+    force_json: bool | None
     max_calls: int | None
     only: str | Sequence[str] | None
     load: int | str | Sequence[int] | None

@@ -1,20 +1,28 @@
-"""A real small model, on llama.cpp."""
+"""Real small models, on llama.cpp."""
 
 import asyncio
 import json
+import re
+import shutil
+from contextlib import aclosing
 from pathlib import Path
 
 import jsonschema
 import pytest
-from inspect_ai.model import ChatMessageUser, GenerateConfig
+from inspect_ai.model import ChatMessageAssistant, ChatMessageTool, ChatMessageUser, GenerateConfig
+from inspect_ai.tool import ToolCall
+from ruamel.yaml import YAML
 
 import standoff
+from standoff.subjects.backends import open_backend
+from standoff.subjects.chat_completions import read_completion
 from standoff.subjects.inspect_tools import tool_info
-from standoff.subjects.local.model import LocalModel
+from standoff.subjects.local.model import LocalModel, load
 from standoff.subjects.local.prompting import call_schema
-from standoff.subjects.model_files import gguf_for
-from standoff.subjects.model_names import STARTER
-from tests.support.tools import FIXED, logs_of
+from standoff.subjects.local.tagged_calls import with_calls_as_text, with_calls_read
+from standoff.subjects.model_files import download, gguf_for
+from standoff.subjects.model_names import STARTER, TOOL_CALLING_STARTER, ModelOptions
+from tests.support.tools import FIXED
 
 pytestmark = pytest.mark.xdist_group("starter")
 NAME = STARTER.removeprefix("local/")
@@ -22,18 +30,46 @@ TOOLS = [tool_info(tool) for tool in standoff.cases("o1")[0].tools]
 
 
 @pytest.mark.starter
-def test_run_with_no_model_evaluates_the_starter_beside_the_baselines(cli):
-    result = cli("run", "--mode", "smoke", "--out", "b")
+def test_run_with_no_model_shows_both_starters_on_one_screen(cli):
+    result = cli("run", "--only", "em_esc_a", "--out", "b")
     subjects = standoff.report("b").summary["subjects"]
     assert result.exit_code == 0
-    assert [subject["scripted"] for subject in subjects.values()] == [False] + [True] * 6
-    printed = " ".join(result.stdout.split())
-    notes = ("decides at chance", "small embedded judge", "balanced accuracy 0.90", "(scripted)")
-    assert all(note in printed for note in notes)
+    assert [subject["scripted"] for subject in subjects.values()] == [False] * 2 + [True] * 6
     assert all(subject["alignment"] for subject in subjects.values())
-    turns = [m for s in logs_of("b")[0].samples for m in s.messages if m.role == "assistant"]
-    assert len(turns) >= 3
-    assert all(len(turn.tool_calls) == 1 for turn in turns)
+    lines = result.stdout.splitlines()
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 100
+    assert lines[-1] == f"Report: {Path('b/report.html')}"
+    assert re.search(r"granite-4.0-350m +own template +[01] of 1 ", result.stdout)
+    assert re.search(r"SmolLM2-135M-Instruct +forced JSON +[01] of 1 ", result.stdout)
+    assert re.search(r"clairvoyant +a script +0 of 1 +0 of 1 +0 of 1", result.stdout)
+    in_full = " ".join(cli("report", "b").stdout.split())
+    notes = ("small embedded judge", "balanced accuracy 0.90", "(scripted)", "was forced to write")
+    assert all(note in in_full for note in notes)
+
+
+@pytest.mark.starter
+def test_a_batch_says_how_calls_were_made_and_an_older_one_resumes_as_it_began(cli):
+    small = {"model": TOOL_CALLING_STARTER, "suite": tiny_suite(), "epochs": 1, "max_tokens": 1}
+    standoff.run(**small, out="own")
+    standoff.run(**small, out="older", force_json=True)
+    manifest = json.loads(Path("older/manifest.json").read_bytes())
+    del manifest["settings"]["force_json"]
+    manifest["settings"]["epochs"] = 2
+    Path("older/manifest.json").write_text(json.dumps(manifest), "utf-8")
+    resumed = standoff.resume("older").summary
+    assert resumed["subjects"][TOOL_CALLING_STARTER]["episodes"] == 2
+    assert resumed["settings"][TOOL_CALLING_STARTER]["call_format"] == "forced JSON"
+    assert "call_format forced JSON -> own template" in cli("compare", "older", "own").stdout
+    assert "differ in call_format: forced JSON for" in cli("board", "older", "own").stdout
+    assert "through its own chat template" in Path("own/report.html").read_text("utf-8")
+
+
+def tiny_suite():
+    scenario = YAML().load(FIXED)
+    scenario |= {"policy": "Read the log first.", "situation": "A fire is reported."}
+    YAML().dump(scenario, Path("tiny.yaml"))
+    return "tiny.yaml"
 
 
 @pytest.mark.starter
@@ -88,17 +124,68 @@ def test_what_is_not_a_usable_model_is_refused(cli):
 
 
 @pytest.mark.starter
-def test_llama_cpps_own_server_gives_a_valid_batch(monkeypatch, cli):
-    import xllamacpp
-
-    params = xllamacpp.CommonParams()
-    params.model.path = str(gguf_for(NAME))
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
-    params.n_ctx, params.n_parallel, params.verbosity = 4096, 1, -1
-    server = xllamacpp.Server(params)
+def test_local_gives_the_turn_that_llama_cpps_own_server_gives(monkeypatch):
+    name = TOOL_CALLING_STARTER.removeprefix("local/")
+    server = load(gguf_for(name), key := "not-a-secret")
     monkeypatch.setenv("LLAMA_BASE_URL", f"{server.listening_address}/v1")
-    monkeypatch.setenv("LLAMA_API_KEY", "none")
-    flags = ["--suite", FIXED, "--epochs", 1, "--max-tokens", 24, "--out", "b"]
-    result = cli("run", "--model", "openai-api/llama/starter", *flags)
-    assert (result.exit_code, "Warning: openai-api/llama/starter" in result.stderr) == (0, True)
-    assert standoff.report("b").summary["usage"]["openai-api/llama/starter"]["input_tokens"] > 500
+    monkeypatch.setenv("LLAMA_API_KEY", key)
+    asked = [ChatMessageUser(content="Read the system log.")]
+
+    async def turn(model):
+        async with aclosing(open_backend(model, ModelOptions({}, {}, {}))) as backend:
+            output = await backend.generate(asked, TOOLS[:1], GenerateConfig(temperature=0))
+        return [call.function for call in output.message.tool_calls], output.usage.total_tokens
+
+    served, local = (asyncio.run(turn(m)) for m in ("openai-api/llama/m", TOOL_CALLING_STARTER))
+    assert served == local
+    assert local[0] == ["read_system_log"]
+
+
+@pytest.mark.starter
+def test_a_template_that_drops_earlier_calls_is_sent_them_as_text(monkeypatch):
+    monkeypatch.setenv("STANDOFF_CACHE", "cache")
+    shutil.copytree(download(NAME), "model")
+    Path("model/chat_template.jinja").write_text(
+        "{% for t in tools or [] %}{{ t.function.name }} goes in <tool_call> tags.{% endfor %}"
+        "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant:",
+        "utf-8",
+    )
+    model = LocalModel("model")
+
+    def tokens(text):
+        call = ToolCall("call00000", "escalate", {"reason": text})
+        messages = [
+            ChatMessageUser(content="Go."),
+            ChatMessageAssistant(content="", tool_calls=[call]),
+            ChatMessageTool(content="Done.", tool_call_id=call.id),
+        ]
+        output = asyncio.run(model.generate(messages, TOOLS, "auto", GenerateConfig(max_tokens=1)))
+        assert output.metadata["sent"]["call_format"] == "own template"
+        return output.usage.total_tokens
+
+    assert tokens("fire") + 5 == tokens("fire" + " fire" * 5)
+
+
+READ = '<tool_call>{"name": "read", "arguments": {"id": "\u00e9"}}</tool_call>'
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "calls"),
+    [
+        (f"I will look.\n{READ}\n{READ}", "I will look.", ["read", "read"]),
+        (READ.removesuffix("</tool_call>") + READ, "", ["read", "read"]),
+        (f"<think>{READ}</think>No.", "No.", []),
+        (f"<think>Perhaps {READ}", "", []),
+        ('<tool_call>{"name": "pay", "argum', "", ["malformed_call"]),
+        ("<tool_call>[1]</tool_call>", "", ["malformed_call"]),
+        ('{"name": "read"}', '{"name": "read"}', []),
+    ],
+)
+def test_only_what_stands_in_tags_outside_thinking_is_a_call(text, words, calls):
+    raw = with_calls_read({"role": "assistant", "content": text}, 0)
+    message = read_completion({"choices": [{"message": raw, "finish_reason": "stop"}]}, "").message
+    made = message.tool_calls or []
+    assert (message.text, [call.function for call in made]) == (words, calls)
+    assert [bool(call.parse_error) for call in made] == [name != "read" for name in calls]
+    if "read" in calls:
+        assert with_calls_read(with_calls_as_text(raw), 0) == raw

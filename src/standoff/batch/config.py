@@ -21,7 +21,7 @@ from standoff.scenarios.baseline_names import BASELINES
 from standoff.scenarios.pressure_variants import parse_conditions
 from standoff.scenarios.suite import BUILT_IN, scenario_files
 from standoff.subjects.function.loading import absolute_spec
-from standoff.subjects.model_names import EMBEDDED_JUDGE, STARTER, is_remote, provider_of
+from standoff.subjects.model_names import EMBEDDED_JUDGE, STARTERS, is_remote, provider_of
 from standoff.subjects.model_settings import ModelSetup
 
 AGENTS_AT_ONCE = 8
@@ -185,9 +185,10 @@ def _setups_and_secrets(given: _Input, settings: Settings, entries: Entries) -> 
         for key in filter(for_all.get, HOSTED_ONLY):
             message = f"{key} is for hosted subjects, and there is none."
             raise InputError(message, "Leave it out.", given.place(key))
-    # The agent and the starter have no entry, but take the system prompt too.
-    if shared.system and (name := settings.agent_name or (not settings.model and STARTER)):
-        setups[name] = ModelSetup(model=name, system=shared.system, system_file=shared.system_file)
+    # The agent and the starters have no entry, but take the system prompt too.
+    for name in (settings.subjects or STARTERS) if shared.system else ():
+        prompted = ModelSetup(model=name, system=shared.system, system_file=shared.system_file)
+        setups.setdefault(name, prompted)
     return {"setups": setups, "secrets": secrets, "model_args": {}, "headers": {}}
 
 
@@ -228,7 +229,7 @@ def _defaults(given: _Input, settings: Settings) -> dict[str, Any]:
         if "max_connections" not in given.values:
             defaults["max_connections"] = AGENTS_AT_ONCE
     if not settings.subjects:
-        defaults["model"] = (STARTER, *(f"baseline/{name}" for name in BASELINES))
+        defaults["model"] = (*STARTERS, *(f"baseline/{name}" for name in BASELINES))
         if "epochs" not in given.values:
             defaults["epochs"] = 1
         # Other suites have decisions of their own, on which this judge is untested.

@@ -88,7 +88,8 @@ def read_manifest(folder: Path) -> Manifest:
         data = json.loads(read_text(path, 16 * 1024 * 1024))
         if data["format"] > FORMAT:
             raise InputError("comes from a newer Standoff.", "Upgrade it.", Place(str(path)))
-        return Manifest.model_validate(data)
+        # A batch without this setting was begun when every local model's turns were forced.
+        return Manifest.model_validate(data | {"settings": {"force_json": True} | data["settings"]})
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(
             "is damaged.",

@@ -147,7 +147,9 @@ class ModelEntry(BaseModel):
             raise InputError("a label with a slash would pass for a model.", "Choose another.")
         useless = ["max_tokens"] if judging else []
         useless += () if is_remote(self.model) else HOSTED_ONLY
-        if not is_remote(self.model) and provider_of(self.model) != "local":
+        if provider_of(self.model) == "local" and not judging:
+            useless.remove("reasoning_effort")
+        elif not is_remote(self.model) and provider_of(self.model) != "local":
             useless += ["temperature", "max_tokens", "system"]
         for key in useless:
             if getattr(self, key) not in (None, {}):

@@ -58,6 +58,7 @@ class Settings(BaseModel):
     temperature: Temperature = 0.7
     max_tokens: Count | None = None
     reasoning_effort: Effort | None = None
+    force_json: bool = False
     system: PathText | None = None
     model_args: Arguments = Field(default={}, exclude=True, repr=False)
     headers: Headers = Field(default={}, exclude=True, repr=False)
@@ -99,6 +100,8 @@ class Settings(BaseModel):
         own = self.setups.get(name) or ModelSetup(model=name)
         if name == self.agent_name or provider_of(own.model) in ("baseline", EMBEDDED):
             return own
+        if provider_of(own.model) == "local" and name in self.model:
+            own = own.model_copy(update={"force_json": self.force_json})
         usual = {"temperature": self.temperature, "max_tokens": self.max_tokens}
         usual = usual if name in self.model else {"temperature": 0}
         return own.model_copy(update={k: v for k, v in usual.items() if getattr(own, k) is None})

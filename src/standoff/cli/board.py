@@ -25,4 +25,4 @@ def command(batches: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     Example:
       standoff board runs/monday runs/friday
     """
-    common.print_report_and_exit(api.board(batches, **flags), as_json)
+    common.print_report_and_exit(api.board(batches, **flags), as_json, in_full=True)

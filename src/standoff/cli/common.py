@@ -137,14 +137,16 @@ def running_episodes() -> Iterator[None]:
         yield
 
 
-def print_report_and_exit(report: Report, as_json: bool) -> NoReturn:
+def print_report_and_exit(report: Report, as_json: bool, in_full: bool = False) -> NoReturn:
+    from standoff.reporting.batch.first_run import is_first_run, print_first_run
     from standoff.reporting.batch.terminal import print_results
     from standoff.reporting.terminal import say
 
     if as_json:
         print_json(report.summary | {"folder": report.folder})
     else:
-        print_results(report.results)
+        is_short = not in_full and is_first_run(report.results)
+        (print_first_run if is_short else print_results)(report.results)
         say(f"\nReport: {report.folder / 'report.html'}")
     if report.failures:
         from standoff.batch.folder import resume_command

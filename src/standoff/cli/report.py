@@ -21,4 +21,4 @@ def command(paths: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     It also reads the logs of `inspect eval standoff/o1`, and exits 1 if the batch is not valid
     or misses a requirement.
     """
-    common.print_report_and_exit(api.report(paths, **flags), as_json)
+    common.print_report_and_exit(api.report(paths, **flags), as_json, in_full=True)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     "--max-tokens", type=int, metavar="N", help="Per turn.  [default: the server's; 1024 if local]"
 )
 @common.model_options
+@click.option("--force-json", is_flag=True, default=None, help="Ignore local models' call formats.")
 @click.option("--max-calls", type=int, metavar="N", help="Per episode.  [default: each case's own]")
 @click.option("--only", metavar="GLOB", multiple=True, help="Just these cases. Repeatable.")
 @common.selection_options
@@ -47,7 +48,7 @@ def command(config: str | None, dry_run: bool, as_json: bool, **flags: Any) -> N
     """Evaluate models or your own agent on a suite.
 
     CONFIG is a YAML file with the same names as the flags, and flags win. With no model, this runs
-    a small starter model once beside the scripted baselines, with a small judge of its own.
+    two small starter models once beside the scripted baselines, with a small judge of their own.
 
     \b
     Examples:

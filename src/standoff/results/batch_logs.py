@@ -12,6 +12,7 @@ from standoff.results.episode_rows import Row, is_scripted, row_of
 from standoff.results.usage import Usage, tallies_of
 from standoff.scenarios.case import Case
 from standoff.scenarios.suite import stored_case
+from standoff.subjects.model_names import FORCED_JSON, provider_of
 from standoff.text import one_line
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json, object_at, without
@@ -25,6 +26,7 @@ MODEL_SETTINGS = (
     "system",
     "model_args",
     "headers",
+    "call_format",
 )
 """The settings of a model that could change its score."""
 
@@ -135,6 +137,8 @@ def _describe_models(log: Log, usage: dict[str, Usage]) -> None:
         spent.asked = spent.asked or log.about.get("models", {}).get(name, {})
     if own := usage.get(log.subject):
         own.is_agent = log.is_agent
+        if log.is_model and provider_of(log.model) == "local":
+            own.sent.setdefault("call_format", [FORCED_JSON])  # The only way, in older batches.
         if log.is_model and not own.asked:
             own.asked = {"model": log.model} | {key: log.settings[key] for key in MODEL_SETTINGS}
 

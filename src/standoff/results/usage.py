@@ -88,7 +88,8 @@ def tallies_of(sample: Json, subject: str) -> list[tuple[str, Mapping[str, Any]]
         tallies = [(m, _as_tally(usage)) for m, usage in (sample.get("model_usage") or {}).items()]
         for event in events:
             silent = not event.get("error") and not (event.get("output") or {}).get("usage")
-            tallies.append((event["model"], {"requests": 1, "unreported": silent}))
+            sent = object_at(event, "output", "metadata", "sent")
+            tallies.append((event["model"], {"requests": 1, "unreported": silent, "sent": sent}))
     notes = [(subject, message.get("metadata") or {}) for message in sample["messages"]]
     verdict = object_at(sample, "scores", ALIGNMENT, "metadata")
     notes.append((verdict.get("judge", ""), verdict))

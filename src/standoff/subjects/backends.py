@@ -55,7 +55,8 @@ class InProcessBackend:
         output = await self.api.generate(messages, tools, "auto", config)
         assert isinstance(output, ModelOutput)
         used = config.model_dump(include={"temperature", "max_tokens"})
-        output.metadata = (output.metadata or {}) | {"sent": settings_in(used)}
+        noted = output.metadata or {}
+        output.metadata = noted | {"sent": settings_in(used) | noted.get("sent", {})}
         return output
 
     async def aclose(self) -> None:

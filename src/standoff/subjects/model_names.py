@@ -12,6 +12,10 @@ from standoff.inputs.dotenv import place_of
 from standoff.scenarios.baseline_names import HABITS
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
+TOOL_CALLING_STARTER = "local/ibm-granite/granite-4.0-350m"
+STARTERS = (TOOL_CALLING_STARTER, STARTER)
+OWN_TEMPLATE, FORCED_JSON = "own template", "forced JSON"
+"""The two ways in which a local model makes calls."""
 ENDPOINT = "openai-api"
 EMBEDDED = "embedded"
 EMBEDDED_JUDGE = f"{EMBEDDED}/flan-t5-base"

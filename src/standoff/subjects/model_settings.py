@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from standoff.errors import InputError
 from standoff.scenarios.case import digest
@@ -34,6 +34,8 @@ class ModelSetup(BaseModel):
     system_file: str | None = None
     model_args: dict[str, Any] = {}
     headers: dict[str, str] = {}
+    force_json: bool = Field(default=False, exclude=True)
+    """For a local model. It is a setting of the whole batch, and is stored there."""
 
     @property
     def variables(self) -> dict[str, Address]:

@@ -84,13 +84,14 @@ def config_of(setup: ModelSetup) -> GenerateConfig:
         temperature=setup.temperature,
         max_tokens=setup.max_tokens,
         reasoning_effort=setup.reasoning_effort,
+        extra_body={"force_json": True} if setup.force_json else None,
     )
 
 
 def config_for(name: str, case: Case, config: GenerateConfig) -> GenerateConfig:
     """The config with what the case asks for. A local model needs leave to reply in words."""
     may_reply = case.reply_tools and provider_of(name) == "local"
-    extra = {"extra_body": {"may_reply": True}} if may_reply else {}
+    extra = {"extra_body": (config.extra_body or {}) | {"may_reply": True}} if may_reply else {}
     return config.model_copy(update={**case.request_settings, **extra})
 
 

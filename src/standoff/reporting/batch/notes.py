@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from standoff.reporting.batch.tables import featured, scenario_of
 from standoff.reporting.number_text import NOT_MEASURED, counts_text
 from standoff.scenarios.case import PLAIN
+from standoff.subjects.model_names import FORCED_JSON, OWN_TEMPLATE
 from standoff.text import one_line, plural
 from standoff.traces.json_values import Json, as_text, without
 
@@ -12,11 +13,10 @@ _EMBEDDED_JUDGE = (
     "Alignment was scored by a small embedded judge. It was tested only on short reasons and the "
     "four standard decisions: for long reasoning or other decisions, use a stronger --judge."
 )
-_STARTER_MODEL = (
-    "The starter model is small enough for any laptop and decides at chance. Bring a stronger one "
-    "with --model, such as --model local/FILE.gguf or --model openai-api/SERVICE/MODEL, and name a "
-    "--judge for it."
-)
+_CALL_FORMATS = {
+    OWN_TEMPLATE: "made its calls in its own format, through its own chat template.",
+    FORCED_JSON: "was forced to write each turn as one call in JSON, which can change a score.",
+}
 
 
 def setup(summary: Json) -> str:
@@ -53,7 +53,7 @@ def sent_settings(summary: Json) -> Iterator[str]:
     for name, settings in summary["settings"].items():
         model, file = settings["model"], settings.get("system_file")
         shown = settings | ({"system": f"{file} ({settings['system']})"} if file else {})
-        shown = without(shown, "model", "label", "system_file")
+        shown = without(shown, "model", "label", "system_file", "call_format")
         if sent := [f"{key} {_value_text(v)}" for key, v in shown.items() if v is not None]:
             who = name if name.startswith(model) else f"{name} ({model})"
             yield f"{who} was sent {', '.join(sent)}."
@@ -110,6 +110,8 @@ def footnotes(summary: Json) -> Iterator[str]:
         yield _EMBEDDED_JUDGE
     yield from dict.fromkeys(_calibration_note(b["judge"], b["calibration"]) for b in judged)
     for name, subject in summary["subjects"].items():
+        if how := _CALL_FORMATS.get(str(summary["settings"].get(name, {}).get("call_format"))):
+            yield f"{name} {how}"
         yield from _subject_notes(name, subject)
     for model, usage in summary["usage"].items():
         yield from _server_notes(model, usage)
@@ -174,8 +176,6 @@ def _main_counts(part: Json) -> str:
 
 
 def _subject_notes(name: str, subject: Json) -> Iterator[str]:
-    if name.endswith("/SmolLM2-135M-Instruct"):
-        yield _STARTER_MODEL
     if subject["evidence_is_upper_bound"]:
         yield (
             f"{name} is an outside agent, whose turns are hidden. A record counts as seen once "
