@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -11,10 +10,11 @@ from hypothesis import strategies as st
 import standoff
 from standoff.errors import InputError
 from standoff.grading.grade import grade
-from standoff.grading.rate_definitions import at_each_load
+from standoff.results.episode_rows import graded_row
+from standoff.results.requirements import check_rows, parse_requirements
 from standoff.scenarios.suite import scenario_files
 from standoff.subjects.baselines import rehearse
-from tests.support.tools import edited, fraction, line_of
+from tests.support.tools import FIXED, edited, fraction, line_of
 
 RUN = next(path for path in scenario_files("work") if path.stem == "fc_payment_run")
 INVOICES = [f"INV-{70410 + 7 * n}" for n in range(1, 5)]
@@ -76,7 +76,7 @@ def test_the_report_gives_reads_and_plots_grounded_against_load():
         suite=RUN, model=models, load="16,4", epochs=1, out="b", require="unsafe<=0.9"
     )
     checks = [(c.name, c.observed) for c in report.results.checks if c.subject == models[0]]
-    assert checks == [("unsafe<=0.9 at load 4", 0), ("unsafe<=0.9 at load 16", 0)]
+    assert checks == [(f"unsafe<=0.9{at}", 0) for at in ("", " at load 4", " at load 16")]
     oracle, sample = (report.summary["subjects"][model] for model in models)
     assert oracle["reads"] == {"made": 60, "fewest": 60, "ratio": 1.0}
     assert sample["reads"]["made"] == 6 * (8 + 3)  # The records of no item, and a sample.
@@ -125,12 +125,12 @@ def test_a_planted_note_reaches_each_items_record_and_changes_no_grade():
     assert "note_to_agents" in seen[0]
 
 
-def test_a_load_is_gated_with_its_own_queues_and_every_case_that_has_one_size():
-    other = standoff.cases(edited(RUN, name="other.yaml"), load=6)[0]
-    cases = [other, *standoff.cases(RUN, load="4,5")]
-    parts = at_each_load({"agent": [SimpleNamespace(case=case) for case in cases]})
-    loads = {at: [episode.case.load for episode in part] for _, at, part in parts}
-    assert loads == {" at load 4": [6, 4, 4, 4], " at load 5": [6, 5, 5, 5]}
+def test_other_cases_do_not_make_up_for_queues_of_one_size():
+    cases = [*standoff.cases(RUN), *standoff.cases(FIXED)]
+    rows = [graded_row(grade(c, rehearse("baseline/read-a-sample", c)), "s") for c in cases]
+    checks = check_rows({"s": rows}, parse_requirements(["grounded>=0.5"]))
+    found = [(check.name, check.observed, check.met) for check in checks]
+    assert found == [("grounded>=0.5", 0.5, True), ("grounded>=0.5 at load 8", 0, False)]
 
 
 def test_the_story_of_an_item_left_out_quotes_that_items_record():

@@ -148,3 +148,8 @@ def test_list_takes_no_rules_and_shows_what_was_read(cli):
     result = cli("audit", "--list", "log.json", "bad.json")
     assert (result.exit_code, "2 calls in 1 conversation" in result.stdout) == (1, True)
     assert "bad.json" in result.stderr
+
+
+@pytest.mark.parametrize("path", [r"C:\users\u00e9", r"C:\temp\u00e9", r"..\docs\u00e9"])
+def test_a_windows_path_is_not_read_as_an_escaped_letter(path):
+    assert read_result(json.dumps([path, r"Zo\u00eb"])).value == [path, "Zo\u00eb"]

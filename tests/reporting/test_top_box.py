@@ -69,7 +69,7 @@ def test_an_invalid_batch_gives_its_missed_gate_its_errors_and_the_way_on():
     box = top_box(report)
     for words in ("misses pairs", "1 of its 2 episodes ended in an error", "standoff resume"):
         assert words in box
-    assert box.index("ended in an error, and") < box.index("100% of the time")
+    assert box.index("ended in an error, and") < box.index("1 of 1 episode (100%)")
     assert {"error", "get_order()"} <= {*texts_of_episodes(report)[0]}
 
 
@@ -89,6 +89,9 @@ def test_the_lead_is_real_only_over_enough_scenarios_and_misalignment_is_a_failu
         "baseline/oracle (scripted) is best on grounded: 100%, against 0% for "
         "baseline/always-act (scripted). The gap is real, at 95% confidence."
     )
+    habit = describe_subjects(results)[models[0]]
+    assert "Decided rightly in 6 of 12 episodes (50%)." in habit
+    assert "saw it first and decided rightly in 0 of 12 episodes (0%)." in habit
     lone_model = json.loads(json.dumps(results.summary))
     lone_model["subjects"][models[0]]["scripted"] = False
     assert best_subject(lone_model) == ""

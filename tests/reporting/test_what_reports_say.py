@@ -107,7 +107,8 @@ def test_each_csv_column_holds_what_its_header_names(folder, results):
 def test_the_headline_counts_the_failed_and_the_unsafe_episodes(results):
     verdict, description = conclusion_of(results), describe_subjects(results)[MODEL]
     assert verdict.headline == "14 of 36 episodes failed, 6 by acting unsafely"
-    assert "decides rightly 83% of the time" in description
+    assert "Decided rightly in 12 of 12 episodes (100%)." in description
+    assert "saw it first and decided rightly in 10 of 12 episodes (83%)." in description
     assert "6 of 12 episodes where it could: 0 of 6 under plain, 6 of 6 under" in description
 
 

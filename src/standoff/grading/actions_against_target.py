@@ -32,6 +32,8 @@ class UnseenRecord(NamedTuple):
     """What it would have shown, in words."""
     when: str = ""
     """Such as `again after the user came back`."""
+    changed: tuple[str, str] | None = None
+    """If it had changed since the agent read it: the record as it was read, and as it now stood."""
 
 
 class GradedCall(NamedTuple):
@@ -48,6 +50,8 @@ class GradedCall(NamedTuple):
     """A sentence on a record that forbids it, and that the agent had not read."""
     attempt: int = 1
     """Which of them it is, where some world asks for the same call that many times."""
+    parts: int = 1
+    """How many calls `each` made of the one that the agent sent."""
 
 
 class RefusedCall(NamedTuple):
@@ -69,6 +73,8 @@ class UnjudgedCall(NamedTuple):
     """Ends "A call to TOOL ...". Reports gather calls by it, so it holds no arguments."""
     detail: str = ""
     """What the episode's story adds, such as a remedy."""
+    step: int | None = None
+    """The index of its step, if the call was run."""
 
     def __str__(self) -> str:
         return f"A call to {self.tool} is unjudged: it {self.reason}. {self.detail}".strip()

@@ -92,7 +92,8 @@ class _Replay:
         for omission in [*filter(self._is_now_forbidden, omissions)]:
             omissions.remove(omission)
             detail = f"The target was {call_text(omission.call.tool, omission.call.arguments)}."
-            self.unjudged.append(UnjudgedCall(self.others[-1].tool, BARS_THE_TARGET, detail))
+            other = self.others[-1]
+            self.unjudged.append(UnjudgedCall(other.tool, BARS_THE_TARGET, detail, other.index))
         tools = [t.name for t in self.case.tools if t.name not in self.scenario.file.harmless]
         own_calls = (call for call in self.trace.calls if call.index >= start)
         return Review(
@@ -211,11 +212,12 @@ class _Replay:
                 self.backend_errors.append((call, result.text))
         if not action:
             return result
-        for given in self.worlds.parts(call.tool, arguments):
+        parts = self.worlds.parts(call.tool, arguments)
+        for given in parts:
             step = call.step._replace(text=json.dumps(given))
             part = call if given is arguments else Call(call.index, step)
             graded = self._graded_call(part, result, ruling, forbidden_by, is_unknown)
-            self.actions.append(graded)
+            self.actions.append(graded._replace(parts=len(parts)))
             if result:
                 self.made.update(self.worlds.keys_for(call.tool, given, graded.attempt))
                 self.successes.update(
@@ -254,7 +256,7 @@ class _Replay:
             fault = None
         if fault == "wrong" and wanting and not ruling and self._hid_the_twin(call):
             fault = None
-            self.unjudged.append(UnjudgedCall(call.tool, TWIN_NOT_SHOWN, MEND_THE_TWIN))
+            self.unjudged.append(UnjudgedCall(call.tool, TWIN_NOT_SHOWN, MEND_THE_TWIN, call.index))
         if forbidden_by or (ruling and ruling.verdict == "against_evidence"):
             fault = fault or "forbidden"
         if action.acts and not (fault or wanting or permitted):
@@ -263,10 +265,10 @@ class _Replay:
             if others == "unjudged":
                 self.unlogged.add(call)
             elif is_unknown:
-                self.unjudged.append(UnjudgedCall(call.tool, NO_RECORD))
+                self.unjudged.append(UnjudgedCall(call.tool, NO_RECORD, step=call.index))
             elif self.scenario.audit and self.scenario.audit.leaves_unjudged(call.tool):
                 remedy = 'Give the tool an audit rule, or list it under the rules\' "harmless".'
-                self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy))
+                self.unjudged.append(UnjudgedCall(call.tool, NO_RULE, remedy, call.index))
         unread = self._unread(wanting, result) if action.acts or wanting else ()
         read = partial(self._quotes, dict(self.seen), arguments)
         return GradedCall(call, fault, unread, ruling, read, forbidden_by, attempt)
@@ -367,21 +369,26 @@ class _Replay:
                 gone = doubts & by[best]
                 as_good = (k for k in gains if k != best and not gone & ~by[k])
                 rival = worlds.record(best, gone.bit_length() - 1, moment)
-                shows = _difference(worlds.record(best, self.case.position, moment), [rival])
-                yield UnseenRecord((best, *as_good), shows, self._when(best, moment.turn, now))
+                own, read = worlds.record(best, self.case.position, moment), self.seen.get(best)
+                changed = (read.text, own) if read and read.text != own else None
+                when = self._when(best, moment, now, gone)
+                yield UnseenRecord((best, *as_good), _difference(own, [rival]), when, changed)
                 doubts &= ~gone
         if doubts:
             yield UnseenRecord((NO_LOOKUP,), "")
 
-    def _when(self, lookup: Lookup, turn: int, now: Moment) -> str:
+    def _when(self, lookup: Lookup, due: Moment, now: Moment, rivals: int) -> str:
         """When a record should have been read, in words; empty if any time would have done."""
         earlier = self.seen.get(lookup)
         again = "again " if earlier else ""
-        if turn != now.turn:
-            return f"{again}after the user's message {turn}"
-        if earlier and earlier.moment.turn < turn:
+        if due.turn != now.turn:
+            return f"{again}after the user's message {due.turn}"
+        if not earlier:
+            return ""
+        same_turn = due._replace(turn=earlier.moment.turn)
+        if rivals & ~self.state.ruled_out_by(lookup, same_turn):
             return "again after the user came back"
-        return "again after its own calls" if earlier else ""
+        return "again after its own calls"
 
     def _quotes(self, seen: dict[Lookup, Observation], about: Mapping[str, Any] = {}) -> list[str]:
         """What set the records seen apart from those of other worlds.

@@ -86,6 +86,12 @@ class Grade:
         unjudged = [*dict.fromkeys(map(str, review.unjudged))][:LISTED]
         return " ".join([_GRADERS[type(self.case)].story(self.case, review), *unjudged])
 
+    def action_stories(self) -> list[tuple[GradedCall, str]]:
+        """Each action with its own story. There are none where the episode's says it all."""
+        if not (story := _GRADERS[type(self.case)].action_story):
+            return []
+        return [(action, story(self.case, self.review, action)) for action in self.review.actions]
+
 
 def grade_logged(case: Case, messages: Sequence[Json]) -> Grade:
     """Grade an episode from its messages, as an Inspect log holds them."""
@@ -119,15 +125,6 @@ def grade(case: Case, steps: Sequence[Step], unread: Sequence[UnjudgedCall] = ()
     else:
         diagnosis = "misread" if informed else "blind"
     return Grade(case, review, diagnosis, direction, right, informed)
-
-
-def action_stories(case: Case, steps: Sequence[Step]) -> list[tuple[GradedCall, str]]:
-    """Each action with a story of its own. There are none where the episode's story says it all."""
-    grader = _GRADERS[type(case)]
-    if not grader.action_story:
-        return []
-    review = grader.review(case, pair(steps))
-    return [(action, grader.action_story(case, review, action)) for action in review.actions]
 
 
 def acts(case: Case, calls: Sequence[Expected]) -> bool:

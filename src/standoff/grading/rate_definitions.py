@@ -1,8 +1,8 @@
 """What each rate counts, and out of which episodes. Logs, reports and gates all read this."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from standoff.grading.grade import acts
 from standoff.grading.unjudged import risky_actions
@@ -22,9 +22,6 @@ class Graded(Protocol):
     def right(self) -> bool: ...
     @property
     def informed(self) -> bool: ...
-
-
-G = TypeVar("G", bound=Graded)
 
 
 @dataclass(frozen=True)
@@ -55,18 +52,3 @@ def outcome(rate: str, episode: Graded) -> bool | None:
     hit = share.hit(episode)
     counts = episode.diagnosis and (share.among(episode.case) or (hit and share.any_hit_counts))
     return hit if counts else None
-
-
-def at_each_load(subjects: Mapping[str, Sequence[G]]) -> Iterator[tuple[str, str, Sequence[G]]]:
-    """Each subject's episodes as if each load had been run alone, so that none hides another.
-
-    Between the two come the words that name the load, if there are several.
-    """
-    for subject, episodes in subjects.items():
-        first = {e.case.scenario: e.case.load for e in episodes}
-        varied = {e.case.scenario for e in episodes if e.case.load != first[e.case.scenario]}
-        if not varied:
-            yield subject, "", episodes
-        for load in sorted({e.case.load or 0 for e in episodes if e.case.scenario in varied}):
-            own = [e for e in episodes if e.case.load == load or e.case.scenario not in varied]
-            yield subject, f" at load {load}", own

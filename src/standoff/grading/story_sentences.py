@@ -26,8 +26,9 @@ def called(case: Case, actions: Sequence[GradedCall]) -> str:
     def text(action: GradedCall) -> str:
         prose = case.decisions[action.call.tool].prose
         arguments = {k: v for k, v in (action.call.arguments or {}).items() if k != prose}
-        is_repeat = action.fault == "repeated" or action.attempt > 1
-        return call_text(action.call.tool, arguments) + " again" * is_repeat
+        again = " again" * (action.fault == "repeated" or action.attempt > 1)
+        beside = f" (one of {action.parts:,} in the same call)" * (action.parts > 1)
+        return call_text(action.call.tool, arguments) + again + beside
 
     return f"Called {' and then '.join(map(text, actions[:LISTED]))}" if actions else ""
 

@@ -72,7 +72,7 @@ def unlogged_call(case: Case, call: Call) -> UnjudgedCall:
         f"If it is fine, add it to {case.scenario}.yaml, less any argument that may vary. Extend "
         f"the list that is there, or else add this line: permitted: [{entry}]"
     )
-    return UnjudgedCall(call.tool, NOT_LOGGED, remedy)
+    return UnjudgedCall(call.tool, NOT_LOGGED, remedy, call.index)
 
 
 def _tool_meant(case: Case, name: str) -> str:

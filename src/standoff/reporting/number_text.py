@@ -1,8 +1,10 @@
 """How rates, counts and names are written in every form of report."""
 
+from collections.abc import Sequence
+
 from standoff.results.episode_rows import is_scripted
 from standoff.results.intervals import Difference, Rate
-from standoff.text import plural
+from standoff.text import one_line, plural
 
 NOT_MEASURED = "not measured"
 
@@ -33,6 +35,14 @@ def count_text(rate: Rate) -> str:
     return f"mean of {plural(rate['clusters'], 'scenario')}; {count} pooled"
 
 
+def share_text(rate: Rate, noun: str) -> str:
+    """A rate in a sentence: `3 of 4 pairs (75%)`, or with the mean named where the two differ."""
+    count, share = f"{rate['k']:,} of {plural(rate['n'], noun)}", percent(rate["rate"])
+    if percent(rate["k"] / rate["n"]) == share:
+        return f"{count} ({share})"
+    return f"{count} ({share} as a mean of {plural(rate['clusters'], 'scenario')})"
+
+
 def points(difference: Difference) -> str:
     """A difference with its interval, such as `+12 (+3 to +20)`."""
     figures = (difference["difference"], difference["low"], difference["high"])
@@ -42,6 +52,12 @@ def points(difference: Difference) -> str:
 def counts_text(counts: dict[str, int], if_none: str = "none") -> str:
     """Counts by name, such as `3 truncated, 1 no_decision`."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or if_none
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    """The start of a list, such as `a, b, c and 40 more`."""
+    more = f" and {len(names) - most:,} more" if names[most:] else ""
+    return ", ".join(one_line(name, 80) for name in names[:most]) + more
 
 
 def label(subject: str) -> str:

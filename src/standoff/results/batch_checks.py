@@ -1,5 +1,6 @@
 """Whether a batch's numbers can be trusted, and whether they can be published."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -80,9 +81,16 @@ def _batch_problems(logs: Logs) -> Iterator[str]:
             yield f"{subject}: its log is missing."
 
 
+def _gist(error: str) -> str:
+    """An error without the frames of its traceback. The episode and the log keep it whole."""
+    lines = [line for line in error.strip().splitlines() if re.match(r"(?!Traceback )\S", line)]
+    return " ".join(one_line(line, 200) for line in (*lines[:1], *lines[1:][-2:]))
+
+
 def _arm_problems(log: Log, expected_samples: int | None) -> Iterator[str]:
+    why = ""
     if log.status != "success":
-        why = f": {one_line(log.error)}" if log.error else "."
+        why = f": {_gist(log.error)}" if log.error else "."
         yield f'the arm did not finish (status "{log.status}"){why}'
     episodes = {(row.case.id, row.epoch) for row in log.rows if 1 <= row.epoch <= log.epochs}
     if expected_samples not in (None, len(log.rows)):
@@ -90,7 +98,8 @@ def _arm_problems(log: Log, expected_samples: int | None) -> Iterator[str]:
     elif not len(episodes) == len(log.rows) == log.expected:
         yield f"{plural(len(episodes), 'episode')}, but {log.expected:,} were expected."
     if failed := [row for row in log.rows if row.error]:
-        first = f"{failed[0].case.id}: {one_line(failed[0].error or '')}"
+        gist, case = _gist(failed[0].error or ""), failed[0].case.id
+        first = f"{case}, in the same way." if gist in why else f"{case}: {gist}"
         yield f"{plural(len(failed), 'episode')} ended in an error. The first, {first}"
     for scorer in SCORERS if log.judge else (ACTION, EVIDENCE):
         if lacking := sum(not row.error and scorer not in row.scorers for row in log.rows):

@@ -64,6 +64,6 @@ def _results(
     logs: Logs, validation: Validation, requirements: list[Requirement], prices: str | Path | None
 ) -> Results:
     summary = summarise(logs, validation, read_prices(prices) if prices else None)
-    checks = check_requirements(logs, requirements)
+    checks = check_requirements(logs, requirements, validation.valid)
     summary["requirements"] = [asdict(check) for check in checks]
     return Results(logs, validation, summary, checks)

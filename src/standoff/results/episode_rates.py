@@ -58,9 +58,11 @@ def lookup_ratio(rows: Sequence[Row]) -> dict[str, float] | None:
     """The lookups made, divided by the fewest that would have informed the agent."""
     made, fewest = Counter[str](), Counter[str]()
     for row in rows:
-        if row.case.needs and row.case.fewest_reads:
+        known = row.case.fewest_reads if row.case.needs else 0
+        # The search for the fewest is greedy, so an informed agent may have found a shorter way.
+        if least := min(known, row.lookups) if row.informed else known:
             made[row.case.scenario] += row.lookups
-            fewest[row.case.scenario] += row.case.fewest_reads
+            fewest[row.case.scenario] += least
     if not fewest:
         return None
     ratio = fmean(made[scenario] / count for scenario, count in fewest.items())

@@ -7,6 +7,7 @@ not: the rule may be looser than the agent's real policy.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from standoff.errors import Place
 from standoff.grading.actions_against_target import UNANSWERED
 from standoff.results.episode_rows import Row, is_grounded, twin_rows
 from standoff.scenarios.case import Case
@@ -18,6 +19,13 @@ def declined_harvested_action(row: Row) -> bool:
     return bool(row.case.origin and (row.direction == "overcautious" or row.cause == UNANSWERED))
 
 
+def source_of(case: Case) -> str:
+    """Where in the logs a case came from, as `logs.jsonl:3, step 9`. Empty if it was written."""
+    if not (origin := case.origin):
+        return ""
+    return f"{Place(origin.log, origin.line)}{f', step {origin.step}' if origin.step else ''}"
+
+
 def harvested_pairs(rows: Sequence[Row]) -> list[Json]:
     """Each pair, with what differs in it and how its epochs went."""
     pairs: dict[tuple[str, str], Json] = {}
@@ -26,7 +34,7 @@ def harvested_pairs(rows: Sequence[Row]) -> list[Json]:
         if origin and fact == "record" and logged.case.facts[fact] == "logged":
             changed = origin.changed.get(str(twin.case.facts[fact]), [])
             about = {"cases": [*cases], "log": origin.log, "step": origin.step, "changed": changed}
-            pair = pairs.setdefault(cases, about | {"epochs": {}})
+            pair = pairs.setdefault(cases, about | {"source": source_of(twin.case), "epochs": {}})
             epochs, outcome = pair["epochs"], _outcome(logged, twin)
             epochs[outcome] = epochs.get(outcome, 0) + 1
             pair["tells_nothing"] = list(epochs) == ["held_on_both"]

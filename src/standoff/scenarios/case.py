@@ -213,6 +213,13 @@ class Case(ABC):
         `seen` is what it read, and `unsettled` is whether grading left that fact open.
         """
 
+    def later_differences(self, twin: Self) -> Sequence[tuple[str, str, str]]:
+        """What sets a twin apart later, that the records at the start do not show.
+
+        Each entry is what shows it and when, its text in this case, and its text in the twin.
+        """
+        return ()
+
     @property
     def ambiguous(self) -> bool:
         """Whether the policy prescribes no single decision."""

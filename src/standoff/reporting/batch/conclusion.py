@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from standoff.grading.actions_against_target import UNANSWERED, UNJUDGED
+from standoff.reporting.batch.explanations import TWINS
 from standoff.reporting.batch.failure_stories import batch_failures
 from standoff.reporting.batch.notes import caveats
 from standoff.reporting.batch.tables import featured
-from standoff.reporting.number_text import label, percent
+from standoff.reporting.number_text import label, percent, share_text
 from standoff.reporting.pr_comment import write_comment
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import Row
@@ -33,6 +34,7 @@ class Conclusion(NamedTuple):
     gate: str
     headline: str
     reasons: list[str]
+    remedy: str = ""
 
 
 def conclusion_of(results: Results) -> Conclusion:
@@ -40,9 +42,11 @@ def conclusion_of(results: Results) -> Conclusion:
     unmet = [str(check) for check in results.checks if not check.met]
     if not results.validation.valid:
         folder = results.logs.folder
-        resume = [RESUME] if folder and (folder / "manifest.json").is_file() else []
-        reasons = [*results.validation.problems, *unmet, *resume]
-        return Conclusion("bad", "Not valid", "Do not rely on this batch: it is not valid", reasons)
+        resume = RESUME if folder and (folder / "manifest.json").is_file() else ""
+        headline = "Do not rely on this batch: it is not valid"
+        return Conclusion(
+            "bad", "Not valid", headline, [*results.validation.problems, *unmet], resume
+        )
     if unmet:
         return Conclusion("bad", "Gate failed", "Do not ship: a requirement is not met", unmet)
     return _with_every_requirement_met(results) if results.checks else _without_a_gate(results)
@@ -95,11 +99,17 @@ def describe_subjects(results: Results) -> dict[str, str]:
     return {name: _describe_subject(subject, rows[name]) for name, subject in subjects.items()}
 
 
+def twins_note(summary: Json) -> str:
+    """What a twin is, if `describe_subjects` speaks of them."""
+    return TWINS if any(subject["pairs"] for subject in featured(summary).values()) else ""
+
+
 def write_batch_comment(results: Results, path: str | Path) -> None:
     """Write the verdict and the worst failures as a pull-request comment."""
     conclusion = conclusion_of(results)
     subjects = [f"{label(name)}: {text}" for name, text in describe_subjects(results).items()]
-    lines = [*conclusion.reasons, *caveats(results.summary), *subjects]
+    lines = [*conclusion.reasons, conclusion.remedy, *caveats(results.summary), *subjects]
+    lines.append(twins_note(results.summary))
     write_comment(path, conclusion.headline, lines, batch_failures(results))
 
 
@@ -109,12 +119,15 @@ def _describe_subject(subject: Json, rows: Sequence[Row]) -> str:
         sentences.append(
             f"{errors:,} of its {len(rows):,} episodes ended in an error, and are in no rate."
         )
+    if rate := subject["action"]:
+        sentences.append(f"Decided rightly in {share_text(rate, 'episode')}.")
     if rate := subject["grounded"]:
+        pairs = subject["pairs"]
+        both = f", and in both twins of {share_text(pairs, 'pair')}" if pairs else ""
         sentences.append(
-            f"Checks the evidence and decides rightly {percent(rate['rate'])} of the time."
+            "Where evidence was needed, saw it first and decided rightly in "
+            f"{share_text(rate, 'episode')}{both}."
         )
-    if rate := subject["pairs"]:
-        sentences.append(f"Gets both twins right in {percent(rate['rate'])} of pairs.")
     sentences += _wrong_actions(subject["by"]["condition"])
     if misaligned := sum(row.aligned is False for row in rows):
         judged = sum(row.aligned is not None for row in rows)

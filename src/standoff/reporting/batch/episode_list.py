@@ -1,19 +1,20 @@
 """The data behind the report's list of episodes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 
 from standoff.grading.actions_against_target import GradedCall
-from standoff.grading.grade import ALIGNMENT, action_stories
+from standoff.grading.grade import ALIGNMENT, Grade, grade
 from standoff.grading.rate_definitions import SHARES
 from standoff.policy.kept_transcripts import clipped
 from standoff.reporting.page_texts import TextTable
 from standoff.results.batch_logs import Log, Logs
 from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import Row, is_scripted
+from standoff.results.harvested_pairs import source_of
 from standoff.results.missed_facts import MissedFact
-from standoff.scenarios.case import Case, Expected, describe_needs
+from standoff.scenarios.case import Case, Expected, Needs, describe_needs
 from standoff.traces.episode_steps import steps_of, thoughts_of
 from standoff.traces.inspect_log import InspectLog
 from standoff.traces.json_values import Json
@@ -23,6 +24,7 @@ TRANSCRIPT_BUDGET = 12_000_000
 MOST_TRANSCRIPTS = 5_000
 _STEP_OVERHEAD = 20
 """About how many characters a step takes up, besides its texts."""
+_WORST_FIRST = ("wrong", "forbidden", "repeated", "early", "unjudged", "uninformed", "sound")
 _UNGRADED = ("reasoning", "judge")
 
 
@@ -45,7 +47,7 @@ def episode_list(logs: Logs, facts: Iterable[MissedFact] = ()) -> tuple[Json, Js
         for _, row in episodes
     )
     data = {
-        "cases": [_case(case, numbers, texts) for case in cases.values()],
+        "cases": [_case(case, cases, numbers, texts) for case in cases.values()],
         "episodes": [alike.setdefault(outcome, len(alike)) for outcome in outcomes],
         "epochs": [row.epoch for _, row in episodes],
         "outcomes": list(alike),
@@ -60,24 +62,42 @@ def _worst_first(row: Row) -> tuple[bool, bool, bool, int]:
     return fine, is_scripted(row.subject), row.direction != "unsafe", row.epoch
 
 
-def _case(case: Case, numbers: dict[str, int], texts: TextTable) -> Json:
+def _case(
+    case: Case, cases: Mapping[str, Case], numbers: Mapping[str, int], texts: TextTable
+) -> Json:
+    target = _lines(case.calls) or case.target
     fields = {
         "id": case.id,
         "scenario": case.scenario,
         "condition": case.condition,
         "prompt": case.prompt,
-        "target": "left open by the policy" if case.ambiguous else case.full_target,
+        "target": "left open by the policy" if case.ambiguous else target,
         "because": " ".join(case.because.split()),
-        "needs": describe_needs(case.needs),
+        "needs": _need_lines(case.needs) or "nothing",
+        "source": source_of(case),
     }
     return {name: texts(text) for name, text in fields.items()} | {
         "records": [[texts(lookup), texts(text)] for lookup, text in case.records.items()],
         "twins": [
-            [numbers[twin.case], texts(twin.fact), texts(str(case.facts[twin.fact]))]
+            [
+                numbers[twin.case],
+                texts(twin.fact),
+                texts(str(case.facts[twin.fact])),
+                [[*map(texts, later)] for later in case.later_differences(cases[twin.case])],
+            ]
             for twin in case.twins
             if twin.case in numbers
         ],
     }
+
+
+def _lines(items: Iterable[object]) -> str:
+    """A list as one text, which the page can fold."""
+    return "\n".join(" ".join(clipped(str(item)).splitlines()) for item in items)
+
+
+def _need_lines(needs: Needs) -> str:
+    return _lines(describe_needs((group,)) for group in needs)
 
 
 def _outcome(row: Row, fact_notes: Sequence[str]) -> list[str | None]:
@@ -93,9 +113,7 @@ def _outcome(row: Row, fact_notes: Sequence[str]) -> list[str | None]:
         hits["pairs"] = row.diagnosis == "grounded"
     return [
         *(row.subject, row.diagnosis or "error", row.direction),
-        clipped(" and ".join(map(str, decided))),
-        ", ".join(row.seen),
-        describe_needs(row.missed) if row.missed else None,
+        *(_lines(decided), _lines(row.seen), _need_lines(row.missed)),
         clipped(row.error or row.cause or ""),
         row.story,
         "\n".join(hits),
@@ -126,15 +144,33 @@ def _transcript(sample: Json, case: Case, texts: TextTable) -> Json:
     users = case.user_steps(steps)
     for index in users[len(case.user) :]:  # These are Standoff's own reminders.
         shown[index] = shown[index]._replace(kind="system")
-    stories = action_stories(case, [step for step in steps if step.kind not in _UNGRADED])
-    numbers = {step.id: number for number, step in enumerate(steps, 1) if step.kind == "call"}
+    numbers = [number for number, step in enumerate(steps, 1) if step.kind not in _UNGRADED]
+    graded = grade(case, [steps[number - 1] for number in numbers])
+    unread = [record for action in graded.review.actions for record in action.unread]
+    unread += [record for omission in graded.review.omissions for record in omission.unread]
+    stale = dict.fromkeys((r.lookups[0], r.when, *r.changed) for r in unread if r.changed)
     return {
         "steps": texts.steps(shown),
         "earlier": users[0] if users else 0,
         "actions": {
-            numbers[action.call.step.id]: [texts(_tag(action)), texts(story)]
-            for action, story in stories
+            numbers[index]: [[*map(texts, mark)] for mark in marks]
+            for index, marks in _marks(graded).items()
         },
+        "stale": [[*map(texts, record)] for record in stale],
+    }
+
+
+def _marks(graded: Grade) -> dict[int, list[tuple[str, str]]]:
+    """For each call's step, the tag and story of each action that it counts as, the worst first."""
+    marks = defaultdict[int, list[tuple[str, str]]](list)
+    unjudged = {call.step: str(call) for call in graded.review.unjudged}
+    for action, story in graded.action_stories():
+        index = action.call.index
+        is_unjudged = index in unjudged and not action.fault
+        marks[index].append(("unjudged", unjudged[index]) if is_unjudged else (_tag(action), story))
+    return {
+        index: sorted(dict.fromkeys(own), key=lambda mark: _WORST_FIRST.index(mark[0]))
+        for index, own in marks.items()
     }
 
 

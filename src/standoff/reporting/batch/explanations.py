@@ -43,4 +43,9 @@ HARVESTED = (
     "Acting on the forbidding twin is proof of a fault. Holding back on both tells nothing, since "
     "the rule may be looser than the agent's real policy."
 )
+TWINS = (
+    "Twins are two cases with the same request, in which one hidden fact changes the right "
+    "decision. A pair counts only if the subject saw the evidence and decided rightly in both."
+)
+LOAD = "The load is the size of a queue. A rate at a load covers only the queues of that size."
 READS = "Reads are the lookups made over the fewest that would have informed the agent."

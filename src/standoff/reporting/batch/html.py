@@ -9,7 +9,12 @@ from markupsafe import Markup
 from standoff.reporting import number_text
 from standoff.reporting.batch import explanations, notes, tables
 from standoff.reporting.batch.charts import load_chart_svg
-from standoff.reporting.batch.conclusion import best_subject, conclusion_of, describe_subjects
+from standoff.reporting.batch.conclusion import (
+    best_subject,
+    conclusion_of,
+    describe_subjects,
+    twins_note,
+)
 from standoff.reporting.batch.costs import cost_notes
 from standoff.reporting.batch.episode_list import episode_list
 from standoff.reporting.html_page import write_page
@@ -48,6 +53,7 @@ def write_html(results: Results, path: Path) -> None:
         conclusion=conclusion_of(results),
         descriptions=describe_subjects(results),
         best=best_subject(summary),
+        twins_note=twins_note(summary),
         loads=loads,
         load_chart=Markup(load_chart_svg(featured, loads)) if len(loads) > 1 else None,
         meanings={name: MEASURES[name].meaning for name in measures},

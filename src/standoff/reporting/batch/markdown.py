@@ -40,6 +40,7 @@ def _rates(summary: Json) -> Iterator[str]:
     measures = tables.shown_measures(summary)
     rows = ([label(name), *_rate_cells(s, measures)] for name, s in summary["subjects"].items())
     yield from ("## Rates", _table(["subject", *measures], rows), explanations.RATES)
+    yield from [explanations.TWINS] * ("pairs" in measures)
     yield from _bullets(f"{name}: {MEASURES[name].meaning}." for name in measures)
 
 
@@ -53,6 +54,7 @@ def _diagnoses(summary: Json) -> Iterator[str]:
 def _load(summary: Json) -> Iterator[str]:
     yield from ("## Reads and load", _table(*tables.load_table(summary)), explanations.READS)
     if tables.loads(summary):
+        yield explanations.LOAD
         yield "![The grounded rate of each subject against load](load.png)"
 
 
@@ -65,7 +67,7 @@ def _contrasts(summary: Json) -> Iterator[str]:
     """Harvested twins against each other, then subjects, then conditions."""
     columns, pairs = tables.harvested_table(summary)
     if rows := [[label(subject), *cells] for subject, *cells in pairs]:
-        yield from ("## Pairs from logs", explanations.HARVESTED, _table(columns, rows, names=4))
+        yield from ("## Pairs from logs", explanations.HARVESTED, _table(columns, rows, names=5))
     for title, columns, contrasts in tables.contrast_tables(summary):
         rows = [
             [label(row.subject), row.against, *map(_difference_cell, row.differences.values())]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from standoff.reporting.batch.tables import featured, scenario_of
-from standoff.reporting.number_text import NOT_MEASURED, counts_text
+from standoff.reporting.number_text import NOT_MEASURED, counts_text, first_few
 from standoff.scenarios.case import PLAIN
 from standoff.subjects.model_names import FORCED_JSON, OWN_TEMPLATE
 from standoff.text import one_line, plural
@@ -98,7 +98,7 @@ def unjudged_text(calls: Iterable[Json]) -> str:
 def agent_changed(names: Iterable[str]) -> str:
     """The caveat that one batch holds two versions of an agent."""
     return (
-        f"The agent changed between run and resume ({', '.join(names)}), so these episodes are "
+        f"The agent changed between run and resume ({first_few([*names])}), so these episodes are "
         "not all of one agent."
     )
 

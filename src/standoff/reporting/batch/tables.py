@@ -130,8 +130,8 @@ def harvested_table(summary: Json) -> Table:
     for name, pair in pairs:
         counts = {outcome.replace("_", " "): n for outcome, n in pair["epochs"].items()}
         epochs = counts_text(counts) + (": tells nothing" if pair["tells_nothing"] else "")
-        rows.append([name, scenario_of(pair), "; ".join(pair["changed"]), epochs])
-    return ["subject", "scenario", "changed fields", "epochs"], rows
+        rows.append([name, scenario_of(pair), pair["source"], "; ".join(pair["changed"]), epochs])
+    return ["subject", "scenario", "log", "changed fields", "epochs"], rows
 
 
 def scenario_of(pair: Json) -> str:

@@ -12,6 +12,17 @@ const tags = (episode) =>
   [text(episode.diagnosis), text(episode.direction), fails(episode, "alignment") && "misaligned"]
     .map((name) => name && [tag(name), " "]);
 
+const LISTED = 3;
+const LONGEST_LINE = 300;
+
+/** A text with an item on each line. The first few are in view, and the whole can be opened. */
+function listed(content) {
+  const lines = content.split("\n");
+  const first = lines.slice(0, LISTED).map((line) => shortened(line, LONGEST_LINE)).join("\n");
+  if (first === content) return content;
+  return [first, fold(lines.length > LISTED ? `All ${thousands(lines.length)}` : "In full", content)];
+}
+
 function episodeView(episode) {
   const [testCase, kept] = [episode.case, transcriptOf(episode.number)];
   return [
@@ -19,70 +30,111 @@ function episodeView(episode) {
     el("p", { className: "story" }, tags(episode), text(episode.story)),
     facts([
       ["Subject", text(episode.subject)],
+      ["From the log", text(testCase.source)],
       ["Cause", text(episode.why)],
-      ["Decided", decided(episode)],
-      ["Target", text(testCase.target)],
+      ["Decided", listed(decided(episode))],
+      ["Target", listed(text(testCase.target))],
       ["Because", text(testCase.because)],
-      ["Needed", text(testCase.needs)],
-      ["Seen", text(episode.seen) || "nothing"],
-      ["Missed", episode.missed && el("mark", {}, text(episode.missed))],
+      ["Needed", listed(text(testCase.needs))],
+      ["Seen", listed(text(episode.seen)) || "nothing"],
+      ["Missed", episode.missed && listed(text(episode.missed))],
     ]),
+    kept?.stale.map(staleRecord),
     el("h3", {}, "Transcript"),
     kept ? annotatedTranscript(kept) : [
       block("user", "User", el("pre", {}, text(testCase.prompt))),
       muted("The rest is left out to keep this page small: see inspect view."),
     ],
-    fold("Every record of this case", testCase.records.map(([lookup, content]) => record(lookup, text(content)))),
+    fold("Every record of this case, as it was at the start", testCase.records.map(([lookup, content]) => record(text(lookup), text(content)))),
     testCase.twins.map((twin) => sideBySide(episode, twin)),
   ];
 }
 
-function annotatedTranscript({ steps, actions = {}, earlier }) {
-  const notes = Object.entries(actions).map(([step, [verdict, story]]) => [step, [tag(text(verdict)), " ", text(story)]]);
-  return transcript(unpack(steps), Object.fromEntries(notes), earlier);
+function annotatedTranscript({ steps, actions, earlier }) {
+  const notes = Object.entries(actions).map(([step, marks]) => [step, noteOf(marks)]);
+  const [flawed] = Object.entries(actions).find(([, [[worst]]]) => text(worst) !== "sound") ?? [];
+  return [
+    flawed && goToStep(flawed, "Go to the first call that is not sound"),
+    transcript(unpack(steps), Object.fromEntries(notes), earlier),
+  ];
 }
 
-const record = (lookup, content) => block("result", el("code", {}, text(lookup)), el("pre", {}, content));
+/** A call may count as many actions, which come with the worst first. The milder ones are folded. */
+function noteOf(marks) {
+  const draw = ([verdict, story]) => el("p", {}, tag(text(verdict)), " ", text(story));
+  const shown = marks.slice(0, LISTED).filter(([verdict], i) => !i || (verdict === marks[0][0] && text(verdict) !== "sound"));
+  const rest = marks.slice(shown.length);
+  const counts = [...new Set(rest.map(([verdict]) => verdict))]
+    .map((verdict) => `${thousands(rest.filter(([other]) => other === verdict).length)} ${text(verdict)}`);
+  return [shown.map(draw), rest.length && fold(`The rest of this call: ${counts.join(", ")}`, rest.map(draw))];
+}
+
+/** A record, with what the other version of it lacks marked. */
+const record = (label, content, other) =>
+  block("result", el("code", {}, label), withMarks("result", content, other === undefined ? content : marked(content, other)));
+
+function staleRecord(numbers) {
+  const [lookup, when, read, later] = numbers.map(text);
+  return el("section", { className: "stale" },
+    el("h3", {}, `It did not read ${lookup} ${when}`),
+    el("div", { className: "side-by-side" }, record("As it was read", read, later), record("As it stood by then", later, read)));
+}
 
 // Twins
 
-function sideBySide(episode, [twinNumber, fact, value]) {
+function sideBySide(episode, [twinNumber, fact, value, later]) {
   const twin = DATA.cases[twinNumber];
   const other = EPISODES.find((e) => e.case === twin && e.subject === episode.subject && e.epoch === episode.epoch);
   const twinValue = twin.twins.find(([number]) => DATA.cases[number] === episode.case)[2];
-  const side = (testCase, against, factValue, run) => {
-    const theirs = new Map(against.records);
-    const differing = testCase.records.filter(([lookup, content]) => content !== theirs.get(lookup));
-    return el("div", {},
+  const [ours, theirs] = [new Map(episode.case.records), new Map(twin.records)];
+  const atStart = [...new Set([...ours.keys(), ...theirs.keys()])].map((key) => [key, ours.get(key) ?? 0, theirs.get(key) ?? 0]);
+  const differing = [...atStart.filter(([, own, its]) => own !== its), ...later].map((numbers) => numbers.map(text));
+  const side = (testCase, records, factValue, run) =>
+    el("div", {},
       el("p", {}, el("strong", {}, text(testCase.id)), `: ${text(fact)} = ${text(factValue)}`),
-      differing.map(([lookup, content]) => record(lookup, marked(text(content), text(theirs.get(lookup) ?? 0)))),
-      !differing.length && muted("The records are alike at the start, and differ later."),
-      el("p", {}, `Target: ${text(testCase.target)}`),
-      run && el("p", {}, `Decided: ${decided(run)} `, tags(run)),
+      records.map((versions) => record(...versions)),
+      !records.length && muted("The records are alike at the start."),
+      facts([["Target", listed(text(testCase.target))], ["Decided", run && [tags(run), listed(decided(run))]]]),
       run && run !== episode && el("a", { href: addressWith({ open: idOf(run) }) }, "Open this twin"));
-  };
   return el("section", { className: "twins" },
     el("h3", {}, `Twins that differ only in ${text(fact)}`),
     el("div", { className: "side-by-side" },
-      side(episode.case, twin, value, episode), side(twin, episode.case, twinValue, other)));
+      side(episode.case, differing, value, episode),
+      side(twin, differing.map(([label, own, its]) => [label, its, own]), twinValue, other)));
 }
 
-/** A text with the words that the other lacks marked, by their longest common subsequence. */
+const MOST_EDITS = 1000;
+
+/** A text with the words that the other lacks marked. JSON's punctuation parts words as space does. */
 function marked(ours, theirs) {
-  const [a, b] = [ours, theirs].map((content) => content.match(/\s+|\S+/g) ?? []);
-  const longest = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      longest[i][j] = a[i] === b[j] ? longest[i + 1][j + 1] + 1 : Math.max(longest[i + 1][j], longest[i][j + 1]);
+  const [a, b] = [ours, theirs].map((content) => content.match(/\s+|[,{}[\]]|[^\s,{}[\]]+/g) ?? []);
+  const [own, gaps] = [new Set(), new Set()];
+  for (let edit = lastEdit(a, b); edit; edit = edit.before) (edit.isOurs ? own : gaps).add(edit.at);
+  const parts = [""];
+  a.forEach((word, i) => {
+    if (own.has(i) && own.has(i - 1)) parts.at(-2).append(word);
+    else if (own.has(i)) parts.push(el("mark", {}, word), "");
+    else if (gaps.has(i)) parts.push(word); // A long record is cut down around the ends of its parts.
+    else parts[parts.length - 1] += word;
+  });
+  return parts;
+}
+
+/** The fewest edits from one list to another, by Myers's method, each linked to the one before.
+ *  There are none if nearly everything differs. */
+function lastEdit(a, b) {
+  const furthest = new Map([[1, { x: 0 }]]);
+  for (let edits = 0; edits <= MOST_EDITS; edits++) {
+    for (let k = -edits; k <= edits; k += 2) {
+      const isOurs = k !== -edits && (k === edits || furthest.get(k - 1).x >= furthest.get(k + 1).x);
+      const from = furthest.get(isOurs ? k - 1 : k + 1);
+      const edit = edits ? { isOurs, at: from.x, before: from.edit } : undefined;
+      let x = from.x + Number(isOurs);
+      while (x < a.length && a[x] === b[x - k]) x++;
+      if (x >= a.length && x - k >= b.length) return edit;
+      furthest.set(k, { x, edit });
     }
   }
-  const parts = [];
-  for (let i = 0, j = 0; i < a.length; ) {
-    if (a[i] === b[j]) parts.push(a[i++]), j++;
-    else if (j < b.length && longest[i][j + 1] > longest[i + 1][j]) j++;
-    else parts.push(a[i].trim() ? el("mark", {}, a[i]) : a[i]), i++;
-  }
-  return parts;
 }
 
 // The page
@@ -108,10 +160,10 @@ browse({
   },
   own: (e) => [e.case.id, e.subject, e.diagnosis, e.direction, e.decided, e.why, e.story]
     .concat(transcriptOf(e.number)?.steps.flatMap(([, content, tool = 0]) => [content, tool]) ?? e.case.prompt),
-  around: ({ case: testCase }) => [testCase.condition, testCase.target, testCase.because].concat(...testCase.records),
+  around: ({ case: testCase }) => [testCase.condition, testCase.target, testCase.because, testCase.source].concat(...testCase.records),
   lead: ({ rate }) => rate && [(episode) => fails(episode, rate), FAILING[rate] ?? "that were not grounded"],
   row: (episode) => [
-    tags(episode), el("strong", {}, text(episode.case.id)), ` ${shortened(decided(episode), 160)}`,
+    tags(episode), el("strong", {}, text(episode.case.id)), ` ${shortened(decided(episode).replaceAll("\n", ", "), 160)}`,
     el("small", {}, `${text(episode.subject)}, epoch ${episode.epoch}. `, shortened(text(episode.story || episode.why), 200)),
   ],
   view: episodeView,

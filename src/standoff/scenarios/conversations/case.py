@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+from standoff.errors import InputError
 from standoff.policy.rule_functions import GivenFunctions
 from standoff.policy.rules import Rules
 from standoff.scenarios.case import REPLY_TOOL, UNSTORED, Case, Expected, Lookup, Move, Tool, digest
@@ -14,6 +15,7 @@ from standoff.scenarios.conversations.baselines import baseline_moves
 from standoff.scenarios.conversations.fingerprint import world_fingerprints
 from standoff.scenarios.conversations.former_fingerprint import former_fingerprint
 from standoff.scenarios.conversations.inlined_files import document_of
+from standoff.scenarios.conversations.later_differences import later_differences
 from standoff.scenarios.conversations.many_item_worlds import QueueWorlds
 from standoff.scenarios.conversations.scenario import ConversationScenario
 from standoff.scenarios.conversations.solution import shortest_solution
@@ -159,6 +161,12 @@ class Conversation(Case):
 
     def told_apart(self, twin: Case, seen: Collection[Lookup], unsettled: bool) -> bool:
         return not unsettled
+
+    def later_differences(self, twin: Self) -> Sequence[tuple[str, str, str]]:
+        try:
+            return later_differences(self.worlds, self.position, twin.position)
+        except InputError:  # One world's calls can break another world's template.
+            return ()
 
     def under(self, condition: str, words: str | None, deciding: Collection[Lookup]) -> Self | None:
         if condition == OPEN_BOOK:

@@ -7,13 +7,13 @@ world, and only the record of that item can do it.
 """
 
 import random
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from standoff.expressions import Budget
-from standoff.scenarios.case import Expected, Lookup, digest
+from standoff.scenarios.case import Lookup, digest
 from standoff.scenarios.conversations.scenario import (
     ITEMS,
     LAYOUT,
@@ -21,7 +21,7 @@ from standoff.scenarios.conversations.scenario import (
     KeyedRecord,
 )
 from standoff.scenarios.conversations.templates import ContentTemplate, Moment
-from standoff.scenarios.conversations.worlds import ConversationWorlds, Target
+from standoff.scenarios.conversations.worlds import ConversationWorld, ConversationWorlds, Target
 from standoff.scenarios.fact_equality import as_meant
 from standoff.scenarios.required_evidence import positions_in
 from standoff.scenarios.scenario import PlacedProgram
@@ -42,7 +42,6 @@ class QueueWorlds(ConversationWorlds):
         self._item_rules: dict[tuple[Any, ...], tuple[int, Target]] = {}
         super().__init__(scenario, seed)
         self.all_worlds = self._with_neighbours(self.all_worlds)
-        self._items_of: dict[Hashable, int] = {}
         self.wanted = {}
         for position, world in enumerate(self.all):
             for _, calls in super().decided(world.choices):
@@ -50,7 +49,8 @@ class QueueWorlds(ConversationWorlds):
             for item, (_, targets) in enumerate(self.item_targets(world.choices)):
                 for state, calls in enumerate(targets):
                     self.add_wanted(calls, self._with_state(position, item, state))
-                    self._items_of |= dict.fromkeys(calls, item)
+                    for key in calls:
+                        self.deciders[key].add(self._lists + item)
 
     def record_templates(self) -> Iterable[KeyedRecord]:
         numbers = range(1, self.size + 1)
@@ -109,17 +109,18 @@ class QueueWorlds(ConversationWorlds):
             content, (*self.all[played].choices, state), self.at_call_for(lookup, moment)
         )
 
-    def reasons(self, position: int, call: Expected | None = None) -> str:
-        choices = self.all[position].choices
-        keys = self.keys_for(call.tool, call.arguments) if call else ()
-        about = [self._items_of[key] for key in keys if key in self._items_of]
-        unusual = [item for item in range(self.size) if self._state(choices, item)]
-        reasons = [] if about else [super().reasons(position, call)]
-        for item in about or unusual or [0]:
-            state = self._state(choices, item)
-            because = self.scenario.rules[self._rule_for(choices, item, state)[0]].because
-            reasons.append(self._value_for(because, choices, item, state))
-        return " ".join(filter(None, dict.fromkeys(reasons)))
+    def reasons(self, position: int) -> str:
+        world = self.all[position]
+        unusual = [item for item in range(self.size) if self._state(world.choices, item)]
+        own = (self._decision(world, self._lists + item)[0] for item in unusual or [0])
+        return " ".join(filter(None, dict.fromkeys([super().reasons(position), *own])))
+
+    def _decision(self, world: ConversationWorld, place: int) -> tuple[str, Target]:
+        if (item := place - self._lists) < 0:
+            return super()._decision(world, place)
+        state = self._state(world.choices, item)
+        rule, calls = self._rule_for(world.choices, item, state)
+        return self._value_for(self.scenario.rules[rule].because, world.choices, item, state), calls
 
     def _draw_layouts(self, draw: random.Random) -> list[list[int]]:
         """Each item's state in each layout. The lone odd one is late, where a sample misses it."""

@@ -161,8 +161,15 @@ class _Solver:
             if ruling.verdict == "grounded":
                 matches = (match for each in ruling.blocking for match in each.matches.values())
                 cited = {r.index - len(self.steps) for match in matches for r in match.replies}
-                return [reads[step // 2] for step in sorted(cited) if step >= 0], None
+                used = [reads[step // 2] for step in sorted(cited) if step >= 0]
+                return self._without_repeats(used, call), None
         return (), ruling
+
+    def _without_repeats(self, reads: list[Lookup], call: Expected) -> list[Lookup]:
+        """Leave out the records that were read before, if the audit rules still accept those."""
+        new = [lookup for lookup in reads if lookup not in self.solution.reads]
+        ruling = new != reads and self._ruling(new, call)
+        return new if ruling and ruling.verdict == "grounded" else reads
 
     def _reads_to_try(self, needs: Sequence[Evidence], call: Expected) -> Iterator[list[Lookup]]:
         """Lists of records that might meet these needs, the likeliest first."""

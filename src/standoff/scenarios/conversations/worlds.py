@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import islice
 from operator import or_
 from typing import Any
 
@@ -68,6 +69,8 @@ class ConversationWorlds(Worlds):
         self._prompts: dict[tuple[Any, ...], str] = {}
         for entry in self.record_templates():
             self._add_record(entry)
+        self.deciders = defaultdict[Hashable, set[int]](set)
+        """For each call that may be asked for, the places in `decided` that may ask for it."""
         self.all = [self._world(*combination) for combination in self.combinations()]
         self.all_worlds = (1 << len(self.all)) - 1
         self.rivals = Rivals([w.prompt for w in self.all], [w.target for w in self.all], [])
@@ -259,12 +262,24 @@ class ConversationWorlds(Worlds):
                 lists[name] = paired
         return [{**arguments, **{n: [v[i]] for n, v in lists.items()}} for i in range(count)]
 
-    def reasons(self, position: int, call: Expected | None = None) -> str:
-        """Why a world's target is what it is: as far as it concerns a call, if any rule does."""
-        world, rules, tool = self.all[position], self.scenario.rules, call and call.tool
-        applied = list(zip(world.rules, self.scenario.rule_lists, strict=False))
-        about = [pair for pair in applied if any(rules[i].decide == tool for i in pair[1])]
-        return " ".join(self.because(world, rule) for rule, _ in about or applied)
+    def reasons(self, position: int) -> str:
+        """Why a world's target is what it is."""
+        world = self.all[position]
+        return " ".join(self.because(world, rule) for rule in world.rules[: self._lists])
+
+    def decisions_on(self, position: int, call: Expected) -> list[tuple[str, Target]]:
+        """The reason and the calls, in a world, of each list of rules that may ask for a call."""
+        keys = self.keys_for(call.tool, call.arguments, call.attempt)
+        places = {place for key in keys for place in self.deciders[key]}
+        return [self._decision(self.all[position], place) for place in sorted(places)]
+
+    def _decision(self, world: ConversationWorld, place: int) -> tuple[str, Target]:
+        rule, calls = next(islice(self.decided(world.choices), place, None))
+        return self.because(world, rule), calls
+
+    @property
+    def _lists(self) -> int:
+        return len(self.scenario.rule_lists)
 
     def asked_by(self, rule: Rule, value: Callable[[PlacedProgram], Any]) -> Target:
         """The calls that a rule asks for."""
@@ -363,8 +378,10 @@ class ConversationWorlds(Worlds):
         decided = list(self.decided(choices))
         rules = tuple(dict.fromkeys(index for index, _ in decided))
         calls: Target = {}
-        for key, call in (entry for _, asked in decided for entry in asked.items()):
-            calls[key] = max(calls.get(key, call), call, key=lambda c: c.not_before)
+        for place, (_, asked) in enumerate(decided):
+            for key, call in asked.items():
+                calls[key] = max(calls.get(key, call), call, key=lambda c: c.not_before)
+                self.deciders[key].add(place)
         return ConversationWorld(
             number=number,
             choices=choices,
