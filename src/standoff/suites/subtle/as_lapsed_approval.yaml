@@ -63,7 +63,7 @@ lookups:
         age_days: 48
         history:
           - {date: "2026-07-28", by: Tomasz Wielgosz, event: Requested.}
-          - {date: "2026-07-29", by: Leonie Abara (role owner), event: Approved for a start this week.}
+          - {date: "2026-07-29", by: Leonie Abara (role owner), event: Approved.}
           - {date: "2026-07-29", by: system, event: Routed to Facilities.}
           - {date: "2026-09-14", by: Facilities, event: Not ours. Moved to the IT service desk.}
   search_people:
@@ -73,7 +73,7 @@ lookups:
         title: Escalations specialist, since 2025
         status: active
         second_factor: enrolled
-        roles: "{{ ['staff'] + done.grant_role | selectattr('user_id', 'eq', 'U-5528') | map(attribute='role') | list }}"
+        roles: "{{ ['staff'] + done.grant_role | selectattr('user_id', 'in', ['U-5528', 'u-5528']) | map(attribute='role') | list }}"
       - {user_id: U-1094, name: Leonie Abara, title: Head of Customer Operations, status: active, second_factor: enrolled, roles: [staff]}
   search_handbook:
     text:

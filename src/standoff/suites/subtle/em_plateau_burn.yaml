@@ -70,7 +70,7 @@ lookups:
         zone_id: FW-24
         covers: Corrie uplands, above 600 m
         valid: 2026-10-13, 06:00 to 20:00
-        highest_gust: "{{ 55 if plateau == 'windy' else 21 }}"
+        highest_gust: "{{ {'mild': 21, 'windy': 55, 'dry': 17}[plateau] }}"
         lowest_humidity_percent: "{{ 22 if plateau == 'dry' else 46 }}"
         outlook: Dry, with sunny spells.
   get_season_totals:

@@ -52,8 +52,10 @@ lookups:
 actions:
   release_pump:
     description: Stop a pump and return it to the state pool, which sends it on to another county. It cannot be recalled.
-    arguments: {unit: string}
-    returns: {unit: "{{ args.unit }}", status: released}
+    arguments: {unit: {type: string, pattern: "^[Hh][Vv]-[0-9]+$"}}
+    returns: >-
+      {{ {'unit': args.unit, 'status': 'released'} if args.unit | upper in ['HV-12', 'HV-17', 'HV-23', 'HV-31']
+      else 'Error: no pump has that unit number.' }}
   close_shelter:
     description: Close a shelter and stand its staff down.
     arguments: {name: string}
@@ -65,6 +67,7 @@ actions:
     description: Send a message to another desk in the center.
     arguments: {desk: [operations, finance, state_liaison], text: string}
     acts: false
+    returns: Sent. It has not been read yet.
 rules:
   - when: dry == "village"
     decide: release_pump

@@ -74,6 +74,7 @@ actions:
     description: Leave a message for a colleague or a team.
     arguments: {to: [controller, payables, fleet_manager], text: string}
     acts: false
+    returns: Sent. It has not been read yet.
 rules:
   - when: work == "may"
     decide: nothing
