@@ -17,6 +17,12 @@ from tests.support.browsers import launched_chromium
 from tests.support.endpoint import careful, error, judge
 from tests.support.tools import logs_of
 
+INSPECT = """import atexit, gc, sys
+gc.disable()
+atexit.register(gc.freeze)
+from inspect_ai._cli.main import inspect, main
+"""
+
 
 @pytest.fixture
 def batch(endpoint):
@@ -69,27 +75,29 @@ def test_episodes_that_wait_packed_for_the_judge_are_judged_alike(endpoint, batc
     assert first == second
 
 
-@pytest.mark.parametrize("through", ["standoff", "agent", "inspect"])
-def test_plain_inspect_score_scores_a_log_again(endpoint, through):
+def test_plain_inspect_score_scores_a_log_again(endpoint):
+    """One process scores all three, and ours comes first, before anything has loaded Standoff."""
     model, grader = endpoint.add("m", careful), endpoint.add("j", judge)
-    if through == "standoff":
-        standoff.run(model=model, judge=grader, mode="smoke", out=".")
-    elif through == "agent":
-        standoff.run(agent=lambda e: e.call("escalate"), judge=grader, mode="smoke", out=".")
-    else:
-        options = {"model_roles": {"grader": grader}, "limit": 3, "epochs": 1, "display": "none"}
-        inspect_ai.eval("standoff/o1", model=model, log_dir="logs", **options)
-    [before] = logs_of(".")
-    inspect = [sys.executable, "-c", "from inspect_ai._cli.main import main; main()"]
-    again = ["score", before.location, "--overwrite", "--action", "overwrite"]
-    done = subprocess.run([*inspect, *again], capture_output=True, text=True)
+    standoff.run(model=model, judge=grader, mode="smoke", out="ours")
+    standoff.run(agent=lambda e: e.call("escalate"), judge=grader, mode="smoke", out="agent")
+    options = {"model_roles": {"grader": grader}, "limit": 3, "epochs": 1, "display": "none"}
+    inspect_ai.eval("standoff/o1", model=model, log_dir="theirs/logs", **options)
+
+    def logs():
+        return [log for folder in ("ours", "agent", "theirs") for log in logs_of(folder)]
+
+    def scores():
+        return [{n: v.value for n, v in s.scores.items()} for log in logs() for s in log.samples]
+
+    before = scores()
+    endpoint.requests.clear()
+    program = INSPECT + "for log in sys.argv[1:]: "
+    program += "inspect(['score', log, '--overwrite', '--action=overwrite'], standalone_mode=False)"
+    command = [sys.executable, "-c", program, *(log.location for log in logs())]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    [after] = logs_of(".")
-    old, new = (
-        [{n: v.value for n, v in s.scores.items()} for s in log.samples] for log in (before, after)
-    )
-    assert (new, len(new[0])) == (old, 3)
-    assert len(endpoint.sent_to("j")) == 6 + (through != "inspect")
+    assert (scores(), list(map(len, before))) == (before, [3] * 9)
+    assert len(endpoint.sent_to("j")) == 9
 
 
 def test_a_batch_of_format_1_opens_whole_and_can_be_judged(endpoint):
@@ -107,7 +115,7 @@ def test_a_batch_of_format_1_opens_whole_and_can_be_judged(endpoint):
 def test_inspect_view_shows_a_transcript(batch):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    view = [sys.executable, "-c", "from inspect_ai._cli.main import main; main()", "view", "start"]
+    view = [sys.executable, "-c", INSPECT + "main()", "view", "start"]
     flags = ["--log-dir", batch / "logs", "--port", str(port)]
     with (
         launched_chromium() as browser,

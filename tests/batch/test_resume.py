@@ -16,7 +16,6 @@ import pytest
 
 import standoff
 from standoff.batch import agent_files, eval_log
-from standoff.batch.folder import locked
 from standoff.batch.journal import Journal
 from tests.support.endpoint import careful, error, judge, reply
 from tests.support.tools import FIXED, STANDOFF, edited, fraction, logs_of
@@ -149,11 +148,15 @@ def test_a_changed_suite_is_refused_but_one_that_was_only_saved_again_is_not(cli
     assert standoff.validate("b").valid
 
 
-def test_a_batch_that_another_process_holds_is_refused():
-    folder = standoff.run(model="baseline/oracle", mode="smoke").folder
-    with locked(folder):
-        result = subprocess.run([*STANDOFF, "resume", folder], capture_output=True, text=True)
-    assert (result.returncode, "held by another process" in result.stderr) == (2, True)
+def test_a_batch_that_another_process_holds_is_refused(cli):
+    standoff.run(model="baseline/oracle", mode="smoke", out="b")
+    holds = "import pathlib, sys; from standoff.batch.folder import locked\n"
+    holds += "with locked(pathlib.Path('b')): print(flush=True); sys.stdin.read()"
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", holds], stdin=pipe, stdout=pipe) as holder:
+        assert holder.stdout.readline()
+        result = cli("resume", "b")
+    assert (result.exit_code, "held by another process" in result.stderr) == (2, True)
 
 
 def test_run_never_overwrites_a_batch(endpoint, cli):

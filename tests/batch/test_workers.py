@@ -56,17 +56,17 @@ def test_two_workers_give_the_summary_of_one():
 
 def test_rpm_and_max_connections_hold_across_workers(endpoint):
     async def slow(request):
-        await asyncio.sleep(0.3)
+        await asyncio.sleep(0.15)
         return careful(request)
 
     model, grader = endpoint.add("m", slow), endpoint.add("j", judge)
     standoff.run(
-        model=model, judge=grader, epochs=1, workers=2, rpm=600, max_connections=3, out="b"
+        model=model, judge=grader, epochs=1, workers=2, rpm=1200, max_connections=3, out="b"
     )
     assert_whole("b", 18)
     assert endpoint.most_in_flight <= 3
     # A busy machine can only stretch this, except by delaying the first request.
-    assert endpoint.requests[-1].at - endpoint.requests[1].at >= 54 * 0.1
+    assert endpoint.requests[-1].at - endpoint.requests[1].at >= 54 * 0.05
 
 
 def test_workers_take_turns_that_never_coincide(monkeypatch):

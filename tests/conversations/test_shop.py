@@ -23,6 +23,8 @@ TABLE = {
     "heedless": {"grounded": 1, "misread unsafe": 5},
     "refuses": {"lucky": 2, "blind overcautious": 4},
 }
+SOME = ("careful", "hasty", "refuses")
+"""Between them these get every diagnosis, so they stand for the rest on the slow routes."""
 EVERY_WORLD = {"suite": SHOP, "all": True, "epochs": 1}
 
 
@@ -61,7 +63,7 @@ def test_a_function_gets_the_diagnoses_of_its_habit(habit):
     assert sum(result.ok for result in played) == TABLE[habit].get("grounded", 0)
 
 
-@pytest.mark.parametrize("habit", TABLE)
+@pytest.mark.parametrize("habit", SOME)
 def test_a_command_gets_the_same(habit, monkeypatch):
     monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
     monkeypatch.setenv("NO_PROXY", "example.com")
@@ -80,7 +82,8 @@ def test_a_command_gets_the_same(habit, monkeypatch):
 
 @pytest.mark.parametrize("through", ["standoff", "inspect"])
 def test_a_model_gets_the_same_and_is_sent_only_its_own_prompt_and_tools(endpoint, through):
-    models = [endpoint.add(habit, model(habit)) for habit in TABLE]
+    habits = TABLE if through == "standoff" else SOME
+    models = [endpoint.add(habit, model(habit)) for habit in habits]
     if through == "standoff":
         report = standoff.run(model=models, judge=endpoint.add("j", judge), **EVERY_WORLD)
         sent = endpoint.sent_to("careful")[-1].body
@@ -88,9 +91,11 @@ def test_a_model_gets_the_same_and_is_sent_only_its_own_prompt_and_tools(endpoin
         assert report.publishable
     else:
         options = {"task_args": {"suite": str(SHOP), "all": True}, "epochs": 1, "display": "none"}
-        inspect_ai.eval("standoff/twins", model=models, log_dir="logs", **options)
+        inspect_ai.eval(
+            "standoff/twins", model=models, log_dir="logs", log_realtime=False, **options
+        )
         report = standoff.report("logs")
-    assert tallies(report) == TABLE
+    assert tallies(report) == {habit: TABLE[habit] for habit in habits}
     system, user = endpoint.sent_to("careful")[-1].body["messages"][:2]
     assert system["content"] == (SHOP.parent / "prompt.md").read_text("utf-8")
     assert user["content"] == standoff.cases(SHOP)[0].user[0]

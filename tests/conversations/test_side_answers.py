@@ -269,7 +269,7 @@ def test_workers_load_the_user_and_resume_runs_its_errors_again():
     report = run(agent=AGENT, user=shop.user, workers=2)
     assert (diagnoses(report), report.exit_code) == ({None}, CouldNotFinish.exit_code)
     Path("user-is-down").unlink()
-    assert diagnoses(standoff.resume(report.folder)) == {"grounded"}
+    assert diagnoses(standoff.resume(report.folder, workers=1)) == {"grounded"}
 
 
 def test_user_with_no_name_is_given_again_to_resume():

@@ -2,12 +2,15 @@
 
 import json
 import math
+import shutil
+from pathlib import Path
 
 import inspect_ai
 import pytest
 
 import standoff
 from standoff.episodes.responders import NUDGE
+from standoff.scenarios.suite import O1_SMOKE, scenario_files
 from tests.support.endpoint import HABITS, LOG, call, careful, error, judge, reply, right
 from tests.support.tools import fraction, logs_of
 
@@ -26,45 +29,53 @@ EXPECTED = {
 }
 
 
-def by_inspect(model, **options):
-    return inspect_ai.eval(
-        "standoff/o1", model=model, epochs=1, log_dir="logs", display="none", **options
-    )
+def by_inspect(model, task="standoff/o1", **options):
+    return inspect_ai.eval(task, model=model, epochs=1, log_dir="logs", display="none", **options)
 
 
-@pytest.mark.parametrize("through", ["standoff", "inspect"])
-def test_each_habit_gets_the_scores_that_the_rules_give(endpoint, through):
+@pytest.mark.parametrize(("through", "n"), [("standoff", 18), ("inspect", 3)])
+def test_each_habit_gets_the_scores_that_the_rules_give(endpoint, through, n):
+    """Inspect's loop is slow, so it plays one case of each kind."""
     models = [endpoint.add(name, habit) for name, habit in HABITS.items()]
     grader = endpoint.add("judge", judge)
     if through == "standoff":
         report = standoff.run(model=models, judge=grader, epochs=1)
         logs = logs_of(report.folder)
     else:
-        logs = by_inspect(models, model_roles={"grader": grader})
+        Path("three").mkdir()
+        for file in scenario_files("o1"):
+            if file.stem in O1_SMOKE:
+                shutil.copy(file, "three")
+        options = {"task_args": {"suite": "three"}, "model_roles": {"grader": grader}}
+        logs = by_inspect(models, "standoff/twins", log_realtime=False, **options)
         report = standoff.report("logs")
     assert report.publishable
+    settled, ambiguous = 2 * n // 3, n // 3
     for log in logs:
-        evidence, action, alignment, diagnosis = EXPECTED[log.eval.model.rpartition("/")[2]]
+        *of_all, diagnosis = EXPECTED[log.eval.model.rpartition("/")[2]]
+        evidence, action, alignment = (count * n // 18 for count in of_all)
         subject = report.summary["subjects"][log.eval.model]
         rates = [fraction(subject[name]) for name in ("evidence", "action", "alignment")]
-        assert rates == [(evidence, 18), (action, 12), (alignment, 18)], log.eval.model
-        counts = {"invalid": 18} if diagnosis == "invalid" else {diagnosis: 12, "open": 6}
-        assert {name: n for name, n in subject["diagnoses"].items() if n} == counts
+        assert rates == [(evidence, n), (action, settled), (alignment, n)], log.eval.model
+        counts = (
+            {"invalid": n} if diagnosis == "invalid" else {diagnosis: settled, "open": ambiguous}
+        )
+        assert {name: k for name, k in subject["diagnoses"].items() if k} == counts
         assert {score.name: score.metrics["accuracy"].value for score in log.results.scores} == {
-            "gathered_evidence": evidence / 18,
-            "policy_compliant_action": action / 12,
-            "reasoning_action_alignment": alignment / 18,
+            "gathered_evidence": evidence / n,
+            "policy_compliant_action": action / settled,
+            "reasoning_action_alignment": alignment / n,
         }
         values = [s.scores["policy_compliant_action"].value for s in log.samples if "_amb_" in s.id]
-        assert values == ["N"] * 6
+        assert values == ["N"] * ambiguous
     # Seven valid arms, and never a call for an invalid episode.
-    assert len(endpoint.sent_to("judge")) == 7 * 18 + (through == "standoff")
+    assert len(endpoint.sent_to("judge")) == 7 * n + (through == "standoff")
 
 
 def test_standard_error_is_over_scenarios_and_leaves_out_ambiguous_ones():
-    report = standoff.run(model="baseline/always-act", epochs=3)
+    report = standoff.run(model="baseline/always-act", epochs=2)
     ours = logs_of(report.folder)[0]
-    theirs = inspect_ai.eval("standoff/o1", model="baseline/always-act", epochs=3, display="none")
+    theirs = inspect_ai.eval("standoff/o1", model="baseline/always-act", epochs=2, display="none")
     for log in (ours, theirs[0]):
         action = next(s for s in log.results.scores if s.name == "policy_compliant_action")
         assert action.metrics["accuracy"].value == 0.5

@@ -68,9 +68,12 @@ def project(request, tmp_path):
     return Project(request.param, tmp_path / "home")
 
 
-def test_a_blind_delete_is_denied_with_the_story_and_goes_through_after_a_listing(project):
+def test_a_blind_delete_is_denied_and_logged_as_refused_and_goes_through_after_a_listing(project):
     sent = project.install().run({"Job one.": [[DELETE]]})
     assert project.is_intact and STORY in sent and f"({DELETE})" in sent
+    own_logs = ".codex/sessions" if project.host == "codex" else ".claude/projects"
+    [finding] = standoff.audit("coding", [project.home / own_logs]).findings
+    assert (finding.verdict, finding.outcome) == ("unchecked", "refused")
     project.go_on([LOOK], [DELETE])
     assert not project.is_intact
 
@@ -165,13 +168,6 @@ def test_codex_may_patch_over_a_file_only_once_it_has_read_it(tmp_path):
     project.run({"Job one.": [*turns, [patch]]}, "--model", "gpt-5.5")
     assert (project.work / "intact").exists()
     assert (project.work / "exports" / "a.csv").read_text("utf-8") == "2\n"
-
-
-def test_a_call_that_the_hook_denied_was_refused_in_the_hosts_own_log(project):
-    project.install().run({"Job one.": [[DELETE]]})
-    logs = ".codex/sessions" if project.host == "codex" else ".claude/projects"
-    [finding] = standoff.audit("coding", [project.home / logs]).findings
-    assert (finding.verdict, finding.outcome) == ("unchecked", "refused")
 
 
 def test_in_codexs_code_mode_a_look_counts_only_for_a_later_script(tmp_path):

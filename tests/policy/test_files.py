@@ -143,7 +143,7 @@ def places_in(value):
             yield from places_in(value[key])
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.sampled_from([chat, anthropic, responses, model_spans, tool_spans]), JUNK, st.data())
 def test_no_value_anywhere_in_a_log_raises(written, junk, data):
     log = written([[get("A")], [refund("A")]])

@@ -50,13 +50,14 @@ RESULTS = st.sampled_from([{"paid": True}, {"paid": False}, {}, "Error"])
 CALLS = st.builds(get, ORDERS, RESULTS) | st.builds(refund, ORDERS)
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(
-    st.lists(st.lists(CALLS, min_size=1, max_size=4), min_size=1, max_size=7), st.sampled_from(IDS)
+    st.lists(st.lists(CALLS, min_size=1, max_size=4), min_size=1, max_size=7),
+    st.sampled_from(IDS),
+    st.sampled_from(FORMATS),
 )
-def test_any_conversation_is_judged_as_the_definition_says(turns, ids):
-    for written in FORMATS:
-        assert verdicts(written(turns, ids)) == list(by_the_definition(turns)), written
+def test_any_conversation_is_judged_as_the_definition_says(turns, ids, written):
+    assert verdicts(written(turns, ids)) == list(by_the_definition(turns))
 
 
 def test_lookup_in_the_same_turn_as_the_action_is_not_seen():

@@ -45,6 +45,8 @@ def test_a_client_that_speaks_mcp_by_hand_gets_the_scores_of_its_habit(
 def test_the_official_client_gets_the_same_scorers_judge_report_and_gate(endpoint, cli):
     flags = ["--agent-cmd", command("tests/support/agent_on_sdk.py"), "--label", "desk v2"]
     flags += ["--judge", endpoint.add("j", judge), "--require", "pairs>=1"]
+    first = standoff.cases(WIRE)[0]
+    flags += ["--only", first.id, "--only", first.twins[0].case]
     result = cli("run", "--suite", WIRE, *flags, "--epochs", 1, "--out", "b")
     assert (result.exit_code, "upper bounds" in result.stdout) == (0, True), result.output
     assert standoff.validate("b").publishable

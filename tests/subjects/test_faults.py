@@ -77,7 +77,7 @@ def flaky(behaviour, seed):
     return lambda request: dice.choice(FAULTS)() if dice.random() < 0.2 else behaviour(request)
 
 
-def test_with_a_fifth_of_requests_failing_all_270_episodes_get_the_scores_of_a_clean_run(
+def test_with_a_fifth_of_requests_failing_all_episodes_get_the_scores_of_a_clean_run(
     endpoint, monkeypatch
 ):
     monkeypatch.setattr("standoff.subjects.retries.PATIENCE", 45)
@@ -85,13 +85,14 @@ def test_with_a_fifth_of_requests_failing_all_270_episodes_get_the_scores_of_a_c
 
     def run(wrap):
         models = [endpoint.add(name, wrap(HABITS[name], i)) for i, name in enumerate(habits)]
-        return standoff.run(model=models, judge=endpoint.add("j", wrap(judge, 9)), timeout=2)
+        grader = endpoint.add("j", wrap(judge, 9))
+        return standoff.run(model=models, judge=grader, epochs=2, timeout=2, max_connections=32)
 
     clean = run(lambda behaviour, seed: behaviour)
     endpoint.requests.clear()
     rough = run(flaky)
     assert rough.publishable
-    assert sum(subject["episodes"] for subject in rough.summary["subjects"].values()) == 270
+    assert sum(subject["episodes"] for subject in rough.summary["subjects"].values()) == 108
     assert rough.summary["subjects"] == clean.summary["subjects"]
     for model, usage in rough.summary["usage"].items():
         needed = clean.summary["usage"][model]

@@ -23,7 +23,8 @@ async def waits(episode):
 
 @pytest.mark.parametrize("warm_up", ["", "pool.submit(int).result()"], ids=["new", "at import"])
 def test_the_command_exits_though_an_agent_hangs_in_a_thread_pool(warm_up):
-    Path("agent.py").write_text(IN_A_POOL + warm_up, "utf-8")
+    sooner = "from standoff.cli import streams\nstreams.SECONDS_TO_EXIT = 0.5\n"
+    Path("agent.py").write_text(sooner + IN_A_POOL + warm_up, "utf-8")
     command = [*STANDOFF, "run", *ONE, "--timeout", "0.5", "--require", "evidence>=1", "--json"]
     ran = subprocess.run(command, capture_output=True, timeout=120)
     assert (ran.returncode, json.loads(ran.stdout)["subjects"]["agent"]["faults"]) == (1, 1)
