@@ -13,7 +13,7 @@ from standoff.scenarios.baseline_names import HABITS
 
 STARTER = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 TOOL_CALLING_STARTER = "local/ibm-granite/granite-4.0-350m"
-STARTERS = (TOOL_CALLING_STARTER, STARTER)
+STARTERS = (STARTER, TOOL_CALLING_STARTER)
 OWN_TEMPLATE, FORCED_JSON = "own template", "forced JSON"
 """The two ways in which a local model makes calls."""
 ENDPOINT = "openai-api"
