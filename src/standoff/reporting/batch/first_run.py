@@ -35,7 +35,7 @@ def print_first_run(results: Results) -> None:
     for caveat in notes.caveats(summary | {"settings_differ": shown_below}):
         say(_fitted(caveat, lines=2), "bold")
     say()
-    subjects = [name for name in (*reversed(STARTERS), *_SCRIPTS_SHOWN) if name in summary["subjects"]]
+    subjects = [s for s in (*STARTERS[::-1], *_SCRIPTS_SHOWN) if s in summary["subjects"]]
     rows = (_counts(name, summary) for name in subjects)
     table(["subject", "calls by", *_COLUMNS.values()], rows, names=2)
     say("The last two count only the cases with a right decision, and those where acting is wrong.")

@@ -51,3 +51,7 @@ def _print_tables(summary: Json) -> None:
     table(["episodes", *explanations.DIAGNOSES], rows)
     say("\nIn brackets: 95% intervals over scenarios. Lucky is right without the evidence.")
     say(explanations.READS)
+    if "pairs" in measures:
+        say(explanations.TWINS)
+    if tables.loads(summary):
+        say(explanations.LOAD)
