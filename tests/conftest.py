@@ -88,7 +88,7 @@ def own_folder_and_environment(request, tmp_path, monkeypatch):
     before = dict(os.environ)
     for name in [name for name in before if name.endswith(("_API_KEY", "_BASE_URL"))]:
         del os.environ[name]
-    if not request.node.get_closest_marker("starter"):  # The rest stay on loopback.
+    if not any(map(request.node.get_closest_marker, ("starter", "docker"))):  # These download.
         for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):
             os.environ.pop(name, None)  # Each client would load them.
     os.environ["NO_PROXY"] = "127.0.0.1,localhost"

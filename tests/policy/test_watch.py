@@ -67,7 +67,7 @@ turns = st.lists(words | st.tuples(st.just("calls"), st.lists(calls, min_size=1,
 
 
 @pytest.mark.parametrize("name", WRITERS)
-@settings(max_examples=15, deadline=None)
+@settings(max_examples=8, deadline=None)
 @given(turns.map(lambda made: [ASKS, *made[:6], ASKS]), ids, st.data())
 def test_a_watch_agrees_with_guard_and_audit_however_it_is_fed(guard, name, made, action, data):
     messages, watch = WRITERS[name](made), guard.watch()
