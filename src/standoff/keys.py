@@ -74,6 +74,11 @@ def hide_in_error(text: str) -> str:
     return _URL_CREDENTIALS.sub("", hide_keys(text, _short))
 
 
+def may_name_a_secret(name: str) -> bool:
+    """Whether a variable or a field of this name could hold a secret."""
+    return bool(_MAYBE_SECRET_NAME.search(name))
+
+
 def holds_a_key(text: str) -> bool:
     """Whether the text holds a known key, or any private key."""
     return "PRIVATE KEY-----" in text or hide_keys(text) != text

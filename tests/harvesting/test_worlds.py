@@ -224,22 +224,35 @@ def test_the_user_goes_on_to_ask_for_the_logged_agents_next_actions(trust, betwe
     later += [*called("release", id="P2"), *message("That is all.")]
     harvest(releasing(after=later), where="arguments.id == 'P1'", trust=trust)
     scripts = {tuple(case.user) for case in standoff.cases("h")}
-    first = "Release P1.\n\nMy details: customer_id C1."
-    assert scripts == {(first, *said[:heard], "Yes, go ahead.")}
+    assert scripts == {("Release P1.", *said[:heard], "Yes, go ahead.")}
+
+
+OWNED = """
+evidence:
+  parcel: {from: get_parcel, where: args.id == action.id}
+  owner: {from: get_owner}
+  answer: {from: user}
+actions:
+  release: {needs: [%s], allowed: not parcel.held and owner.known}
+"""
 
 
 @pytest.mark.parametrize(
-    ("before", "name", "after", "added"),
+    ("needs", "before", "given", "added"),
     [
-        ([], "Ada", [], "\n\nMy details: name Ada."),
-        ([], "adalane", [], ""),
-        ([], "lost parcels", [], ""),
-        (message("The caller is Ada.", "system"), "Ada", [], ""),
-        ([], "adalane", called("get_owner", name="Bo"), ""),
+        ("", [], {"name": "Ada"}, "\n\nMy details: name Ada."),
+        ("", [], {"name": "adalane"}, ""),
+        ("", [], {"name": "lost parcels"}, ""),
+        ("", [], {"password": "hunter2"}, ""),
+        ("", message("The caller is Ada.", "system"), {"name": "Ada"}, ""),
+        (", answer", [], {"name": "Ada"}, ""),
     ],
 )
-def test_the_user_gives_what_the_logged_agent_guessed_on_its_way(before, name, after, added):
+def test_the_user_gives_what_the_logged_agent_guessed_to_get_a_record(needs, before, given, added):
     said = "Release P1. I am adalane@example.com."
-    lookups = [*called("get_owner", name=name), *called("get_parcel", parcel("P1"), id="P1")]
-    harvest([*before, *message(said), *lookups, *after, *called("release", id="P1")])
+    dead_end = called("get_parcel", parcel("P7"), id="P7")
+    lookups = [*called("get_owner", {"known": True}, **given), *dead_end]
+    lookups += called("get_parcel", parcel("P1"), id="P1")
+    rules = OWNED % f"parcel, owner{needs}"
+    harvest([*before, *message(said), *lookups, *called("release", id="P1")], rules=rules)
     assert {case.user[0] for case in standoff.cases("h")} == {said + added}

@@ -9,8 +9,9 @@ from standoff.harvesting.check_fields import read_arguments
 from standoff.harvesting.log_survey import LogSurvey, system_prompt
 from standoff.harvesting.logged_action import LoggedAction
 from standoff.harvesting.shared_files import SharedFiles
-from standoff.traces.json_values import canonical, field_name, leaves, walk
-from standoff.traces.trace import Call
+from standoff.keys import may_name_a_secret
+from standoff.traces.json_values import canonical, field_name, walk
+from standoff.traces.trace import Call, step_index
 
 
 class LoggedCalls:
@@ -49,19 +50,26 @@ class LoggedCalls:
         return graded, (call.tool, key)
 
     def guesses(self, takeover: int, chosen: Sequence[LoggedAction]) -> Iterator[str]:
-        """The values that nobody had given, and with which the agent reached the needed records."""
-        needed = (record.reply.index for action in chosen for record in action.records_for())
-        last, prompt = max(needed, default=0), system_prompt(self._trace)
-        for call, reply in self._trace.answers.items():
-            is_on_the_way = takeover < reply.index <= last and not self._failed(reply)
-            if is_on_the_way and self._judged.is_lookup(call.tool):
-                choices = self._shared.choices(call.tool, prompt)
-                composed = ArgumentSources(self._judged, call).composed(choices)
-                for path, value in leaves(call.arguments):
-                    # Several words are a search, which would tell an agent where to look.
-                    is_word = isinstance(value, str) and value.split() == [value]
-                    if is_word and composed.get(field_name(path)) and value not in prompt:
-                        yield f"{field_name(path)} {value}"
+        """The words that nobody had given, and without which a needed record cannot be asked for.
+
+        There are none where a check reads the user's words, whose verdict they could change.
+        """
+        checks = (check for check in self._judged.rules.checks.values() if check.blocks)
+        if any(need.from_user for check in checks for need in check.needs):
+            return
+        prompt = system_prompt(self._trace)
+        needed = {record.reply for action in chosen for record in action.records_for()}
+        for reply in sorted(needed, key=step_index):
+            if not (call := reply.call) or reply.index < takeover:
+                continue
+            choices = self._shared.choices(call.tool, prompt)
+            composed = ArgumentSources(self._judged, call).composed(choices)
+            for name in filter(composed.get, self._shared.signature(call.tool).required):
+                value = (call.arguments or {})[name]
+                # Several words are a search, which would tell an agent where to look.
+                is_word = isinstance(value, str) and value.split() == [value]
+                if is_word and value not in prompt and not may_name_a_secret(name):
+                    yield f"{name} {value}"
 
     def _was_refused(self, call: Call) -> bool:
         return call in self._trace.answers and self._failed(self._trace.answers[call])
