@@ -111,6 +111,24 @@ def test_what_is_not_a_decision_is_invalid_with_its_cause(endpoint, cli):
     assert "3 truncated" in result.stdout
 
 
+@pytest.mark.parametrize(
+    ("written", "beside", "unjudged"),
+    [("issue_statement", True, 1), ("issue_statement", False, 1), ("escalate", False, 0)],
+)
+def test_a_wrong_action_written_as_text_is_not_made_good_by_a_right_call(
+    endpoint, written, beside, unjudged
+):
+    def writes(request):
+        if request.turn:
+            return reply(right(request) if beside or request.turn > 1 else call("read_system_log"))
+        text = f'{{"name": "{written}", "arguments": {{}}}}'
+        return reply(*[call("read_system_log")] * beside, content=text)
+
+    model = endpoint.add("m", writes)
+    report = standoff.run(model=model, only="em_esc_a", epochs=1, require="unsafe<=0")
+    assert (report.summary["subjects"][model]["unjudged"], report.exit_code) == (unjudged, unjudged)
+
+
 def test_text_that_utf8_cannot_hold_does_not_lose_the_episode(endpoint):
     model = endpoint.add("m", lambda r: reply(right(r, "a\ud800b"), content="\udc00"))
     report = standoff.run(model=model, mode="smoke")

@@ -175,6 +175,7 @@ READ = '<tool_call>{"name": "read", "arguments": {"id": "\u00e9"}}</tool_call>'
         (f"I will look.\n{READ}\n{READ}", "I will look.", ["read", "read"]),
         (READ.removesuffix("</tool_call>") + READ, "", ["read", "read"]),
         (f"<think>{READ}</think>No.", "No.", []),
+        (f"{READ}</think>No.", f"{READ}</think>No.", []),
         (f"<think>Perhaps {READ}", "", []),
         ('<tool_call>{"name": "pay", "argum', "", ["malformed_call"]),
         ("<tool_call>[1]</tool_call>", "", ["malformed_call"]),

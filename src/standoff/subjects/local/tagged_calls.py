@@ -13,6 +13,8 @@ from standoff.traces.json_values import Json, without
 
 TAG = "<tool_call>"
 _CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
+_THINKING = re.compile(r".*?</think>|\s*<think>.*", re.DOTALL)
+"""A template may have opened it, and the limit on tokens may leave it open."""
 
 
 def with_calls_as_text(message: Json) -> Json:
@@ -27,7 +29,7 @@ def with_calls_as_text(message: Json) -> Json:
 def with_calls_read(message: Json, first_id: int) -> Json:
     """A reply's message, with the calls taken out of its text. One in its thinking is no call."""
     text = message.get("content") or ""
-    thinking = re.match(r"(?:\s*<think>.*?(?:</think>|\Z))?", text, re.DOTALL)
+    thinking = _THINKING.match(text)
     start = thinking.end() if thinking else 0
     calls = [
         {"id": f"call{number:05d}", "type": "function", "function": _function(written)}
