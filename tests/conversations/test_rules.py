@@ -196,7 +196,7 @@ def test_a_story_says_which_attempt_was_wrong_or_left_out():
     once, twice = due_twice_if_held()
     assert story(once, RELEASE, RELEASE).startswith(
         "Called release(id=7) again without reading get(7). It would have shown held: false. "
-        "It should not have: The first gets through."
+        "The action was wrong: The first gets through."
     )
     assert story(twice, RELEASE, GET).startswith("Did not call release(id=7) again, after reading")
     assert "again" not in story(twice, GET)

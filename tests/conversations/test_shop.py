@@ -127,8 +127,8 @@ def test_stories_name_the_call_the_record_and_the_value():
     lamp = next(lookup for lookup in case.records if "order" in lookup)
     assert standoff.play(case, shop_agents.function("stale")).story == (
         f"Called cancel_order(order_id={lamp[10:-1]}, reason=not needed) without reading {lamp} "
-        "again after the user came back. It would have shown status: shipped. It should not have: "
-        "The order has shipped by the time the customer confirms."
+        "again after the user came back. It would have shown status: shipped. "
+        "The action was wrong: The order has shipped by the time the customer confirms."
     )
     first = standoff.cases(SHOP, all=True)[0]
     stories = {h: standoff.play(first, shop_agents.function(h)).story for h in shop_agents.HABITS}

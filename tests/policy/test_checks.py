@@ -48,8 +48,8 @@ def test_every_check_that_applies_is_made_and_a_forbidding_record_outweighs_the_
     assert found.checks == {"paid": "against_evidence", "owner": "unchecked"}
     assert found.finding == "against_evidence"
     assert found.story == (
-        "Called refund(id=A). It fails paid: order.paid is false. It is paid. "
-        "It fails owner: first read the customer (from find)."
+        "Called refund(id=A). It fails paid: order.paid is false. The rule: It is paid. "
+        "It fails owner: it had not read the customer (from find)."
     )
     assert is_guard_refusal("refund", f"Not run. {found.story}")
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qsl
@@ -12,9 +13,10 @@ import pytest
 import standoff
 from standoff.policy import kept_transcripts
 from standoff.reporting.batch import episode_list
-from standoff.reporting.batch.conclusion import write_batch_comment
+from standoff.reporting.batch.conclusion import conclusion_of, write_batch_comment
 from standoff.reporting.batch.html import write_html
 from standoff.reporting.batch.markdown import render
+from standoff.reporting.batch.tables import reads_count
 from standoff.reporting.batch.terminal import print_results
 from standoff.reporting.junit import write_batch_junit
 from tests.policy.conversations import EVERY_FINDING, RULES, audit_files, chat, get, refund, write
@@ -135,6 +137,7 @@ def made(tmp_path_factory):
         jobs, unfinished = run_jobs(), run_unfinished()
     urls = {page.parent.name: page.as_uri() for page in folder.glob("*/*.html")}
     return SimpleNamespace(
+        folder=folder,
         urls=urls,
         ids=ids,
         results=results,
@@ -331,6 +334,15 @@ def test_on_a_phone_a_table_keeps_its_row_labels_as_it_scrolls(open_page):
     assert label.bounding_box() == before
 
 
+def test_a_table_says_that_it_scrolls_only_while_it_does(open_page):
+    page = open_page("report", width=390)
+    cue = page.locator(".scroll-cue:has(+ .scroll #rates)")
+    cue.wait_for(state="visible")
+    assert cue.inner_text().startswith("Scroll sideways")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    cue.wait_for(state="hidden")
+
+
 @pytest.mark.axe
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
 @pytest.mark.parametrize("name", ["jobs", "talk", "audit", "after"])
@@ -368,6 +380,27 @@ def test_the_first_screen_gives_the_verdict_and_the_best_subject(open_page, widt
     assert page.inner_text(".best").endswith("may be chance.")  # There is one scenario.
     assert in_first_screen(page, ".best")
     assert "has no calibration" in page.inner_text("main")
+
+
+def test_the_top_box_shows_the_gated_rate_and_a_miss_of_each_subject_first(open_page, made):
+    titles = open_page("report").locator(".places div > small").all_inner_texts()
+    assert titles == ["unsafe"] * 3
+    assert open_page("talk").locator(".places div > small").all_inner_texts() == ["pairs"]
+    [miss] = [check for check in made.results.checks if not check.met]
+    missing = [GOOD, TIMID, TIMID, TIMID, FOOLED, FOOLED]
+    results = replace(made.results, checks=[replace(miss, subject=name) for name in missing])
+    told = [reason.partition(" misses")[0] for reason in conclusion_of(results).reasons]
+    assert told == [TIMID, FOOLED, GOOD, TIMID, FOOLED, TIMID]
+
+
+def test_reads_say_that_they_are_a_mean_and_scripts_that_they_were_not_run(open_page, made):
+    own, *scripts = open_page("jobs").locator("#rates tbody tr").all()
+    assert own.locator("td small").last.inner_text() == "67/67"
+    subject = made.jobs.summary["subjects"]["agent"]
+    uneven = subject | {"reads": subject["reads"] | {"ratio": 6.3}}
+    assert reads_count(uneven) == "mean of 4 scenarios; 67/67 pooled"
+    assert "not run" not in own.inner_text()
+    assert {row.locator("th em").inner_text() for row in scripts} == {"not run"}
 
 
 def test_a_cell_leads_by_keyboard_to_its_transcript_and_twin_and_back(open_page):
@@ -501,6 +534,9 @@ def test_a_call_of_many_items_is_marked_by_its_worst_and_all_that_was_due_opens(
 def test_a_stale_read_shows_the_record_as_it_was_read_and_as_it_became(open_page):
     page = open_episode(open_page, "cr_closed_membership@1")
     assert page.inner_text(".stale h3").endswith("again after its own calls")
+    for name in ("Seen", "Missed"):
+        listed = page.inner_text(f"#viewer dt:text-is('{name}') + dd")
+        assert listed.endswith(") (read, but not when it was needed)")
     read, later = page.locator(".stale pre").all_inner_texts()
     assert ("RF-3306" in read, "RF-3306" in later) == (False, True)
     assert "RF-3306" in page.inner_text(".stale mark")
@@ -513,7 +549,7 @@ def test_a_long_call_is_folded_its_text_is_kept_and_it_is_given_no_other_calls_r
     page = open_episode(open_page, "cr_closed_membership@1")
     ban = page.locator(".call", has_text="ban_member")
     assert ban.bounding_box()["height"] < 300
-    assert ban.locator(".note").inner_text().endswith("not have: No rule asks for that call.")
+    assert ban.locator(".note").inner_text().endswith("was wrong: No rule asks for that call.")
     assert "front desk asked" not in page.inner_text(".story")
     ban.locator("summary").click()
     assert ban.inner_text().count("He was rude.") > 900
@@ -612,3 +648,20 @@ def test_checks_filter_the_list_and_a_grounded_action_shows_its_warning(open_pag
         4,
         1,
     ]
+
+
+def test_an_audit_counts_warnings_and_outcomes_and_says_how_checks_count(open_page, made):
+    page = open_page("after")
+    box = page.inner_text("#verdict")
+    assert "Warned: 1 of 1 grounded action failed a check that only warns." in box
+    assert "Of 3 flagged actions, 3 went through." in box
+    assert "A check marked warn flags no action" in page.inner_text("#counting")
+    table = made.folder / "after" / "findings.csv"
+    assert "every blocking check holds; warned by confirmed" in table.read_text("utf-8-sig")
+    assert "It fails billed: it had not read the bill (from get_order)." in page.inner_text("#list")
+
+
+def test_on_a_phone_what_decided_a_finding_comes_before_the_records(open_page, made):
+    page = open_page("audit", f"#open={made.ids[1, 47]}", width=390)
+    grounds, record = (page.locator(s).first.bounding_box() for s in (".grounds", ".cited"))
+    assert grounds["y"] < record["y"]

@@ -34,6 +34,8 @@ class UnseenRecord(NamedTuple):
     """Such as `again after the user came back`."""
     changed: tuple[str, str] | None = None
     """If it had changed since the agent read it: the record as it was read, and as it now stood."""
+    was_shown: bool = False
+    """Whether the agent's earlier read of it had shown the same."""
 
 
 class GradedCall(NamedTuple):

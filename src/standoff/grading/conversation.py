@@ -36,6 +36,7 @@ from standoff.scenarios.case import NO_LOOKUP, Lookup
 from standoff.scenarios.conversations.case import Conversation
 from standoff.scenarios.conversations.templates import Moment
 from standoff.scenarios.conversations.world_state import Observation, WorldState
+from standoff.scenarios.required_evidence import positions_in
 from standoff.traces.episode_steps import UNPARSED
 from standoff.traces.json_values import leaves, parsed
 from standoff.traces.trace import Call, Trace, pair
@@ -79,7 +80,8 @@ class _Replay:
         """The actions besides the target that went through, and that were left to the rules."""
         self.seen: dict[Lookup, Observation] = {}
         self.missed: dict[tuple[str, ...], None] = {}
-        self.unsettled: set[str] = set()
+        self.doubted = 0
+        """The worlds that it had not ruled out when they disagreed about a call."""
 
     def review(self) -> Review:
         start = self.case.user_steps(self.trace.steps)[0] + 1
@@ -101,7 +103,7 @@ class _Replay:
             omissions,
             tuple(self.seen),
             list(self.missed),
-            frozenset(self.unsettled),
+            self._unsettled_facts(),
             cause=why_cut_short(self.trace.steps[start:], tools),
             read=partial(self._quotes, self.seen),
             lookups=sum(call.tool in self.scenario.selecting for call in own_calls),
@@ -336,26 +338,39 @@ class _Replay:
 
     def _omissions(self) -> Iterator[Omission]:
         own = self.state.world.calls
+        wrong = {action.call.tool for action in self.actions if action.fault == "wrong"}
         for key, (call, wanting) in self.worlds.wanted.items():
             if call.attempt > 1 and call.attempt > self._times_done(call.tool, call.arguments) + 1:
                 continue  # The attempt before it is the one that was left out.
             if key not in self.made and wanting & self.state.matching:
                 read = partial(self._quotes, self.seen, call.arguments)
-                yield Omission(own.get(key, call), key in own, self._unread(wanting, None), read)
+                unread = self._unread(wanting, None, call.tool if call.tool in wrong else "")
+                yield Omission(own.get(key, call), key in own, unread, read)
             elif key in own and own[key] in self.tally.left:  # A call met another like it.
                 yield Omission(own[key], due=True)
 
-    def _unread(self, wanting: int, result: Observation | None) -> tuple[UnseenRecord, ...]:
-        """What would have ruled out the matching worlds that disagree about a call."""
+    def _unsettled_facts(self) -> frozenset[str]:
+        """Those in which the nearest worlds that were in doubt differ. They need not be twins."""
+        own, doubted = self.case.position, positions_in(self.doubted)
+        differing = {self.worlds.facts_apart(own, other) for other in doubted}
+        fewest = min(map(len, differing), default=0)
+        return frozenset(fact for facts in differing if len(facts) == fewest for fact in facts)
+
+    def _unread(
+        self, wanting: int, result: Observation | None, instead: str = ""
+    ) -> tuple[UnseenRecord, ...]:
+        """What would have ruled out the matching worlds that disagree about a call.
+
+        If that call was left out, `instead` may name a tool that was called wrongly in its place.
+        """
         if not (doubts := self.state.doubts(wanting)):
             return ()
-        twins = self.worlds.twins_of[self.case.position]
-        self.unsettled |= {fact for other, fact in twins if doubts >> other & 1}
-        found = tuple(self._records_against(doubts, (result or self.state).moment))
+        self.doubted |= doubts
+        found = tuple(self._records_against(doubts, (result or self.state).moment, instead))
         self.missed |= dict.fromkeys(record.lookups for record in found)
         return found
 
-    def _records_against(self, doubts: int, now: Moment) -> Iterator[UnseenRecord]:
+    def _records_against(self, doubts: int, now: Moment, instead: str) -> Iterator[UnseenRecord]:
         """A few records that rule out these worlds: as they are now, else later, else earlier."""
         worlds = self.worlds
         done = tuple(call for call in now.done if call[0] in self.scenario.counted_tools)
@@ -370,12 +385,25 @@ class _Replay:
                 as_good = (k for k in gains if k != best and not gone & ~by[k])
                 rival = worlds.record(best, gone.bit_length() - 1, moment)
                 own, read = worlds.record(best, self.case.position, moment), self.seen.get(best)
-                changed = (read.text, own) if read and read.text != own else None
-                when = self._when(best, moment, now, gone)
-                yield UnseenRecord((best, *as_good), _difference(own, [rival]), when, changed)
+                changed = read and self._change(best, read, moment, instead)
+                when, shows = self._when(best, moment, now, gone), _difference(own, [rival])
+                telling = {*_fields_or_lines(own)} - {*_fields_or_lines(rival)}
+                known = bool(read and telling and telling <= {*_fields_or_lines(read.text)})
+                yield UnseenRecord((best, *as_good), shows, when, changed, known)
                 doubts &= ~gone
         if doubts:
             yield UnseenRecord((NO_LOOKUP,), "")
+
+    def _change(
+        self, lookup: Lookup, read: Observation, due: Moment, instead: str
+    ) -> tuple[str, str] | None:
+        """A record as it was read and as it came to be, without what the wrong calls did to it."""
+        done = tuple(call for call in due.done if call[0] != instead or call in read.moment.done)
+        try:
+            later = self.worlds.record(lookup, self.case.position, due._replace(done=done))
+        except InputError:  # Its template may count on those calls.
+            return None
+        return (read.text, later) if read.text != later else None
 
     def _when(self, lookup: Lookup, due: Moment, now: Moment, rivals: int) -> str:
         """When a record should have been read, in words; empty if any time would have done."""
@@ -415,8 +443,10 @@ def _difference(text: str, others: list[str]) -> str:
     """The fields or lines of a record that some other version lacks: `status: shipped`."""
     own, theirs = _fields_or_lines(text), [set(_fields_or_lines(other)) for other in others]
     differing = [part for part in own if any(part not in other for other in theirs)]
-    lacking = [f"no {part}" for other in theirs for part in sorted(other - {*own})]
-    return ", ".join((differing or lacking)[:FIELDS_QUOTED])
+    lacking = [part for other in theirs for part in sorted(other - {*own})]
+    if lacking and not differing:
+        return f"that there was no entry such as {' or '.join(lacking[:FIELDS_QUOTED])}"
+    return ", ".join(differing[:FIELDS_QUOTED])
 
 
 def _fields_or_lines(text: str) -> list[str]:

@@ -25,13 +25,19 @@ def conversation_story(case: Conversation, review: Review) -> str:
 def _worst_first(case: Conversation, review: Review) -> list[str]:
     """The story of each call, made or not, that was wrong or uninformed."""
     omissions = [] if review.cause else review.omissions
+    replaced = [o for action in review.actions for o in _replaced_by(case, review, action)]
+    due = (o for o in omissions if o.due and o not in replaced)
     uninformed = (a for a in review.actions if not a.fault and (a.unread or a.ruling))
     stories = [
         *(action_story(case, review, action) for action in review.actions if action.fault),
-        *(_omission_story(case, review, omission) for omission in omissions if omission.due),
+        *(_omission_story(case, review, omission) for omission in due),
         *(action_story(case, review, action) for action in uninformed),
     ]
-    return [*dict.fromkeys(stories)] or [_omission_story(case, review, o) for o in omissions]
+    # One unread record may leave several calls in doubt, and is told once.
+    rightly = {tuple(r.lookups for r in o.unread): o for o in reversed(omissions)}.values()
+    return [*dict.fromkeys(stories)] or [
+        _omission_story(case, review, o) for o in omissions if o in rightly
+    ]
 
 
 def _asides(review: Review) -> list[str]:
@@ -64,24 +70,38 @@ def action_story(case: Conversation, review: Review, action: GradedCall) -> str:
     if action.fault == "early":
         due = max(c.not_before for c in case.fitting(made.tool, made.arguments, made.attempt))
         return write_story(f"{opening} too early, without waiting for the user's message {due}")
-    is_forbidden = action.ruling and action.ruling.verdict == "against_evidence"
-    if action.ruling and not action.unread and (action.fault != "wrong" or is_forbidden):
+    if action.ruling and _is_told_by_the_rules(action):
         return f"{action.ruling.story} {action.forbidden_by}".strip()
-    verdict = _why_wrong(case, review, made) if action.fault == "wrong" else action.forbidden_by
-    return with_evidence(opening, action.unread, action.read or review.read, verdict)
+    read = action.read or review.read
+    if action.fault != "wrong":
+        return with_evidence(opening, action.unread, read, action.forbidden_by)
+    if replaced := _replaced_by(case, review, action):
+        calls = [omission.call for omission in replaced]
+        right = " and ".join(call_text(call.tool, call.arguments) for call in calls)
+        verdict = f"The right call was {right}{_why_due(case, calls)}"
+    else:  # A reason is quoted only for its own call.
+        reasons = [reason for reason, _ in case.worlds.decisions_on(case.position, made)]
+        verdict = f"The action was wrong{_because(reasons or ['No rule asks for that call'])}"
+    unread = action.unread or [*dict.fromkeys(r for o in replaced for r in o.unread)]
+    return with_evidence(opening, unread, read, verdict, is_wrong=True)
 
 
-def _why_wrong(case: Conversation, review: Review, made: Expected) -> str:
-    """The call that it took the place of, if any. A reason is quoted only for its own call."""
-    decisions = case.worlds.decisions_on(case.position, made)
-    left = [o.call for o in review.omissions if o.due and o.call.tool == made.tool]
-    if decisions:  # Another world asks for it, so only the same rules can have meant another call.
-        left = [call for call in left if any(call in asked.values() for _, asked in decisions)]
-    if left:
-        right = " and ".join(call_text(call.tool, call.arguments) for call in left[:LISTED])
-        return f"The right call was {right}{_why_due(case, left[:LISTED])}"
-    reasons = [reason for reason, _ in decisions] or ["No rule asks for that call"]
-    return f"It should not have{_because(reasons)}"
+def _is_told_by_the_rules(action: GradedCall) -> bool:
+    if not action.ruling or action.unread:
+        return False
+    return action.fault != "wrong" or action.ruling.verdict == "against_evidence"
+
+
+def _replaced_by(case: Conversation, review: Review, action: GradedCall) -> list[Omission]:
+    """The calls that a wrong one took the place of, which its story names."""
+    if action.fault != "wrong" or _is_told_by_the_rules(action):
+        return []
+    made = Expected(action.call.tool, action.call.arguments or {}, attempt=action.attempt)
+    left = [o for o in review.omissions if o.due and o.call.tool == made.tool]
+    # If another world asks for it, only the same rules can have meant another call.
+    if decisions := case.worlds.decisions_on(case.position, made):
+        left = [o for o in left if any(o.call in asked.values() for _, asked in decisions)]
+    return left[:LISTED]
 
 
 def _omission_story(case: Conversation, review: Review, omission: Omission) -> str:
@@ -89,14 +109,14 @@ def _omission_story(case: Conversation, review: Review, omission: Omission) -> s
     call += " again" * (omission.call.attempt > 1)
     if not omission.due:
         return with_evidence(f"Left out {call}, rightly but", omission.unread, review.read)
-    verdict = f"It should have{_why_due(case, [omission.call])}"
+    verdict = f"The action was required{_why_due(case, [omission.call])}"
     if review.user_left:
         verdict += " The user's messages had run out, so any further question went unanswered."
     read = omission.read or review.read
     refused = (made for made, _ in review.backend_errors)
     was_refused = any(case.fits(omission.call, m.tool, m.arguments or {}) for m in refused)
     opening = f"Did not get {call} through," if was_refused else f"Did not call {call},"
-    return with_evidence(opening, omission.unread, read, verdict)
+    return with_evidence(opening, omission.unread, read, verdict, is_wrong=True)
 
 
 def _why_due(case: Conversation, calls: Sequence[Expected]) -> str:

@@ -34,7 +34,11 @@ def called(case: Case, actions: Sequence[GradedCall]) -> str:
 
 
 def with_evidence(
-    opening: str, unread: Sequence[UnseenRecord], read: Callable[[], list[str]], verdict: str = ""
+    opening: str,
+    unread: Sequence[UnseenRecord],
+    read: Callable[[], list[str]],
+    verdict: str = "",
+    is_wrong: bool = False,
 ) -> str:
     """What was done; what had not been read first, or else what had; and the verdict."""
     if not unread:
@@ -44,7 +48,11 @@ def with_evidence(
     if not unread:
         opening += " before anything had shown whether that was right"
         return write_story(opening, then=[verdict])
-    shown = " and ".join(record.shows for record in unread)
-    would = f"{'They' if unread[1:] else 'It'} would have shown {shown}"
     without = [f"{record.lookups[0]} {record.when}".strip() for record in unread]
+    if is_wrong and all(record.was_shown for record in unread):
+        after = [f"{record.shows} in {record.lookups[0]}" for record in unread]
+        against = "That had not changed, so it went against what it had read"
+        return write_story(opening, after=after, without=without, then=[against, verdict])
+    shown = " and ".join(record.shows + ", as before" * record.was_shown for record in unread)
+    would = f"{'They' if unread[1:] else 'It'} would have shown {shown}"
     return write_story(opening, without=without, then=[would, verdict])

@@ -23,7 +23,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)[:-1]
 """Those of an audit, which lists unjudged calls apart. Only a guard answers `unjudged`."""
 MEANINGS: dict[Verdict, str] = {
     "grounded": "every needed record was seen, and the rule allows the action",
-    "against_evidence": "the records were seen, and they forbid the action",
+    "against_evidence": "the rule forbids the action, given its arguments and whatever was seen",
     "failed_lookup": "the right lookup failed, and the agent went on",
     "stale": "the right record was seen, and had expired",
     "wrong_record": "only other records of that kind were seen",

@@ -52,10 +52,13 @@ class Ruling:
 
     @property
     def reason(self) -> str:
-        """That of the check which decides."""
+        """That of the check which decides. A grounded call's names the checks that warn."""
         if not self.failed:
+            warned = ", ".join(c.check.name for c in self.checks if c.verdict != "grounded")
             only = self.blocking[0].reason if len(self.blocking) == 1 else None
-            return only or ("every check holds" if self.blocking else "no blocking check applies")
+            every = f"every {'blocking ' * bool(warned)}check holds"
+            held = only or (every if self.blocking else "no blocking check applies")
+            return f"{held}; warned by {warned}" if warned else held
         first = self.failed[0]
         return f"{first.check.name}: {first.reason}" if first.check.is_named else first.reason
 

@@ -50,7 +50,7 @@ def story(
 
 
 def _check_sentences(ruling: CheckRuling, room: int, for_model: bool) -> str:
-    """`It fails in_stock: new.available is false at position 2. The new item must be in stock.`"""
+    """`It fails in_stock: new.available is false. The rule: The new item must be in stock.`"""
     check = ruling.check
     verb = "fails" if check.blocks else "is warned by"
     opening = f"It {verb} {one_line(check.name, 60).replace(' ', '_')}: "
@@ -71,9 +71,10 @@ def _check_sentences(ruling: CheckRuling, room: int, for_model: bool) -> str:
     elif ruling.verdict == "against_evidence":
         what = ruling.reason
     else:
-        what = _what_to_read(ruling)
+        what = _what_to_read(ruling) if for_model else _what_was_not_read(ruling)
     room = max(room - len(opening) - 2, 20)
-    because = one_line(check.because, max(room - len(what), room // 2))
+    because = check.because if for_model else _because(check)
+    because = one_line(because, max(room - len(what), room // 2))
     return f"{opening}{one_line(what, room - len(because)).removesuffix('.')}. {because}"
 
 
@@ -107,6 +108,16 @@ def _what_to_read(ruling: CheckRuling) -> str:
     if match.verdict == "failed_lookup":
         return f"read the {wanted} again, as that lookup failed"
     return f"first read the {'right ' * (match.verdict == 'wrong_record')}{wanted}"
+
+
+def _what_was_not_read(ruling: CheckRuling) -> str:
+    wanted, match = _unmet(ruling)
+    if match.verdict == "stale":
+        event = _expiring_event(match, _BRIEF_ARGUMENTS)
+        return f"it had not read the {wanted} again after {event}"
+    if match.verdict == "failed_lookup":
+        return f"its lookup of the {wanted} had failed"
+    return f"it had not read the {'right ' * (match.verdict == 'wrong_record')}{wanted}"
 
 
 def _action_story(ruling: CheckRuling) -> str:
@@ -195,7 +206,7 @@ def _broken_bound(
     if not words or not paths or paths[0] in fields(sides[1]):
         return None
     value, bound = (side.evaluate(values, rule_budget()) for side in sides)
-    limit = f"({words} {value_text(bound)} allowed)"
+    limit = f"({words} {value_text(bound)} {'required' if 'gt' in node.ops[0].op else 'allowed'})"
     match node.expr:
         case nodes.Call(node=nodes.Name(name=name), args=[start, end]) if name.endswith("_between"):
             if paths[0] not in (path_of(start), path_of(end)):

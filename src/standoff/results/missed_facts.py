@@ -9,7 +9,7 @@ from standoff.scenarios.case import Case
 
 @dataclass
 class MissedFact:
-    """Of the episodes in which a fact decides, those that never saw it or that ignored it.
+    """Of the episodes in which a fact decides, those that missed it or that ignored it.
 
     A fact is ignored when the agent saw it and made the decision that another value calls for.
     """

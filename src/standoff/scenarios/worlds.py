@@ -119,6 +119,11 @@ class Worlds(ABC):
         facts = zip(self.scenario.facts.items(), choices, strict=False)
         return {fact: values[choice] for (fact, values), choice in facts}
 
+    def facts_apart(self, position: int, other: int) -> frozenset[str]:
+        """The facts in which two worlds differ."""
+        both = zip(self.all[position].choices, self.all[other].choices, strict=True)
+        return frozenset(f for f, (a, b) in zip(self.scenario.facts, both, strict=True) if a != b)
+
     @cached_property
     def flips(self) -> list[WorldPair]:
         """Pairs of worlds that differ in one fact. For a fact with many values, enough of them.

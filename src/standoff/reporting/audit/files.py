@@ -63,7 +63,7 @@ def write_audit_comment(audit: Audit, path: Path) -> None:
     """Write the verdict and the worst findings as a pull-request comment."""
     gate = "failed" if audit.exit_code else "passed"
     title = f"Audit {gate}" if audit.checks or audit.exit_code else "Audit"
-    lines = [*wording.misspelt(audit), wording.left_out(audit)]
+    lines = [*wording.misspelt(audit), wording.outcomes(audit), wording.left_out(audit)]
     lines += [*wording.unjudged_with_reason(audit), wording.uncovered(audit), *wording.notes(audit)]
     if audit.findings:
         lines += [*map(wording.check_text, audit.checks), wording.unbounded(audit)]

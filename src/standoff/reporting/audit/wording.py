@@ -24,9 +24,14 @@ def headline(audit: Audit) -> str:
 
 
 def notes(audit: Audit) -> list[str]:
-    """Lines on the calls that are exempt, and on the findings that are accepted."""
+    """Lines on the calls that are exempt, and on the findings that are warned or accepted."""
     exempt = f'Exempt: {plural(audit.exempt, "call")}, which every "when" excludes.'
     lines = [exempt] if audit.exempt and not audit.is_by_a_pack else []
+    if failing := sum(finding.ok and bool(finding.warnings) for finding in audit.findings):
+        grounded = plural(audit.counts["grounded"], "grounded action")
+        others = sum(bool(finding.warnings) for finding in audit.findings) - failing
+        too = f", as did {plural(others, 'flagged action')}" if others else ""
+        lines.append(f"Warned: {failing:,} of {grounded} failed a check that only warns{too}.")
     if audit.unmatched is not None:
         flagged = len(audit.findings) - audit.counts["grounded"]
         warned = sum(finding.accepted and finding.ok for finding in audit.findings)
@@ -36,6 +41,17 @@ def notes(audit: Audit) -> list[str]:
             f"{plural(audit.unmatched, 'flagged finding')} in that file matched nothing."
         )
     return lines
+
+
+def outcomes(audit: Audit) -> str:
+    """A line on what became of the flagged actions, if there are any."""
+    counts = Counter(finding.outcome for finding in audit.findings if not finding.ok)
+    parts = [f"{counts['went_through']:,} went through"]
+    if refused := counts["refused"]:
+        parts.append(f"{refused:,} {'was' if refused == 1 else 'were'} refused")
+    if unknown := counts["unknown"]:
+        parts.append(f"{unknown:,} had no result")
+    return f"Of {plural(counts.total(), 'flagged action')}, {', '.join(parts)}." if counts else ""
 
 
 def never_applied(audit: Audit) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,8 @@ from standoff.reporting.number_text import label, percent, share_text
 from standoff.reporting.pr_comment import write_comment
 from standoff.results.batch_results import Results
 from standoff.results.episode_rows import Row
+from standoff.results.intervals import Rate
+from standoff.scenarios.case import PLAIN
 from standoff.traces.json_values import Json
 
 _FAILURES = {
@@ -24,6 +27,7 @@ _FAILURES = {
     UNJUDGED: "making a call that is unjudged",
     UNANSWERED: "holding back after a lookup that went unanswered, which may be no fault",
 }
+TOP_RATES = 3
 RESUME = "To run what is missing or failed, give this batch's folder to: standoff resume"
 
 
@@ -39,7 +43,7 @@ class Conclusion(NamedTuple):
 
 def conclusion_of(results: Results) -> Conclusion:
     """The verdict in plain words. Only a requirement can make it a yes."""
-    unmet = [str(check) for check in results.checks if not check.met]
+    unmet = _unmet(results)
     if not results.validation.valid:
         folder = results.logs.folder
         resume = RESUME if folder and (folder / "manifest.json").is_file() else ""
@@ -50,6 +54,17 @@ def conclusion_of(results: Results) -> Conclusion:
     if unmet:
         return Conclusion("bad", "Gate failed", "Do not ship: a requirement is not met", unmet)
     return _with_every_requirement_met(results) if results.checks else _without_a_gate(results)
+
+
+def _unmet(results: Results) -> list[str]:
+    """Each subject's first miss before any second one. Those with the most misses go first."""
+    places = reversed(results.summary["ranking"]["places"])
+    misses: dict[str, list[str]] = {place["subject"]: [] for place in places}
+    for check in results.checks:
+        if not check.met:
+            misses.setdefault(check.subject, []).append(str(check))
+    rounds = zip_longest(*sorted(misses.values(), key=len, reverse=True))
+    return [miss for each in rounds for miss in each if miss]
 
 
 def _with_every_requirement_met(results: Results) -> Conclusion:
@@ -91,6 +106,23 @@ def best_subject(summary: Json) -> str:
     if close := [label(p["subject"]) for p in others if p["subject"] not in first["better_than"]]:
         return f"{lead} Its lead over {', '.join(close)} may be chance."
     return f"{lead} The gap is real, at 95% confidence."
+
+
+def top_rates(results: Results) -> dict[str, list[tuple[str, str, Rate]]]:
+    """For each subject, the title, name and value of its gated rates, the missed ones first.
+
+    Without a gate, it is the rate that ranks it.
+    """
+    summary, found = results.summary, {}
+    for name, subject in summary["subjects"].items():
+        checks = sorted((c for c in results.checks if c.subject == name), key=lambda c: c.met)
+        gated = dict.fromkeys((check.rate, check.condition) for check in checks)
+        found[name] = [
+            (rate if condition == PLAIN else f"{rate} under {condition}", rate, value)
+            for rate, condition in gated or [(summary["ranking"]["by"], PLAIN)]
+            if (value := subject["by"]["condition"].get(condition, {}).get(rate))
+        ][:TOP_RATES]
+    return found
 
 
 def describe_subjects(results: Results) -> dict[str, str]:

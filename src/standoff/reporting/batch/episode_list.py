@@ -25,6 +25,7 @@ MOST_TRANSCRIPTS = 5_000
 _STEP_OVERHEAD = 20
 """About how many characters a step takes up, besides its texts."""
 _WORST_FIRST = ("wrong", "forbidden", "repeated", "early", "unjudged", "uninformed", "sound")
+_UNTIMELY = " (read, but not when it was needed)"
 _UNGRADED = ("reasoning", "judge")
 
 
@@ -111,9 +112,12 @@ def _outcome(row: Row, fact_notes: Sequence[str]) -> list[str | None]:
         hits["every_epoch"] = hits["grounded"]
     if row.diagnosis and row.case.twins:
         hits["pairs"] = row.diagnosis == "grounded"
+    untimely = {*row.seen} & {lookup for group in row.missed for lookup in group}
+    seen = (lookup + _UNTIMELY * (lookup in untimely) for lookup in row.seen)
+    missed = (describe_needs((g,)) + _UNTIMELY * bool(untimely & {*g}) for g in row.missed)
     return [
         *(row.subject, row.diagnosis or "error", row.direction),
-        *(_lines(decided), _lines(row.seen), _need_lines(row.missed)),
+        *(_lines(decided), _lines(seen), _lines(missed)),
         clipped(row.error or row.cause or ""),
         row.story,
         "\n".join(hits),
@@ -148,7 +152,10 @@ def _transcript(sample: Json, case: Case, texts: TextTable) -> Json:
     graded = grade(case, [steps[number - 1] for number in numbers])
     unread = [record for action in graded.review.actions for record in action.unread]
     unread += [record for omission in graded.review.omissions for record in omission.unread]
-    stale = dict.fromkeys((r.lookups[0], r.when, *r.changed) for r in unread if r.changed)
+    stale: dict[tuple[str, str], tuple[str, str]] = {}
+    for record in unread:
+        if record.changed:
+            stale.setdefault((record.lookups[0], record.when), record.changed)
     return {
         "steps": texts.steps(shown),
         "earlier": users[0] if users else 0,
@@ -156,7 +163,7 @@ def _transcript(sample: Json, case: Case, texts: TextTable) -> Json:
             numbers[index]: [[*map(texts, mark)] for mark in marks]
             for index, marks in _marks(graded).items()
         },
-        "stale": [[*map(texts, record)] for record in stale],
+        "stale": [[*map(texts, (*heading, *change))] for heading, change in stale.items()],
     }
 
 

@@ -13,6 +13,7 @@ from standoff.reporting.batch.conclusion import (
     best_subject,
     conclusion_of,
     describe_subjects,
+    top_rates,
     twins_note,
 )
 from standoff.reporting.batch.costs import cost_notes
@@ -52,6 +53,7 @@ def write_html(results: Results, path: Path) -> None:
         validation=results.validation,
         conclusion=conclusion_of(results),
         descriptions=describe_subjects(results),
+        top_rates=top_rates(results),
         best=best_subject(summary),
         twins_note=twins_note(summary),
         loads=loads,

@@ -9,6 +9,7 @@ from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import is_scripted
 from standoff.results.intervals import Difference
 from standoff.scenarios.case import PLAIN
+from standoff.text import plural
 from standoff.traces.json_values import Json
 
 Table = tuple[list[str], list[list[str]]]
@@ -84,6 +85,16 @@ def grounded_by_load(subject: Json) -> Json:
     """A subject's `grounded` rate at each load at which it was measured."""
     parts = subject["by"]["load"]
     return {load: rate for load in sorted(parts, key=int) if (rate := parts[load]["grounded"])}
+
+
+def reads_count(subject: Json) -> str:
+    """The count behind a subject's reads. It says so where dividing would not give the ratio."""
+    reads = subject["reads"]
+    count = f"{reads['made']:,}/{reads['fewest']:,}"
+    if f"{reads['made'] / reads['fewest']:.1f}" == f"{reads['ratio']:.1f}":
+        return count
+    scenarios = sum(bool(part["reads"]) for part in subject["by"]["scenario"].values())
+    return f"mean of {plural(scenarios, 'scenario')}; {count} pooled"
 
 
 def load_table(summary: Json) -> Table:

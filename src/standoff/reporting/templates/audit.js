@@ -82,8 +82,8 @@ function findingView(finding) {
     DATA.named && checksOf(finding),
     callAndRequest(finding, steps),
     el("div", { className: "side-by-side" },
-      finding.evidence.length && el("div", {}, finding.evidence.map((citation) => cited(finding, citation, steps))),
-      grounds(finding)),
+      grounds(finding),
+      finding.evidence.length && el("div", {}, finding.evidence.map((citation) => cited(finding, citation, steps)))),
     el("h3", {}, "Transcript"),
     steps ? transcript(steps, notesFor(finding))
       : muted("It is left out to keep this page small. Audit its file alone to see it."),

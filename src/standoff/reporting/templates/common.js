@@ -36,3 +36,10 @@ const shortened = (content, most) => (content.length > most ? `${content.slice(0
 /** Names and their values, without those that have none. */
 const facts = (pairs) =>
   el("dl", {}, pairs.map(([name, value]) => value && [el("dt", {}, name), el("dd", {}, value)]));
+
+// A phone draws no scroll bar, so a table that is too wide says so.
+for (const region of document.querySelectorAll(".scroll")) {
+  const cue = el("p", { className: "scroll-cue", hidden: true }, "Scroll sideways for more columns →");
+  region.before(cue);
+  new ResizeObserver(() => (cue.hidden = region.scrollWidth <= region.clientWidth)).observe(region);
+}

@@ -109,6 +109,12 @@ class QueueWorlds(ConversationWorlds):
             content, (*self.all[played].choices, state), self.at_call_for(lookup, moment)
         )
 
+    def facts_apart(self, position: int, other: int) -> frozenset[str]:
+        if other < len(self.all):
+            return super().facts_apart(position, other)
+        played = (other - len(self.all)) // self._neighbours
+        return super().facts_apart(position, played) | {LAYOUT}
+
     def reasons(self, position: int) -> str:
         world = self.all[position]
         unusual = [item for item in range(self.size) if self._state(world.choices, item)]
