@@ -17,7 +17,7 @@ import standoff
 from standoff.subjects.backends import open_backend
 from standoff.subjects.chat_completions import read_completion
 from standoff.subjects.inspect_tools import tool_info
-from standoff.subjects.local.model import LocalModel, load
+from standoff.subjects.local.model import WORKERS_VARIABLE, LocalModel, load, models_at_once
 from standoff.subjects.local.prompting import call_schema
 from standoff.subjects.local.tagged_calls import with_calls_as_text, with_calls_read
 from standoff.subjects.model_files import download, gguf_for
@@ -99,6 +99,16 @@ def test_the_conversion_is_made_once():
     path = gguf_for(NAME)
     made = path.stat().st_mtime_ns
     assert (gguf_for(NAME), gguf_for(NAME).stat().st_mtime_ns) == (path, made)
+
+
+@pytest.mark.parametrize(
+    ("cores", "workers", "at_once"), [(1, 1, 1), (2, 1, 2), (2, 2, 1), (4, 1, 1)]
+)
+def test_models_run_side_by_side_only_on_cores_of_their_own(monkeypatch, cores, workers, at_once):
+    monkeypatch.setattr("psutil.cpu_count", lambda logical: cores)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.setenv(WORKERS_VARIABLE, str(workers))
+    assert models_at_once() == at_once
 
 
 def test_the_schema_admits_every_tool_and_no_malformed_call():

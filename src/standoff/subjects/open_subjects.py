@@ -14,6 +14,7 @@ from standoff.subjects.baselines import play_baseline
 from standoff.subjects.function.agent import play_function
 from standoff.subjects.function.episode import AgentFunction
 from standoff.subjects.inspect_recorder import InspectRecorder
+from standoff.subjects.local.model import models_at_once
 from standoff.subjects.model_names import account_of, is_remote, provider_of
 from standoff.subjects.model_settings import ModelSetup
 from standoff.subjects.model_turns import config_of, play_model
@@ -59,7 +60,9 @@ class SubjectPool:
                 continue
             remote = is_remote(model)
             # Local models take turns on the processor, and cannot be interrupted.
-            limiter = Limiter(self._connections, self._rpm, self._share) if remote else Limiter(1)
+            limiter = Limiter(models_at_once())
+            if remote:
+                limiter = Limiter(self._connections, self._rpm, self._share)
             account = str(options.arguments.get("api_key") or account_of(model))
             limiter = self._limiters.setdefault(account, limiter)
             if remote or model not in loaded:

@@ -195,8 +195,8 @@ def _subject_notes(name: str, subject: Json) -> Iterator[str]:
         yield f"{name}: {plural(sum(causes.values()), 'invalid episode')} ({counts_text(causes)})."
     if "tool_call_in_text" in causes:
         yield (
-            f"{name} wrote tool calls as text, which are not decisions. The server's tool "
-            "parser looks misconfigured."
+            f"{name} wrote tool calls as text, which are not decisions. If it always does, the "
+            "server's tool parser looks misconfigured."
         )
     if subject["malformed"]:
         yield (

@@ -53,12 +53,22 @@ def load(path: Path, key: str = "") -> Any:
         ) from None
 
 
-def _threads() -> int:
-    """llama.cpp's threads spin while they wait for each other, so never take every core."""
+def _cores() -> tuple[int, int]:
+    """Those of the machine, and this process's share of them."""
     affinity = getattr(os, "sched_getaffinity", None)
     cores = min(psutil.cpu_count(logical=False) or 1, len(affinity(0)) if affinity else 8 + 1)
-    workers = int(os.environ.get(WORKERS_VARIABLE, 1))
-    return max(1, min(cores - 1, cores // workers, 8))
+    return cores, cores // int(os.environ.get(WORKERS_VARIABLE, 1))
+
+
+def _threads() -> int:
+    """llama.cpp's threads spin while they wait for each other, so never take every core."""
+    cores, share = _cores()
+    return max(1, min(cores - 1, share, 8))
+
+
+def models_at_once() -> int:
+    """How many local models have cores to run side by side."""
+    return max(1, _cores()[1] // _threads())
 
 
 class Engine(NamedTuple):
