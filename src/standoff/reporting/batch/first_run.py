@@ -38,13 +38,14 @@ def print_first_run(results: Results) -> None:
     subjects = [s for s in (*STARTERS[::-1], *_SCRIPTS_SHOWN) if s in summary["subjects"]]
     rows = (_counts(name, summary) for name in subjects)
     table(["subject", "calls by", *_COLUMNS.values()], rows, names=2)
-    say("The last two count only the cases with a right decision, and those where acting is wrong.")
+    say("Choices count where the policy has one answer, and wrong actions where it forbids acting.")
     say()
     episodes = results.logs.rows_by_subject()
     failed = (case.example for case in failed_cases(r for s in STARTERS for r in episodes[s]))
     kinds: dict[object, Row] = {}
     for row in failed:
-        if row.decision and not row.case.ambiguous:
+        is_told = any(row.case.id == told.case.id for told in kinds.values())
+        if row.decision and not (row.case.ambiguous or is_told):
             kinds.setdefault((row.subject, row.diagnosis), row)
     for row in list(kinds.values())[:STORIES]:
         say(_fitted(_story(row), lines=3))
