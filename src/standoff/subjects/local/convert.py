@@ -22,7 +22,7 @@ from standoff.errors import InputError, Place
 class _Kind(NamedTuple):
     """What llama.cpp calls a kind of model and its way of splitting text."""
 
-    architecture: gguf.MODEL_ARCH
+    architecture: str
     splitter: str
     first_step: str
     """The step of its tokenizer that comes before `ByteLevel`."""
@@ -32,9 +32,9 @@ class _Kind(NamedTuple):
 
 
 _KINDS = {
-    "llama": _Kind(gguf.MODEL_ARCH.LLAMA, "smollm", "Digits", "F16"),
-    "smollm3": _Kind(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", "Split", "Q8_0", 128_256),
-    "granitemoehybrid": _Kind(gguf.MODEL_ARCH.GRANITE, "dbrx", "Split", "Q8_0", 100_352),
+    "llama": _Kind("llama", "smollm", "Digits", "F16"),
+    "smollm3": _Kind("smollm3", "smaug-bpe", "Split", "Q8_0", 128_256),
+    "granitemoehybrid": _Kind("granite", "dbrx", "Split", "Q8_0", 100_352),
 }
 
 
@@ -49,12 +49,12 @@ def convert(folder: Path, target: Path, stored_as: str | None = None) -> None:
             Place(str(folder)),
         )
     storage = gguf.GGMLQuantizationType[stored_as or kind.storage]
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[kind.architecture])
+    writer = gguf.GGUFWriter(target, kind.architecture)
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{storage.name}"])
     _describe_model(writer, config)
     _describe_tokenizer(writer, config, tokenizer, kind)
     writer.add_chat_template(template)
-    names = gguf.get_tensor_name_map(kind.architecture, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, weights in _weights(folder, config):
         name = names.get_name(name, try_suffixes=(".weight",)) or name
         if weights.ndim == 1:
