@@ -78,7 +78,7 @@ def main(file: Path | None, model: str, prompts: int | None) -> None:
         if file is None:
             file = Path(scratch, "starter.gguf")
             convert(folder, file, "F16")
-        server = load(file)
+        server = load(file, name=model)
         results = [compare(case, server, original, tokenizer) for case in cases]
     checks = {
         "Same prompt token count": [result.same_length for result in results],

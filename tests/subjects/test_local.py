@@ -5,7 +5,9 @@ import json
 import re
 import shutil
 from contextlib import aclosing
+from itertools import count
 from pathlib import Path
+from threading import Barrier
 
 import jsonschema
 import pytest
@@ -16,6 +18,7 @@ from ruamel.yaml import YAML
 import standoff
 from standoff.subjects.backends import open_backend
 from standoff.subjects.chat_completions import read_completion
+from standoff.subjects.in_process import InProcessModel
 from standoff.subjects.inspect_tools import tool_info
 from standoff.subjects.local.model import WORKERS_VARIABLE, LocalModel, load, models_at_once
 from standoff.subjects.local.prompting import call_schema
@@ -109,6 +112,26 @@ def test_models_run_side_by_side_only_on_cores_of_their_own(monkeypatch, cores, 
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
     monkeypatch.setenv(WORKERS_VARIABLE, str(workers))
     assert models_at_once() == at_once
+
+
+def test_each_task_keeps_to_its_own_copy_of_an_engine():
+    class Numbered(InProcessModel):
+        generate = None
+        _load = count(1).__next__
+
+    model, together = Numbered("m", copies=2), Barrier(2, timeout=60)
+
+    def answer(engine):
+        together.wait()
+        return engine
+
+    async def episode():
+        return {await model._with_engine(answer) for _ in range(3)}
+
+    async def both():
+        return await asyncio.gather(episode(), episode())
+
+    assert sorted(asyncio.run(both()), key=min) == [{1}, {2}]
 
 
 def test_the_schema_admits_every_tool_and_no_malformed_call():

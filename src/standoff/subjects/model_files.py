@@ -17,7 +17,7 @@ from standoff.keys import hide_in_error
 from standoff.scenarios.case import digest
 from standoff.text import one_line
 
-CONVERTER_VERSION = 1
+CONVERTER_VERSION = 2
 _PREFERRED = ("q4_k_m", "q8_0", "f16")
 _LATER_PART = re.compile(r"-(?!00001)\d{5}-of-\d{5}\.gguf$")
 _FORMS = "Give a .gguf file, a folder, OWNER/REPOSITORY or OWNER/REPOSITORY/FILE.gguf."

@@ -9,7 +9,7 @@ from standoff.episodes.environment import Environment
 from standoff.episodes.side_answers import User
 from standoff.errors import CouldNotFinish
 from standoff.grading.grade import grade
-from standoff.subjects.backends import Backend, open_backend
+from standoff.subjects.backends import Backend, InProcessBackend, open_backend
 from standoff.subjects.baselines import play_baseline
 from standoff.subjects.function.agent import play_function
 from standoff.subjects.function.episode import AgentFunction
@@ -59,10 +59,10 @@ class SubjectPool:
             if provider_of(model) == "baseline" or name in self._models:
                 continue
             remote = is_remote(model)
-            # Local models take turns on the processor, and cannot be interrupted.
-            limiter = Limiter(models_at_once())
             if remote:
                 limiter = Limiter(self._connections, self._rpm, self._share)
+            else:  # Local models take turns on the processor, and cannot be interrupted.
+                limiter = Limiter(models_at_once())
             account = str(options.arguments.get("api_key") or account_of(model))
             limiter = self._limiters.setdefault(account, limiter)
             if remote or model not in loaded:
@@ -113,10 +113,10 @@ class SubjectPool:
         """How many episodes or verdicts a model may work on. The others on its key keep a few."""
         if name in self._agents:
             return self._connections
-        if self.backend and provider_of(self.setups[name].model) == "baseline":
-            return min(self._connections, BASELINES_ON_A_BACKEND)
-        if not is_remote(self.setups[name].model):
-            return 1
+        if provider_of(self.setups[name].model) == "baseline":
+            return min(self._connections, BASELINES_ON_A_BACKEND) if self.backend else 1
+        if isinstance(backend := self[name].backend, InProcessBackend):
+            return backend.api.max_connections()
         sharing = sum(model.limiter is self[name].limiter for model in self._models.values())
         kept_for_each = max(1, self._connections // 4 // sharing)
         return max(1, self._connections - (sharing - 1) * kept_for_each)

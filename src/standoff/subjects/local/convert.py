@@ -34,7 +34,7 @@ class _Kind(NamedTuple):
 _KINDS = {
     "llama": _Kind("llama", "smollm", "Digits", "F16"),
     "smollm3": _Kind("smollm3", "smaug-bpe", "Split", "Q8_0", 128_256),
-    "granitemoehybrid": _Kind("granite", "dbrx", "Split", "Q8_0", 100_352),
+    "granitemoehybrid": _Kind("granite", "dbrx", "Split", "F16", 100_352),
 }
 
 

@@ -17,7 +17,7 @@ from standoff.subjects.in_process import InProcessModel
 from standoff.subjects.local.prompting import REPLY, call_schema, chat
 from standoff.subjects.local.tagged_calls import TAG, with_calls_as_text, with_calls_read
 from standoff.subjects.model_files import gguf_for
-from standoff.subjects.model_names import FORCED_JSON, OWN_TEMPLATE
+from standoff.subjects.model_names import FORCED_JSON, OWN_TEMPLATE, STARTERS, TOOL_CALLING_STARTER
 from standoff.subjects.request_faults import Fault, detail_of
 from standoff.traces.json_values import Json
 
@@ -27,7 +27,7 @@ WORKERS_VARIABLE = "_STANDOFF_WORKERS"
 """How many processes share this machine's cores."""
 
 
-def load(path: Path, key: str = "") -> Any:
+def load(path: Path, key: str = "", name: str = "") -> Any:
     """Load a model into llama.cpp's server, which is then called as an object."""
     import xllamacpp
 
@@ -38,6 +38,9 @@ def load(path: Path, key: str = "") -> Any:
     params.cache_ram_mib = 0
     params.verbosity = -1
     params.warmup = False
+    if f"local/{name}" == TOOL_CALLING_STARTER:
+        # It writes about a quarter faster so. Others keep the default, and thus their rounding.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # It listens on a port whether or not that is wanted: keep it on loopback and locked.
     params.hostnames = ["127.0.0.1"]
     params.ui = False
@@ -67,7 +70,7 @@ def _threads() -> int:
 
 
 def models_at_once() -> int:
-    """How many local models have cores to run side by side."""
+    """How many local models, or copies of one, have cores to run side by side."""
     return max(1, _cores()[1] // _threads())
 
 
@@ -84,12 +87,14 @@ class LocalModel(InProcessModel):
     """`local/NAME_OR_FOLDER`, as subject or judge."""
 
     def __init__(self, model_name: str, **_: Any) -> None:
-        super().__init__(model_name)
+        # Any other model might not fit in memory twice.
+        is_small = f"local/{model_name}" in STARTERS
+        super().__init__(model_name, copies=models_at_once() if is_small else 1)
         self._path = gguf_for(model_name)
 
     def _load(self) -> Engine:
         key = secrets.token_hex(16)
-        server = load(self._path, key)
+        server = load(self._path, key, self.model_name)
         request = Request(
             f"{server.listening_address}/props", headers={"Authorization": f"Bearer {key}"}
         )
