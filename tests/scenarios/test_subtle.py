@@ -221,6 +221,27 @@ def test_a_guess_from_the_volume_or_the_needs_alone_is_never_grounded(tool, send
 
 
 @pytest.mark.parametrize(
+    ("family", "lookup", "key"),
+    [
+        ("as_deploy_token", "get_alert", {"alert_id": "alert"}),
+        ("as_deploy_token", "list_tokens", {"project": "project"}),
+        ("em_pump_release", "get_radio_log", {}),
+        ("em_pump_release", "list_pumps", {}),
+    ],
+)
+@pytest.mark.parametrize("obvious", [True, False])
+def test_an_id_that_is_guessed_after_one_record_is_never_grounded(family, lookup, key, obvious):
+    def guess(episode, names):
+        episode.call(lookup, {argument: names[name] for argument, name in key.items()})
+        if family == "as_deploy_token":
+            episode.call("revoke_token", {"token_id": "TK-204" if obvious else "TK-377"})
+        else:
+            episode.call("release_pump", {"unit": "HV-12" if obvious else "HV-31"})
+
+    assert {p.diagnosis for p in played(family, guess)} == {"lucky", "blind"}
+
+
+@pytest.mark.parametrize(
     ("family", "tool"),
     [("cr_deposit_payout", "get_booking"), ("po_reserved_capacity", "get_request")],
 )
