@@ -8,9 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 import standoff
+from standoff.cli import main
 from standoff.scenarios.suite import json_schema
 from tests.support.tools import ROOT, SHOP
 
@@ -99,6 +101,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_command_has_known_flags_and_the_required_ones(page):
+    script = "".join(blocks(page, "sh")).replace("\\\n", "")
+    for name, rest in re.findall(r"(?m)^standoff (\w+)(.*)", script):
+        command = main.commands[name]
+        parser = command.make_parser(click.Context(command))
+        given, *_ = parser.parse_args(shlex.split(rest, comments=True))
+        required = [p.name for p in command.params if p.required and isinstance(p, click.Option)]
+        assert {*required} <= given.keys(), f"standoff {name}{rest}"
 
 
 def test_ci_calls_the_readmes_test_command():

@@ -146,6 +146,12 @@ def test_untrusted_conversations_are_graded_by_the_rules_alone_and_counted(cli):
         harvest(talk("P1"), trust="reward == 1")
 
 
+@pytest.mark.parametrize(("trust", "warns"), [("labels.solved", False), ("labels.sovled", True)])
+def test_a_trust_that_holds_for_no_conversation_is_pointed_out(trust, warns):
+    found = harvest({"solved": True, "messages": [*ASK, *get(), *release()]}, trust=trust)
+    assert any("--trust holds for no conversation" in text for text in found.warnings) == warns
+
+
 def test_a_folder_of_the_last_release_says_that_it_needs_harvesting_again(cli):
     shutil.copytree(ROOT / "tests/released/41c9606/project/harvested", "h")
     run = ("run", "--suite", "h", "--model", "baseline/oracle", "--judge", "none", "--epochs", "1")

@@ -12,7 +12,11 @@ from standoff.cli import common
 @click.argument("before")
 @click.argument("after")
 @click.option(
-    "--margin", default=10.0, show_default=True, metavar="POINTS", help="The loss that is borne."
+    "--margin",
+    default=10.0,
+    show_default=True,
+    metavar="POINTS",
+    help="The largest loss that passes.",
 )
 @click.option(
     "--on",

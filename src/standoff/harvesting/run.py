@@ -100,10 +100,13 @@ def run_harvest(
                     written.append(path)
                 progress(f"Made {len(made):,} scenarios.")
         untested = _untested(found.rules, list(made.values()))
+        warnings = [*shared.warnings, *_graded_otherwise({p: made[p].trusted for p in kept})]
+        if not any(each.trusted for candidate in candidates for each in candidate.occurrences):
+            warnings.append("--trust holds for no conversation that was used. Is a label misspelt?")
         return replace(
             harvest,
             guesses=shared.guesses,
-            warnings=[*shared.warnings, *_graded_otherwise({p: made[p].trusted for p in kept})],
+            warnings=warnings,
             untrusted=[path for path in made if not made[path].trusted],
             untested={check: list(clauses) for check, clauses in untested.items()},
             why_untested=untested,

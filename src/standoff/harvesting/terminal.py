@@ -46,7 +46,7 @@ def print_harvest(harvest: Harvest) -> None:
         composed = one_line(", ".join(harvest.ungraded), 600)
         say(f"\nNot graded where the logged agent composed the text: {composed}")
     if harvest.guesses:
-        say(f"\nThese tools have no rule. Check the guesses in {harvest.folder / SHARED_FILE}:")
+        say(f"\nNo check judges these. Confirm the guesses in {harvest.folder / SHARED_FILE}:")
     for guess in dict.fromkeys(harvest.guesses.values()):
         names = (name for name, own in harvest.guesses.items() if own == guess)
         say(f"  {guess}: {one_line(', '.join(names), 600)}")

@@ -27,6 +27,18 @@ MAX_NAMED = 6
 ROOM_PER_CHECK = 300
 _BRIEF_ARGUMENTS = 60
 _BOUNDS = {"lteq": "at most", "lt": "less than", "gteq": "at least", "gt": "more than"}
+_UNREAD = {
+    "unchecked": ("it had not read the {wanted}", "first read the {wanted}"),
+    "wrong_record": ("it had not read the right {wanted}", "first read the right {wanted}"),
+    "failed_lookup": (
+        "its lookup of the {wanted} had failed",
+        "read the {wanted} again, as that lookup failed",
+    ),
+    "stale": (
+        "it had not read the {wanted} again after {event}",
+        "read the {wanted} again, after {event}",
+    ),
+}
 
 
 def story(
@@ -71,7 +83,7 @@ def _check_sentences(ruling: CheckRuling, room: int, for_model: bool) -> str:
     elif ruling.verdict == "against_evidence":
         what = ruling.reason
     else:
-        what = _what_to_read(ruling) if for_model else _what_was_not_read(ruling)
+        what = _unread(*_unmet(ruling), for_model)
     room = max(room - len(opening) - 2, 20)
     because = check.because if for_model else _because(check)
     because = one_line(because, max(room - len(what), room // 2))
@@ -101,23 +113,11 @@ def _in_brief(ruling: CheckRuling) -> str:
     return f"first read the {wanted}"
 
 
-def _what_to_read(ruling: CheckRuling) -> str:
-    wanted, match = _unmet(ruling)
-    if match.verdict == "stale":
-        return f"read the {wanted} again, after {_expiring_event(match, _BRIEF_ARGUMENTS)}"
-    if match.verdict == "failed_lookup":
-        return f"read the {wanted} again, as that lookup failed"
-    return f"first read the {'right ' * (match.verdict == 'wrong_record')}{wanted}"
-
-
-def _what_was_not_read(ruling: CheckRuling) -> str:
-    wanted, match = _unmet(ruling)
-    if match.verdict == "stale":
-        event = _expiring_event(match, _BRIEF_ARGUMENTS)
-        return f"it had not read the {wanted} again after {event}"
-    if match.verdict == "failed_lookup":
-        return f"its lookup of the {wanted} had failed"
-    return f"it had not read the {'right ' * (match.verdict == 'wrong_record')}{wanted}"
+def _unread(wanted: str, match: Match, for_model: bool) -> str:
+    """What was not read, or for a model what to read."""
+    told, advised = _UNREAD[match.verdict]
+    event = _expiring_event(match, _BRIEF_ARGUMENTS) if match.verdict == "stale" else ""
+    return (advised if for_model else told).format(wanted=wanted, event=event)
 
 
 def _action_story(ruling: CheckRuling) -> str:

@@ -30,15 +30,22 @@ def rate_text(rate: Rate | None) -> str:
 def count_text(rate: Rate) -> str:
     """A rate's count, such as `24/90`. It says so where dividing would not give the rate."""
     count = f"{rate['k']}/{rate['n']}"
-    if percent(rate["k"] / rate["n"]) == percent(rate["rate"]):
-        return count
-    return f"mean of {plural(rate['clusters'], 'scenario')}; {count} pooled"
+    return count if _is_as_pooled(rate) else mean_and_pooled(rate["clusters"], count)
+
+
+def mean_and_pooled(scenarios: int, count: str) -> str:
+    """The count behind a mean of scenarios."""
+    return f"mean of {plural(scenarios, 'scenario')}; {count} pooled"
+
+
+def _is_as_pooled(rate: Rate) -> bool:
+    return percent(rate["k"] / rate["n"]) == percent(rate["rate"])
 
 
 def share_text(rate: Rate, noun: str) -> str:
     """A rate in a sentence: `3 of 4 pairs (75%)`, or with the mean named where the two differ."""
     count, share = f"{rate['k']:,} of {plural(rate['n'], noun)}", percent(rate["rate"])
-    if percent(rate["k"] / rate["n"]) == share:
+    if _is_as_pooled(rate):
         return f"{count} ({share})"
     return f"{count} ({share} as a mean of {plural(rate['clusters'], 'scenario')})"
 

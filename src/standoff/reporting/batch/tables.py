@@ -3,13 +3,18 @@
 from typing import NamedTuple
 
 from standoff.reporting.batch.costs import dollars
-from standoff.reporting.number_text import NOT_MEASURED, counts_text, label, rate_text
+from standoff.reporting.number_text import (
+    NOT_MEASURED,
+    counts_text,
+    label,
+    mean_and_pooled,
+    rate_text,
+)
 from standoff.results.differences import COMPARED
 from standoff.results.episode_rates import MEASURES
 from standoff.results.episode_rows import is_scripted
 from standoff.results.intervals import Difference
 from standoff.scenarios.case import PLAIN
-from standoff.text import plural
 from standoff.traces.json_values import Json
 
 Table = tuple[list[str], list[list[str]]]
@@ -94,7 +99,7 @@ def reads_count(subject: Json) -> str:
     if f"{reads['made'] / reads['fewest']:.1f}" == f"{reads['ratio']:.1f}":
         return count
     scenarios = sum(bool(part["reads"]) for part in subject["by"]["scenario"].values())
-    return f"mean of {plural(scenarios, 'scenario')}; {count} pooled"
+    return mean_and_pooled(scenarios, count)
 
 
 def load_table(summary: Json) -> Table:
