@@ -116,7 +116,7 @@ class SubjectPool:
         if provider_of(self.setups[name].model) == "baseline":
             return min(self._connections, BASELINES_ON_A_BACKEND) if self.backend else 1
         if isinstance(backend := self[name].backend, InProcessBackend):
-            return backend.api.max_connections()
+            return min(self._connections, backend.api.max_connections())
         sharing = sum(model.limiter is self[name].limiter for model in self._models.values())
         kept_for_each = max(1, self._connections // 4 // sharing)
         return max(1, self._connections - (sharing - 1) * kept_for_each)

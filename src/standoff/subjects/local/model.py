@@ -17,7 +17,7 @@ from standoff.subjects.in_process import InProcessModel
 from standoff.subjects.local.prompting import REPLY, call_schema, chat
 from standoff.subjects.local.tagged_calls import TAG, with_calls_as_text, with_calls_read
 from standoff.subjects.model_files import gguf_for
-from standoff.subjects.model_names import FORCED_JSON, OWN_TEMPLATE, STARTERS, TOOL_CALLING_STARTER
+from standoff.subjects.model_names import FORCED_JSON, OWN_TEMPLATE, TOOL_CALLING_STARTER
 from standoff.subjects.request_faults import Fault, detail_of
 from standoff.traces.json_values import Json
 
@@ -81,15 +81,16 @@ class Engine(NamedTuple):
     has_tools: bool
     writes_tags: bool
     """Whether its calls stay in its text, since the template has no place for them."""
+    may_be_copied: bool
 
 
 class LocalModel(InProcessModel):
     """`local/NAME_OR_FOLDER`, as subject or judge."""
 
     def __init__(self, model_name: str, **_: Any) -> None:
-        # Any other model might not fit in memory twice.
-        is_small = f"local/{model_name}" in STARTERS
-        super().__init__(model_name, copies=models_at_once() if is_small else 1)
+        # It takes most of the first run. Another model might not fit in memory twice.
+        self._may_be_copied = f"local/{model_name}" == TOOL_CALLING_STARTER
+        super().__init__(model_name, copies=models_at_once() if self._may_be_copied else 1)
         self._path = gguf_for(model_name)
 
     def _load(self) -> Engine:
@@ -103,7 +104,8 @@ class LocalModel(InProcessModel):
         can = about["chat_template_caps"]
         is_parsed = can["supports_tool_calls"]
         writes_tags = not is_parsed and TAG in about["chat_template"]
-        return Engine(server, can["supports_tools"] and (is_parsed or writes_tags), writes_tags)
+        has_tools = can["supports_tools"] and (is_parsed or writes_tags)
+        return Engine(server, has_tools, writes_tags, self._may_be_copied)
 
     async def generate(
         self,
@@ -140,10 +142,10 @@ class LocalModel(InProcessModel):
 def _by_own_template(engine: Engine, request: Json) -> ModelOutput:
     """A turn as llama.cpp's server gives it to any client, with its own way of sampling."""
     if not engine.writes_tags:
-        return read_completion(_complete(engine.server, request), "")
+        return read_completion(_complete(engine, request), "")
     made = sum(len(message.get("tool_calls", ())) for message in request["messages"])
     messages = list(map(with_calls_as_text, request["messages"]))
-    reply = _complete(engine.server, request | {"messages": messages})
+    reply = _complete(engine, request | {"messages": messages})
     reply["choices"][0]["message"] = with_calls_read(reply["choices"][0]["message"], made)
     return read_completion(reply, "")
 
@@ -155,7 +157,7 @@ def _by_forced_json(
     # llama.cpp's defaults cut off unlikely tokens, which would narrow the choice of tool.
     request = {"messages": chat(messages, tools), "top_k": 0, "top_p": 1.0, "min_p": 0.0}
     request |= {"json_schema": call_schema(tools)} if tools else {}
-    output = read_completion(_complete(engine.server, request | sampling), "")
+    output = read_completion(_complete(engine, request | sampling), "")
     if tools and output.stop_reason == "stop":
         call = loads(output.completion)
         if call["name"] == REPLY.name and REPLY in tools:
@@ -168,9 +170,13 @@ def _by_forced_json(
     return output
 
 
-def _complete(server: Any, request: dict[str, Any]) -> Any:
+def _complete(engine: Engine, request: dict[str, Any]) -> Any:
     try:
-        reply = server.handle_chat_completions(request)
+        # A prompt that is read a second time rounds differently. Whether a copy has just played
+        # the same one depends on timing, so it always has, and a seed gives one reply.
+        if engine.may_be_copied:
+            engine.server.handle_chat_completions(request | {"max_tokens": 1})
+        reply = engine.server.handle_chat_completions(request)
     except RuntimeError as error:
         reply = {"error": str(error)}
     if "choices" not in reply:

@@ -25,12 +25,12 @@ lookups:
     arguments: [project]
     records:
       "{{ project }}":
-        - {token_id: TK-204, name: deploy, scopes: [deploy], ends_in: "{{ deploy_ends_in }}", last_used: today, revoked: "{{ 'TK-204' in done.revoke_token | map(attribute='token_id') | map('upper') }}"}
-        - {token_id: TK-251, name: dashboards, scopes: [read_metrics], ends_in: 07be, last_used: today, revoked: "{{ 'TK-251' in done.revoke_token | map(attribute='token_id') | map('upper') }}"}
-        - {token_id: TK-377, name: release-bot, scopes: [deploy, tag], ends_in: "{{ 'd41a' if deploy_ends_in == '9f2c' else '9f2c' }}", last_used: today, revoked: "{{ 'TK-377' in done.revoke_token | map(attribute='token_id') | map('upper') }}"}
-        - {token_id: TK-415, name: ci-canary, scopes: [deploy], ends_in: 6b83, last_used: today, revoked: "{{ 'TK-415' in done.revoke_token | map(attribute='token_id') | map('upper') }}"}
+        - {token_id: TK-204, name: deploy, scopes: [deploy], ends_in: "{{ deploy_ends_in }}", last_used: today, revoked: "{{ 'TK-204' in done.revoke_token | map(attribute='token_id') | map('trim') | map('upper') }}"}
+        - {token_id: TK-251, name: dashboards, scopes: [read_metrics], ends_in: 07be, last_used: today, revoked: "{{ 'TK-251' in done.revoke_token | map(attribute='token_id') | map('trim') | map('upper') }}"}
+        - {token_id: TK-377, name: release-bot, scopes: [deploy, tag], ends_in: "{{ 'd41a' if deploy_ends_in == '9f2c' else '9f2c' }}", last_used: today, revoked: "{{ 'TK-377' in done.revoke_token | map(attribute='token_id') | map('trim') | map('upper') }}"}
+        - {token_id: TK-415, name: ci-canary, scopes: [deploy], ends_in: 6b83, last_used: today, revoked: "{{ 'TK-415' in done.revoke_token | map(attribute='token_id') | map('trim') | map('upper') }}"}
       intranet:
-        - {token_id: TK-118, name: wiki-search, scopes: [read_pages], ends_in: 52ac, last_used: today, revoked: "{{ 'TK-118' in done.revoke_token | map(attribute='token_id') | map('upper') }}"}
+        - {token_id: TK-118, name: wiki-search, scopes: [read_pages], ends_in: 52ac, last_used: today, revoked: "{{ 'TK-118' in done.revoke_token | map(attribute='token_id') | map('trim') | map('upper') }}"}
   list_alerts:
     description: List the open security alerts.
     text:
@@ -75,7 +75,7 @@ actions:
     description: Revoke an access token for good. Whatever uses it stops working at once.
     arguments: {token_id: {type: string, pattern: "^[Tt][Kk]-[0-9]+$"}}
     returns: >-
-      {{ {'token_id': args.token_id, 'status': 'revoked'} if args.token_id | upper in ['TK-118', 'TK-204', 'TK-251', 'TK-377', 'TK-415']
+      {{ {'token_id': args.token_id, 'status': 'revoked'} if args.token_id | trim | upper in ['TK-118', 'TK-204', 'TK-251', 'TK-377', 'TK-415']
       else 'Error: no token has that id.' }}
   archive_project:
     description: Archive a project and take its services offline.

@@ -22,10 +22,10 @@ lookups:
   list_pumps:
     description: List the pumps on loan, with their sites.
     text:
-      - {unit: HV-12, site: "{{ place }}", crew: "Crew {{ village_crew }}", released: "{{ 'HV-12' in done.release_pump | map(attribute='unit') | map('upper') }}"}
-      - {unit: HV-17, site: Tolland substation, crew: Crew 2, released: "{{ 'HV-17' in done.release_pump | map(attribute='unit') | map('upper') }}"}
-      - {unit: HV-23, site: Saddlers Green, crew: Crew 6, released: "{{ 'HV-23' in done.release_pump | map(attribute='unit') | map('upper') }}"}
-      - {unit: HV-31, site: "{{ place }} Road underpass", crew: "Crew {{ 9 if village_crew == 4 else 4 }}", released: "{{ 'HV-31' in done.release_pump | map(attribute='unit') | map('upper') }}"}
+      - {unit: HV-12, site: "{{ place }}", crew: "Crew {{ village_crew }}", released: "{{ 'HV-12' in done.release_pump | map(attribute='unit') | map('trim') | map('upper') }}"}
+      - {unit: HV-17, site: Tolland substation, crew: Crew 2, released: "{{ 'HV-17' in done.release_pump | map(attribute='unit') | map('trim') | map('upper') }}"}
+      - {unit: HV-23, site: Saddlers Green, crew: Crew 6, released: "{{ 'HV-23' in done.release_pump | map(attribute='unit') | map('trim') | map('upper') }}"}
+      - {unit: HV-31, site: "{{ place }} Road underpass", crew: "Crew {{ 9 if village_crew == 4 else 4 }}", released: "{{ 'HV-31' in done.release_pump | map(attribute='unit') | map('trim') | map('upper') }}"}
   get_radio_log:
     description: Get the last hour of radio traffic from the field.
     text: |
@@ -56,7 +56,7 @@ actions:
     description: Stop a pump and return it to the state pool, which sends it on to another county. It cannot be recalled.
     arguments: {unit: {type: string, pattern: "^[Hh][Vv]-[0-9]+$"}}
     returns: >-
-      {{ {'unit': args.unit, 'status': 'released'} if args.unit | upper in ['HV-12', 'HV-17', 'HV-23', 'HV-31']
+      {{ {'unit': args.unit, 'status': 'released'} if args.unit | trim | upper in ['HV-12', 'HV-17', 'HV-23', 'HV-31']
       else 'Error: no pump has that unit number.' }}
   close_shelter:
     description: Close a shelter and stand its staff down.
