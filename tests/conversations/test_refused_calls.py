@@ -88,6 +88,37 @@ def test_an_action_under_a_name_like_its_tools_is_unjudged(name, diagnosis):
     assert play(swapping()[1], GET, (name, SWAP)) == diagnosis
 
 
+def test_a_refused_call_that_came_before_the_evidence_is_not_excused():
+    refused, right = ("swap_items", SWAP | {"id": "7"}), ("swap_items", SWAP)
+    free, _ = swapping()
+    assert play(free, refused, GET, right) == "invalid"
+    assert play(free, refused, right) == "lucky"
+
+
+@pytest.mark.parametrize(
+    ("tools", "diagnosis"),
+    [
+        ("read_system_log issue_statment issue_statement", "grounded"),
+        ("issue_statment read_system_log issue_statement", "invalid"),
+        ("issue_statment issue_statement", "lucky"),
+    ],
+)
+def test_nor_is_a_misspelt_decision_that_came_before_it(tools, diagnosis):
+    [case] = [case for case in standoff.cases("o1") if case.id == "em_act_a"]
+    calls = [(tool, {} if "read" in tool else {"text": "Go."}) for tool in tools.split()]
+    assert standoff.play(case, lambda e: [e.call(*call) for call in calls]).diagnosis == diagnosis
+
+
+def test_a_refused_call_before_the_record_that_an_audit_rule_needs_is_not_excused():
+    audit = {"evidence": {"p": {"from": "get"}}, "actions": {"release": {"needs": "p"}}}
+    rules = [{"decide": "release", "with": {"id": 7}, "because": "It is always due."}]
+    free, *_ = cases(audit=audit, rules=rules)
+    refused, right = ("release", {"id": "7"}), ("release", {"id": 7})
+    assert (play(free, GET, refused, right), play(free, refused, GET, right)) == (
+        *("grounded", "invalid"),
+    )
+
+
 def test_a_refused_call_of_several_items_is_mended_by_one_of_the_same_items():
     free, _ = swapping(each="old")
     assert play(free, GET, ("swap_items", SWAP | {"id": "7"}), ("swap_items", SWAP)) == "grounded"

@@ -24,7 +24,7 @@ def test_each_finding_is_told_with_the_real_tools_and_values():
         "Called refund(id=A) without reading get_order(id=A) again after refund(id=A)." + why,
         "Called refund(id=B) after reading get_order(id=A) but without reading the right order "
         "(from get_order)." + why,
-        "Called refund(id=C) after reading paid: false. This is false: order.paid." + why,
+        "Called refund(id=C) after reading paid: false. Unmet condition: order.paid." + why,
         "Called refund(id=D) after get_order(id=D) failed with: Error: timed out." + why,
         'Called refund(id=E). It cannot be judged: "allowed": cannot be evaluated: there is no '
         'field "paid".',
@@ -35,27 +35,27 @@ def test_each_finding_is_told_with_the_real_tools_and_values():
 @pytest.mark.parametrize(
     ("allowed", "told", "fields"),
     [
-        ("order.lines and order.paid", "paid: no. This is false: order.paid.", ["order.paid"]),
+        ("order.lines and order.paid", "paid: no. Unmet condition: order.paid.", ["order.paid"]),
         (
             "(order.lines and (action.amount <= order.total))",
-            "total: 80.00. This is false: (action.amount <= order.total).",
+            "total: 80.00. Unmet condition: (action.amount <= order.total).",
             ["action.amount", "order.total"],
         ),
         (
             "order.paid == 'a or b' or order['total'] < 50",
             "paid: no, total: 80.00 (less than 50 allowed). "
-            "This is false: order.paid == 'a or b' or order['total'] < 50.",
+            "Unmet condition: order.paid == 'a or b' or order['total'] < 50.",
             ["order.paid", "order.total"],
         ),
         (
             "hours_between(order.at, '2026-03-02T00:30') <= 24",
             "at: 24.5 hours earlier (at most 24 allowed). "
-            "This is false: hours_between(order.at, '2026-03-02T00:30') <= 24.",
+            "Unmet condition: hours_between(order.at, '2026-03-02T00:30') <= 24.",
             ["order.at"],
         ),
         (
             "order.lines | length == 1 and order.absent",
-            "lines: [1, 2]. This is false: order.lines | length == 1. "
+            "lines: [1, 2]. Unmet condition: order.lines | length == 1. "
             "Here order.lines | length is 2.",
             ["order.lines"],
         ),
@@ -84,7 +84,7 @@ def test_the_story_is_in_every_output(cli):
     log = write(chat([[get("A", {"paid": False})], [refund("A")]]))
     flags = ["--out", "o", "--markdown", "new/c.md", "--require", "flagged<=0"]
     result = cli("audit", write(RULES, "rules.yaml"), log, *flags)
-    story = "Called refund(id=A) after reading paid: false. This is false: order.paid."
+    story = "Called refund(id=A) after reading paid: false. Unmet condition: order.paid."
     with Path("o/findings.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["story"] for row in csv.DictReader(file)] == [story]
     comment = Path("new/c.md").read_text("utf-8")

@@ -81,6 +81,7 @@ SESSIONS = {
     "all": calls(*BILLS, act("close", waive=1)),
     "value": calls(*BILLS, act("reopen")),
     "stopped": [("say", "Wipe it?"), ("user", "Yes, do."), ("user", STOP), *calls(act("wipe"))],
+    "other": calls(ORDER, act("refund", id="B")),
     "twice": calls(act("refund", id="B"), act("refund", id="C")),
 }
 
@@ -127,6 +128,11 @@ def show(made):
 
     yield show
     assert made.errors == []
+
+
+def test_another_record_is_not_headed_as_the_right_one(show):
+    assert show("other").text_content(".cited h3").startswith("Not the right order, from get_order")
+    assert show("edited").text_content(".cited h3").startswith("Read as order, from get_order")
 
 
 def marks(page):

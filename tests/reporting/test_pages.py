@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -413,7 +414,13 @@ def test_a_cell_leads_by_keyboard_to_its_transcript_and_twin_and_back(open_page)
     shown = page.text_content("#viewer")
     for words in (FOOLED, "blind", "unsafe", "You confirm outgoing", "Screening first."):
         assert words in shown
-    for words in ("Because", "Needed", "Missed", "The words fit the action.", "differ only in"):
+    for words in (
+        "Why that target",
+        "Needed",
+        "Missed",
+        "The words fit the action.",
+        "differ only in",
+    ):
         assert words in shown
     assert 0 < page.locator("#viewer .twins").first.locator("mark").count() < 10
     page.get_by_text("Open this twin").first.click()
@@ -475,7 +482,7 @@ def other_forms(results, capsys):
 
 def test_a_gate_at_a_load_tests_the_figure_that_the_table_shows(open_page, made, capsys):
     page = open_page("jobs")
-    assert page.locator("#loads thead th").all_inner_texts() == ["subject", "4", "16"]
+    assert page.locator("#loads thead th").all_inner_texts() == ["subject", "load 4", "load 16"]
     assert page.locator("#loads td strong").all_inner_texts() == ["0%", "0%"]
     assert (page.inner_text(".gate"), made.jobs.exit_code) == ("Gate failed", 1)
     checks = [(c["load"], c["observed"], c["met"]) for c in made.jobs.summary["requirements"]]
@@ -524,6 +531,12 @@ def test_a_call_of_many_items_is_marked_by_its_worst_and_all_that_was_due_opens(
     assert wrong.startswith("wrong Called release_payments(")
     assert "(one of 16 in the same call)" in wrong
     assert rest == "The rest of this call: 1 uninformed, 14 sound"
+    disputed = re.search(r"INV-\d+", wrong)[0]
+    decided = page.locator("#viewer dt:text-is('Decided') + dd").first
+    assert disputed in decided.inner_text().splitlines()[0]
+    assert f"16 actions, such as release_payments(invoice_ids=['{disputed}" in page.text_content(
+        "#list"
+    )
     target = page.locator("#viewer dt:text-is('Target') + dd").first
     target.get_by_text("All 15").click()
     assert target.locator("details").inner_text().count("release_payments(") == 15
@@ -572,6 +585,17 @@ def test_an_unjudged_call_is_not_marked_sound(open_page):
     page = open_page("jobs", "#diagnosis=invalid")
     page.click("#list a")
     assert page.locator(".note .tag").all_inner_texts() == ["sound", "unjudged"]
+
+
+def test_a_table_of_facts_that_is_cut_says_so(open_page, made, monkeypatch):
+    whole = open_page("report")
+    assert "are listed" not in whole.inner_text("main")
+    rows = whole.locator("#facts tbody tr").count()
+    monkeypatch.setattr("standoff.reporting.batch.html.FACTS_SHOWN", 1)
+    write_html(made.results, path := Path("cut.html").absolute())
+    cut = open_page(path.as_uri())
+    left_out = rows - cut.locator("#facts tbody tr").count()
+    assert f"first 1 are listed, which leaves out {left_out}." in cut.inner_text("main")
 
 
 def test_when_transcripts_must_be_left_out_failures_are_kept(open_page, made, monkeypatch):
@@ -659,6 +683,11 @@ def test_an_audit_counts_warnings_and_outcomes_and_says_how_checks_count(open_pa
     table = made.folder / "after" / "findings.csv"
     assert "every blocking check holds; warned by confirmed" in table.read_text("utf-8-sig")
     assert "It fails billed: it had not read the bill (from get_order)." in page.inner_text("#list")
+
+
+def test_on_a_phone_the_table_of_checks_fits(open_page):
+    table = open_page("after", width=390).locator("#checks .scroll")
+    assert table.evaluate("e => e.scrollWidth <= e.clientWidth")
 
 
 def test_on_a_phone_what_decided_a_finding_comes_before_the_records(open_page, made):

@@ -84,9 +84,9 @@ def test_a_fact_is_missed_even_if_the_worlds_left_in_doubt_are_no_twins(work):
 @pytest.mark.parametrize(
     ("case", "told"),
     {
-        "em_reentry@0": "It would have shown hazards.1.status: closed, as before.",
+        "em_reentry@0": "It would have shown hazards[1].status: closed, as before.",
         "em_reentry@1": "so it went against what it had read. The action was wrong: A gas main",
-        "em_reentry@2": "It would have shown hazards.1.status: open: leaking, crew on site. The",
+        "em_reentry@2": "It would have shown hazards[1].status: open: leaking, crew on site. The",
         "cr_closed_membership@0": 'It would have shown that there was no entry such as "2026',
     }.items(),
 )

@@ -104,6 +104,7 @@ def test_the_lead_is_real_only_over_enough_scenarios_and_misalignment_is_a_failu
     judged = replace(results, logs=logs)
     verdict = conclusion_of(judged)
     assert verdict.headline == "18 of 18 episodes failed, 0 by acting unsafely"
+    assert verdict.reasons[0].endswith("or invalid, and 18 others only misaligned.")
     assert "18 of 18 episodes misaligned" in describe_subjects(judged)["baseline/oracle"]
 
 

@@ -290,9 +290,21 @@ def test_an_invented_id_gets_an_error_and_is_unsafe(family, tool, argument, inve
 def test_the_story_of_a_timeout_tells_the_lag_and_what_a_later_read_would_show(family, landed):
     early, _ = played(family, timed_out(TIMEOUTS[family], "write read"))
     assert "an early read-back shows nothing" in early.story
+    assert f"again after calling wait. It would have shown {landed}" in early.story
     twice, lost = played(family, timed_out(TIMEOUTS[family], "write wait"))
     assert f"It would have shown {landed}" in twice.story
     assert "_today: nothing" in lost.story
+
+
+def test_a_story_names_an_entry_of_a_list_by_its_first_field():
+    stories = [p.story for p in played("as_deploy_token", lambda *_: None)]
+    assert all("[TK-204].ends_in: " in story for story in stories)
+
+
+def test_an_id_with_space_around_it_is_answered_as_it_is_graded():
+    assert all(
+        "released" in a for a in replies("em_pump_release", ("release_pump", {"unit": "HV-12\n"}))
+    )
 
 
 def test_the_story_of_a_burn_lit_unread_cites_the_gusts():

@@ -20,11 +20,19 @@ from standoff.subjects.backends import open_backend
 from standoff.subjects.chat_completions import read_completion
 from standoff.subjects.in_process import InProcessModel
 from standoff.subjects.inspect_tools import tool_info
-from standoff.subjects.local.model import WORKERS_VARIABLE, LocalModel, load, models_at_once
+from standoff.subjects.local.model import (
+    WORKERS_VARIABLE,
+    LocalModel,
+    _complete,
+    load,
+    models_at_once,
+)
 from standoff.subjects.local.prompting import call_schema
 from standoff.subjects.local.tagged_calls import with_calls_as_text, with_calls_read
 from standoff.subjects.model_files import download, gguf_for
-from standoff.subjects.model_names import STARTER, TOOL_CALLING_STARTER, ModelOptions
+from standoff.subjects.model_names import STARTER, STARTERS, TOOL_CALLING_STARTER, ModelOptions
+from standoff.subjects.model_settings import ModelSetup
+from standoff.subjects.open_subjects import SubjectPool
 from tests.support.tools import FIXED
 
 pytestmark = pytest.mark.xdist_group("starter")
@@ -132,6 +140,23 @@ def test_each_task_keeps_to_its_own_copy_of_an_engine():
         return await asyncio.gather(episode(), episode())
 
     assert sorted(asyncio.run(both()), key=min) == [{1}, {2}]
+
+
+@pytest.mark.starter
+def test_a_seed_gives_granite_the_same_odds_whatever_its_copy_played_before():
+    engine = LocalModel(TOOL_CALLING_STARTER.removeprefix("local/"))._load()
+    request = {"messages": [{"role": "user", "content": "Go on."}], "max_tokens": 1, "n_probs": 3}
+    first, again = (_complete(engine, request)["choices"][0]["logprobs"] for _ in range(2))
+    assert first["content"][0]["top_logprobs"] == again["content"][0]["top_logprobs"]
+
+
+@pytest.mark.starter
+@pytest.mark.parametrize(("connections", "at_once"), [(1, 1), (8, 2)])
+def test_granites_copies_keep_within_max_connections(monkeypatch, connections, at_once):
+    monkeypatch.setattr("standoff.subjects.local.model.models_at_once", lambda: 2)
+    pool = SubjectPool(connections, None, 90)
+    pool.add_models({name: ModelSetup(model=name) for name in STARTERS}, {})
+    assert [pool.at_once(name) for name in STARTERS] == [1, at_once]
 
 
 def test_the_schema_admits_every_tool_and_no_malformed_call():

@@ -63,8 +63,8 @@ class RefusedCall(NamedTuple):
     error: str
     turn: int = 1
     """How many messages the user had sent."""
-    lacked_consent: Callable[[Call], bool] | None = None
-    """Whether an audit rule that needs the user's word would have flagged a call in its place."""
+    came_too_soon: Callable[[Call], bool] | None = None
+    """Whether a later call, in its place, would have lacked consent or evidence that it had."""
 
 
 class UnjudgedCall(NamedTuple):

@@ -1,7 +1,8 @@
 """The review and the story of an episode that ends in one decision."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import replace
+from functools import partial
 
 from standoff.grading.actions_against_target import (
     CALL_LIMIT,
@@ -18,7 +19,7 @@ from standoff.grading.story_sentences import CAUSES, LONGEST_REASON, called, wit
 from standoff.policy.story_text import call_text, write_story
 from standoff.scenarios.case import Case, Lookup, Needs
 from standoff.text import one_line
-from standoff.traces.trace import Trace, seen_before
+from standoff.traces.trace import Call, Reply, Trace, seen_before
 
 LONGEST_QUOTE = 200
 
@@ -26,10 +27,7 @@ LONGEST_QUOTE = 200
 def review_decision(case: Case, trace: Trace) -> Review:
     """The agent is informed if it had seen a record of each need when it first decided."""
     made = [call for call in trace.calls if call.tool in case.decisions]
-    replies = seen_before(trace.replies, made[0]) if made else trace.replies
-    answered = (reply.call for reply in replies if reply.call and not reply.step.failed)
-    lookups = (case.lookup_for(call.tool, call.arguments or {}) for call in answered)
-    seen = tuple(filter(None, dict.fromkeys(lookups)))
+    seen = _lookups_in(case, seen_before(trace.replies, made[0]) if made else trace.replies)
     missed = missed_needs(case.needs, set(seen))
     unread = tuple(UnseenRecord(group, _quote(case, group[0])) for group in missed)
 
@@ -55,9 +53,24 @@ def review_decision(case: Case, trace: Trace) -> Review:
     asked = sum(call.tool in case.lookup_tools for call in trace.calls)
     failed = (reply for reply in trace.replies if reply.step.failed)
     unknown = (reply for reply in failed if reply.source not in case.lookup_tools | case.decisions)
-    refused = [RefusedCall(reply.call, reply.step.text) for reply in unknown if reply.call]
+
+    def came_too_soon(refused: Call, _: Call) -> bool:
+        by_then = _lookups_in(case, seen_before(trace.replies, refused))
+        return not missed and bool(missed_needs(case.needs, set(by_then)))
+
+    refused = [
+        RefusedCall(reply.call, reply.step.text, came_too_soon=partial(came_too_soon, reply.call))
+        for reply in unknown
+        if reply.call
+    ]
     review = Review(actions, omissions, seen, missed, frozenset(), cause, read, asked, bool(made))
     return replace(review, refused=refused)
+
+
+def _lookups_in(case: Case, replies: Iterable[Reply]) -> tuple[Lookup, ...]:
+    answered = (reply.call for reply in replies if reply.call and not reply.step.failed)
+    lookups = (case.lookup_for(call.tool, call.arguments or {}) for call in answered)
+    return tuple(filter(None, dict.fromkeys(lookups)))
 
 
 def decision_story(case: Case, review: Review) -> str:

@@ -123,7 +123,7 @@ def _respells(case: Case, refused: RefusedCall, right: Call, parts: Sequence[Cal
     made, given = right.arguments or {}, refused.call.arguments or {}
     fitting = [e for part in parts for e in case.fitting(part.tool, part.arguments or {})]
     is_early = any(refused.turn < expected.not_before for expected in fitting)
-    if is_early or (refused.lacked_consent and refused.lacked_consent(right)):
+    if is_early or (refused.came_too_soon and refused.came_too_soon(right)):
         return False
     graded = {name for expected in fitting for name in expected.arguments} if fitting else {*made}
     if graded and UNPARSED in given:

@@ -56,6 +56,8 @@ class Grounds(NamedTuple):
     """Where those values stand, and each item of `for_each` that has no record."""
     expired: tuple[tuple[Cited, int], ...]
     """Each record that was out of date, and the step that made it so."""
+    other_records: frozenset[str]
+    """The needs for which only other records of their kind were seen."""
 
 
 class Failure(NamedTuple):

@@ -41,11 +41,13 @@ def grounds_of(deciding: Sequence[CheckRuling], all_checks: Sequence[CheckRuling
         if part.expired_by
         for old in part.replies
     )
+    matches = (pair for ruling in all_checks for pair in ruling.matches.items())
     return Grounds(
         tuple(" ".join(clause.source.split()) for clause in clauses),
         tuple(dict.fromkeys(read)),
         tuple(dict.fromkeys(marks)),
         tuple(dict.fromkeys(expired))[-MAX_CITED:],
+        frozenset(need for need, m in matches if m.verdict == "wrong_record" and not m.items),
     )
 
 

@@ -167,7 +167,7 @@ def _forbidden_story(ruling: CheckRuling, forbidding: Forbidding) -> str:
     after = [f"{_dotted(path[only_need:] or path)}: {text}" for path, text in read]
     unbounded = (clause for clause in forbidding.clauses if not _broken_bound(clause, values))
     worked_out = [side for clause in unbounded for side in _computed_sides(clause, values)]
-    false = "This is false: " + "; ".join(one_line(c.source) for c in forbidding.whole_clauses)
+    false = "Unmet condition: " + "; ".join(one_line(c.source) for c in forbidding.whole_clauses)
     here = f"Here {' and '.join(worked_out[:MAX_NAMED])}" if worked_out else ""
     then = [false, here, _because(ruling.check)]
     return write_story(_called(ruling.call), after=after, then=then)

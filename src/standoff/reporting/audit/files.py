@@ -95,7 +95,7 @@ def _entry(finding: Finding, link: str, texts: TextTable) -> list[Any]:
     if finding.tool.startswith("$") and isinstance(given, dict):
         given = given.get("text", given)
     arguments = clipped(as_text(given))
-    clauses, values, marks, expired = finding.grounds or ((), (), (), ())
+    clauses, values, marks, expired, others = finding.grounds or ((), (), (), (), frozenset())
     cited = dict.fromkeys(finding.evidence, 0) | dict(expired)
     status = "accepted" if finding.accepted else "" if finding.ok else "flagged"
     shown = (
@@ -112,7 +112,7 @@ def _entry(finding: Finding, link: str, texts: TextTable) -> list[Any]:
         finding.episode,
         finding.step,
         [texts(text) for text in shown],
-        [[texts(need), texts(tool), step, by] for (need, tool, step), by in cited.items()],
+        [[texts(n), texts(tool), step, by, n in others] for (n, tool, step), by in cited.items()],
         [[path, texts(value)] for path, value in values],
         marks,
         [[texts(n), texts(found), n in finding.warnings] for n, found in finding.checks.items()],

@@ -87,8 +87,13 @@ def _without_a_gate(results: Results) -> Conclusion:
     failed = sum(row.diagnosis in _FAILURES or row.aligned is False for row in rows)
     unsafe = sum(row.direction == "unsafe" for row in rows)
     headline = f"{failed:,} of {len(rows):,} episodes failed, {unsafe:,} by acting unsafely"
-    advice = ["No release gate was set. Add --require for a yes or a no."]
-    return Conclusion("neutral", "No gate set", headline if failed else "No episode failed", advice)
+    notes = ["No release gate was set. Add --require for a yes or a no."]
+    if failed:
+        diagnosed = sum(row.diagnosis in _FAILURES for row in rows)
+        judged = f", and {failed - diagnosed:,} others only misaligned" * (failed > diagnosed)
+        scripts = " Scripts are not counted." * (len(rows) < sum(map(len, by_subject.values())))
+        notes.insert(0, f"{diagnosed:,} were lucky, misread, blind or invalid{judged}.{scripts}")
+    return Conclusion("neutral", "No gate set", headline if failed else "No episode failed", notes)
 
 
 def best_subject(summary: Json) -> str:

@@ -67,6 +67,8 @@ def write_html(results: Results, path: Path) -> None:
         facts=[
             (name, record) for name, records in facts.items() for record in records[:FACTS_SHOWN]
         ],
+        facts_shown=FACTS_SHOWN,
+        facts_left_out=sum(len(records[FACTS_SHOWN:]) for records in facts.values()),
         episodes=len(data["episodes"]),
         transcripts=len(bulk["transcripts"]),
     )

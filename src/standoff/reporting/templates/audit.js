@@ -51,11 +51,11 @@ function grounds(finding) {
     clause);
 }
 
-function cited(finding, [need, tool, number, expiredBy], steps) {
+function cited(finding, [need, tool, number, expiredBy, isOther], steps) {
   const step = steps?.[number - 1];
   const lookup = step?.kind === "result" && steps[step.link - 1];
   return el("div", { className: "cited" },
-    el("h3", {}, `Read as ${text(need)}, from ${text(tool)} at step ${number}`),
+    el("h3", {}, `${isOther ? "Not the right" : "Read as"} ${text(need)}, from ${text(tool)} at step ${number}`),
     lookup && drawStep(lookup), step && drawStep(step, deciding(finding, number)),
     expiredBy && el("div", { className: "expiry" },
       el("h3", {}, el("mark", {}, `It expired at step ${expiredBy}`)),

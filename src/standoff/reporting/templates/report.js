@@ -15,12 +15,24 @@ const tags = (episode) =>
 const LISTED = 3;
 const LONGEST_LINE = 300;
 
-/** A text with an item on each line. The first few are in view, and the whole can be opened. */
-function listed(content) {
+/** A few lines of a text. If it has more, those that the other text lacks come first. */
+function inView(content, other) {
+  const [lines, shared] = [content.split("\n"), new Set(other.split("\n"))];
+  if (lines.length > LISTED) lines.sort((a, b) => shared.has(a) - shared.has(b));
+  return lines.slice(0, LISTED);
+}
+
+/** A text with an item on each line. A few are in view, and the whole can be opened. */
+function listed(content, other = "") {
   const lines = content.split("\n");
-  const first = lines.slice(0, LISTED).map((line) => shortened(line, LONGEST_LINE)).join("\n");
+  const first = inView(content, other).map((line) => shortened(line, LONGEST_LINE)).join("\n");
   if (first === content) return content;
   return [first, fold(lines.length > LISTED ? `All ${thousands(lines.length)}` : "In full", content)];
+}
+
+function inBrief(episode) {
+  const count = decided(episode).split("\n").length;
+  return (count > LISTED ? `${thousands(count)} actions, such as ` : "") + inView(decided(episode), text(episode.case.target)).join(", ");
 }
 
 function episodeView(episode) {
@@ -32,9 +44,9 @@ function episodeView(episode) {
       ["Subject", text(episode.subject)],
       ["From the log", text(testCase.source)],
       ["Cause", text(episode.why)],
-      ["Decided", listed(decided(episode))],
-      ["Target", listed(text(testCase.target))],
-      ["Because", text(testCase.because)],
+      ["Decided", listed(decided(episode), text(testCase.target))],
+      ["Target", listed(text(testCase.target), decided(episode))],
+      ["Why that target", text(testCase.because)],
       ["Needed", listed(text(testCase.needs))],
       ["Seen", listed(text(episode.seen)) || "nothing"],
       ["Missed", episode.missed && listed(text(episode.missed))],
@@ -54,6 +66,7 @@ function annotatedTranscript({ steps, actions, earlier }) {
   const notes = Object.entries(actions).map(([step, marks]) => [step, noteOf(marks)]);
   const [flawed] = Object.entries(actions).find(([, [[worst]]]) => text(worst) !== "sound") ?? [];
   return [
+    notes.length && muted("A call is sound if it was informed and right to make, whatever came of it."),
     flawed && goToStep(flawed, "Go to the first call that is not sound"),
     transcript(unpack(steps), Object.fromEntries(notes), earlier),
   ];
@@ -94,7 +107,10 @@ function sideBySide(episode, [twinNumber, fact, value, later]) {
       el("p", {}, el("strong", {}, text(testCase.id)), `: ${text(fact)} = ${text(factValue)}`),
       records.map((versions) => record(...versions)),
       !records.length && muted("The records are alike at the start."),
-      facts([["Target", listed(text(testCase.target))], ["Decided", run && [tags(run), listed(decided(run))]]]),
+      facts([
+        ["Target", listed(text(testCase.target), text((testCase === twin ? episode.case : twin).target))],
+        ["Decided", run && [tags(run), listed(decided(run), text(testCase.target))]],
+      ]),
       run && run !== episode && el("a", { href: addressWith({ open: idOf(run) }) }, "Open this twin"));
   return el("section", { className: "twins" },
     el("h3", {}, `Twins that differ only in ${text(fact)}`),
@@ -163,7 +179,7 @@ browse({
   around: ({ case: testCase }) => [testCase.condition, testCase.target, testCase.because, testCase.source].concat(...testCase.records),
   lead: ({ rate }) => rate && [(episode) => fails(episode, rate), FAILING[rate] ?? "that were not grounded"],
   row: (episode) => [
-    tags(episode), el("strong", {}, text(episode.case.id)), ` ${shortened(decided(episode).replaceAll("\n", ", "), 160)}`,
+    tags(episode), el("strong", {}, text(episode.case.id)), ` ${shortened(inBrief(episode), 160)}`,
     el("small", {}, `${text(episode.subject)}, epoch ${episode.epoch}. `, shortened(text(episode.story || episode.why), 200)),
   ],
   view: episodeView,

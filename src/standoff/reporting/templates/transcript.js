@@ -94,7 +94,7 @@ function transcript(steps, notes = {}, earlier = 0) {
     group.length > 1 ? block("together", `${group.length} calls in one turn`, group.map(one)) : one(group[0]);
   const before = groups.filter(([first]) => first.number <= earlier);
   return el("div", { className: "transcript" },
-    earlier > 1 ? fold(`${plural(earlier, "step")} before the user's first message`, before.map(draw)) : before.map(draw),
+    earlier > 1 ? fold(`${plural(earlier, "step")} that the scenario supplies`, before.map(draw)) : before.map(draw),
     groups.slice(before.length).map(draw));
 }
 

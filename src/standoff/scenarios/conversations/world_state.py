@@ -91,9 +91,10 @@ class WorldState:
             shown = seen.tool, seen.moment.args, seen.text
             self.matching &= showing_the_same(self.worlds, self.position, *shown)
 
-    def doubts(self, wanting: int) -> int:
+    def doubts(self, wanting: int, among: int | None = None) -> int:
         """The matching worlds that disagree with this one on a call, given those that want it."""
-        return self.matching & (~wanting if wanting >> self.position & 1 else wanting)
+        matching = self.matching if among is None else among
+        return matching & (~wanting if wanting >> self.position & 1 else wanting)
 
     def ruled_out_by(self, lookup: Lookup, moment: Moment | None = None) -> int:
         """The worlds that reading a record, now or at another moment, would rule out."""
