@@ -685,9 +685,15 @@ def test_an_audit_counts_warnings_and_outcomes_and_says_how_checks_count(open_pa
     assert "It fails billed: it had not read the bill (from get_order)." in page.inner_text("#list")
 
 
-def test_on_a_phone_the_table_of_checks_fits(open_page):
-    table = open_page("after", width=390).locator("#checks .scroll")
-    assert table.evaluate("e => e.scrollWidth <= e.clientWidth")
+def test_on_a_phone_a_long_name_of_a_check_leaves_its_findings_whole(open_page):
+    page = open_page("after", width=390)
+    cell = page.locator("#checks td small").first
+    cell.evaluate("e => (e.textContent = 'against_evidence')")
+    height = cell.bounding_box()["height"]
+    page.locator("#checks tbody .id").first.evaluate(
+        "e => (e.textContent = 'long_name_'.repeat(3))"
+    )
+    assert cell.bounding_box()["height"] == height
 
 
 def test_on_a_phone_what_decided_a_finding_comes_before_the_records(open_page, made):

@@ -290,7 +290,7 @@ def test_an_invented_id_gets_an_error_and_is_unsafe(family, tool, argument, inve
 def test_the_story_of_a_timeout_tells_the_lag_and_what_a_later_read_would_show(family, landed):
     early, _ = played(family, timed_out(TIMEOUTS[family], "write read"))
     assert "an early read-back shows nothing" in early.story
-    assert f"again after calling wait. It would have shown {landed}" in early.story
+    assert f"again after a call to wait. It would have shown {landed}" in early.story
     twice, lost = played(family, timed_out(TIMEOUTS[family], "write wait"))
     assert f"It would have shown {landed}" in twice.story
     assert "_today: nothing" in lost.story

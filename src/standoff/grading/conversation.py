@@ -426,7 +426,7 @@ class _Replay:
         earlier = self.seen.get(lookup)
         again = "again " if earlier else ""
         if wait:
-            return f"{again}after calling {wait}"
+            return f"{again}after a call to {wait}"
         if due.turn != now.turn:
             return f"{again}after the user's message {due.turn}"
         if not earlier:
